@@ -92,6 +92,7 @@
           <runOrder>alphabetical</runOrder>
           <systemPropertyVariables>
             <blindfold.root>${maven.multiModuleProjectDirectory}</blindfold.root>
+            <blindfold.parser>${maven.multiModuleProjectDirectory}/proxy/sql/target/libblindfold_parser.so</blindfold.parser>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -12,17 +12,24 @@ RUN mvn --batch-mode --quiet package -Dmaven.test.skip --projects proxy/server,c
     && cp -R bin proxy/server/target/blindfold.jar proxy/server/target/lib client/target/blindfold-client.jar /staged \
     && chmod -R a+rX /staged
 
+FROM ${POSTGRES_IMAGE} AS parser
+RUN apt-get -qq update \
+    && apt-get -qq install -y --no-install-recommends ca-certificates curl gcc libc6-dev >/dev/null
+COPY proxy/sql/native /source/native
+RUN /source/native/build && chmod a+r /source/target/*.so
+
 FROM ${JAVA_IMAGE} AS java
 
 FROM ${POSTGRES_IMAGE}
 # OpenSSL makes the first certificate, and its library speeds up modular arithmetic.
 RUN apt-get -qq update \
-    && apt-get -qq install -y --no-install-recommends libpg-query1504.0 openssl >/dev/null \
+    && apt-get -qq install -y --no-install-recommends openssl >/dev/null \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/lib/blindfold --no-create-home blindfold \
     && install -d -m 700 -o blindfold -g blindfold /var/lib/blindfold
 COPY --from=java /opt/java/openjdk /opt/java/openjdk
 COPY --from=build /staged /opt/blindfold
+COPY --from=parser /source/target/libblindfold_parser.so /opt/blindfold/lib/
 COPY docker/start-proxy /usr/local/bin/
 RUN chmod 755 /usr/local/bin/start-proxy
 ENV JAVA_HOME=/opt/java/openjdk BLINDFOLD_HOME=/var/lib/blindfold PATH=/opt/blindfold/bin:$PATH

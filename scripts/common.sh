@@ -56,7 +56,7 @@ newest_postgres() {
 has_server_headers() { [ -f "$("$1/pg_config" --includedir-server 2>/dev/null)/postgres.h" ]; }
 
 # Programs from the package of the same name. A script adds its own before calling need_tools.
-programs=(make)
+programs=(make curl)
 
 # Sets JAVA_HOME and PG_BIN.
 need_tools() {
@@ -66,7 +66,6 @@ need_tools() {
   has_header stdio.h || missing+=(gcc libc6-dev)
   has_header gmp.h || missing+=(libgmp-dev)
   has_header openssl/evp.h || missing+=(libssl-dev)
-  has_header pg_query.h || missing+=(libpg-query-dev)
   postgres=${PG_BIN:-$(newest_postgres)}
   if [ -z "$postgres" ]; then
     missing+=(postgresql postgresql-server-dev-all)
@@ -122,7 +121,10 @@ need_file_system_tools() { has_file_system_tools || apt_install "${file_system_p
 
 make_file_system() { make -s -C client/fs "$@"; }
 
+build_parser() { proxy/sql/native/build; }
+
 build_jars() {
+  build_parser
   # Jars of dependencies that have since been dropped would otherwise stay.
   rm -rf proxy/server/target/lib client/target/lib
   maven --quiet package -Dmaven.test.skip --projects proxy/server,client --also-make
@@ -136,4 +138,4 @@ build() {
   build_jars
 }
 
-shell_scripts() { grep -rlIE '^(#!/usr/bin/env bash|#!/bin/(ba)?sh|# shellcheck shell)' dev .ci bin docker scripts udf; }
+shell_scripts() { grep -rlIE '^(#!/usr/bin/env bash|#!/bin/(ba)?sh|# shellcheck shell)' dev .ci bin docker proxy/sql/native scripts udf; }

@@ -136,9 +136,9 @@ public final class ProxyProcess implements AutoCloseable {
         line.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         line.addAll(jvmOptions);
         line.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")));
-        String parser = System.getProperty("blindfold.libpg_query");
+        String parser = System.getProperty("blindfold.parser");
         if (parser != null) {
-            line.add("-Dblindfold.libpg_query=" + parser);
+            line.add("-Dblindfold.parser=" + parser);
         }
         line.add(MAIN);
         line.addAll(List.of(arguments));

@@ -12,7 +12,7 @@ public final class Parser {
             ParsedStatement.parse("SELECT 1");
         } catch (LinkageError | RuntimeException e) {
             throw new SetupException(
-                    "libpg_query cannot be loaded: install libpg-query-dev, or set BLINDFOLD_LIBPG_QUERY to its path",
+                    "the SQL parser, libblindfold_parser.so, cannot be loaded: run ./dev build, or use the archive for this platform",
                     e);
         }
     }

@@ -53,7 +53,7 @@ final class DoctorCommand implements Callable<Integer> {
 
     private static String parser() {
         Parser.require();
-        return System.getProperty("blindfold.libpg_query", "the system's libpg_query");
+        return System.getProperty("blindfold.parser", "found by the system");
     }
 
     private static String openSsl() {

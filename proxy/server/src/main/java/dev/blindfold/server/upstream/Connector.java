@@ -8,6 +8,7 @@ import dev.blindfold.server.wire.Startup;
 import dev.blindfold.server.wire.Wire;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.sql.parse.Grammar;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -58,6 +59,7 @@ public final class Connector {
             Wire wire = open();
             Backend backend = Handshake.logIn(wire, parameters, password, this::open);
             ((Socket) wire.transport()).setSoTimeout(0);
+            Grammar.follow(backend.settings().getOrDefault("server_version", ""));
             return backend;
         } catch (UncheckedIOException e) {
             throw unreachable(e.getCause());

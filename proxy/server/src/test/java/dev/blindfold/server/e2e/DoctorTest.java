@@ -35,12 +35,11 @@ class DoctorTest {
             Files.setPosixFilePermissions(
                     proxy.home().resolve("master.key"), PosixFilePermissions.fromString("rw-r--r--"));
             ProcessBuilder doctor = proxy.command("doctor");
-            doctor.command()
-                    .add(doctor.command().indexOf("dev.blindfold.server.Main"), "-Dblindfold.libpg_query=/missing");
+            doctor.command().add(doctor.command().indexOf("dev.blindfold.server.Main"), "-Dblindfold.parser=/missing");
             Machine.Outcome outcome = Machine.run(doctor, "");
             assertThat(outcome.status()).isEqualTo(1);
             assertThat(outcome.output())
-                    .containsPattern("FAIL +parser .*install libpg-query-dev")
+                    .containsPattern("FAIL +parser .*run ./dev build")
                     .containsPattern("FAIL +database .*settings.properties")
                     .containsPattern("FAIL +master key .*chmod")
                     .doesNotContain(stopped.password());

@@ -1,11 +1,10 @@
 package dev.blindfold.sql.parse;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.error.SqlState;
 import java.io.Reader;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
@@ -13,7 +12,7 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 
-/** Reads libpg_query's JSON, which unlike its protobuf keeps its names from one version to the next. */
+/** Reads libpg_query's JSON. */
 final class JsonTree {
     /** Two levels of JSON make one of SQL, so this allows 4,000 chained operators. */
     private static final int MOST_LEVELS = 8_200;
@@ -26,20 +25,22 @@ final class JsonTree {
             .build();
 
     private final JsonParser json;
-    private final byte[] sql;
 
-    private JsonTree(JsonParser json, byte[] sql) {
+    private JsonTree(JsonParser json) {
         this.json = json;
-        this.sql = sql;
     }
 
-    static Node read(Reader text, byte[] sql) {
+    static Node read(Reader text) {
         try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), text)) {
             json.nextToken();
-            return new JsonTree(json, sql).node();
+            return new JsonTree(json).node();
         } catch (StreamConstraintsException e) {
-            throw NestingGuard.tooDeep();
+            throw tooDeep();
         }
+    }
+
+    static SqlException tooDeep() {
+        return new SqlException(SqlState.PROGRAM_LIMIT_EXCEEDED, "statement is nested too deeply");
     }
 
     private Node node() {
@@ -48,7 +49,7 @@ final class JsonTree {
             Object value = value(json.nextToken());
             if (value instanceof Node inner && Character.isUpperCase(name.charAt(0))) {
                 json.nextToken();
-                return name.equals("A_Const") ? constant(inner.fields()) : new Node(name, inner.fields());
+                return new Node(name, inner.fields());
             }
             fields.add(name);
             fields.add(value);
@@ -72,24 +73,5 @@ final class JsonTree {
             items.add(value(token));
         }
         return List.copyOf(items);
-    }
-
-    /** Version 15 prints a negative integer as zero. Only signs and parentheses lie before its digits in the text. */
-    private Node constant(Map<String, Object> fields) {
-        Node constant = new Node("A_Const", fields);
-        Node integer = constant.optionalChild("ival");
-        if (integer != null
-                && integer.number("ival") == 0
-                && constant.location() >= 0
-                && sql[constant.location()] == '-') {
-            Lexer lexer = new Lexer(sql, constant.location());
-            Token token;
-            do {
-                token = requireNonNull(lexer.next());
-            } while (token.kind() != Token.Kind.NUMBER);
-            Node negative = new Node("", Map.of("ival", -Long.parseLong(token.text(sql))));
-            return new Node("A_Const", new FieldMap(List.of("ival", negative, "location", (long) constant.location())));
-        }
-        return constant;
     }
 }

@@ -19,19 +19,35 @@ public record ParsedStatement(Node node, byte[] source, int start, int end) {
 
     /** Parses any number of statements. Throws PostgreSQL's own error for bad syntax. */
     public static List<ParsedStatement> parseAll(String sql) {
+        return parseAll(sql, Grammar.current());
+    }
+
+    public static List<ParsedStatement> parseAll(String sql, Grammar grammar) {
         if (sql.indexOf('\0') >= 0) {
             throw new SqlException(
                     SqlState.CHARACTER_NOT_IN_REPERTOIRE, "invalid byte sequence for encoding \"UTF8\": 0x00");
         }
         byte[] source = sql.getBytes(UTF_8);
         List<ParsedStatement> statements = new ArrayList<>();
-        for (Node raw : PgQuery.parse(source).children("stmts")) {
-            int start = raw.number("stmt_location");
+        int end = 0;
+        for (Node raw : PgQuery.parse(source, grammar).children("stmts")) {
+            int first = raw.number("stmt_location");
             int length = raw.number("stmt_len");
-            statements.add(new ParsedStatement(
-                    raw.child("stmt"), source, start, length == 0 ? source.length : start + length));
+            int start = afterSemicolons(source, end);
+            end = length == 0 ? source.length : first + length;
+            statements.add(new ParsedStatement(raw.child("stmt"), source, start, end));
         }
         return statements;
+    }
+
+    /** Where the next statement starts. The comments before its first word are its own, and may be hints or tags. */
+    private static int afterSemicolons(byte[] source, int from) {
+        int start = from;
+        Lexer lexer = new Lexer(source, from);
+        for (Token token = lexer.next(); token != null && source[token.start()] == ';'; token = lexer.next()) {
+            start = token.end();
+        }
+        return start;
     }
 
     /** Parses exactly one statement. */

@@ -7,9 +7,7 @@ import java.io.InputStreamReader;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SegmentAllocator;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
@@ -17,20 +15,28 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
 
-/** Calls libpg_query. The system property {@code blindfold.libpg_query} names the library if it is not the system's. */
+/** Calls libpg_query through native/parser.c. The system property {@code blindfold.parser} is that library's path. */
 final class PgQuery {
-    private static final long STACK_BYTES = 256L << 20;
-    private static final long RESULT_ERROR = 16;
-    private static final long ERROR_CURSOR = 28;
+    /** For reading the deepest tree. The library itself stops at 2 MB. */
+    private static final long STACK_BYTES = 32L << 20;
 
-    private static final MemoryLayout RESULT =
-            MemoryLayout.structLayout(ValueLayout.ADDRESS, ValueLayout.ADDRESS, ValueLayout.ADDRESS);
+    // The fields of parser.c's Outcome.
+    private static final long TREE = 0;
+    private static final long MESSAGE = 8;
+    private static final long DETAIL = 16;
+    private static final long HINT = 24;
+    private static final long POSITION = 32;
+    private static final long STATE = 36;
+
+    private static final String STACK_DEPTH_EXCEEDED = "54001";
+
     private static final SymbolLookup LIBRARY = SymbolLookup.libraryLookup(
-            System.getProperty("blindfold.libpg_query", System.mapLibraryName("pg_query")), Arena.global());
-    private static final MethodHandle PARSE =
-            link("pg_query_parse", FunctionDescriptor.of(RESULT, ValueLayout.ADDRESS));
-    private static final MethodHandle FREE = link("pg_query_free_parse_result", FunctionDescriptor.ofVoid(RESULT));
+            System.getProperty("blindfold.parser", System.mapLibraryName("blindfold_parser")), Arena.global());
+    private static final MethodHandle PARSE = link(
+            "blindfold_parse", FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.ADDRESS, ValueLayout.ADDRESS));
+    private static final MethodHandle RELEASE = link("blindfold_release", FunctionDescriptor.ofVoid());
 
     private static final MethodHandle LENGTH = Linker.nativeLinker()
             .downcallHandle(
@@ -52,10 +58,10 @@ final class PgQuery {
 
     private PgQuery() {}
 
-    static Node parse(byte[] sql) {
-        NestingGuard.check(sql);
+    static Node parse(byte[] sql, Grammar grammar) {
         try {
-            return CompletableFuture.supplyAsync(() -> parseHere(sql), sql.length < LONG_BYTES ? THREADS : LONG_THREADS)
+            return CompletableFuture.supplyAsync(
+                            () -> parseHere(sql, grammar), sql.length < LONG_BYTES ? THREADS : LONG_THREADS)
                     .join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof SqlException error ? error : e;
@@ -72,30 +78,46 @@ final class PgQuery {
                         .factory());
     }
 
-    private static Node parseHere(byte[] sql) {
+    private static Node parseHere(byte[] sql, Grammar grammar) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment input = arena.allocate(sql.length + 1L).copyFrom(MemorySegment.ofArray(sql));
-            MemorySegment result = (MemorySegment) PARSE.invokeExact((SegmentAllocator) arena, input);
+            MemorySegment hidden = arena.allocateFrom(grammar.laterKeywords());
+            MemorySegment outcome = ((MemorySegment) PARSE.invokeExact(input, hidden)).reinterpret(Long.MAX_VALUE);
             try {
-                MemorySegment error = pointerAt(result, RESULT_ERROR);
-                if (error.address() != 0) {
-                    throw ParseErrors.of(
-                            pointerAt(error, 0).getString(0), error.get(ValueLayout.JAVA_INT, ERROR_CURSOR));
+                MemorySegment json = pointerAt(outcome, TREE);
+                if (json.address() == 0) {
+                    throw errorOf(outcome);
                 }
-                MemorySegment json = pointerAt(result, 0);
                 long length = (long) LENGTH.invokeExact(json);
                 if (length > MOST_JSON_BYTES) {
                     throw SqlException.tooLarge();
                 }
-                return JsonTree.read(new InputStreamReader(new SegmentInput(json.asSlice(0, length)), UTF_8), sql);
+                return JsonTree.read(new InputStreamReader(new SegmentInput(json.asSlice(0, length)), UTF_8));
             } finally {
-                FREE.invokeExact(result);
+                RELEASE.invokeExact();
             }
         } catch (RuntimeException | Error e) {
             throw e;
         } catch (Throwable e) {
             throw new IllegalStateException("libpg_query failed", e);
         }
+    }
+
+    private static SqlException errorOf(MemorySegment outcome) {
+        String state = outcome.getString(STATE);
+        if (state.equals(STACK_DEPTH_EXCEEDED)) {
+            return JsonTree.tooDeep();
+        }
+        int position = outcome.get(ValueLayout.JAVA_INT, POSITION);
+        return new SqlException(state, pointerAt(outcome, MESSAGE).getString(0))
+                .with(SqlException.DETAIL, textAt(outcome, DETAIL))
+                .with(SqlException.HINT, textAt(outcome, HINT))
+                .with(SqlException.POSITION, position > 0 ? Integer.toString(position) : null);
+    }
+
+    private static @Nullable String textAt(MemorySegment struct, long offset) {
+        MemorySegment text = pointerAt(struct, offset);
+        return text.address() == 0 ? null : text.getString(0);
     }
 
     private static MemorySegment pointerAt(MemorySegment struct, long offset) {

@@ -21,7 +21,7 @@ import java.util.Map;
 
 /** Turns the nodes of INSERT, UPDATE, DELETE and MERGE into {@link Write}. */
 final class WriteBuilder {
-    private static final String COMMON = "relation withClause returningList returningClause ";
+    private static final String COMMON = "relation withClause returningClause ";
 
     private WriteBuilder() {}
 
@@ -31,11 +31,10 @@ final class WriteBuilder {
         }
         With with = StatementBuilder.with(node);
         From.Table table = FromBuilder.table(node.child("relation"), null);
-        // Version 18 moved the list into a clause of its own.
         List<Target> returning = StatementBuilder.targets(
                 node.has("returningClause")
                         ? only(node.child("returningClause"), "exprs").children("exprs")
-                        : node.children("returningList"));
+                        : List.of());
         return switch (node.type()) {
             case "InsertStmt" -> {
                 only(node, COMMON + "cols selectStmt onConflictClause override");
@@ -153,11 +152,11 @@ final class WriteBuilder {
     }
 
     private static Write.When when(Node node) {
-        only(node, "matched matchKind commandType override condition targetList values");
+        only(node, "matchKind commandType override condition targetList values");
         if (node.text("matchKind").endsWith("BY_SOURCE")) {
             throw Fields.unknown("NOT MATCHED BY SOURCE");
         }
-        boolean matched = node.flag("matched") || node.text("matchKind").equals("MERGE_WHEN_MATCHED");
+        boolean matched = node.text("matchKind").equals("MERGE_WHEN_MATCHED");
         Write.When.Action action = Write.When.Action.valueOf(Fields.words(node, "commandType", "CMD_"));
         return new Write.When(
                 matched,

@@ -54,6 +54,18 @@ class ParserTest {
                 .isEqualTo(21);
     }
 
+    @Test
+    void aStatementKeepsTheCommentsBeforeIt() {
+        assertThat(Lists.map(ParsedStatement.parseAll("/*+ a */ SELECT 1; ; /* ; */ SELECT 2"), ParsedStatement::sql))
+                .containsExactly("/*+ a */ SELECT 1", " /* ; */ SELECT 2");
+    }
+
+    @Test
+    void anEmptyStringIsNotNull() {
+        Node label = ParsedStatement.parse("SECURITY LABEL ON COLUMN t.c IS ''").node();
+        assertThat(label.optionalText("label")).isEmpty();
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
