@@ -4,6 +4,7 @@ import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.cell.KeyMaterial;
 import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.policy.Policy;
+import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
@@ -35,6 +36,7 @@ final class CachingCatalog implements SessionCatalog {
     private final Map<Name, Cached<Relation>> relations = new HashMap<>();
     private final Map<Name, Cached<Routine>> routines = new HashMap<>();
     private final Map<String, Cached<SqlType>> types = new HashMap<>();
+    private final Map<String, Cached<List<Description.Field>>> outputs = new HashMap<>();
     private final Map<Integer, Cached<Triggers>> triggers = new HashMap<>();
 
     /** Spares each value the key ring's hashing and upkeep. Emptied with each look-up, so that the ring sees what is in use. */
@@ -76,6 +78,21 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public Optional<SqlType> type(String spelling) {
         return lookUp(types, spelling, () -> TypeLookup.find(session, spelling));
+    }
+
+    @Override
+    public String spelling(SqlType type) {
+        return TypeLookup.spelling(session, type);
+    }
+
+    @Override
+    public List<Description.Field> outputs(String query) {
+        return lookUp(
+                        outputs,
+                        query,
+                        () -> Optional.of(
+                                session.database().describe(query, List.of()).fields()))
+                .orElseThrow();
     }
 
     @Override

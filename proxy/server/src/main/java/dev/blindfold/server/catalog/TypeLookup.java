@@ -1,17 +1,30 @@
 package dev.blindfold.server.catalog;
 
 import dev.blindfold.server.backend.Row;
+import dev.blindfold.sql.value.BuiltinTypes;
 import dev.blindfold.sql.value.SqlType;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds a type and its modifier from their spelling. */
+/** Finds a type and its modifier from their spelling, and the other way round. */
 final class TypeLookup {
     private static final String QUERY = """
             SELECT oid, typmodin::pg_catalog.oid OPERATOR(pg_catalog.<>) 0::pg_catalog.oid
             FROM pg_catalog.pg_type WHERE oid OPERATOR(pg_catalog.=) pg_catalog.to_regtype($1)::pg_catalog.oid""";
 
     private TypeLookup() {}
+
+    static String spelling(SessionState session, SqlType type) {
+        if (BuiltinTypes.isBuiltin(type)) {
+            return BuiltinTypes.spelling(type);
+        }
+        String sql =
+                "SELECT (pg_catalog.pg_identify_object('pg_catalog.pg_type'::pg_catalog.regclass, $1, 0)).identity";
+        return session.database()
+                .query(sql, Integer.toUnsignedString(type.oid()))
+                .getFirst()
+                .text(0);
+    }
 
     static Optional<SqlType> find(SessionState session, String spelling) {
         boolean shareable = spelling.startsWith("pg_catalog.") || spelling.startsWith("\"pg_catalog\".");

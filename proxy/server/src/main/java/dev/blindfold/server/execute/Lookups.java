@@ -1,11 +1,13 @@
 package dev.blindfold.server.execute;
 
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.value.SqlType;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -15,6 +17,7 @@ public final class Lookups implements Catalog {
     private final Catalog catalog;
     private final Map<Name, Relation> relations = new HashMap<>();
     private final Map<Name, Routine> routines = new HashMap<>();
+    private final Map<String, List<Description.Field>> outputs = new HashMap<>();
 
     public Lookups(Catalog catalog) {
         this.catalog = catalog;
@@ -37,13 +40,25 @@ public final class Lookups implements Catalog {
         return catalog.type(spelling);
     }
 
-    /** Asks again. This is also where a session waits for a label that is being set on one of the relations. */
-    public boolean areCurrent() {
-        return unchanged(relations, catalog::relation) && unchanged(routines, catalog::routine);
+    @Override
+    public String spelling(SqlType type) {
+        return catalog.spelling(type);
     }
 
-    private static <T> boolean unchanged(Map<Name, T> remembered, Function<Name, Optional<T>> lookup) {
-        for (Map.Entry<Name, T> entry : remembered.entrySet()) {
+    @Override
+    public List<Description.Field> outputs(String query) {
+        return outputs.computeIfAbsent(query, catalog::outputs);
+    }
+
+    /** Asks again. This is also where a session waits for a label that is being set on one of the relations. */
+    public boolean areCurrent() {
+        return unchanged(relations, catalog::relation)
+                && unchanged(routines, catalog::routine)
+                && unchanged(outputs, query -> Optional.of(catalog.outputs(query)));
+    }
+
+    private static <K, T> boolean unchanged(Map<K, T> remembered, Function<K, Optional<T>> lookup) {
+        for (Map.Entry<K, T> entry : remembered.entrySet()) {
             Optional<T> now = lookup.apply(entry.getKey());
             if (!now.equals(Optional.of(entry.getValue()))) {
                 return false;

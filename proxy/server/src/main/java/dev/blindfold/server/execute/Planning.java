@@ -5,11 +5,11 @@ import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.bind.References;
+import dev.blindfold.sql.bind.Typing;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
@@ -21,7 +21,6 @@ import dev.blindfold.sql.planner.Planner;
 import dev.blindfold.sql.planner.ViewStub;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.rewrite.Instants;
-import dev.blindfold.sql.rewrite.Unnesting;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.TypeName;
@@ -57,7 +56,11 @@ public final class Planning implements Describer {
 
     /** Plans a SELECT, INSERT, UPDATE, DELETE or MERGE that uses an encrypted table. */
     public Planned plan(Node node, List<SqlType> declared) {
-        return Planner.plan(bind(node), declared, lookups, this);
+        return Planner.plan(
+                Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source)),
+                declared,
+                lookups,
+                this);
     }
 
     /** The query that the database holds for a view; if the view is expanded, it is only a stub. */
@@ -92,16 +95,7 @@ public final class Planning implements Describer {
 
     /** A type's name for a cast, whatever the search path. */
     public TypeName typeName(SqlType type) {
-        if (BuiltinTypes.isBuiltin(type)) {
-            return Unnesting.nameOf(type);
-        }
-        String sql =
-                "SELECT (pg_catalog.pg_identify_object('pg_catalog.pg_type'::pg_catalog.regclass, $1, 0)).identity";
-        String name = context.database()
-                .query(sql, Integer.toUnsignedString(type.oid()))
-                .getFirst()
-                .text(0);
-        return ((Expr.Cast) ExpressionBuilder.parse("NULL::" + name)).type();
+        return Typing.nameOf(type, lookups);
     }
 
     /**
@@ -163,9 +157,5 @@ public final class Planning implements Describer {
                 source,
                 () -> context.finisher()
                         .use(context.settings(), channel -> channel.describe(statement.sql(), parameters)));
-    }
-
-    private Bound bind(Node node) {
-        return Binder.bind(StatementBuilder.statement(node), lookups, new Errors(source));
     }
 }

@@ -25,6 +25,7 @@ class ScriptTest {
         "finishing, preferQueryMode=simple",
         "finishing, prepareThreshold=-1",
         "subqueries, preferQueryMode=extended",
+        "names, preferQueryMode=extended",
         "writes, preferQueryMode=extended",
         "merges, preferQueryMode=simple",
         "merges, prepareThreshold=-1",

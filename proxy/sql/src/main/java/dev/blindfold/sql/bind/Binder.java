@@ -2,7 +2,9 @@ package dev.blindfold.sql.bind;
 
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -12,6 +14,7 @@ import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.sql.value.SqlType;
 import java.util.HashMap;
@@ -19,6 +22,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Binds one statement. The classes beside it each take a clause, and share what is kept here. */
@@ -34,21 +38,23 @@ public final class Binder {
     private final Map<String, Relation> tables = new HashMap<>();
     private final Set<String> aliases = new HashSet<>(Set.of(Write.OnConflict.EXCLUDED));
     private final Set<String> cteNames = new HashSet<>();
-    private final Map<Expr, SqlType> types = new HashMap<>();
+    private final Typing typing;
 
-    private Binder(Catalog catalog, Errors errors, boolean expandsViews) {
+    private Binder(List<SqlType> parameters, Catalog catalog, Errors errors, boolean expandsViews) {
+        typing = new Typing(catalog, parameters, tables);
         this.expandsViews = expandsViews;
         this.catalog = catalog;
         this.errors = errors;
     }
 
-    public static Bound bind(Statement statement, Catalog catalog, Errors errors) {
-        return new Binder(catalog, errors, true).bindAll(statement);
+    /** The parameters have the types that the client declared. */
+    public static Bound bind(Statement statement, List<SqlType> parameters, Catalog catalog, Errors errors) {
+        return new Binder(parameters, catalog, errors, true).bindAll(statement);
     }
 
     /** Leaves every view as a name, for a query that is to be stored. */
     public static Bound bindUnexpanded(Statement statement, Catalog catalog, Errors errors) {
-        return new Binder(catalog, errors, false).bindAll(statement);
+        return new Binder(List.of(), catalog, errors, false).bindAll(statement);
     }
 
     private Bound bindAll(Statement statement) {
@@ -98,21 +104,33 @@ public final class Binder {
         String alias = alias(written.name());
         tables.put(alias, relation);
         List<Scope.Visible> columns = Lists.map(
-                relation.columns(),
-                column -> visible(column.name(), Expr.Column.of(alias, column.name()), column.type()));
+                relation.columns(), column -> new Scope.Visible(column.name(), Expr.Column.of(alias, column.name())));
         return new Scope.Item(written.name(), alias, relation, rename(columns, written), true);
     }
 
-    Scope.Visible visible(String name, Expr value, @Nullable SqlType type) {
-        if (type != null) {
-            types.put(value, type);
-        }
-        return new Scope.Visible(name, value, type);
+    /** The columns of an item that is no table, under the names that the statement sees and as bound. */
+    List<Scope.Visible> columns(List<String> visible, From.Alias bound, IntFunction<SqlType> types) {
+        return Lists.generate(visible.size(), i -> {
+            Expr.Column column = Expr.Column.of(bound.name(), bound.columns().get(i));
+            typing.define(column, () -> types.apply(i));
+            return new Scope.Visible(visible.get(i), column);
+        });
     }
 
-    @Nullable
-    SqlType typeOf(Expr value) {
-        return value instanceof Expr.Column ? types.get(value) : null;
+    Typing typing() {
+        return typing;
+    }
+
+    boolean isAggregate(Expr expr) {
+        return switch (expr) {
+            case Expr.Call it ->
+                it.over() == null
+                        && catalog.routine(Name.of(it.name()))
+                                .filter(Routine::aggregate)
+                                .isPresent();
+            case Expr.Form it -> it.syntax() == Syntax.GROUPING;
+            default -> false;
+        };
     }
 
     String alias(String wanted) {
@@ -133,8 +151,7 @@ public final class Binder {
         List<String> names = rename(Lists.map(columns, Scope.Visible::name), alias.name(), alias.columns());
         return Lists.generate(
                 names.size(),
-                i -> new Scope.Visible(
-                        names.get(i), columns.get(i).value(), columns.get(i).type()));
+                i -> new Scope.Visible(names.get(i), columns.get(i).value()));
     }
 
     /** Applies a column list, which may be shorter than the columns. */

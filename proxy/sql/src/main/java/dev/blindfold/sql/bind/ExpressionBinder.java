@@ -31,6 +31,10 @@ final class ExpressionBinder extends TreeMapper {
         return switch (expr) {
             case Expr.Column column -> column(column);
             case Expr.Star star -> wholeRow(item(star.qualifier(), star.at()), star.at());
+            case Expr.Form it
+            when it.operands().size() == 1
+                    && it.operands().getFirst() instanceof Expr.Star star
+                    && it.equals(star.asValue()) -> expr(star);
             case Expr.Form(var syntax, var operands)
             when syntax == Syntax.ROW -> new Expr.Form(syntax, Target.values(expand(Target.unnamed(operands))));
             case Expr.Param param
@@ -126,7 +130,7 @@ final class ExpressionBinder extends TreeMapper {
                             + "\" is not supported in a statement that uses an encrypted table",
                     "List its columns.");
         }
-        return new Expr.Star(List.of(item.alias()), at);
+        return new Expr.Star(List.of(item.alias()), at).asValue();
     }
 
     private Window inline(Window window, int depthLeft) {

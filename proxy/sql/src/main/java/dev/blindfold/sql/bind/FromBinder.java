@@ -2,6 +2,7 @@ package dev.blindfold.sql.bind;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
@@ -12,10 +13,13 @@ import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.value.BuiltinTypes;
+import dev.blindfold.sql.value.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Binds the FROM clause of one query level. */
@@ -32,6 +36,9 @@ final class FromBinder {
             return items.getLast().columns();
         }
     }
+
+    /** A column of a function. */
+    private record Output(String name, Supplier<SqlType> type) {}
 
     private final Binder binder;
     private final Scope outer;
@@ -87,12 +94,10 @@ final class FromBinder {
         Scope.Cte cte = table.isCte() ? outer.cte(table.relation().name()) : null;
         if (cte != null) {
             String alias = binder.alias(written.name());
-            List<Scope.Visible> columns = Lists.generate(
-                    cte.columns().size(),
-                    i -> new Scope.Visible(
-                            cte.visible().get(i),
-                            Expr.Column.of(alias, cte.columns().get(i)),
-                            null));
+            List<Scope.Visible> columns = binder.columns(
+                    cte.visible(),
+                    new From.Alias(alias, cte.columns()),
+                    i -> binder.typing().ofOutput(cte.body(), i));
             return new One(
                     From.Table.cte(cte.name(), alias),
                     new Scope.Item(written.name(), alias, null, Binder.rename(columns, written), true));
@@ -118,14 +123,8 @@ final class FromBinder {
                 derived.alias() != null ? derived.alias() : From.Alias.of(binder.alias("unnamed_subquery"));
         List<String> names = Binder.rename(query.names(), written.name(), written.columns());
         From.Alias alias = new From.Alias(binder.alias(written.name()), Binder.distinct(names));
-        List<Scope.Visible> columns = Lists.generate(
-                names.size(),
-                i -> binder.visible(
-                        names.get(i),
-                        Expr.Column.of(alias.name(), alias.columns().get(i)),
-                        query.body() instanceof Query.Select select
-                                ? binder.typeOf(select.targets().get(i).value())
-                                : null));
+        List<Scope.Visible> columns =
+                binder.columns(names, alias, i -> binder.typing().ofOutput(query, i));
         return new One(
                 new From.Derived(query, derived.lateral(), alias),
                 new Scope.Item(written.name(), alias.name(), null, columns, true));
@@ -146,41 +145,59 @@ final class FromBinder {
         From.Alias written = functions.alias() != null
                 ? functions.alias()
                 : From.Alias.of(ColumnNames.of(functions.calls().getFirst(), calls.getFirst()));
-        List<String> names = new ArrayList<>(functions.types().isEmpty() ? List.of() : written.columns());
+        List<Output> outputs = new ArrayList<>(Lists.generate(
+                functions.types().size(),
+                i -> new Output(
+                        written.columns().get(i),
+                        () -> binder.typing()
+                                .of(new Expr.Cast(
+                                        Expr.Literal.NULL, functions.types().get(i))))));
         if (functions.types().isEmpty()) {
-            calls.forEach(call -> names.addAll(columnsOf(call, calls.size() == 1 ? written.name() : null)));
+            calls.forEach(call ->
+                    outputs.addAll(outputsOf(call, calls.size() == 1 ? written.name() : ColumnNames.of(call, call))));
         }
         if (functions.ordinality()) {
-            names.add("ordinality");
+            outputs.add(new Output("ordinality", () -> SqlType.BIGINT));
         }
-        List<String> visible = Binder.rename(names, written.name(), written.columns());
+        List<String> visible = Binder.rename(Lists.map(outputs, Output::name), written.name(), written.columns());
         From.Alias alias = new From.Alias(binder.alias(written.name()), Binder.distinct(visible));
-        List<Scope.Visible> columns = Lists.generate(
-                visible.size(),
-                i -> new Scope.Visible(
-                        visible.get(i),
-                        Expr.Column.of(alias.name(), alias.columns().get(i)),
-                        null));
+        List<Scope.Visible> columns =
+                binder.columns(visible, alias, i -> outputs.get(i).type().get());
         return new One(
                 new From.Functions(calls, functions.ordinality(), alias, functions.types()),
                 new Scope.Item(written.name(), alias.name(), null, columns, true));
     }
 
-    private List<String> columnsOf(Expr function, @Nullable String scalarName) {
-        List<String> columns = List.of();
-        // Only its overload for tsvector, which nobody unnests, has more than one column.
-        if (function instanceof Expr.Call call && !call.function().equals("unnest")) {
-            columns = binder.catalog()
-                    .routine(Name.of(call.name()))
-                    .map(Routine::columns)
-                    .orElseThrow(() -> SqlException.refusal(
-                            "the columns of function " + call.function()
-                                    + " in FROM cannot be told in a statement that uses an encrypted table",
-                            "Call it in the select list of a subquery."));
+    private List<Output> outputsOf(Expr function, String scalarName) {
+        Supplier<List<Description.Field>> described = () -> binder.typing().columnsOf(function, scalarName);
+        List<String> known = evidentColumns(function);
+        List<String> names = known == null
+                ? Lists.map(described.get(), Description.Field::name)
+                : known.isEmpty() ? List.of(scalarName) : known;
+        return Lists.generate(
+                names.size(),
+                i -> new Output(names.get(i), () -> described.get().get(i).type()));
+    }
+
+    /** The names of a function's columns, and none for a scalar, where they take no round trip to tell. */
+    private @Nullable List<String> evidentColumns(Expr function) {
+        if (!(function instanceof Expr.Call call)) {
+            return null;
         }
-        return columns.isEmpty()
-                ? List.of(scalarName != null ? scalarName : ColumnNames.of(function, function))
-                : columns;
+        if (call.function().equals("unnest") && call.arguments().size() == 1) {
+            Expr array = call.arguments().getFirst();
+            SqlType type = binder.typing().evident(array);
+            // A parameter with no declared type has the one that another use gave it.
+            if (type == null
+                    ? array instanceof Expr.Param
+                    : BuiltinTypes.elementOf(type).isPresent()) {
+                return List.of();
+            }
+        }
+        return binder.catalog()
+                .routine(Name.of(call.name()))
+                .map(Routine::columns)
+                .orElse(null);
     }
 
     private One join(From.Join join, List<Scope.Item> preceding) {
@@ -244,15 +261,20 @@ final class FromBinder {
                         "common column name \"" + name + "\" appears more than once in " + which + " table");
     }
 
-    /** COALESCE also gives the common type that PostgreSQL gives a merged column whose sides differ. */
-    private static Scope.Visible merge(From.Join.Kind kind, Scope.Visible left, Scope.Visible right) {
-        Scope.Visible kept = kind == From.Join.Kind.RIGHT ? right : left;
-        boolean differ =
-                left.type() != null && right.type() != null && !left.type().equals(right.type());
-        if (kind != From.Join.Kind.FULL && !differ) {
-            return kept;
+    /** A merged column has the sides' common type. An inner join takes it from a side that needs no conversion. */
+    private Scope.Visible merge(From.Join.Kind kind, Scope.Visible left, Scope.Visible right) {
+        if (kind == From.Join.Kind.FULL) {
+            return new Scope.Visible(left.name(), Expr.Form.of(Syntax.COALESCE, left.value(), right.value()));
         }
-        Scope.Visible other = kind == From.Join.Kind.RIGHT ? left : right;
-        return new Scope.Visible(left.name(), Expr.Form.of(Syntax.COALESCE, kept.value(), other.value()), null);
+        Typing typing = binder.typing();
+        SqlType leftType = typing.of(left.value());
+        SqlType rightType = typing.of(right.value());
+        SqlType common = typing.common(leftType, rightType);
+        boolean takesRight = kind == From.Join.Kind.RIGHT
+                || (kind == From.Join.Kind.INNER && !leftType.equals(common) && rightType.equals(common));
+        Scope.Visible kept = takesRight ? right : left;
+        return (takesRight ? rightType : leftType).equals(common)
+                ? kept
+                : new Scope.Visible(kept.name(), typing.cast(kept.value(), common));
     }
 }

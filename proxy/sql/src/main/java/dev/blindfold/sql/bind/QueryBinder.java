@@ -114,7 +114,7 @@ final class QueryBinder {
                 ? Lists.map(write.returning(), target -> requireNonNull(target.name()))
                 : ((Query) body).names();
         List<String> visible = Binder.rename(names, cte.name(), cte.columns());
-        return new Scope.Cte(name, visible, Binder.distinct(visible));
+        return new Scope.Cte(name, visible, Binder.distinct(visible), body);
     }
 
     private Query.Body rows(Query.Rows rows, Scope scope) {
@@ -152,7 +152,9 @@ final class QueryBinder {
                 Map.of());
         refuseRepeatedOutputInGroupingSets(bound);
         List<SortKey> order = Lists.map(query.order(), key -> key.with(key(key.value(), targets, exprs::expr)));
-        return new Query(ctes.with(), bound, order, limit, Lists.map(query.locks(), lock -> lock(lock, from.items())));
+        List<Query.Lock> locks = Lists.map(query.locks(), lock -> lock(lock, from.items()));
+        return OuterAggregates.settle(
+                binder, new Query(ctes.with(), bound, order, limit, locks), Scope.aliases(from.from()));
     }
 
     /** PostgreSQL tells two equal outputs apart in a grouping set, which a tree of expressions cannot. */

@@ -3,10 +3,12 @@ package dev.blindfold.sql.bind;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.sql.tree.From;
+import dev.blindfold.sql.tree.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,10 +20,8 @@ import org.jspecify.annotations.Nullable;
 record Scope(@Nullable Scope parent, List<Item> items, Map<String, Cte> ctes) {
     static final Scope EMPTY = new Scope(null, List.of(), Map.of());
 
-    private static final Set<String> SYSTEM_COLUMNS = Set.of("tableoid", "ctid", "xmin", "xmax", "cmin", "cmax");
-
-    /** A column under the name that the statement sees; the type is known only where it is a table's. */
-    record Visible(String name, Expr value, @Nullable SqlType type) {}
+    /** A column under the name that the statement sees. */
+    record Visible(String name, Expr value) {}
 
     /**
      * A FROM item.
@@ -48,15 +48,15 @@ record Scope(@Nullable Scope parent, List<Item> items, Map<String, Cte> ctes) {
                     && alias != null
                     && relation != null
                     && relation.kind() != 'v'
-                    && SYSTEM_COLUMNS.contains(column)) {
-                return List.of(new Visible(column, Expr.Column.of(alias, column), null));
+                    && Typing.isSystemColumn(column)) {
+                return List.of(new Visible(column, Expr.Column.of(alias, column)));
             }
             return found;
         }
     }
 
     /** A CTE's bound name, and its columns as the statement sees them and as bound. */
-    record Cte(String name, List<String> visible, List<String> columns) {}
+    record Cte(String name, List<String> visible, List<String> columns, Statement body) {}
 
     Scope nested(List<Item> levelItems) {
         return new Scope(this, levelItems, Map.of());
@@ -65,6 +65,13 @@ record Scope(@Nullable Scope parent, List<Item> items, Map<String, Cte> ctes) {
     @Nullable
     Cte cte(String name) {
         return ctes.containsKey(name) || parent == null ? ctes.get(name) : parent.cte(name);
+    }
+
+    static Set<String> aliases(List<From> items) {
+        return items.stream()
+                .flatMap(item -> item.leaves().stream())
+                .map(From.Leaf::name)
+                .collect(Collectors.toSet());
     }
 
     /** The columns that an unqualified name matches at this level. */

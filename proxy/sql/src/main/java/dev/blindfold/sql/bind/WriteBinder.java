@@ -54,7 +54,7 @@ final class WriteBinder {
                         });
         ExpressionBinder exprs = binder.in(ctes.scope().nested(FromBinder.beside(List.of(target), from.items())));
         List<Target> returning = exprs.expand(write.returning());
-        return switch (write) {
+        Write bound = switch (write) {
             case Write.Insert it -> insert(it, ctes, table, target, returning);
             case Write.Update it ->
                 new Write.Update(
@@ -74,6 +74,12 @@ final class WriteBinder {
                         ctes.with(), table, from.from().getFirst(), exprs.expr(it.on()), clauses, returning);
             }
         };
+        Set<String> aliases = new HashSet<>(Scope.aliases(Lists.concat(List.of(table), from.from())));
+        if (bound instanceof Write.Insert insert && insert.onConflict() != null) {
+            aliases.add(insert.onConflict().excluded());
+        }
+        OuterAggregates.requireNone(binder, bound, aliases);
+        return bound;
     }
 
     private Write insert(

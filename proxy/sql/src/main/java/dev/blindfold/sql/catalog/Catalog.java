@@ -1,6 +1,7 @@
 package dev.blindfold.sql.catalog;
 
 import dev.blindfold.sql.value.SqlType;
+import java.util.List;
 import java.util.Optional;
 
 /** Resolves names as the client's own database connection would, at this point of its transaction. */
@@ -12,4 +13,10 @@ public interface Catalog {
 
     /** The type with this SQL spelling, such as {@code pg_catalog.varchar(10)[]}, and its modifier. */
     Optional<SqlType> type(String spelling);
+
+    /** How to write the type in a cast, whatever the search path. */
+    String spelling(SqlType type);
+
+    /** The outputs of a query that reads no table and holds no constant of the client's. It is not run. */
+    List<Description.Field> outputs(String query);
 }

@@ -5,7 +5,6 @@ import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.print.Printer;
-import dev.blindfold.sql.rewrite.Constants;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -71,7 +70,7 @@ record LocalQuery(Query query, List<SqlType> types, Describer describer, Obstacl
     /** The query reads no table, and is sent without its constants. */
     private boolean databaseAccepts() {
         try {
-            describer.inDatabase(withLiterals(Constants::blank), types);
+            describer.inDatabase(withLiterals(Expr.Literal::blank), types);
             return true;
         } catch (SqlException _) {
             return false;

@@ -202,16 +202,15 @@ class Localizer extends TreeMapper {
         List<Target> fields = Lists.map(
                 splitter.analysis().secrets().columnsOf(alias),
                 column -> new Target(home.column(column), ((Expr.Column) column).name()));
-        if (!hosts.contains(home) || !home.aliases().equals(Set.of(alias))) {
-            throw splitter.refusal("A whole-row reference can be finished only for a table that is not joined.");
-        }
         String row = Facet.HIDDEN_PREFIX + "row";
         From from = new From.Derived(Query.of(Query.Select.of(fields, List.of(), null)), false, From.Alias.of(row));
+        Expr present = Lists.ifPresent(
+                splitter.witness(alias), witness -> Expr.Form.of(Syntax.IS_NOT_NULL, home.column(witness)));
         return Expr.Subquery.of(
                 Expr.Subquery.Use.SCALAR,
                 Query.of(Query.Select.of(
                         List.of(new Target(new Expr.Column(List.of(row), Position.NONE), "value")),
                         List.of(from),
-                        null)));
+                        present)));
     }
 }

@@ -15,9 +15,11 @@ import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.value.BuiltinTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -204,10 +206,8 @@ final class SelectSplitter {
         List<Expr> keys = keys();
         List<Expr> found = new ArrayList<>();
         Lists.concat(outputs, Expr.Form.parts(Syntax.AND, select.having()))
-                .forEach(output -> collect(
-                        output,
-                        it -> keys.contains(it) || effects.isAggregate(it) || it instanceof Expr.Column,
-                        found));
+                .forEach(output -> collectLoose(output, keys, found));
+        Set<Expr> everywhere = inEverySet(new Expr.Form(Syntax.GROUP, Lists.map(select.groupBy(), this::resolved)));
         List<Expr> dependent = new ArrayList<>();
         for (From.Leaf leaf :
                 select.from().stream().flatMap(item -> item.leaves().stream()).toList()) {
@@ -218,9 +218,8 @@ final class SelectSplitter {
                     .filter(it -> !keys.contains(it))
                     .distinct()
                     .toList();
-            List<Expr> grouped = Lists.map(select.groupBy(), select::resolve).stream()
-                    .filter(own)
-                    .toList();
+            List<Expr> grouped =
+                    keys.stream().filter(everywhere::contains).filter(own).toList();
             if (!loose.isEmpty() && !grouped.isEmpty() && leaf instanceof From.Table table && !table.isCte()) {
                 splitter.requireValid(Query.of(new Query.Select(
                         null,
@@ -234,6 +233,43 @@ final class SelectSplitter {
             }
         }
         return dependent;
+    }
+
+    private void collectLoose(Expr expr, List<Expr> keys, List<Expr> found) {
+        if (keys.contains(expr) || effects.isAggregate(expr)) {
+            return;
+        }
+        switch (expr) {
+            case Expr.Column _ -> found.add(expr);
+            case Expr.Star row -> {
+                found.addAll(
+                        splitter.analysis().secrets().columnsOf(row.qualifier().getFirst()));
+                Lists.ifPresent(splitter.witness(row.qualifier().getFirst()), found::add);
+            }
+            case Expr.Subquery it -> {
+                Trees.children(it).forEach(child -> collectLoose(child, keys, found));
+                Trees.inventory(it.query()).expressions().stream()
+                        .filter(part -> part instanceof Expr.Column || part instanceof Expr.Star)
+                        .forEach(part -> collectLoose(part, keys, found));
+            }
+            default -> Trees.children(expr).forEach(child -> collectLoose(child, keys, found));
+        }
+    }
+
+    /** The keys that all of an item's grouping sets have. Only those can stand for a primary key. */
+    private static Set<Expr> inEverySet(Expr item) {
+        if (!(item instanceof Expr.Form form && form.syntax().isGroupingSet())) {
+            return Set.of(item);
+        }
+        List<Set<Expr>> parts = Lists.map(form.operands(), SelectSplitter::inEverySet);
+        Set<Expr> keys = new HashSet<>();
+        if (form.syntax() == Syntax.GROUP || form.syntax() == Syntax.GROUPING_SETS) {
+            parts.forEach(keys::addAll);
+        }
+        if (form.syntax() == Syntax.GROUPING_SETS) {
+            parts.forEach(keys::retainAll);
+        }
+        return keys;
     }
 
     private boolean canBeGrouped(Expr column) {

@@ -1,6 +1,7 @@
 package dev.blindfold.sql.finish;
 
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.rewrite.Analysis;
@@ -97,6 +98,19 @@ final class Splitter {
     @Nullable
     Fetch homeOf(String alias) {
         return homes.get(alias);
+    }
+
+    /** A column that is NULL only where an outer join has left out the alias's whole row. Null if none can. */
+    @Nullable
+    Expr witness(String alias) {
+        if (!analysis.inventory().padded().contains(alias)) {
+            return null;
+        }
+        Relation relation = analysis.bound().tables().get(alias);
+        if (relation == null || !relation.isTable()) {
+            throw refusal("Only a table's whole row can be finished on the optional side of an outer join.");
+        }
+        return Expr.Column.of(alias, "tableoid");
     }
 
     /** Whether the database can run a query by itself, given the CTEs that have moved there. */

@@ -1,7 +1,6 @@
 package dev.blindfold.sql.planner;
 
 import dev.blindfold.sql.bind.Bound;
-import dev.blindfold.sql.rewrite.Constants;
 import dev.blindfold.sql.rewrite.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -35,7 +34,7 @@ public final class Outline extends TreeMapper {
     @Override
     public Expr expr(Expr expr) {
         return switch (expr) {
-            case Expr.Literal it -> Constants.blank(it);
+            case Expr.Literal it -> it.blank();
             case Expr.Column it ->
                 bound.column(it)
                         .filter(column -> column.encrypted() != null)

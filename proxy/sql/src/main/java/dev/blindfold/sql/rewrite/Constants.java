@@ -6,11 +6,9 @@ import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Syntax;
-import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
 import dev.blindfold.sql.value.Values;
-import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -83,32 +81,15 @@ public final class Constants {
         };
     }
 
-    /** A NULL of the literal's type, for a statement that the database is only to analyse. */
-    public static Expr blank(Expr.Literal literal) {
-        String type = switch (literal.kind()) {
-            case NULL, STRING -> null;
-            case BOOLEAN -> "bool";
-            case BITS -> "bit";
-            case NUMBER -> {
-                Typed number = number(literal);
-                SqlType known = number == null ? SqlType.NUMERIC : number.type();
-                yield known.is(SqlType.INTEGER) ? "int4" : known.is(SqlType.BIGINT) ? "int8" : "numeric";
-            }
-        };
-        return type == null ? Expr.Literal.NULL : new Expr.Cast(Expr.Literal.NULL, TypeName.builtin(type));
-    }
-
     private static Typed text(Expr.Literal literal, SqlType type) {
         return new Typed(new Source.Text(literal.text(), type), type);
     }
 
     /** Null for the spellings that version 16 added, such as 0xFF. */
     private static @Nullable Typed number(Expr.Literal literal) {
-        if (literal.text().matches("-?\\d{1,19}")) {
-            int bits = new BigInteger(literal.text()).bitLength();
-            return text(
-                    literal,
-                    bits < Integer.SIZE ? SqlType.INTEGER : bits < Long.SIZE ? SqlType.BIGINT : SqlType.NUMERIC);
+        int bits = literal.integerBits();
+        if (bits < Long.SIZE) {
+            return text(literal, bits < Integer.SIZE ? SqlType.INTEGER : SqlType.BIGINT);
         }
         return literal.text().matches("[-+.\\deE]+") ? text(literal, SqlType.NUMERIC) : null;
     }

@@ -224,10 +224,13 @@ final class ExpressionRewriter {
     }
 
     private Operand wholeRow(Expr.Star row) {
-        rewriter.secrets()
-                .columnsOf(row.qualifier().getFirst())
-                .forEach(column -> plain(column, "a whole-row reference"));
-        // In a select list t.* would be expanded; inside COALESCE it stays one value.
-        return new Operand.Plain(Expr.Form.of(Syntax.COALESCE, row));
+        List<Expr> columns = Lists.map(
+                rewriter.secrets().columnsOf(row.qualifier().getFirst()),
+                column -> plain(column, "a whole-row reference"));
+        // The proposed row of an upsert has another alias in the rewritten statement.
+        List<String> alias = !columns.isEmpty() && columns.getFirst() instanceof Expr.Column first
+                ? List.of(first.alias())
+                : row.qualifier();
+        return new Operand.Plain(new Expr.Star(alias, row.at()).asValue());
     }
 }

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.tree;
 
+import java.math.BigInteger;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,12 @@ public sealed interface Expr {
     }
 
     /** {@code *} or {@code t.*}; once bound, only the whole row of an alias. */
-    record Star(List<String> qualifier, Position at) implements Expr {}
+    record Star(List<String> qualifier, Position at) implements Expr {
+        /** In a select list, VALUES or ROW, {@code t.*} is read as its columns. Inside COALESCE it stays one value. */
+        public Expr asValue() {
+            return Form.of(Syntax.COALESCE, this);
+        }
+    }
 
     /** An output of the query, from 0, in ORDER BY, GROUP BY or DISTINCT ON. */
     record Ordinal(int index) implements Expr {}
@@ -46,6 +52,25 @@ public sealed interface Expr {
 
         public static Literal string(String value) {
             return new Literal(Kind.STRING, value, Position.NONE);
+        }
+
+        /** A NULL of its type, for a statement that the database is only to analyse. */
+        public Expr blank() {
+            String type = switch (kind) {
+                case NULL, STRING -> null;
+                case BOOLEAN -> "bool";
+                case BITS -> "bit";
+                case NUMBER -> {
+                    int bits = integerBits();
+                    yield bits < Integer.SIZE ? "int4" : bits < Long.SIZE ? "int8" : "numeric";
+                }
+            };
+            return type == null ? NULL : new Cast(NULL, TypeName.builtin(type));
+        }
+
+        /** The bits that a number takes without its sign, or at least 64 if no integer type holds it. */
+        public int integerBits() {
+            return text.matches("-?0*\\d{1,19}") ? new BigInteger(text).bitLength() : Long.SIZE;
         }
 
         @Override

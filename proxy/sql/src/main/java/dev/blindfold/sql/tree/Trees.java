@@ -51,6 +51,7 @@ public final class Trees {
     public static final class Inventory extends TreeMapper {
         private final List<Expr> exprs = new ArrayList<>();
         private final List<From.Leaf> leaves = new ArrayList<>();
+        private final List<From.Join> outerJoins = new ArrayList<>();
         private final List<With.Cte> ctes = new ArrayList<>();
         private final List<Query> queries = new ArrayList<>();
         private final List<Write> writes = new ArrayList<>();
@@ -67,6 +68,8 @@ public final class Trees {
         public From from(From from) {
             if (from instanceof From.Leaf leaf) {
                 leaves.add(leaf);
+            } else if (from instanceof From.Join join && join.kind() != From.Join.Kind.INNER) {
+                outerJoins.add(join);
             }
             return super.from(from);
         }
@@ -107,6 +110,20 @@ public final class Trees {
 
         public List<Write> writes() {
             return writes;
+        }
+
+        /** The aliases of a bound tree that an outer join may fill with NULLs. */
+        public Set<String> padded() {
+            Set<String> padded = new HashSet<>();
+            for (From.Join join : outerJoins) {
+                From side = switch (join.kind()) {
+                    case LEFT -> join.right();
+                    case RIGHT -> join.left();
+                    case FULL, INNER -> join;
+                };
+                side.leaves().forEach(leaf -> padded.add(leaf.name()));
+            }
+            return padded;
         }
 
         /** The aliases that a bound tree uses and does not define. */

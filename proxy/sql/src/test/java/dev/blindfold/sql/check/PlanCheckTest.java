@@ -9,6 +9,7 @@ import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.CellFormat;
+import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
 import dev.blindfold.sql.catalog.Label;
@@ -25,6 +26,7 @@ import dev.blindfold.sql.rewrite.Effects;
 import dev.blindfold.sql.rewrite.Lineage;
 import dev.blindfold.sql.rewrite.Secrets;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.value.BuiltinTypes;
 import dev.blindfold.sql.value.Collation;
 import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
@@ -67,6 +69,16 @@ class PlanCheckTest {
         public Optional<SqlType> type(String spelling) {
             return Optional.of(SqlType.TEXT);
         }
+
+        @Override
+        public String spelling(SqlType type) {
+            return BuiltinTypes.spelling(type);
+        }
+
+        @Override
+        public List<Description.Field> outputs(String query) {
+            throw new AssertionError(query);
+        }
     }
 
     @Test
@@ -95,7 +107,8 @@ class PlanCheckTest {
 
     private static void checkUnrewritten(String sql, String addedText) {
         ParsedStatement parsed = ParsedStatement.parse(sql);
-        Bound bound = Binder.bind(StatementBuilder.statement(parsed.node()), new OneTable(), new Errors(parsed));
+        Bound bound =
+                Binder.bind(StatementBuilder.statement(parsed.node()), List.of(), new OneTable(), new Errors(parsed));
         Trees.Inventory parts = Trees.inventory(bound.statement());
         Secrets secrets = new Secrets(bound, new Effects(new OneTable()), parts, new Lineage(parts));
         Printed text = new Printed(Printer.print(bound.statement()).sql() + addedText, Map.of());
