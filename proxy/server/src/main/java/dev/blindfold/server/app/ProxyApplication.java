@@ -18,6 +18,7 @@ import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.session.Session;
 import dev.blindfold.server.splice.Sweeper;
 import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.sql.value.SqlType;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -86,6 +87,11 @@ public class ProxyApplication {
             session.transact(() -> new PolicyEnforcer(session).applyEverywhere())
                     .forEach(column -> log.info("encrypted {}, as the policy file asks", column));
             session.transact(() -> new PolicyEnforcer(session).discrepancies()).forEach(log::warn);
+            session.catalog().encryptedColumns().stream()
+                    .filter(column -> column.type().is(SqlType.OID))
+                    .forEach(column -> log.warn(
+                            "{} holds encrypted numbers, so vacuumlo would delete its large objects: give it its label again",
+                            column.name()));
         }
     }
 

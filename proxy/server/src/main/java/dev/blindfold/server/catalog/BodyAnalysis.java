@@ -67,7 +67,9 @@ public final class BodyAnalysis {
     }
 
     private Optional<String> walk(Function<Walk, Optional<String>> start) {
-        return snapshot.contents().columns().isEmpty() ? Optional.empty() : start.apply(new Walk());
+        return snapshot.contents().columns().isEmpty() && !new ObjectKeys(session).areInUse()
+                ? Optional.empty()
+                : start.apply(new Walk());
     }
 
     private boolean isEncrypted(Name name) {
@@ -105,6 +107,7 @@ public final class BodyAnalysis {
         private final Set<Integer> seenRoutines = new HashSet<>();
         private final Set<String> seenNames = new HashSet<>();
         private final Insertions insertions = new Insertions(session.database(), snapshot);
+        private final ObjectHazards objects = new ObjectHazards(session);
         private boolean reachedTrigger;
 
         Optional<String> code(String subject, String language, String text) {
@@ -122,6 +125,10 @@ public final class BodyAnalysis {
                 }
                 if (runsSqlText(name.name())) {
                     return Optional.of(subject + " calls " + name + ", which runs SQL that the proxy cannot see");
+                }
+                Optional<String> content = objects.ofName(name.name());
+                if (content.isPresent()) {
+                    return Optional.of(subject + " uses " + name + ", but " + content.get());
                 }
                 if (seenNames.add(name.name())) {
                     names.add(name.name());
@@ -144,7 +151,8 @@ public final class BodyAnalysis {
         Optional<String> relations(Collection<Integer> oids, Set<String> names) {
             String sql = "SELECT * FROM blindfold.consequences($1, $2::pg_catalog.name[]) ORDER BY 1, 2, 5";
             return first(session.database().query(sql, SqlArrays.oids(oids), SqlArrays.texts(names)), this::consequence)
-                    .or(() -> insertions.byRules(oids, names));
+                    .or(() -> insertions.byRules(oids, names))
+                    .or(() -> objects.ofRules(oids, names));
         }
 
         private Optional<String> routine(Body body) {

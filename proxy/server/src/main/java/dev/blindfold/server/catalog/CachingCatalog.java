@@ -136,6 +136,11 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public ObjectKeys objectKeys() {
+        return new ObjectKeys(session);
+    }
+
+    @Override
     public SealedViews sealedViews() {
         return shared.keys().views();
     }

@@ -59,7 +59,7 @@ final class Reconciliation {
         next.columns().keySet().removeAll(unused);
         Set<Integer> keys = new HashSet<>(spared);
         next.columns().values().forEach(column -> keys.add(column.key().id()));
-        next.keys().keySet().retainAll(keys);
+        next.keys().values().removeIf(key -> !keys.contains(key.ref().id()) && !ObjectKeys.isObjectKey(key));
         return unused;
     }
 

@@ -195,7 +195,10 @@ final class RelationLookup {
         if (isOurs(described.name())) {
             return "it belongs to the proxy";
         }
-        if (!described.involved() || Integer.toUnsignedLong(described.oid()) < FIRST_USER_OID) {
+        if (Integer.toUnsignedLong(described.oid()) < FIRST_USER_OID) {
+            return new ObjectHazards(session).ofName(described.name().name()).orElse(null);
+        }
+        if (!described.involved()) {
             return null;
         }
         return new BodyAnalysis(session, snapshot).ofRelation(described.oid()).orElse(null);

@@ -3,6 +3,7 @@ package dev.blindfold.server.catalog;
 import dev.blindfold.server.backend.Row;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.largeobject.ObjectFunction;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -15,7 +16,9 @@ final class RoutineLookup {
     private RoutineLookup() {}
 
     static Optional<Routine> find(SessionState session, Name name) {
-        boolean shareable = "pg_catalog".equals(name.schema()) && !BodyAnalysis.runsSqlText(name.name());
+        boolean shareable = "pg_catalog".equals(name.schema())
+                && !BodyAnalysis.runsSqlText(name.name())
+                && !ObjectFunction.handlesContent(name.name());
         Routine known = shareable ? session.shared().builtinRoutines().getIfPresent(name.name()) : null;
         if (known != null) {
             return Optional.of(known);
@@ -45,11 +48,12 @@ final class RoutineLookup {
                 .filter(row -> !row.flag(1) || BodyAnalysis.runsSqlText(name.name()))
                 .map(row -> row.integer(0))
                 .toList();
-        return suspects.isEmpty()
-                ? null
-                : new BodyAnalysis(session, session.snapshot())
-                        .ofRoutines(suspects)
-                        .orElse(null);
+        return new ObjectHazards(session)
+                .ofName(name.name())
+                .or(() -> suspects.isEmpty()
+                        ? Optional.empty()
+                        : new BodyAnalysis(session, session.snapshot()).ofRoutines(suspects))
+                .orElse(null);
     }
 
     private static Routine merge(List<Row> overloads, @Nullable String hazard) {

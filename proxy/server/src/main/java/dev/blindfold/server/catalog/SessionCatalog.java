@@ -31,6 +31,8 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** The key that {@link #cells} uses, for schemes that need a subkey of their own. */
     KeyMaterial material(EncryptedColumn column);
 
+    ObjectKeys objectKeys();
+
     /** Rewrites the statements that touch no encrypted relation, in case they read the system catalogs. */
     Introspection introspection();
 

@@ -72,7 +72,8 @@ final class Labelling {
 
     /** With no label, decrypts. */
     void label(TableColumn found, @Nullable Label label) {
-        if (has(found, label)) {
+        boolean namesObjects = ObjectLabels.namesObjects(found.column());
+        if (!namesObjects && has(found, label)) {
             return;
         }
         if (found.table().kind() != 'r' && found.table().kind() != 'p') {
@@ -83,12 +84,19 @@ final class Labelling {
             found.requireRoot(work);
             work.seize(found.table().oid());
             TableColumn column = TableColumn.of(work, found.id());
-            if (has(column, label)) {
-                return;
-            }
+            ObjectLabels objects = new ObjectLabels(work);
             if (label == null) {
+                requireUnlisted(column);
+                objects.dropMark(column);
                 decrypt(column);
-            } else {
+                objects.decryptIfLast();
+            } else if (namesObjects) {
+                decrypt(column);
+                objects.label(column, label);
+            } else if (!has(column, label)) {
+                if (column.encrypted() == null) {
+                    objects.encryptNamedByText(column);
+                }
                 KeyGroup group = new KeyGroup(work);
                 group.add(new KeyGroup.Member(column, label, column.column().type(), Collations.of(work, column)));
                 apply(group, column, Values.Coercion.ASSIGNMENT, false);
@@ -146,13 +154,19 @@ final class Labelling {
         });
     }
 
-    private void decrypt(TableColumn column) {
-        work.requireAccess(column.entry());
+    private void requireUnlisted(TableColumn column) {
         work.listed(column).ifPresent(entry -> {
             throw SqlException.refusal(
                     "column " + column + " cannot be decrypted: it is listed in " + entry,
                     "Take the line out, and restart the proxy.");
         });
+    }
+
+    private void decrypt(TableColumn column) {
+        if (column.encrypted() == null) {
+            return;
+        }
+        work.requireAccess(column.entry());
         for (ForeignKey key : ForeignKey.touching(work, column)) {
             throw SqlException.refusal(
                     "column " + column + " cannot be decrypted while foreign key " + key.name() + " ties it to another",
@@ -208,6 +222,12 @@ final class Labelling {
 
     private void check(KeyGroup.Member member) {
         TableColumn column = member.column();
+        if (member.type().is(SqlType.OID)
+                && !(column.encrypted() != null && ObjectLabels.namesObjects(column.column()))) {
+            throw SqlException.refusal(
+                    "column " + column + " cannot hold encrypted numbers of type oid, which vacuumlo has to read",
+                    "Remove its label, change its type, and label it again.");
+        }
         boolean isDomain = column.encrypted() == null
                 && !column.query(work, "SELECT FROM attribute JOIN pg_type t ON t.oid = atttypid WHERE typtype = 'd'")
                         .isEmpty();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
@@ -78,7 +79,7 @@ public final class PolicyEnforcer {
             Relation table = work.relation(oid);
             for (Relation.Column each : table.columns()) {
                 policy.entryFor(table, each.name())
-                        .filter(_ -> each.encrypted() == null)
+                        .filter(_ -> labelOf(new TableColumn(table, each)).isEmpty())
                         .ifPresent(entry -> {
                             // A foreign key may have labelled it since the table was looked up.
                             TableColumn column = TableColumn.of(work.relation(oid), each.name());
@@ -99,18 +100,22 @@ public final class PolicyEnforcer {
         if (column == null) {
             return Optional.of(entry + ": table " + table.name() + " has no such column");
         }
-        EncryptedColumn encrypted = column.encrypted();
-        if (encrypted == null) {
+        Label label = labelOf(new TableColumn(table, column)).orElse(null);
+        if (label == null) {
             return Optional.of(entry + ": the column is not encrypted in " + table.name());
         }
-        return encrypted
-                        .label()
-                        .equals(policy.entryFor(table, entry.column())
-                                .orElse(entry)
-                                .label())
+        return label.equals(policy.entryFor(table, entry.column()).orElse(entry).label())
                 ? Optional.empty()
                 : Optional.of("%s: the column has the label '%s' in %s"
-                        .formatted(entry, LabelParser.print(encrypted.label()), table.name()));
+                        .formatted(entry, LabelParser.print(label), table.name()));
+    }
+
+    private Optional<Label> labelOf(TableColumn column) {
+        return Optional.ofNullable(column.encrypted())
+                .map(EncryptedColumn::label)
+                .or(() -> ObjectLabels.namesObjects(column.column())
+                        ? new ObjectLabels(work).labelOf(column.root(work))
+                        : Optional.empty());
     }
 
     private List<Integer> tables(boolean all) {

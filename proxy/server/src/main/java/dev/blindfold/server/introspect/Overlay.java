@@ -43,6 +43,7 @@ record Overlay(
             Map.entry("pg_rewrite", keeping(shown("ev_class"))),
             Map.entry("pg_sequence", keeping(shown("seqrelid"))),
             Map.entry("pg_aggregate", keeping(notIn("aggfnoid::pg_catalog.oid", "pg_proc", "pronamespace"))),
+            Map.entry("pg_statistic_ext", keeping("NOT pg_catalog.starts_with(x.stxname, 'bf$')")),
             Map.entry("pg_depend", dependencies()),
             Map.entry("pg_class", relations()),
             Map.entry("pg_attribute", attributes()),
@@ -174,8 +175,7 @@ record Overlay(
                 "'column'",
                 "objname",
                 "pg_catalog.concat(y.objoid::pg_catalog.regclass, '.', y.attname)");
-        return new Overlay(
-                "true", Map.of(), "added_labels", given(fixed, "objoid", "objsubid", "objnamespace", "label"));
+        return new Overlay("true", Map.of(), "all_labels", given(fixed, "objoid", "objsubid", "objnamespace", "label"));
     }
 
     private static Map<String, String> given(Map<String, String> fixed, String... columns) {

@@ -10,6 +10,7 @@ import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.value.SqlType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -80,6 +81,8 @@ public record Policy(List<Entry> entries) {
     public Relation guard(Relation table) {
         return table.columns().stream()
                 .filter(column -> column.encrypted() == null
+                        // Its large objects are encrypted, and not their numbers.
+                        && !column.type().is(SqlType.OID)
                         && entryFor(table, column.name()).isPresent())
                 .findFirst()
                 .map(column -> new Relation(

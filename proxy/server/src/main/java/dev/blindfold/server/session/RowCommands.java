@@ -8,6 +8,7 @@ import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.bind.References;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.largeobject.ObjectPlanner;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Plan;
@@ -27,6 +28,9 @@ final class RowCommands {
 
     Command of(ParsedStatement statement, List<SqlType> declared) {
         Node node = statement.node();
+        if (ObjectPlanner.mayHandleContent(node) && state.catalog().objectKeys().areInUse()) {
+            return new ObjectCommands(state).of(statement, declared);
+        }
         Resolved resolved = resolve(state, statement, node);
         if (!resolved.isEncrypted()) {
             return resolved.relayed();

@@ -13,7 +13,6 @@ import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.Set;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -22,10 +21,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Session implements ClientSession {
     private static final Duration NOTIFICATION_DELAY = Duration.ofMillis(20);
-
-    /** The large-object functions, which are all that drivers call by OID. Any other could be a user's routine. */
-    private static final Set<Integer> CALLABLE =
-            Set.of(715, 952, 953, 954, 955, 956, 957, 958, 964, 1004, 3170, 3171, 3172);
 
     private final Wire client;
     private final Backend backend;
@@ -123,25 +118,13 @@ public final class Session implements ClientSession {
                 backend.await();
                 client.out().flush();
             }
-            case 'F' -> call(message);
+            case 'F' -> new ObjectCommands(state).call(message);
             // What is left of a COPY that failed.
             case 'd', 'c', 'f' -> {}
             default ->
                 throw ErrorResponse.fatal(new SqlException(
                         SqlState.PROTOCOL_VIOLATION, "invalid frontend message type " + (int) message.type()));
         }
-    }
-
-    private void call(Message message) {
-        if (!CALLABLE.contains(message.int32())) {
-            throw SqlException.refusal(
-                    "only the large-object functions can be called by OID through the proxy",
-                    "Call the function in a SELECT.");
-        }
-        backend.call(message, result -> {
-            client.out().relay(result);
-            return true;
-        });
     }
 
     /** Runs a step. If it fails, the client gets the error, and the database's transaction aborts as for its own. */

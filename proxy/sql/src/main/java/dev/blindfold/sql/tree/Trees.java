@@ -5,6 +5,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Questions about a tree that need no catalog. */
 public final class Trees {
@@ -124,6 +126,13 @@ public final class Trees {
                 side.leaves().forEach(leaf -> padded.add(leaf.name()));
             }
             return padded;
+        }
+
+        /** The indexes of the parameters that it uses. */
+        public Set<Integer> parameters() {
+            return exprs.stream()
+                    .flatMap(it -> it instanceof Expr.Param param ? Stream.of(param.index()) : Stream.empty())
+                    .collect(Collectors.toSet());
         }
 
         /** The aliases that a bound tree uses and does not define. */

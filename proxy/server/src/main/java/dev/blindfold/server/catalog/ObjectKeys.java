@@ -1,0 +1,118 @@
+package dev.blindfold.server.catalog;
+
+import dev.blindfold.server.cell.KeyMaterial;
+import dev.blindfold.sql.catalog.CellFormat;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.KeyRef;
+import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.value.Collation;
+import dev.blindfold.sql.value.Family;
+import dev.blindfold.sql.value.SqlType;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The one data key of all large objects. No column refers to it, and it is never retired, since nothing short of reading
+ * every object says whether one needs it. Its name records whether a label asks for it.
+ */
+public final class ObjectKeys {
+    /** What a user's rights call the objects' content. */
+    public static final EncryptedColumn CONTENT = new EncryptedColumn(
+            0,
+            "pg_largeobject.data",
+            SqlType.BYTEA,
+            Label.of(),
+            new KeyRef(0, CellFormat.RANDOMIZED, Family.BYTEA, Collation.C),
+            null,
+            List.of());
+
+    /** No {@code key=} name has a space. */
+    private static final String WANTED = "large objects";
+
+    private static final String READ_ONLY = "large objects, for reading";
+
+    private final SessionState session;
+
+    ObjectKeys(SessionState session) {
+        this.session = session;
+    }
+
+    static boolean isObjectKey(WrappedKey key) {
+        return WANTED.equals(key.name()) || READ_ONLY.equals(key.name());
+    }
+
+    /** Whether an object may be encrypted, or the next one written has to be. */
+    public boolean areInUse() {
+        Contents contents = contents();
+        return key(contents).isPresent() || areWanted(contents);
+    }
+
+    /** Whether what is written has to be encrypted. */
+    public boolean areWanted() {
+        return areWanted(contents());
+    }
+
+    /** The first call makes the key, in the session's transaction. From then on it is wanted, until {@link #release}. */
+    public KeyMaterial current() {
+        WrappedKey key = key(contents()).filter(it -> WANTED.equals(it.name())).orElseGet(() -> name(WANTED));
+        return session.shared().keys().material(key);
+    }
+
+    /** No label is left, so new objects stay plain. */
+    public void release() {
+        if (key(contents()).isPresent()) {
+            name(READ_ONLY);
+        }
+    }
+
+    public Optional<KeyMaterial> withId(int id) {
+        if (key(contents()).isEmpty()) {
+            // Another proxy may have made it just now.
+            session.shared().leases().renew();
+        }
+        return key(contents())
+                .filter(key -> key.ref().id() == id)
+                .map(session.shared().keys()::material);
+    }
+
+    private boolean areWanted(Contents contents) {
+        return !contents.columns().isEmpty()
+                || !session.shared().policy().entries().isEmpty()
+                || key(contents).filter(key -> WANTED.equals(key.name())).isPresent();
+    }
+
+    /** A database's first label waits until this proxy has seen its mark, but does not tell it of its commit. */
+    private Contents contents() {
+        session.claims();
+        Lease lease = session.shared().leases().current();
+        if (lease.snapshot().contents().columns().isEmpty() && !lease.marks().isEmpty()) {
+            session.shared().leases().renew();
+        }
+        return session.snapshot().contents();
+    }
+
+    private WrappedKey name(String name) {
+        Snapshot old = session.lock();
+        Contents contents = old.contents().copy();
+        WrappedKey key = key(contents)
+                .map(it -> new WrappedKey(it.ref(), name, it.wrapped()))
+                .orElseGet(() -> generate(old, name));
+        contents.keys().put(key.ref().id(), key);
+        if (!contents.equals(old.contents())) {
+            session.write(old, contents);
+        }
+        return key;
+    }
+
+    private WrappedKey generate(Snapshot old, String name) {
+        int id = session.shared().lastId().updateAndGet(last -> Math.max(last, old.lastId()) + 1);
+        KeyRef like = CONTENT.key();
+        return session.shared()
+                .keys()
+                .generate(new KeyRef(id, like.format(), like.family(), like.collation()), name, CONTENT.label());
+    }
+
+    private static Optional<WrappedKey> key(Contents contents) {
+        return contents.keys().values().stream().filter(ObjectKeys::isObjectKey).findFirst();
+    }
+}
