@@ -58,7 +58,9 @@ class StoredFormatsTest {
             try (Twins twins = new Twins(stack)) {
                 twins.same("SET search_path = public");
                 for (String sql : Files.readAllLines(fixture.resolve("checks.sql"))) {
-                    if (!sql.startsWith("--")) {
+                    if (sql.startsWith("SECURITY LABEL")) {
+                        assertThat(twins.throughProxy(sql).message()).as(sql).isEmpty();
+                    } else if (!sql.startsWith("--")) {
                         long count = twins.same(sql).count();
                         assertThat(count > 0 || !sql.startsWith("SELECT"))
                                 .as("finds a row: %s", sql)
