@@ -21,20 +21,29 @@ typedef struct {
 static __thread Outcome outcome;
 static __thread MemoryContext memory;
 static __thread const char *hidden_keywords;
+static __thread const char *previous_keyword;
+
+static bool is_listed(const char *word, const char *list) {
+    size_t length = strlen(word);
+    for (const char *at = strstr(list, word); at; at = strstr(at + 1, word)) {
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    }
+    return false;
+}
 
 int __real_ScanKeywordLookup(const char *word, const ScanKeywordList *keywords);
 
 /* The linker sends the scanner here for each word. One that is not found is a name. */
 int __wrap_ScanKeywordLookup(const char *word, const ScanKeywordList *keywords) {
     int number = __real_ScanKeywordLookup(word, keywords);
-    if (number < 0)
-        return number;
-    const char *keyword = GetScanKeyword(number, keywords);
-    size_t length = strlen(keyword);
-    for (const char *at = strstr(hidden_keywords, keyword); at; at = strstr(at + 1, keyword)) {
-        if (at[-1] == ' ' && at[length] == ' ')
-            return -1;
-    }
+    const char *previous = previous_keyword;
+    const char *keyword = previous_keyword = number < 0 ? NULL : GetScanKeyword(number, keywords);
+    if (!keyword || is_listed(keyword, hidden_keywords))
+        return -1;
+    /* Version 16 has IS JSON and FORMAT JSON, but elsewhere the word can name a function or an argument. */
+    if (strcmp(keyword, "json") == 0 && is_listed("json()", hidden_keywords))
+        return previous && is_listed(previous, " is not format ") ? number : -1;
     return number;
 }
 
@@ -54,6 +63,7 @@ static void keep_error(void) {
 EXPORT const Outcome *blindfold_parse(const char *sql, const char *hidden) {
     memory = pg_query_enter_memory_context();
     hidden_keywords = hidden;
+    previous_keyword = NULL;
     outcome = (Outcome){0};
     PG_TRY();
     outcome.tree = pg_query_nodes_to_json(raw_parser(sql, RAW_PARSE_DEFAULT));

@@ -9,9 +9,10 @@ import java.util.stream.Collectors;
 public enum Grammar {
     V15(15, ""),
     V16(16, "absent format indent json json_array json_arrayagg json_object json_objectagg keys scalar system_user"),
+    /** {@code json()} stands for json anywhere but in IS JSON and FORMAT JSON. */
     V17(
             17,
-            "conditional empty error json_exists json_query json_scalar json_serialize json_table json_value keep"
+            "conditional empty error json() json_exists json_query json_scalar json_serialize json_table json_value keep"
                     + " merge_action nested omit path plan quotes source string target unconditional"),
     V18(18, "enforced objects period virtual");
 

@@ -52,7 +52,7 @@ final class JsonTree {
                 return new Node(name, inner.fields());
             }
             fields.add(name);
-            fields.add(value);
+            fields.add(value instanceof String number && name.equals("fval") ? Numerals.plain(number) : value);
         }
         return new Node("", new FieldMap(fields));
     }

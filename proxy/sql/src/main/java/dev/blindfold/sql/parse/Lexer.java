@@ -110,16 +110,24 @@ public final class Lexer {
     }
 
     private void skipNumber() {
-        skipWhile(Lexer::isDigit);
+        if (peek(0) == '0' && Numerals.radixOf(peek(1)) != 10) {
+            skipWhile(c -> isLetter(c) || isDigit(c));
+            return;
+        }
+        skipDigits();
         if (peek(0) == '.' && peek(1) != '.') {
             at++;
-            skipWhile(Lexer::isDigit);
+            skipDigits();
         }
         int sign = peek(1) == '+' || peek(1) == '-' ? 1 : 0;
         if ((peek(0) | 0x20) == 'e' && isDigit(peek(1 + sign))) {
             at += 1 + sign;
-            skipWhile(Lexer::isDigit);
+            skipDigits();
         }
+    }
+
+    private void skipDigits() {
+        skipWhile(c -> isDigit(c) || c == '_');
     }
 
     private boolean skipDollarQuoted() {

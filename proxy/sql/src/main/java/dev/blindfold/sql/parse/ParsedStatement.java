@@ -28,14 +28,19 @@ public record ParsedStatement(Node node, byte[] source, int start, int end) {
                     SqlState.CHARACTER_NOT_IN_REPERTOIRE, "invalid byte sequence for encoding \"UTF8\": 0x00");
         }
         byte[] source = sql.getBytes(UTF_8);
+        return PgQuery.parse(source, grammar, tree -> split(tree, source, grammar));
+    }
+
+    private static List<ParsedStatement> split(Node tree, byte[] source, Grammar grammar) {
         List<ParsedStatement> statements = new ArrayList<>();
         int end = 0;
-        for (Node raw : PgQuery.parse(source, grammar).children("stmts")) {
+        for (Node raw : tree.children("stmts")) {
             int first = raw.number("stmt_location");
             int length = raw.number("stmt_len");
             int start = afterSemicolons(source, end);
             end = length == 0 ? source.length : first + length;
             statements.add(new ParsedStatement(raw.child("stmt"), source, start, end));
+            NewerSyntax.reject(statements.getLast(), grammar);
         }
         return statements;
     }

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Calls libpg_query through native/parser.c. The system property {@code blindfold.parser} is that library's path. */
@@ -58,10 +59,11 @@ final class PgQuery {
 
     private PgQuery() {}
 
-    static Node parse(byte[] sql, Grammar grammar) {
+    /** The reader of the tree runs on a stack that is deep enough to walk it. */
+    static <T> T parse(byte[] sql, Grammar grammar, Function<Node, T> reader) {
         try {
             return CompletableFuture.supplyAsync(
-                            () -> parseHere(sql, grammar), sql.length < LONG_BYTES ? THREADS : LONG_THREADS)
+                            () -> reader.apply(parseHere(sql, grammar)), sql.length < LONG_BYTES ? THREADS : LONG_THREADS)
                     .join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof SqlException error ? error : e;

@@ -71,7 +71,7 @@ public record Skeleton(String key, byte[] source, List<Token> literals) {
         return "Skeleton";
     }
 
-    /** A prefix, as in {@code x'1F'} or {@code U&'a'}, or a suffix, as in {@code 0x1F}, makes another kind of token. */
+    /** A prefix, as in {@code x'1F'} or {@code U&'a'}, or a suffix, as in {@code 1e}, makes another kind of token. */
     private static boolean standsApart(byte[] source, Token token) {
         return (token.start() == 0 || isSeparator(source[token.start() - 1]))
                 && (token.end() == source.length || isSeparator(source[token.end()]));
@@ -84,6 +84,9 @@ public record Skeleton(String key, byte[] source, List<Token> literals) {
     private static int markOf(byte[] source, Token token) {
         if (token.kind() == Token.Kind.STRING) {
             return isOneQuotedRun(source, token) ? STRING : -1;
+        }
+        if (!Numerals.isPlain(source, token)) {
+            return -1;
         }
         for (int i = token.start(); i < token.end(); i++) {
             if (source[i] < '0' || source[i] > '9') {
