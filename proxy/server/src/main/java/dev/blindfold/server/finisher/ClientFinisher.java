@@ -26,7 +26,7 @@ final class ClientFinisher implements Finisher {
         Use use = new Use(database);
         uses.add(use);
         try {
-            return use.run(settings, work);
+            return use.run(settings, channel -> work.apply(use.guarded(channel, settings)));
         } finally {
             uses.remove(use);
         }

@@ -15,21 +15,28 @@ public record DatabaseBuild(int major, Collation collation, String collationVers
     /** With the value {@code allow}, the operator accepts the differences. */
     static final String UNLIKE = "BLINDFOLD_FINISH_UNLIKE";
 
-    /** The private database is new, so the version that it recorded is the actual one. */
-    void require(SqlChannel finishing) {
-        Row found = finishing.query("""
-                SELECT current_setting('server_version_num')::integer / 10000, coalesce(datcollversion, '')
-                FROM pg_database WHERE datname = current_database()""").getFirst();
-        if (found.integer(0) != major) {
+    private static final int FIRST_WITH_BUILTIN_LOCALES = 17;
+
+    void require(Installation found) {
+        boolean lacksLocale = collation.provider() == 'b' && found.major() < FIRST_WITH_BUILTIN_LOCALES;
+        if (lacksLocale || !Differences.areKnown(found.major(), major)) {
             throw unlike(
-                    "the proxy has PostgreSQL " + found.text(0) + " where the database has " + major,
+                    "the proxy has PostgreSQL " + found.major() + " where the database has " + major
+                            + (lacksLocale ? " and one of its builtin locales" : ""),
                     "Install the PostgreSQL " + major
                             + " server beside the proxy, or name its programs' folder in PG_BIN");
         }
-        if (!found.text(1).equals(collationVersion)) {
+    }
+
+    /** The private database is new, so the version that it recorded is the actual one. */
+    void requireCollation(SqlChannel finishing) {
+        Row found = finishing
+                .query("SELECT coalesce(datcollversion, '') FROM pg_database WHERE datname = current_database()")
+                .getFirst();
+        if (!found.text(0).equals(collationVersion)) {
             throw unlike(
                     "the proxy has version \"%s\" of collation %s where the database has \"%s\""
-                            .formatted(found.text(1), collation.collate(), collationVersion),
+                            .formatted(found.text(0), collation.collate(), collationVersion),
                     "Run the proxy with the same " + (collation.provider() == 'i' ? "ICU" : "C library")
                             + " as the database");
         }

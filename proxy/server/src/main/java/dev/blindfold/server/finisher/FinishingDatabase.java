@@ -39,7 +39,7 @@ public final class FinishingDatabase implements AutoCloseable {
 
     FinishingDatabase(DatabaseBuild upstream, Map<String, String> environment) {
         this.options = new ServerOptions(upstream, environment);
-        this.zones = new SystemZones(Binaries.find(environment, upstream.major()));
+        this.zones = new SystemZones(Installation.find(environment, upstream.major()).map(Installation::programs));
     }
 
     /** For one client. It holds nothing between uses, so it needs no closing. */
@@ -93,7 +93,7 @@ public final class FinishingDatabase implements AutoCloseable {
             }
             if (server != null && server.isAlive()) {
                 try {
-                    return new PrivateConnection(server.connect());
+                    return new PrivateConnection(server.connect(), server.differences());
                 } catch (UncheckedIOException | SqlException e) {
                     if (e instanceof SqlException error && error.state().equals(SqlState.TOO_MANY_CONNECTIONS)) {
                         throw new SqlException(error.state(), "too many statements are being finished at once");
@@ -102,7 +102,7 @@ public final class FinishingDatabase implements AutoCloseable {
             }
             stop();
             server = start();
-            return new PrivateConnection(server.connect());
+            return new PrivateConnection(server.connect(), server.differences());
         } finally {
             starting.unlock();
         }

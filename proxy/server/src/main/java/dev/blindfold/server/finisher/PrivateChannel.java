@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * Turns the private database's own troubles into errors that mean something to a client. What a sink throws, such as
@@ -31,19 +32,21 @@ final class PrivateChannel implements SqlChannel {
     }
 
     private final SqlChannel channel;
+    private final UnaryOperator<SqlException> explanation;
 
-    PrivateChannel(SqlChannel channel) {
+    PrivateChannel(SqlChannel channel, UnaryOperator<SqlException> explanation) {
         this.channel = channel;
+        this.explanation = explanation;
     }
 
     @Override
     public Description describe(String sql, List<SqlType> parameterTypes) {
-        return translating(() -> channel.describe(sql, parameterTypes));
+        return explaining(() -> channel.describe(sql, parameterTypes));
     }
 
     @Override
     public String run(Request request, Consumer<Row> sink) {
-        return translating(() -> channel.run(request, row -> {
+        return explaining(() -> channel.run(request, row -> {
             try {
                 sink.accept(row);
             } catch (RuntimeException e) {
@@ -54,21 +57,31 @@ final class PrivateChannel implements SqlChannel {
 
     @Override
     public Cursor open(Request request) {
-        Cursor cursor = translating(() -> channel.open(request));
+        Cursor cursor = explaining(() -> channel.open(request));
         return new Cursor() {
             @Override
             public List<Row> fetch(int rows) {
-                return translating(() -> cursor.fetch(rows));
+                return explaining(() -> cursor.fetch(rows));
             }
 
             @Override
             public void close() {
-                translating(() -> {
+                explaining(() -> {
                     cursor.close();
                     return cursor;
                 });
             }
         };
+    }
+
+    private <T> T explaining(Supplier<T> call) {
+        return translating(() -> {
+            try {
+                return call.get();
+            } catch (SqlException e) {
+                throw explanation.apply(e);
+            }
+        });
     }
 
     static <T> T translating(Supplier<T> call) {

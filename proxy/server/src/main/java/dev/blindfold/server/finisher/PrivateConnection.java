@@ -14,15 +14,19 @@ import dev.blindfold.sql.value.Settings;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A pooled connection to the private database. Each use is one read-only transaction, which is rolled back. */
 final class PrivateConnection implements AutoCloseable {
     private static final String TIMEOUT = "statement_timeout";
 
     private final Backend backend;
+    private final @Nullable Differences differences;
     private final Map<String, String> applied = new HashMap<>();
 
-    PrivateConnection(Backend backend) {
+    PrivateConnection(Backend backend, @Nullable Differences differences) {
+        this.differences = differences;
         this.backend = backend;
     }
 
@@ -44,7 +48,12 @@ final class PrivateConnection implements AutoCloseable {
         }
         // This also finds a connection that died in the pool, before any work is lost to it.
         backend.await();
-        return new PrivateChannel(backend.channel());
+        return new PrivateChannel(backend.channel(), differences == null ? UnaryOperator.identity() : differences::explain);
+    }
+
+    @Nullable
+    Differences differences() {
+        return differences;
     }
 
     /** Removes every trace of the work, and says whether the connection can be used again. */

@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import java.util.concurrent.TimeUnit;
 
 /** One run of the private PostgreSQL, from an empty folder to its removal. The script supervise.sh does the work. */
@@ -35,6 +36,7 @@ final class PrivateServer implements AutoCloseable {
 
     private final Path folder;
     private final Process supervisor;
+    private @Nullable Differences differences;
 
     private PrivateServer(Path folder, Process supervisor) {
         this.folder = folder;
@@ -43,7 +45,8 @@ final class PrivateServer implements AutoCloseable {
 
     /** Returns once the server takes connections. Gives 0A000, with the reason, if it cannot be started or is unlike the database. */
     static PrivateServer start(ServerOptions options) {
-        List<String> command = command(options);
+        Installation installation = options.installation();
+        List<String> command = command(options, installation);
         Path folder = null;
         try {
             // Only its owner can enter it, which is what guards the socket.
@@ -57,17 +60,27 @@ final class PrivateServer implements AutoCloseable {
             }
             ProcessBuilder builder =
                     new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
-            // The proxy's environment may hold its secrets, and PostgreSQL obeys many variables.
-            builder.environment().keySet().retainAll(Set.of("PATH", "LD_LIBRARY_PATH", "LOCPATH"));
+            clearEnvironment(builder);
             return new PrivateServer(folder, builder.start())
                     .awaitReady(options)
-                    .requireLikeUpstream(options);
+                    .requireLikeUpstream(options, installation);
         } catch (IOException e) {
             if (folder != null) {
                 folder.toFile().delete();
             }
             throw cannotStart(e.toString(), options);
         }
+    }
+
+    /** The proxy's environment may hold its secrets, and PostgreSQL obeys many variables. */
+    static void clearEnvironment(ProcessBuilder builder) {
+        builder.environment().keySet().retainAll(Set.of("PATH", "LD_LIBRARY_PATH", "LOCPATH"));
+    }
+
+    /** Null if it is of the database's version. */
+    @Nullable
+    Differences differences() {
+        return differences;
     }
 
     boolean isAlive() {
@@ -129,12 +142,15 @@ final class PrivateServer implements AutoCloseable {
         throw cannotStart(output.lines().findFirst().orElse("it stopped at once"), options);
     }
 
-    private PrivateServer requireLikeUpstream(ServerOptions options) {
+    private PrivateServer requireLikeUpstream(ServerOptions options, Installation installation) {
         if (options.mayBeUnlike()) {
             return this;
         }
         try (Backend backend = connect()) {
-            options.upstream().require(backend.channel());
+            options.upstream().requireCollation(backend.channel());
+            if (options.needsGuards(installation)) {
+                differences = new Differences(options.upstream().major(), installation.major(), backend.channel());
+            }
             return this;
         } catch (SqlException | UncheckedIOException e) {
             close();
@@ -142,7 +158,8 @@ final class PrivateServer implements AutoCloseable {
         }
     }
 
-    private static List<String> command(ServerOptions options) {
+    private static List<String> command(ServerOptions options, Installation installation) {
+        String guards = "SET blindfold.database_major = " + options.upstream().major() + ";\n" + resource("differences.sql");
         List<String> command = new ArrayList<>();
         if (isRoot()) {
             // PostgreSQL refuses to run as root.
@@ -157,10 +174,10 @@ final class PrivateServer implements AutoCloseable {
                 "-c",
                 resource("supervise.sh"),
                 "blindfold-finisher",
-                options.binaries().toString(),
+                installation.programs().toString(),
                 Long.toString(options.memoryKilobytes()),
                 resource("private.conf") + "work_mem = " + options.workKilobytes(),
-                resource("setup.sql")));
+                resource("setup.sql") + (options.needsGuards(installation) ? guards : "")));
         command.addAll(options.localeOptions());
         return command;
     }

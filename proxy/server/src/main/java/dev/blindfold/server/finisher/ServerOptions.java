@@ -3,7 +3,6 @@ package dev.blindfold.server.finisher;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.value.Collation;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
@@ -12,8 +11,17 @@ record ServerOptions(DatabaseBuild upstream, Map<String, String> environment) {
     private static final String MEMORY = "BLINDFOLD_FINISH_MEMORY_MB";
     private static final long LEAST_MEGABYTES = 64;
 
-    Path binaries() {
-        return Binaries.require(environment, upstream.major());
+    Installation installation() {
+        Installation found = Installation.require(environment, upstream.major());
+        if (!mayBeUnlike()) {
+            upstream.require(found);
+        }
+        return found;
+    }
+
+    /** Whether it must be kept from answers that the database would not give. */
+    boolean needsGuards(Installation installation) {
+        return installation.major() != upstream.major() && !mayBeUnlike();
     }
 
     Collation collation() {

@@ -1,5 +1,7 @@
 package dev.blindfold.server.finisher;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.server.wire.ErrorResponse;
 import dev.blindfold.sql.error.SqlException;
@@ -54,6 +56,13 @@ final class Use {
                 Thread.currentThread().interrupt();
             }
         });
+    }
+
+    /** The channel of the work in progress, which checks what it is sent if the versions differ. */
+    SqlChannel guarded(SqlChannel channel, Settings settings) {
+        return requireNonNull(connection).differences() instanceof Differences differences
+                ? new GuardedChannel(channel, differences, work -> new Use(database).run(settings, work))
+                : channel;
     }
 
     private <T extends @Nullable Object> T runInTurn(Settings settings, Function<SqlChannel, T> work) {
