@@ -37,11 +37,11 @@ apt_install() {
   "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install "$@" </dev/null >/dev/null
 }
 
-# Installs a conda-forge package under .dev/tools, for what the distribution lacks.
+# Installs conda-forge's packages into this folder of .dev/tools, for what the distribution lacks.
 conda_install() {
   has micromamba || return 1
-  say "Installing $1 from conda-forge into .dev/tools"
-  micromamba create -q -y -p "$state/tools/${1%%=*}" -c conda-forge "$1" </dev/null >/dev/null
+  say "Installing $2 from conda-forge into .dev/tools"
+  micromamba create -q -y -p "$state/tools/$1" -c conda-forge "${@:2}" </dev/null >/dev/null
 }
 
 has_header() { has cc && echo "#include <$1>" | cc -E - >/dev/null 2>&1; }
@@ -51,6 +51,22 @@ newest_postgres() {
   for initdb in /usr/lib/postgresql/*/bin/initdb; do
     [ ! -x "$initdb" ] || dirname "$initdb"
   done | sort -V | tail -n 1
+}
+
+major_of() { "$1/postgres" --version 2>/dev/null | grep -oE '[0-9]+' | head -n 1; }
+
+# Sets PG_BIN to that major version: one that is installed, or else conda-forge's.
+choose_postgres() {
+  local conda=$state/tools/postgresql-$1/bin candidate processor
+  for candidate in "${PG_BIN:-}" "/usr/lib/postgresql/$1/bin" "$(dirname "$(command -v initdb)")" "$conda"; do
+    [ "$(major_of "$candidate")" != "$1" ] || break
+  done
+  processor=$(uname -m | sed s/x86_64/64/)
+  [ "$(major_of "$candidate")" = "$1" ] ||
+    conda_install "postgresql-$1" "postgresql=$1" "gcc_linux-$processor" "sysroot_linux-$processor=2.17" gmp ||
+    fail "PostgreSQL $1 was not found: install it, name its programs' folder in PG_BIN, or put micromamba on the path"
+  # conda-forge's builds extensions with a compiler of its own, which is beside it.
+  export PG_BIN=$candidate PATH=$PATH:$candidate
 }
 
 has_server_headers() { [ -f "$("$1/pg_config" --includedir-server 2>/dev/null)/postgres.h" ]; }
@@ -79,7 +95,7 @@ need_tools() {
   fi
   [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
 
-  bin/find-java javac >/dev/null || conda_install openjdk=25 ||
+  bin/find-java javac >/dev/null || conda_install openjdk openjdk=25 ||
     fail "JDK 25 was not found, and apt does not offer it. Unpack one from https://adoptium.net and set JAVA_HOME."
   JAVA_HOME=$(bin/find-java javac)
   PG_BIN=${PG_BIN:-$(newest_postgres)}

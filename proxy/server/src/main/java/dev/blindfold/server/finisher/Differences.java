@@ -64,14 +64,14 @@ final class Differences {
             return;
         }
         SqlType type = value.type();
+        Pattern pattern = spellings.get(type.oid());
         if (value.binary()) {
-            if (own < FIRST_WITH_INFINITE_INTERVALS != database < FIRST_WITH_INFINITE_INTERVALS
+            if ((own < FIRST_WITH_INFINITE_INTERVALS) != (database < FIRST_WITH_INFINITE_INTERVALS)
                     && HOLDS_INTERVALS.contains(type.oid())
                     && INFINITE_INTERVALS.stream().anyMatch(new String(bytes, ISO_8859_1)::contains)) {
                 throw refusal("an infinite interval");
             }
-        } else if (spellings.get(type.oid()) instanceof Pattern pattern
-                && pattern.matcher(new String(bytes, UTF_8)).find()) {
+        } else if (pattern != null && pattern.matcher(new String(bytes, UTF_8)).find()) {
             finishing.execute("SELECT blindfold.check_spelling($1, $2)", type.oid(), new String(bytes, UTF_8));
         }
     }

@@ -39,7 +39,8 @@ public final class FinishingDatabase implements AutoCloseable {
 
     FinishingDatabase(DatabaseBuild upstream, Map<String, String> environment) {
         this.options = new ServerOptions(upstream, environment);
-        this.zones = new SystemZones(Installation.find(environment, upstream.major()).map(Installation::programs));
+        this.zones =
+                new SystemZones(Installation.find(environment, upstream.major()).map(Installation::programs));
     }
 
     /** For one client. It holds nothing between uses, so it needs no closing. */

@@ -63,8 +63,9 @@ final class GuardedChannel implements SqlChannel {
     }
 
     private boolean isUntypedSuspect(Parameter value) {
+        byte[] bytes = value.bytes();
         return value.type().is(SqlType.UNSPECIFIED)
-                && value.bytes() instanceof byte[] bytes
+                && bytes != null
                 && (value.binary() || differences.isSuspect(new String(bytes, UTF_8)));
     }
 

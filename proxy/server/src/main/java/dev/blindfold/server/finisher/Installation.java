@@ -25,13 +25,15 @@ record Installation(Path programs, int major) {
     /** The one that {@code PG_BIN} names, or else the nearest to this version; of two as near, the newer. */
     static Optional<Installation> find(Map<String, String> environment, int major) {
         String chosen = environment.getOrDefault("PG_BIN", "");
-        return (chosen.isEmpty() ? candidates(environment) : Stream.of(Path.of(chosen).toAbsolutePath()))
+        return (chosen.isEmpty()
+                        ? candidates(environment)
+                        : Stream.of(Path.of(chosen).toAbsolutePath()))
                 .filter(bin -> Files.isExecutable(bin.resolve("initdb")))
                 .distinct()
                 .flatMap(bin -> at(bin).stream())
                 .min(Comparator.comparing((Installation it) -> !Differences.areKnown(it.major, major))
-                        .thenComparing(it -> Math.abs(it.major - major))
-                        .thenComparing(it -> -it.major));
+                        .thenComparingInt(it -> Math.abs(it.major - major))
+                        .thenComparingInt(it -> -it.major));
     }
 
     static Installation require(Map<String, String> environment, int major) {
@@ -46,8 +48,8 @@ record Installation(Path programs, int major) {
     /** The machine's own come before the archive's, which gets no updates. */
     private static Stream<Path> candidates(Map<String, String> environment) {
         Stream<Path> packaged = HOMES.entrySet().stream()
-                .flatMap(home -> Stream.of(
-                                Objects.requireNonNullElse(home.getKey().toFile().list(), new String[0]))
+                .flatMap(home -> Stream.of(Objects.requireNonNullElse(
+                                home.getKey().toFile().list(), new String[0]))
                         .filter(name -> name.matches(home.getValue()))
                         .map(name -> home.getKey().resolve(name).resolve("bin")));
         String others = environment.getOrDefault("PATH", "") + ":" + System.getProperty("blindfold.postgresql", "");

@@ -48,7 +48,8 @@ final class PrivateConnection implements AutoCloseable {
         }
         // This also finds a connection that died in the pool, before any work is lost to it.
         backend.await();
-        return new PrivateChannel(backend.channel(), differences == null ? UnaryOperator.identity() : differences::explain);
+        return new PrivateChannel(
+                backend.channel(), differences == null ? UnaryOperator.identity() : differences::explain);
     }
 
     @Nullable

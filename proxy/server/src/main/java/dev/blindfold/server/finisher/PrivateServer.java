@@ -24,8 +24,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** One run of the private PostgreSQL, from an empty folder to its removal. The script supervise.sh does the work. */
 final class PrivateServer implements AutoCloseable {
@@ -159,7 +159,8 @@ final class PrivateServer implements AutoCloseable {
     }
 
     private static List<String> command(ServerOptions options, Installation installation) {
-        String guards = "SET blindfold.database_major = " + options.upstream().major() + ";\n" + resource("differences.sql");
+        String guards =
+                "SET blindfold.database_major = " + options.upstream().major() + ";\n" + resource("differences.sql");
         List<String> command = new ArrayList<>();
         if (isRoot()) {
             // PostgreSQL refuses to run as root.

@@ -60,7 +60,8 @@ final class Use {
 
     /** The channel of the work in progress, which checks what it is sent if the versions differ. */
     SqlChannel guarded(SqlChannel channel, Settings settings) {
-        return requireNonNull(connection).differences() instanceof Differences differences
+        Differences differences = requireNonNull(connection).differences();
+        return differences != null
                 ? new GuardedChannel(channel, differences, work -> new Use(database).run(settings, work))
                 : channel;
     }

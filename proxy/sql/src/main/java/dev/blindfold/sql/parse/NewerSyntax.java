@@ -45,10 +45,8 @@ final class NewerSyntax {
             if (token.kind() == Token.Kind.NUMBER && lacks(V16) && !Numerals.isPlain(source, token)) {
                 throw near("trailing junk after numeric literal", token);
             }
-            if (token.kind() == Token.Kind.PARAMETER
-                    && new Lexer(source, token.end()).next() instanceof Token next
-                    && next.kind() == Token.Kind.WORD
-                    && next.start() == token.end()) {
+            Token next = token.kind() == Token.Kind.PARAMETER ? new Lexer(source, token.end()).next() : null;
+            if (next != null && next.kind() == Token.Kind.WORD && next.start() == token.end()) {
                 throw near("trailing junk after parameter", new Token(token.kind(), token.start(), next.end()));
             }
         });

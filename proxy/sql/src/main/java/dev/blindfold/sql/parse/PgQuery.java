@@ -63,7 +63,8 @@ final class PgQuery {
     static <T> T parse(byte[] sql, Grammar grammar, Function<Node, T> reader) {
         try {
             return CompletableFuture.supplyAsync(
-                            () -> reader.apply(parseHere(sql, grammar)), sql.length < LONG_BYTES ? THREADS : LONG_THREADS)
+                            () -> reader.apply(parseHere(sql, grammar)),
+                            sql.length < LONG_BYTES ? THREADS : LONG_THREADS)
                     .join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof SqlException error ? error : e;

@@ -13,10 +13,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class GrammarTest {
     /** The caret marks where the version before reports its error. */
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '`',
-            textBlock = """
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             16 | SELECT 'é', ^0x1F                                       | trailing junk after numeric literal at or near "0x1F"
             16 | SELECT 1; SELECT -^1_000.5                              | trailing junk after numeric literal at or near "1_000.5"
             16 | SELECT * FROM t, ^(SELECT DISTINCT a FROM u)            | subquery in FROM must have an alias
