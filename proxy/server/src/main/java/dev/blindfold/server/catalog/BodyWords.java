@@ -96,28 +96,64 @@ final class BodyWords {
         while (Stream.of("new", "old", "coalesce", "(", ",").anyMatch(at(start - 1)::is)) {
             start--;
         }
-        return at(start - 1).is("return") && Stream.of(";", ",", ")").anyMatch(at(index + 1)::is);
+        Word before = at(start - 2);
+        return at(start - 1).is("return")
+                && Stream.of(";", "begin", "then", "else", "loop").anyMatch(before::is)
+                && Stream.of(";", ",", ")").anyMatch(at(index + 1)::is);
     }
 
     private void scan(String body, int depth) {
         byte[] source = body.getBytes(UTF_8);
         Lexer lexer = new Lexer(source, 0);
+        int statement = words.size();
+        // Whether the statement has a body of its own, and whether it names a language that cannot be read.
+        boolean nests = false;
+        boolean foreign = false;
         for (Token token = lexer.next(); token != null; token = lexer.next()) {
             Word last = at(words.size() - 1);
             String text = token.text(source);
-            if (token.kind() == Token.Kind.STRING && (last.is("as") || last.is("do"))) {
+            if (token.kind() == Token.Kind.STRING && opensBody(last)) {
+                nests = true;
                 openNested(text, depth);
                 continue;
             }
             Word word = new Word(normalize(token.kind(), text), token.kind());
-            boolean escaped = token.kind() == Token.Kind.QUOTED_NAME
-                    && last.is("&")
-                    && at(words.size() - 2).is("u");
-            boolean executes = last.is("execute")
-                    && Stream.of("function", "procedure", "on").noneMatch(word::is);
-            dynamic |= escaped || executes || (last.is("do") && word.is("language"));
+            // U&"..." spells a name in escapes, and U&'...' after AS or DO a body.
+            boolean escaped = last.is("&")
+                    && at(words.size() - 2).is("u")
+                    && (token.kind() == Token.Kind.QUOTED_NAME || opensBody(at(words.size() - 3)));
+            boolean executes = last.is("execute") && !word.is("on") && !createsTrigger(statement);
+            foreign |= last.is("language") && !word.is("sql") && !word.is("plpgsql");
+            dynamic |= escaped || executes || (last.is("do") && word.is("language")) || (foreign && nests);
             words.add(word);
+            if (word.is(";")) {
+                statement = words.size();
+                nests = false;
+                foreign = false;
+            }
         }
+        dynamic |= foreign && nests;
+    }
+
+    /**
+     * Whether the words from this one on include CREATE TRIGGER. Its EXECUTE names a routine. Anywhere else FUNCTION and
+     * PROCEDURE may be variables, as any keyword may that is not reserved.
+     */
+    private boolean createsTrigger(int from) {
+        for (int i = from; i < words.size(); i++) {
+            if (at(i).is("create")) {
+                int kind = i + 1;
+                while (Stream.of("or", "replace", "constraint", "event").anyMatch(at(kind)::is)) {
+                    kind++;
+                }
+                return at(kind).is("trigger");
+            }
+        }
+        return false;
+    }
+
+    private static boolean opensBody(Word word) {
+        return word.is("as") || word.is("do");
     }
 
     /** The body of a routine that this one makes, and might call. */
@@ -128,7 +164,10 @@ final class BodyWords {
             dynamic = true;
         } else {
             String inner = literal.substring(quote, literal.length() - quote);
+            // A quote that is not doubled ends one part of a literal that goes on in the next line.
+            dynamic |= quote == 1 && inner.replace("''", "").contains("'");
             scan(quote == 1 ? inner.replace("''", "'") : inner, depth + 1);
+            words.add(NOTHING);
         }
     }
 

@@ -62,12 +62,12 @@ final class CachingCatalog implements SessionCatalog {
                     relations,
                     name,
                     lease,
-                    () -> relationLookup.findLocked(name).map(policy()::guard));
+                    () -> relationLookup.findLocked(name).map(this::guard));
         }
         Cached<Relation> cached = relations.get(name);
         return cached != null && isFresh(cached, lease)
                 ? cached.value()
-                : load(relations, name, lease, () -> relationLookup.find(name).map(policy()::guard));
+                : load(relations, name, lease, () -> relationLookup.find(name).map(this::guard));
     }
 
     @Override
@@ -191,6 +191,11 @@ final class CachingCatalog implements SessionCatalog {
                 && cached.generation() == session.generation()
                 && !session.hasWritten()
                 && System.nanoTime() - cached.loaded() < FRESH_NANOS;
+    }
+
+    private Relation guard(Relation relation) {
+        return policy().guard(
+                        Misfits.guard(session.database(), session.snapshot().contents(), relation));
     }
 
     private <K, T> Optional<T> lookUp(Map<K, Cached<T>> cache, K key, Supplier<Optional<T>> lookup) {

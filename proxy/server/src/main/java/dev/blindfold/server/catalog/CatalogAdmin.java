@@ -4,11 +4,14 @@ import dev.blindfold.server.backend.Backend;
 import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.server.finisher.DatabaseBuild;
 import dev.blindfold.server.home.Home;
+import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 
 /** What an operator does to the catalog from the command line. Proxies may be running meanwhile. */
@@ -42,18 +45,20 @@ public final class CatalogAdmin {
         });
     }
 
-    /** Makes the database as it is now the truth, and reports what that overruled. */
+    /**
+     * Makes the database as it is now the truth, and reports what that overruled. First it mends what would leave
+     * encrypted values unreadable.
+     */
     public Report accept() {
-        if (!transact(Migrations::isCurrent)) {
-            // First, so that another home's catalog is left alone.
-            status();
-            Migrations.migrate(connector.address());
-        }
+        migrate();
         List<String> findings = new ArrayList<>();
         Snapshot accepted = transact(database -> {
             lock(database);
+            findings.addAll(Retyped.undo(database, Examination.parse(CatalogStore.fetch(database))));
             Examination found = examine(database);
             findings.addAll(found.findings());
+            LostCompanions.find(database, Survey.take(database, List.of()), found.contents())
+                    .forEach(lost -> lost.narrowLabel(database, found.contents()));
             store.issueToken(database, true);
             return store.write(database, found.stored().rows(), found.contents(), found.nextVersion(), found.lastId());
         });
@@ -61,27 +66,103 @@ public final class CatalogAdmin {
         return new Report(accepted.stamp().version(), accepted.contents().columnNames(), findings);
     }
 
+    /** Every data key, oldest first. Changes nothing. */
+    public List<DataKey> dataKeys() {
+        return transact(database -> {
+            database.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+            return Migrations.exists(database, "content")
+                    ? DataKey.all(authentic(database).contents(), Survey.take(database, List.of()))
+                    : List.of();
+        });
+    }
+
+    /** Destroys retired keys, all or none. Nothing else does. */
+    public void purge(List<String> names) {
+        migrate();
+        edit((database, contents) -> {
+            List<DataKey> all = DataKey.all(contents, Survey.take(database, List.of()));
+            for (String name : names) {
+                DataKey key = DataKey.named(all, name);
+                if (key.inUse()) {
+                    throw new SetupException(name + " is in use, so nothing was purged. See `blindfold key list`");
+                }
+                contents.keys().remove(key.id());
+                contents.retired().values().removeIf(entry -> entry.key().id() == key.id());
+                contents.columns().values().stream()
+                        .filter(entry -> entry.key().id() == key.id())
+                        .map(EncryptedColumn::id)
+                        .toList()
+                        .forEach(id -> {
+                            contents.columns().remove(id);
+                            store.dropDomain(database, id);
+                        });
+            }
+        });
+    }
+
+    /** Gives a key's retired entries their domains again, so that a copy of their cells can be loaded. Returns them. */
+    public List<EncryptedColumn> restore(String name) {
+        migrate();
+        List<EncryptedColumn> restored = new ArrayList<>();
+        edit((database, contents) -> {
+            restored.addAll(DataKey.named(DataKey.all(contents, Survey.take(database, List.of())), name)
+                    .retired());
+            if (restored.isEmpty()) {
+                throw new SetupException(name + " has no former column to restore. See `blindfold key list`");
+            }
+            for (EncryptedColumn entry : restored) {
+                contents.columns().putIfAbsent(entry.id(), entry);
+                if (database.query("SELECT to_regtype($1)", "blindfold." + entry.domain())
+                        .getFirst()
+                        .isNull(0)) {
+                    store.createDomain(database, entry);
+                }
+            }
+        });
+        return restored;
+    }
+
     /** Wraps every data key, and authenticates the catalog, under the master key's newest generation. */
     public void rewrap() {
-        Optional<Anchor.Seen> anchored = anchor.read();
-        if (anchored.isEmpty() && !transact(database -> Migrations.exists(database, "state"))) {
+        if (anchor.read().isEmpty() && !transact(database -> Migrations.exists(database, "state"))) {
             return;
         }
-        anchor.advance(transact(database -> {
-            lock(database);
-            Snapshot old = store.authenticate(CatalogStore.fetch(database));
-            anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), old.stamp()));
-            Contents contents = old.contents().copy();
+        edit((database, contents) -> {
             contents.keys().replaceAll((_, key) -> keys.rewrap(key));
             contents.views()
                     .replaceAll((_, view) -> keys.views().seal(keys.views().open(view)));
             store.rewrapToken(database);
-            return store.write(database, old.rows(), contents, old.stamp().version() + 1, old.lastId());
-        }));
+        });
     }
 
     public DatabaseBuild databaseBuild() {
         return transact(DatabaseFacts::read).build();
+    }
+
+    private void migrate() {
+        if (!transact(Migrations::isCurrent)) {
+            // First, so that another home's catalog is left alone.
+            status();
+            Migrations.migrate(connector.address());
+        }
+    }
+
+    /** Changes a catalog that is sound, in one transaction. */
+    private void edit(BiConsumer<SqlChannel, Contents> change) {
+        anchor.advance(transact(database -> {
+            lock(database);
+            Snapshot old = authentic(database);
+            Contents contents = old.contents().copy();
+            change.accept(database, contents);
+            return store.write(database, old.rows(), contents, old.stamp().version() + 1, old.lastId());
+        }));
+    }
+
+    private Snapshot authentic(SqlChannel database) {
+        Optional<Anchor.Seen> anchored = anchor.read();
+        Snapshot found = store.authenticate(CatalogStore.fetch(database));
+        anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), found.stamp()));
+        return found;
     }
 
     private Examination examine(SqlChannel database) {

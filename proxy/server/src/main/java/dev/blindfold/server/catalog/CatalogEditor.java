@@ -30,9 +30,6 @@ public interface CatalogEditor {
      */
     void begin(Collection<Integer> relationOids);
 
-    /** The newest key with this {@code key=} name. */
-    Optional<KeyRef> namedKey(String name);
-
     List<EncryptedColumn> columnsUnder(KeyRef key);
 
     Optional<EncryptedColumn> column(int id);
@@ -73,13 +70,19 @@ public interface CatalogEditor {
 
     /**
      * Records what DDL has done since this editor was made or last reconciled: where each domain now is, and which
-     * plain relations share a name with an encrypted one. Drops the entries, domains, keys and view definitions that
-     * nothing uses any more, except those made by this editor. Call it before looking up a changed relation; it may be
+     * plain relations share a name with an encrypted one. Drops the entries, domains and view definitions that
+     * nothing uses any more, except those made by this editor. Keys stay. Call it before looking up a changed relation; it may be
      * called many times.
      *
      * <p>Gives XX001 if the DDL touched something on which the database and the catalog already disagreed.
      */
     void reconcile();
+
+    /** Records that an encrypted column has just been dropped from a table, for whichever takes its name. */
+    void vacate(Relation table, String column, Label label);
+
+    /** The vacancies that a plain column has filled, in the tables that this transaction has altered. */
+    List<Vacancy> filledVacancies();
 
     /** Whether the database has the C extension, which {@code sum}, {@code product} and {@code splice} need. */
     boolean hasExtension();

@@ -1,6 +1,7 @@
 package dev.blindfold.server.catalog;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.Name;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,15 +17,26 @@ import java.util.stream.Stream;
  *
  * @param placements each encrypted relation's columns, and their entries
  * @param namesakes the plain relations that may have an encrypted relation's name
+ * @param retired the entries that columns once had, kept with their keys until an admin purges those
+ * @param vacancies each table's dropped encrypted columns, and the labels that they had
  */
 record Contents(
         Map<Integer, WrappedKey> keys,
         Map<Integer, EncryptedColumn> columns,
         Map<Name, Map<String, Integer>> placements,
         Set<Name> namesakes,
-        Map<Name, ViewDefinition> views) {
+        Map<Name, ViewDefinition> views,
+        Map<Integer, EncryptedColumn> retired,
+        Map<Name, Map<String, Label>> vacancies) {
     static Contents empty() {
-        return new Contents(new TreeMap<>(), new TreeMap<>(), new HashMap<>(), new HashSet<>(), new HashMap<>());
+        return new Contents(
+                new TreeMap<>(),
+                new TreeMap<>(),
+                new HashMap<>(),
+                new HashSet<>(),
+                new HashMap<>(),
+                new TreeMap<>(),
+                new HashMap<>());
     }
 
     Contents copy() {
@@ -34,11 +46,42 @@ record Contents(
         placements.forEach((relation, placed) -> copy.placements.put(relation, new HashMap<>(placed)));
         copy.namesakes.addAll(namesakes);
         copy.views.putAll(views);
+        copy.retired.putAll(retired);
+        vacancies.forEach((table, vacant) -> copy.vacancies.put(table, new HashMap<>(vacant)));
         return copy;
     }
 
     void place(Name relation, String column, int entry) {
         placements.computeIfAbsent(relation, _ -> new HashMap<>()).put(column, entry);
+    }
+
+    void vacate(Name table, String column, Label label) {
+        vacancies.computeIfAbsent(table, _ -> new HashMap<>()).put(column, label);
+    }
+
+    void endVacancy(Name table, String column) {
+        vacancies.computeIfPresent(table, (_, vacant) -> {
+            vacant.remove(column);
+            return vacant.isEmpty() ? null : vacant;
+        });
+    }
+
+    Set<Integer> placedEntries() {
+        return placements.values().stream()
+                .flatMap(placed -> placed.values().stream())
+                .collect(Collectors.toSet());
+    }
+
+    /** After the placements have changed: retires the entries that have lost their last, and the reverse. */
+    void followPlacements(Contents earlier) {
+        Set<Integer> placedBefore = earlier.placedEntries();
+        earlier.columns.forEach((id, entry) -> {
+            if (placedBefore.contains(id)) {
+                retired.put(id, entry);
+            }
+        });
+        retired.keySet().removeAll(placedEntries());
+        placements.forEach((table, placed) -> placed.keySet().forEach(column -> endVacancy(table, column)));
     }
 
     /** The views that the proxy expands. The database holds stubs of them, whose columns have none of its domains. */

@@ -47,8 +47,15 @@ record Examination(
             anchored.ifPresent(seen -> known.addAll(seen.columns()));
         }
         Survey survey = exists ? Survey.take(database, List.of()) : new Survey(Stamp.NONE, Set.of(), Map.of());
+        Contents recorded = contents.copy();
         findings.addAll(adopt(survey, contents, known));
+        contents.followPlacements(recorded);
         findings.addAll(unreadable(contents, keys));
+        if (Migrations.exists(database, "vacancies")) {
+            findings.addAll(endVacancies(database, survey, contents));
+            findings.addAll(Misfits.among(database, contents, survey.tables().values()));
+        }
+        LostCompanions.find(database, survey, contents).forEach(lost -> findings.add(lost.finding()));
 
         StoredRow state = stored.state();
         long version = state == null ? 0 : Long.parseLong(state.text(0));
@@ -60,7 +67,7 @@ record Examination(
         return new Examination(stored, contents, version, latest + 1, lastId, findings);
     }
 
-    private static Contents parse(CatalogStore.Stored stored) {
+    static Contents parse(CatalogStore.Stored stored) {
         try {
             return StoredRows.parse(stored.rows());
         } catch (IllegalArgumentException | IndexOutOfBoundsException | SqlException e) {
@@ -100,6 +107,22 @@ record Examination(
         return List.copyOf(findings);
     }
 
+    private static List<String> endVacancies(SqlChannel database, Survey survey, Contents contents) {
+        List<String> findings = new ArrayList<>();
+        survey.tables().forEach((table, oid) -> {
+            for (String column : List.copyOf(
+                    contents.vacancies().getOrDefault(table, Map.of()).keySet())) {
+                if (Described.read(database, oid)
+                        .filter(found -> found.has(column))
+                        .isPresent()) {
+                    findings.add("column " + table + "." + column + " was dropped while encrypted, and is back plain");
+                    contents.endVacancy(table, column);
+                }
+            }
+        });
+        return findings;
+    }
+
     private static List<String> unreadable(Contents contents, KeyRing keys) {
         List<String> findings = new ArrayList<>();
         contents.placements()
@@ -111,7 +134,7 @@ record Examination(
                                     requireNonNull(
                                             contents.keys().get(entry.key().id())))) {
                         findings.add("column " + relation + "." + column
-                                + " has lost its key or its entry; only a backup can mend that");
+                                + " has lost its key or its entry; restore the schema blindfold from a backup");
                     }
                 }));
         return findings;

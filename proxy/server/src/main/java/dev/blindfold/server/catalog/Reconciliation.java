@@ -1,5 +1,7 @@
 package dev.blindfold.server.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
@@ -34,6 +36,8 @@ final class Reconciliation {
         moveViews();
         listNamesakes();
         renameEntries();
+        moveVacancies();
+        next.followPlacements(old);
     }
 
     Contents contents() {
@@ -50,16 +54,19 @@ final class Reconciliation {
         return !next.equals(old) || !after.used().containsAll(before.used());
     }
 
-    /** Drops the entries and keys that nothing uses, and returns the entries' ids. A disputed placement is a use. */
+    /** Drops the entries that nothing uses, never a key, and returns their ids. A disputed placement is a use. */
     Set<Integer> dropUnused(Set<Integer> spared) {
         Set<Integer> unused = new TreeSet<>(next.columns().keySet());
         unused.removeAll(after.used());
         unused.removeAll(spared);
-        next.placements().values().forEach(placed -> placed.values().forEach(unused::remove));
-        next.columns().keySet().removeAll(unused);
-        Set<Integer> keys = new HashSet<>(spared);
-        next.columns().values().forEach(column -> keys.add(column.key().id()));
-        next.keys().values().removeIf(key -> !keys.contains(key.ref().id()) && !ObjectKeys.isObjectKey(key));
+        unused.removeAll(next.placedEntries());
+        for (int id : unused) {
+            EncryptedColumn entry = requireNonNull(next.columns().remove(id));
+            // A key's last entry says what the key was for, even if only a temporary table had it.
+            if (next.columns().values().stream().noneMatch(other -> other.key().equals(entry.key()))) {
+                next.retired().putIfAbsent(id, entry);
+            }
+        }
         return unused;
     }
 
@@ -103,6 +110,20 @@ final class Reconciliation {
             Survey.Found same = oid == null ? null : after.relations().get(oid);
             if (same != null || present.containsKey(name) || disputed.shadows().contains(name)) {
                 next.views().put(same != null ? same.name() : name, definition);
+            }
+        });
+    }
+
+    /** A vacancy follows its table, and ends with it. */
+    private void moveVacancies() {
+        Map<Name, Integer> earlier = before.tables();
+        Map<Name, Integer> present = after.tables();
+        next.vacancies().clear();
+        old.vacancies().forEach((name, vacant) -> {
+            Integer oid = earlier.getOrDefault(name, present.get(name));
+            Survey.Found same = oid == null ? null : after.relations().get(oid);
+            if (same != null) {
+                next.vacancies().put(same.name(), new HashMap<>(vacant));
             }
         });
     }

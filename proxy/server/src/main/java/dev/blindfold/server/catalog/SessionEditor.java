@@ -12,9 +12,9 @@ import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -30,6 +30,7 @@ final class SessionEditor implements CatalogEditor {
     private final Set<Integer> created = new HashSet<>();
 
     private Survey before;
+    private Contents recorded;
     private Disputes disputed;
 
     SessionEditor(SessionState session) {
@@ -37,7 +38,8 @@ final class SessionEditor implements CatalogEditor {
         shared = session.shared();
         database = session.database();
         before = Survey.take(database, List.of());
-        disputed = Disputes.between(before, session.exactly(before.stamp()).contents(), shared::wasMadeHere);
+        recorded = session.exactly(before.stamp()).contents();
+        disputed = Disputes.between(before, recorded, shared::wasMadeHere);
     }
 
     @Override
@@ -47,15 +49,6 @@ final class SessionEditor implements CatalogEditor {
                 database.query("SELECT * FROM blindfold.related_names($1)", SqlArrays.oids(relationOids)).stream()
                         .map(row -> row.text(0))
                         .toList());
-    }
-
-    @Override
-    public Optional<KeyRef> namedKey(String name) {
-        // Under the lock, or two transactions could each make a key of this name.
-        return session.lock().contents().keys().values().stream()
-                .filter(key -> name.equals(key.name()))
-                .map(WrappedKey::ref)
-                .max(Comparator.comparingInt(KeyRef::id));
     }
 
     @Override
@@ -163,14 +156,13 @@ final class SessionEditor implements CatalogEditor {
     @Override
     public void reconcile() {
         session.schemaChanged();
-        Survey after = Survey.take(database, before.views().values());
+        List<Integer> followed = followed();
+        Survey after = Survey.take(database, followed);
         Snapshot snapshot = session.exactly(after.stamp());
         if (reconciliation(after, snapshot).isNeeded()) {
             snapshot = session.lock();
             // The wait for the lock may have ended with somebody else's commit.
-            after = snapshot.stamp().equals(after.stamp())
-                    ? after
-                    : Survey.take(database, before.views().values());
+            after = snapshot.stamp().equals(after.stamp()) ? after : Survey.take(database, followed);
             Reconciliation reconciliation = reconciliation(after, snapshot);
             session.announce(reconciliation.changedNames());
             Set<Integer> dropped = reconciliation.dropUnused(created);
@@ -179,13 +171,45 @@ final class SessionEditor implements CatalogEditor {
         }
         remember(after, snapshot);
         before = after;
-        disputed = Disputes.between(after, snapshot.contents(), shared::wasMadeHere);
+        recorded = snapshot.contents();
+        disputed = Disputes.between(after, recorded, shared::wasMadeHere);
+    }
+
+    @Override
+    public void vacate(Relation table, String column, Label label) {
+        reconcile();
+        if (Temporaries.includes(table.name())) {
+            session.temporaries().vacancies().add(new Vacancy(table.oid(), column, label));
+        } else {
+            change(contents -> contents.vacate(table.name(), column, label));
+            reconcile();
+        }
+    }
+
+    @Override
+    public List<Vacancy> filledVacancies() {
+        List<Vacancy> open = new ArrayList<>(session.temporaries().vacancies());
+        before.tables()
+                .forEach((name, oid) -> recorded.vacancies()
+                        .getOrDefault(name, Map.of())
+                        .forEach((column, label) -> open.add(new Vacancy(oid, column, label))));
+        List<Vacancy> filled = Vacancy.filledByThisTransaction(database, open);
+        session.temporaries().vacancies().removeAll(filled);
+        return filled;
     }
 
     @Override
     public boolean hasExtension() {
         return !database.query("SELECT FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) 'blindfold'")
                 .isEmpty();
+    }
+
+    /** What the catalog knows by a name that DDL may change, and could not find again by its cells. */
+    private List<Integer> followed() {
+        return before.lasting()
+                .filter(found -> found.isView() || recorded.vacancies().containsKey(found.name()))
+                .map(Survey.Found::oid)
+                .toList();
     }
 
     private Reconciliation reconciliation(Survey after, Snapshot snapshot) {

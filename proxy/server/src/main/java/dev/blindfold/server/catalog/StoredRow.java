@@ -38,7 +38,9 @@ record StoredRow(String table, List<@Nullable String> fields) {
         StringBuilder text = new StringBuilder(table);
         for (int i = 0; i < fields.size(); i++) {
             String field = fields.get(i);
-            if (table.equals("columns") && i == DECLARED_TYPE && Long.parseLong(text(i)) >= FIRST_VARIABLE_OID) {
+            if ((table.equals("columns") || table.equals("retired"))
+                    && i == DECLARED_TYPE
+                    && Long.parseLong(text(i)) >= FIRST_VARIABLE_OID) {
                 field = "other";
             }
             text.append(field == null ? " -" : " " + field.getBytes(UTF_8).length + ":" + field);

@@ -24,8 +24,12 @@ final class StoredRows {
     static Set<StoredRow> of(Contents contents) {
         Set<StoredRow> rows = new HashSet<>();
         contents.keys().values().forEach(key -> rows.add(row(key)));
-        for (EncryptedColumn column : contents.columns().values()) {
-            rows.add(row(column));
+        contents.columns().values().forEach(column -> rows.add(row("columns", column)));
+        contents.retired().values().forEach(column -> rows.add(row("retired", column)));
+        // An entry is in both while it waits for a column, and has one list of checks.
+        Map<Integer, EncryptedColumn> entries = new HashMap<>(contents.retired());
+        entries.putAll(contents.columns());
+        for (EncryptedColumn column : entries.values()) {
             for (int i = 0; i < column.checks().size(); i++) {
                 EncryptedColumn.Check check = column.checks().get(i);
                 rows.add(StoredRow.of("checks", column.id(), i, check.name(), check.sql()));
@@ -38,6 +42,9 @@ final class StoredRows {
         contents.views()
                 .forEach((name, view) -> rows.add(StoredRow.of(
                         "views", name.schema(), name.name(), view.query(), view.searchPath(), view.expanded())));
+        contents.vacancies()
+                .forEach((name, vacant) -> vacant.forEach((column, label) -> rows.add(
+                        StoredRow.of("vacancies", name.schema(), name.name(), column, LabelParser.print(label)))));
         return rows;
     }
 
@@ -52,11 +59,12 @@ final class StoredRows {
                 .sorted(Comparator.comparingInt(row -> row.integer(1)))
                 .forEach(row -> checks.computeIfAbsent(row.integer(0), _ -> new ArrayList<>())
                         .add(new EncryptedColumn.Check(row.text(2), row.text(3))));
-        in(rows, "columns").forEach(row -> {
+        Stream.concat(in(rows, "columns"), in(rows, "retired")).forEach(row -> {
             WrappedKey key = contents.keys().get(row.integer(5));
             if (key != null) {
                 int id = row.integer(0);
-                contents.columns().put(id, column(row, key.ref(), checks.getOrDefault(id, List.of())));
+                (row.table().equals("retired") ? contents.retired() : contents.columns())
+                        .put(id, column(row, key.ref(), checks.getOrDefault(id, List.of())));
             }
         });
         in(rows, "placements").forEach(row -> contents.place(name(row), row.text(2), row.integer(3)));
@@ -66,6 +74,7 @@ final class StoredRows {
                         .put(
                                 name(row),
                                 new ViewDefinition(row.text(2), row.text(3), Boolean.parseBoolean(row.text(4)))));
+        in(rows, "vacancies").forEach(row -> contents.vacate(name(row), row.text(2), LabelParser.parse(row.text(3))));
         return contents;
     }
 
@@ -94,9 +103,9 @@ final class StoredRows {
                 row.text(8));
     }
 
-    private static StoredRow row(EncryptedColumn column) {
+    private static StoredRow row(String table, EncryptedColumn column) {
         return StoredRow.of(
-                "columns",
+                table,
                 column.id(),
                 column.name(),
                 Integer.toUnsignedString(column.type().oid()),

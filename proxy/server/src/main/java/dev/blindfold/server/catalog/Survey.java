@@ -16,7 +16,8 @@ import java.util.stream.Stream;
  * Everything that the catalog describes, as the database has it at one moment.
  *
  * @param used the entries on whose domains something depends
- * @param relations by OID: the encrypted ones, their namesakes, the recorded views, and those that DDL has locked
+ * @param relations by OID: the encrypted ones, their namesakes, the recorded views, the tables with vacancies,
+ *     and those that DDL has locked
  */
 record Survey(Stamp stamp, Set<Integer> used, Map<Integer, Found> relations) {
     /** A relation, with the entry of each column that has one of the proxy's domains. */
@@ -68,6 +69,12 @@ record Survey(Stamp stamp, Set<Integer> used, Map<Integer, Found> relations) {
 
     Map<Name, Integer> views() {
         return lasting().filter(Found::isView).collect(Collectors.toMap(Found::name, Found::oid));
+    }
+
+    Map<Name, Integer> tables() {
+        return lasting()
+                .filter(found -> found.kind() == 'r' || found.kind() == 'p')
+                .collect(Collectors.toMap(Found::name, Found::oid));
     }
 
     /** The plain relations that have the name of one which these contents call encrypted. */

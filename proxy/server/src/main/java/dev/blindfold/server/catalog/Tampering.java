@@ -11,8 +11,8 @@ final class Tampering {
         return new SqlException(SqlState.DATA_CORRUPTED, message)
                 .with(
                         SqlException.HINT,
-                        "Find out what changed the database outside the proxy. Then undo it, or have an admin run"
-                                + " `blindfold catalog accept`.");
+                        "`blindfold catalog status` shows what was changed outside the proxy. Undo that, or have an admin"
+                                + " run `blindfold catalog accept`, which keeps every key and makes a retyped column readable again.");
     }
 
     /** The transaction's snapshot is too old to tell a change of label from tampering. */

@@ -14,11 +14,12 @@ import java.util.Set;
  * @param encrypted the names of those that have had an encrypted column
  * @param views by OID
  */
-record Temporaries(Set<String> names, Set<String> encrypted, Map<Integer, ViewDefinition> views) {
+record Temporaries(
+        Set<String> names, Set<String> encrypted, Map<Integer, ViewDefinition> views, Set<Vacancy> vacancies) {
     static final String SCHEMA = "pg_temp";
 
     Temporaries() {
-        this(new HashSet<>(), new HashSet<>(), new HashMap<>());
+        this(new HashSet<>(), new HashSet<>(), new HashMap<>(), new HashSet<>());
     }
 
     static boolean includes(Name relation) {

@@ -1,6 +1,7 @@
 package dev.blindfold.server.cli;
 
 import dev.blindfold.server.catalog.CatalogAdmin;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -18,14 +19,20 @@ final class CatalogCommand {
 
     @Command(
             description = "Take the database as it is now for the truth. Run `status` first:"
-                    + " from then on a column that is no longer encrypted is sent plaintext.")
-    void accept(@Mixin HomeOption home) {
-        CatalogAdmin.Report report = admin(home).accept();
-        report.findings().forEach(finding -> System.out.println("Accepted: " + finding));
+                    + " from then on a column that is no longer encrypted is sent plaintext. No key is lost.")
+    int accept(@Mixin HomeOption home) {
+        CatalogAdmin admin = admin(home);
+        CatalogAdmin.Report report = admin.accept();
+        List<String> left = admin.status().findings();
+        report.findings().stream()
+                .filter(finding -> !left.contains(finding))
+                .forEach(finding -> System.out.println("Accepted: " + finding));
+        left.forEach(finding -> System.out.println("Still wrong: " + finding));
         printSummary(report);
+        return left.isEmpty() ? 0 : 1;
     }
 
-    private static CatalogAdmin admin(HomeOption home) {
+    static CatalogAdmin admin(HomeOption home) {
         return new CatalogAdmin(home.connector(), home.keyFile().open(), home.open());
     }
 

@@ -1,10 +1,13 @@
 package dev.blindfold.server.cli;
 
 import dev.blindfold.server.catalog.CatalogAdmin;
+import dev.blindfold.server.catalog.DataKey;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.keys.KeyFile;
 import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.LabelParser;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -14,6 +17,43 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "key", description = "Manage keys.", subcommands = KeyCommand.Rotate.class)
 final class KeyCommand {
+    @Command(description = "Show each data key, and the columns that it serves or once served.")
+    void list(@Mixin HomeOption home) {
+        for (DataKey key : CatalogCommand.admin(home).dataKeys()) {
+            System.out.println(key.name() + (key.inUse() ? ": in use" : ": retired"));
+            if (key.ofObjects()) {
+                System.out.println("  serves the large objects");
+            }
+            key.columns().forEach(column -> System.out.println("  serves " + describe(column)));
+            key.retired().forEach(column -> System.out.println("  served " + describe(column)));
+        }
+    }
+
+    @Command(
+            description =
+                    "Prepare the database for a copy of a column that was dropped, decrypted or given another key.")
+    void restore(
+            @Mixin HomeOption home,
+            @Parameters(paramLabel = "KEY", description = "A name from `key list`.") String name) {
+        for (EncryptedColumn column : CatalogCommand.admin(home).restore(name)) {
+            System.out.println("The cells of " + describe(column) + " have the type blindfold." + column.domain());
+        }
+        System.out.println("Load their table directly into the database, and then run `blindfold catalog accept`.");
+    }
+
+    @Command(description = "Destroy retired keys for good. No copy of their cells can be read with this catalog again.")
+    void purge(
+            @Mixin HomeOption home,
+            @Parameters(arity = "1..*", paramLabel = "KEY", description = "Names from `key list`.")
+                    List<String> names) {
+        CatalogCommand.admin(home).purge(names);
+        names.forEach(name -> System.out.println("Purged " + name));
+    }
+
+    private static String describe(EncryptedColumn column) {
+        return column.name() + " (" + LabelParser.print(column.label()) + ")";
+    }
+
     @Command(name = "rotate", description = "Replace a key. If it is interrupted, run it again.")
     static final class Rotate implements Runnable {
         @Mixin

@@ -61,5 +61,6 @@ record AlterColumn(SchemaWork work, TableColumn column, boolean only) {
         work.runEdited(Stream.concat(now.column().hidden().stream(), Stream.of(now.name()))
                 .map(name -> "DROP " + Name.quote(name) + (cascade ? " CASCADE" : ""))
                 .collect(Collectors.joining(", ", alter + " ", "")));
+        work.editor().vacate(now.table(), now.name(), now.entry().label());
     }
 }

@@ -89,6 +89,7 @@ public final class SchemaCommand {
         Enums.audit(work, node);
         if (MAKE_COLUMNS.contains(node.type())) {
             new PolicyEnforcer(work).applyToChanged(node.is("CreateStmt"));
+            Successors.label(work);
         }
         return tag;
     }

@@ -72,10 +72,9 @@ class LookupTest {
         session.ddl("DROP TABLE two.pieces");
         assertThat(other.entry("two.copy", "title").name()).isEqualTo("copy.title");
         session.ddl("DROP SCHEMA two CASCADE");
-        session.edit(editor -> {
-            assertThat(editor.column(entry.id())).isEmpty();
-            assertThat(editor.namedKey("parts")).isEmpty();
-        });
+        session.edit(editor -> assertThat(editor.column(entry.id())).isEmpty());
+        assertThat(session.value("SELECT count(*) FROM blindfold.keys WHERE name = 'parts'"))
+                .isEqualTo("1");
         assertThat(session.value("SELECT to_regtype('blindfold." + entry.domain() + "') IS NULL"))
                 .isEqualTo("t");
     }

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 /** The database's administrator works on the proxy's tables directly. */
 class TamperingTest {
     private static final List<String> TABLES =
-            List.of("state", "keys", "columns", "checks", "placements", "namesakes", "views");
+            List.of("state", "keys", "columns", "checks", "placements", "namesakes", "views", "retired", "vacancies");
 
     private final Bench bench = new Bench();
     private final Bench.Session session = bench.session();
@@ -52,6 +52,8 @@ class TamperingTest {
                 "UPDATE blindfold.state SET version = version + 1",
                 "UPDATE blindfold.state SET mac = 'none'",
                 "DELETE FROM blindfold.placements",
+                "INSERT INTO blindfold.retired TABLE blindfold.columns",
+                "INSERT INTO blindfold.vacancies VALUES ('public', 'staff', 'gone', 'store')",
                 "DELETE FROM blindfold.state",
                 "INSERT INTO blindfold.namesakes VALUES ('other', 'staff')")) {
             bench.database.execute(change);

@@ -1,0 +1,56 @@
+package dev.blindfold.server.catalog;
+
+import dev.blindfold.server.home.SetupException;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A data key, as an admin sees it.
+ *
+ * @param ofObjects whether it encrypts the large objects
+ * @param columns the entries whose cells the database holds
+ * @param retired those whose cells only a copy can hold
+ */
+public record DataKey(int id, boolean ofObjects, List<EncryptedColumn> columns, List<EncryptedColumn> retired) {
+    /** Unlike a {@code key=} name, it never passes to another key. */
+    public String name() {
+        return "key-" + id;
+    }
+
+    /** If not, the key is retired. */
+    public boolean inUse() {
+        return ofObjects || !columns.isEmpty();
+    }
+
+    static List<DataKey> all(Contents contents, Survey survey) {
+        Set<Integer> used = new HashSet<>(survey.used());
+        used.addAll(contents.placedEntries());
+        Map<Integer, List<EncryptedColumn>> present =
+                byKey(contents.columns().values().stream().filter(entry -> used.contains(entry.id())));
+        Map<Integer, List<EncryptedColumn>> former = byKey(contents.retired().values().stream());
+        return contents.keys().entrySet().stream()
+                .map(key -> new DataKey(
+                        key.getKey(),
+                        ObjectKeys.isObjectKey(key.getValue()),
+                        present.getOrDefault(key.getKey(), List.of()),
+                        former.getOrDefault(key.getKey(), List.of())))
+                .toList();
+    }
+
+    static DataKey named(Collection<DataKey> keys, String name) {
+        return keys.stream()
+                .filter(key -> key.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new SetupException("there is no key named " + name + ". See `blindfold key list`"));
+    }
+
+    private static Map<Integer, List<EncryptedColumn>> byKey(Stream<EncryptedColumn> entries) {
+        return entries.collect(Collectors.groupingBy(entry -> entry.key().id()));
+    }
+}

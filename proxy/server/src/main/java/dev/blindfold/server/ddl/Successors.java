@@ -1,0 +1,52 @@
+package dev.blindfold.server.ddl;
+
+import dev.blindfold.server.catalog.Vacancy;
+import dev.blindfold.sql.catalog.Capability;
+import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.value.Collation;
+
+/** Labels a column that takes the name of a dropped encrypted one, as when a migration changes a type that way. */
+final class Successors {
+    private Successors() {}
+
+    static void label(SchemaWork work) {
+        for (Vacancy vacancy : work.editor().filledVacancies()) {
+            TableColumn column = TableColumn.of(work.relation(vacancy.table()), vacancy.column());
+            if (column.encrypted() != null) {
+                continue;
+            }
+            Label label = fitting(work, column, vacancy.label());
+            try {
+                new Labelling(work).label(column, label);
+            } catch (SqlException e) {
+                throw e.with(
+                                SqlException.MESSAGE,
+                                "column " + column + " was encrypted before it was dropped, and has to be again: "
+                                        + e.text())
+                        .with(
+                                SqlException.HINT,
+                                "To have it plain, add it with its former type, remove its label, and drop it.");
+            }
+            work.context()
+                    .notice(
+                            "NOTICE",
+                            new SqlException(
+                                    "00000",
+                                    "column %s was encrypted before it was dropped, so it gets the label '%s'"
+                                            .formatted(column, LabelParser.print(label))));
+        }
+    }
+
+    /** The new type may not allow the old words. */
+    private static Label fitting(SchemaWork work, TableColumn column, Label former) {
+        Collation collation = work.internally(() -> Collations.of(work, column));
+        try {
+            LabelParser.check(former, column.toString(), column.column().type(), collation);
+            return former;
+        } catch (SqlException _) {
+            return Label.of(Capability.STORE);
+        }
+    }
+}
