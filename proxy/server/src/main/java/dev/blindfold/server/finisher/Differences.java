@@ -15,13 +15,14 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Where the private database, being of another major version, would not give the real one's answer. See differences.sql. */
 final class Differences {
     private static final char CONSTRAINT = 'n';
     private static final char CONTEXT = 'W';
-    private static final Set<String> BAD_INPUT = Set.of("22P02", "22007");
+    private static final Pattern BAD_INPUT = Pattern.compile("invalid input syntax for type ([a-z ]+): \"(.*)\"");
 
     /** Interval, its array, record and its array. */
     private static final Set<Integer> HOLDS_INTERVALS = Set.of(1186, 1187, 2249, 2287);
@@ -35,6 +36,7 @@ final class Differences {
     private final int database;
     private final int own;
     private final Map<Integer, Pattern> spellings = new HashMap<>();
+    private final Map<String, Pattern> spellingsByTypeName = new HashMap<>();
     private final Pattern anySpelling;
 
     Differences(int database, int own, SqlChannel finishing) {
@@ -43,6 +45,11 @@ final class Differences {
         for (Row row : finishing.query("""
                 SELECT coalesce(type, 0), string_agg(DISTINCT pattern, '|') FROM blindfold.spellings GROUP BY ROLLUP (type)""")) {
             spellings.put(row.integer(0), Pattern.compile(row.text(1), Pattern.CASE_INSENSITIVE));
+        }
+        for (Row row : finishing.query("""
+                SELECT format_type(type, NULL), string_agg(pattern, '|') FROM blindfold.spellings
+                WHERE NOT unless_in_utc GROUP BY type""")) {
+            spellingsByTypeName.put(row.text(0), Pattern.compile(row.text(1), Pattern.CASE_INSENSITIVE));
         }
         anySpelling = requireNonNull(spellings.remove(0));
     }
@@ -85,7 +92,7 @@ final class Differences {
         if (own < database && error.state().equals(SqlState.SYNTAX_ERROR)) {
             return refusal("its syntax");
         }
-        if (own < database && BAD_INPUT.contains(error.state()) && isSuspect(quotedIn(error.text()))) {
+        if (own < database && rejectsNewerSpelling(error.text())) {
             return refusal("the spelling of a value");
         }
         // The database has no stand-ins to name.
@@ -99,8 +106,11 @@ final class Differences {
                 "Install the PostgreSQL " + database + " server beside the proxy, and restart the proxy.");
     }
 
-    private static String quotedIn(String message) {
-        return message.substring(message.indexOf('"') + 1);
+    /** For functions that read values by themselves, such as json_to_record. */
+    private boolean rejectsNewerSpelling(String message) {
+        Matcher input = BAD_INPUT.matcher(message);
+        Pattern newer = input.matches() ? spellingsByTypeName.get(input.group(1)) : null;
+        return newer != null && newer.matcher(input.group(2)).find();
     }
 
     private static boolean isListed(int major) {

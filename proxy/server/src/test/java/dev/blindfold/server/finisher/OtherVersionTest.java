@@ -56,7 +56,8 @@ class OtherVersionTest {
                 "' 12 '::char(6)::int + '7'::varchar::numeric",
                 "'{{1,2},{3,4}}'::text::int[]",
                 "date('2020-01-02'::text) - date('2020-01-01')",
-                "'twelve'::text::int",
+                "'eight'::text::int",
+                "'{'::json",
                 "'1.5'::jsonb::numeric",
                 "width_bucket(50::float8, 0, 100, 10)",
                 "to_tsvector('english', 'running cats')",
@@ -106,6 +107,13 @@ class OtherVersionTest {
                         .parse("infinity".getBytes(UTF_8), interval)
                         .bytes()))
                 .isEqualTo("error 0A000");
+    }
+
+    @Test
+    void anOlderVersionsErrorIsNotPassedOffAsTheDatabases() {
+        Request request = Request.of("SELECT a FROM json_to_record('{\"a\": \"infinity\"}') t(a interval)");
+        assertThat(finished(request))
+                .isEqualTo(own < other ? "error 0A000" : Reference.outcome(() -> plain.value(request)));
     }
 
     @Test
