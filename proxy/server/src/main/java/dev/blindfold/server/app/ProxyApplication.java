@@ -119,7 +119,7 @@ public class ProxyApplication {
     Sessions sessions(CatalogService catalog, FinishingDatabase finishing, Optional<Observers> observers) {
         return (identity, client, backend) -> {
             observers.map(Observers::forSession).ifPresent(backend::observe);
-            return new Session(identity, client, backend, catalog.forSession(backend), finishing.newFinisher());
+            return new Session(identity, client, backend, catalog.forClient(backend), finishing.newFinisher());
         };
     }
 

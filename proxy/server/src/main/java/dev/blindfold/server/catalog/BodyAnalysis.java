@@ -53,11 +53,13 @@ public final class BodyAnalysis {
 
     /** Code that the database does not have yet, as in DO or CREATE FUNCTION. */
     public Optional<String> ofCode(String language, String body) {
+        new OldSnapshot(session).checkCode(List.of(), body);
         return walk(walk -> walk.code("it", language.toLowerCase(Locale.ROOT), body));
     }
 
     /** Existing routines, by OID. */
     public Optional<String> ofRoutines(Collection<Integer> oids) {
+        new OldSnapshot(session).checkCode(oids, "");
         return walk(walk -> walk.routines(oids, Set.of()));
     }
 

@@ -185,11 +185,15 @@ final class CachingCatalog implements SessionCatalog {
         session.close();
     }
 
-    /** Uncommitted labels are never taken from the cache: a ROLLBACK that is still unanswered may have undone them. */
+    /**
+     * Uncommitted labels are never taken from the cache: a ROLLBACK that is still unanswered may have undone them. While
+     * another's label is in progress any name may lead to its table, which {@link OldSnapshot} has to find out.
+     */
     private boolean isFresh(Cached<?> cached, Lease lease) {
         return cached.snapshot().equals(lease.snapshot())
                 && cached.generation() == session.generation()
                 && !session.hasWritten()
+                && lease.marks().isEmpty()
                 && System.nanoTime() - cached.loaded() < FRESH_NANOS;
     }
 

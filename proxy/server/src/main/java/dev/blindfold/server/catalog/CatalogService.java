@@ -66,8 +66,24 @@ public final class CatalogService implements AutoCloseable {
         return new CachingCatalog(new SessionState(shared, backend));
     }
 
+    /** Lists the session at once, so that an online change does not take its snapshots for those of a direct one. */
+    public SessionCatalog forClient(Backend backend) {
+        SessionState session = new SessionState(shared, backend);
+        try {
+            backend.transact(_ -> session.claims());
+        } catch (SqlException _) {
+            // The first look-up tries again, and tells the client.
+        }
+        return new CachingCatalog(session);
+    }
+
     public DatabaseBuild databaseBuild() {
         return shared.facts().build();
+    }
+
+    /** Reads the catalog now, rather than when the lease is next renewed. */
+    public void refresh() {
+        shared.leases().renew().sound();
     }
 
     /** Throws if the database cannot be reached or its catalog cannot be trusted. */

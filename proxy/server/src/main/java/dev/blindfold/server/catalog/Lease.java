@@ -33,6 +33,11 @@ record Lease(
         return false;
     }
 
+    /** Whether a backend other than this one has marked any name. */
+    boolean hasMarks(int pid) {
+        return marks.stream().anyMatch(mark -> mark.pid() != pid);
+    }
+
     Lease sound() {
         if (fault != null) {
             throw new SqlException(fault.fields());

@@ -63,6 +63,9 @@ final class RelationLookup {
             }
             Snapshot snapshot = session.inForce(described.stamp());
             String conflict = described.outdated() ? "cannot be read" : conflict(described, snapshot, complete);
+            if (complete) {
+                new OldSnapshot(session).check(described);
+            }
             if (conflict == null) {
                 return Optional.of(relation(described, snapshot));
             }

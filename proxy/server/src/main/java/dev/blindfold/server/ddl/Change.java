@@ -24,6 +24,11 @@ record Change(TableColumn column, @Nullable EncryptedColumn target, Values.Coerc
         this(column, target, Values.Coercion.ASSIGNMENT);
     }
 
+    /** What the column and its companions are to hold, the cell first. */
+    List<Facet> facets() {
+        return target == null ? List.of(Facet.CELL) : List.copyOf(target.facets());
+    }
+
     /** The quoted name of the column that is to hold a facet. */
     String nameOf(Facet facet) {
         return facet == Facet.CELL

@@ -17,16 +17,19 @@ import dev.blindfold.sql.value.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads all the values of a column, plain or encrypted, in batches of bounded size. */
 final class ColumnReader {
     private static final int MOST_ROWS = 1_000;
     private static final int BATCH_BYTES = 2 << 20;
+    private static final List<SqlType> PLACE = List.of(SqlType.OID, SqlType.TID, SqlType.OID, SqlType.of(28));
 
-    /** Where a row is, as its table's OID and its ctid, for each of some values that are not NULL. */
+    /** Which row it is, as its table's OID, its ctid, its file and its xmin, for each of some values that are not NULL. */
     record Batch(List<List<Parameter>> places, List<@Nullable Datum> values) {}
 
     private final SchemaWork work;
@@ -44,22 +47,32 @@ final class ColumnReader {
 
     /** The caller owns the table and has locked it. The consumer may use the connection. */
     void forEachBatch(Consumer<Batch> consumer) {
+        forEachBatch("true", consumer);
+    }
+
+    /** Only for the rows, called {@code original}, that meet a condition. Returns how many values there were. */
+    long forEachBatch(String condition, Consumer<Batch> consumer) {
+        AtomicLong count = new AtomicLong();
+        // Unlike IS NOT NULL, this does not look inside a composite value.
+        String wanted = "%s original WHERE num_nulls(%s) = 0 AND %s"
+                .formatted(column.table().name().sql(), column.quoted(), condition);
         withEveryRowVisible(() -> {
-            // Unlike IS NOT NULL, this does not look inside a composite value.
-            Request request = Request.of("SELECT tableoid, ctid, %s FROM %s WHERE num_nulls(%s) = 0"
-                    .formatted(source, column.table().name().sql(), column.quoted()));
-            int size = batchSize(column.table().name().sql());
+            Request request = Request.of("SELECT tableoid, ctid, pg_relation_filenode(tableoid), xmin, %s FROM %s"
+                    .formatted(source, wanted));
+            int size = batchSize(wanted);
             try (SqlChannel.Cursor cursor = work.context().database().open(request.binary())) {
                 for (List<Row> rows = cursor.fetch(size); !rows.isEmpty(); rows = cursor.fetch(size)) {
-                    List<@Nullable Datum> values = open(rows, 2);
+                    List<@Nullable Datum> values = open(rows, PLACE.size());
                     if (values.contains(null)) {
                         throw SqlException.corrupted(column.toString());
                     }
                     consumer.accept(
                             new Batch(rows.stream().map(ColumnReader::placeOf).toList(), values));
+                    count.addAndGet(rows.size());
                 }
             }
         });
+        return count.get();
     }
 
     boolean hasNull() {
@@ -79,7 +92,7 @@ final class ColumnReader {
     private void withEveryRowVisible(Runnable reading) {
         work.internally(() -> {
             boolean forced = work.query(
-                            "SELECT relforcerowsecurity FROM pg_class WHERE oid = $1",
+                            "SELECT relforcerowsecurity AND row_security_active(oid) FROM pg_class WHERE oid = $1",
                             SchemaWork.oid(column.table().oid()))
                     .getFirst()
                     .flag(0);
@@ -93,13 +106,8 @@ final class ColumnReader {
         });
     }
 
-    /** The column that has the values as they were written. */
-    String source() {
-        return source;
-    }
-
     /** The values in one position of rows, which have {@link #source} there in binary. */
-    List<@Nullable Datum> open(List<Row> rows, int position) {
+    private List<@Nullable Datum> open(List<Row> rows, int position) {
         EncryptedColumn entry = column.encrypted();
         Function<byte[], Datum> opener;
         if (entry == null) {
@@ -119,7 +127,7 @@ final class ColumnReader {
     }
 
     /** As many of these rows, given as what follows FROM, as fit if each is as long as the longest. */
-    int batchSize(String rows) {
+    private int batchSize(String rows) {
         SqlType type =
                 column.encrypted() != null ? SqlType.BYTEA : column.column().type();
         if (isSpliced()) {
@@ -136,7 +144,9 @@ final class ColumnReader {
     }
 
     private static List<Parameter> placeOf(Row row) {
-        return List.of(new Parameter(SqlType.OID, true, row.raw(0)), new Parameter(SqlType.TID, true, row.raw(1)));
+        return IntStream.range(0, PLACE.size())
+                .mapToObj(index -> new Parameter(PLACE.get(index), true, row.raw(index)))
+                .toList();
     }
 
     private boolean isSpliced() {

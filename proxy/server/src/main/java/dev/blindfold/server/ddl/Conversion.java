@@ -35,13 +35,14 @@ final class Conversion {
         keys.forEach(key -> key.drop(work));
         indexes.forEach(index -> index.drop(work));
         for (int index = 0; index < changes.size(); index++) {
-            Change change = changes.get(index);
-            if (change.column().encrypted() == null) {
-                rules.get(index).remove(work, change.column());
+            if (columns.get(index).encrypted() == null) {
+                rules.get(index).remove(work, columns.get(index));
             }
-            new TableRewrite(work, change).run();
-            if (change.target() == null) {
-                rules.get(index).restore(work, change.column());
+        }
+        TableRewrite.run(work, changes);
+        for (int index = 0; index < changes.size(); index++) {
+            if (changes.get(index).target() == null) {
+                rules.get(index).restore(work, columns.get(index));
             }
         }
         work.changed();

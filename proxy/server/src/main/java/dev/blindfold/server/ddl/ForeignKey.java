@@ -11,7 +11,6 @@ import dev.blindfold.sql.value.Comparison;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +29,6 @@ record ForeignKey(
         char onDelete,
         List<Pair> pairs) {
     record Pair(TableColumn.Id referencing, TableColumn.Id referenced) {}
-
-    private static final String NOT_VALID = " NOT VALID";
 
     private static final String TOUCHING = """
             SELECT c.oid, conrelid::regclass, conname, pg_get_constraintdef(c.oid), obj_description(c.oid, 'pg_constraint'),
@@ -76,20 +73,6 @@ record ForeignKey(
             work.execute("COMMENT ON CONSTRAINT %s ON %s IS %s"
                     .formatted(Name.quote(name), table, SqlText.literal(comment)));
         }
-    }
-
-    /** The same key, to be added without a scan of the rows. */
-    ForeignKey unchecked() {
-        return definition.endsWith(NOT_VALID)
-                ? this
-                : new ForeignKey(table, name, definition + NOT_VALID, comment, onUpdate, onDelete, pairs);
-    }
-
-    /** The command that makes up for {@link #unchecked}, unless the key never was valid. */
-    Optional<String> validation() {
-        return definition.endsWith(NOT_VALID)
-                ? Optional.empty()
-                : Optional.of("ALTER TABLE " + table + " VALIDATE CONSTRAINT " + Name.quote(name));
     }
 
     void requireToWork(SchemaWork work) {

@@ -85,14 +85,6 @@ final class IndexText {
         return text.text(text.whole());
     }
 
-    /** The same index under another quoted name, on another table. */
-    String movedTo(String name, Name table) {
-        int start = text.find(text.whole(), "index").getFirst().end();
-        int end = text.dottedName(statement.child("relation").location()).end();
-        text.replace(new SqlText.Span(start, end), " " + name + " ON " + table.sql());
-        return text.text(text.whole());
-    }
-
     private void translate(Node element, SqlText.Span span) {
         Node expression = element.optionalChild("expr");
         String name = expression == null ? element.text("name") : columnIn(expression);

@@ -1,6 +1,5 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.server.backend.Row;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.error.SqlException;
@@ -9,16 +8,17 @@ import dev.blindfold.sql.parse.ParsedStatement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Labels a column, or rotates its key, while applications go on using its table. Each table that changes is copied to a
- * {@link Shadow}, which takes its place in one short transaction. Until then the table itself is not touched, so the
- * job may be killed at any point, and run again to resume.
+ * Labels a column, or rotates its key, while applications go on using its table. The values are encrypted into a {@link
+ * Stage}, and one transaction, the switch, then has the database rewrite the table from it. Until then the table is not
+ * touched, so the job may be killed at any point, and run again to resume.
  */
 public final class OnlineChange {
     /** Told how far a step has come. */
@@ -29,11 +29,31 @@ public final class OnlineChange {
     private static final int PAGES_PER_BATCH = 64;
     private static final int FEW_ROWS = 200;
     private static final int MOST_PASSES = 10;
-    private static final int LOCK_ATTEMPTS = 100;
-    private static final Set<String> RETRIED = Set.of("55P03", "40P01", SqlState.SERIALIZATION_FAILURE);
+    private static final int ATTEMPTS = 100;
+    private static final int MOST_REWRITES = 3;
+    private static final Duration PAUSE = Duration.ofMillis(250);
+    private static final int MOST_PAUSES = 8;
+    private static final Set<String> RETRIED =
+            Set.of(SwitchLocks.NOT_AVAILABLE, OutsideSnapshots.OBJECT_IN_USE, "40P01", SqlState.SERIALIZATION_FAILURE);
 
-    /** Thrown to roll a rehearsal back. */
-    private static final class Rehearsed extends RuntimeException {}
+    /**
+     * A killed job's statement would run on, with its locks, unless the database watches the socket, which it cannot on
+     * every platform. Only {@link SwitchLocks} waits for a lock: any other step gives way at once.
+     */
+    private static final String ENTER = """
+            DO $$
+            BEGIN
+                BEGIN
+                    SET client_connection_check_interval = '1s';
+                EXCEPTION WHEN invalid_parameter_value THEN
+                END;
+                SET lock_timeout = '5s';
+                PERFORM pg_advisory_lock(hashtextextended('blindfold online change', 0));
+                SET lock_timeout = '10ms';
+            END $$""";
+
+    private static final String PAGES =
+            SchemaWork.TREE + "SELECT max(pg_relation_size(oid)) / current_setting('block_size')::int FROM tree";
 
     private final OperatorSession session;
     private final Progress progress;
@@ -48,47 +68,59 @@ public final class OnlineChange {
      *
      * @param column {@code [schema.]table.column}, as in SQL
      * @param label null to keep the label and make a new key
-     * @param offline whether to rewrite the tables in place, in one transaction
+     * @param offline whether to do all the work in one transaction, which waits for its locks
      * @return how long the final transaction took, during which the tables were locked
      */
     public Duration run(String column, @Nullable Label label, boolean offline) {
-        requireAlone();
         TableColumn subject = session.transact(() -> Labelling.find(new SchemaWork(session), partsOf(column)));
         String job = (label == null ? "key rotate " : "encrypt ")
                 + subject.table().name().sql() + "." + subject.quoted()
                 + (label == null ? "" : " '" + LabelParser.print(label) + "'");
-        List<Shadow> shadows = resumable(job);
-        if (offline) {
-            abandon();
-            return timed(() -> step(work -> {
-                change(new Labelling(work), subject, label);
-                return true;
-            }));
+        enter();
+        try {
+            boolean resumes = isUnfinished(job);
+            // A label on a column of large objects changes the objects, so there is nothing to stage.
+            boolean atOnce = offline || (label != null && ObjectLabels.namesObjects(subject.column()));
+            if (atOnce || !resumes) {
+                patiently(JobColumn::dropAll);
+            }
+            if (atOnce) {
+                return timed(() -> perform(work -> {
+                    work.execute("SET LOCAL lock_timeout TO DEFAULT");
+                    change(new Labelling(work), subject, label);
+                }));
+            }
+            if (!resumes) {
+                patiently(work -> {
+                    work.onlyPlan();
+                    change(new Labelling(work, changes -> JobColumn.begin(work, job, changes)), subject, label);
+                    return true;
+                });
+            }
+            List<JobColumn> columns = patiently(JobColumn::all);
+            return columns.isEmpty() ? Duration.ZERO : complete(columns);
+        } catch (SqlException e) {
+            if (e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
+                patiently(JobColumn::dropAll);
+            }
+            throw e;
         }
-        if (shadows.isEmpty()) {
-            shadows = begin(job, subject, label);
-        }
-        return shadows.isEmpty() ? Duration.ZERO : complete(shadows);
     }
 
     /** Drops what an unfinished job has left, and returns whether there was any. */
     public boolean abandon() {
-        requireAlone();
-        return step(work -> {
-            List<Shadow> shadows = Shadow.all(work);
-            shadows.forEach(shadow -> shadow.drop(work));
-            work.changed();
-            return !shadows.isEmpty();
-        });
+        enter();
+        return patiently(JobColumn::dropAll);
     }
 
-    private List<Shadow> resumable(String job) {
-        List<Shadow> shadows = step(Shadow::all);
-        if (!step(work -> shadows.stream().allMatch(shadow -> shadow.isCurrent(work)))) {
-            abandon();
-            return List.of();
+    /** Whether this job was begun, and what it did is still of use. */
+    private boolean isUnfinished(String job) {
+        List<JobColumn> columns = patiently(JobColumn::all);
+        if (!patiently(
+                work -> columns.stream().allMatch(column -> column.change(work).isPresent()))) {
+            return false;
         }
-        for (Shadow other : shadows) {
+        for (JobColumn other : columns) {
             if (!other.job().equals(job)) {
                 throw new SqlException(
                                 SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
@@ -96,110 +128,99 @@ public final class OnlineChange {
                         .with(SqlException.HINT, "Run it again, or give it up with: blindfold encrypt --abandon");
             }
         }
-        return shadows;
+        return !columns.isEmpty();
     }
 
-    private List<Shadow> begin(String job, TableColumn subject, @Nullable Label label) {
-        List<Shadow> shadows = patiently(() -> {}, work -> {
-            Consumer<List<Change>> shadowing = changes -> changes.stream()
-                    .collect(Collectors.groupingBy(
-                            change -> change.column().table().oid()))
-                    .values()
-                    .forEach(ofTable -> Shadow.create(work, job, ofTable));
-            change(new Labelling(work, shadowing), subject, label);
-            return Shadow.all(work);
+    private Duration complete(List<JobColumn> columns) {
+        columns.forEach(this::fill);
+        SwitchLocks locks = new SwitchLocks();
+        AtomicInteger rewrites = new AtomicInteger();
+        Duration blocked = retrying(() -> {
+            perform(OutsideSnapshots::outlast);
+            columns.forEach(this::catchUp);
+            perform(locks::dislodgeVacuum);
+            return timed(() -> perform(work -> switchOver(work, columns, locks, rewrites)));
         });
-        try {
-            // Whatever the switch would refuse is better found before the copying than after.
-            patiently(() -> {}, work -> {
-                shadows.forEach(shadow -> work.seize(shadow.source()));
-                shadows.forEach(shadow -> shadow.index(work));
-                Switchover.run(work, shadows);
-                throw new Rehearsed();
-            });
-        } catch (Rehearsed _) {
-            return shadows;
-        } catch (SqlException e) {
-            abandon();
-            throw e;
-        }
-        throw new IllegalStateException("the rehearsal was committed");
-    }
-
-    private Duration complete(List<Shadow> shadows) {
-        for (Shadow shadow : shadows) {
-            fill(shadow);
-            catchUp(shadow);
-            progress.report("indexing", 0, 1);
-            step(work -> {
-                requireCurrent(work, shadow).index(work);
-                work.execute("ANALYZE " + shadow.name().sql());
-                return true;
-            });
-            progress.report("indexing", 1, 1);
-        }
-        AtomicLong started = new AtomicLong();
-        List<String> validations = patiently(() -> shadows.forEach(this::catchUp), work -> {
-            started.set(System.nanoTime());
-            shadows.forEach(shadow -> work.seize(shadow.source()));
-            for (Shadow shadow : shadows) {
-                ShadowCopy copy = new ShadowCopy(work, requireCurrent(work, shadow));
-                copy.catchUp();
-                copy.requireSameCount();
-            }
-            return Switchover.run(work, shadows);
-        });
-        Duration blocked = Duration.ofNanos(System.nanoTime() - started.get());
-        validations.forEach(sql -> step(work -> work.query(sql)));
+        columns.forEach(this::analyze);
         return blocked;
     }
 
-    /** Goes on from the last page that the shadow has rows of. */
-    private void fill(Shadow shadow) {
-        Row extent = step(work -> work.query(
-                        "SELECT coalesce((SELECT (%1$s::text::point)[0]::bigint + 1 FROM %2$s ORDER BY %1$s DESC LIMIT 1), 0), pg_relation_size($1::oid) / current_setting('block_size')::int"
-                                .formatted(Shadow.PLACE, shadow.name().sql()),
-                        SchemaWork.oid(shadow.source()))
-                .getFirst());
-        String name = "encrypting "
-                + step(work -> work.relation(shadow.source()).name().name());
-        long pages = extent.number(1);
-        for (long page = extent.number(0); page < pages; page += PAGES_PER_BATCH) {
+    private void switchOver(SchemaWork work, List<JobColumn> columns, SwitchLocks locks, AtomicInteger rewrites) {
+        // All are marked before any is locked, or a statement that waits for a lock would be cancelled.
+        work.editor()
+                .begin(columns.stream().map(column -> column.column().table()).toList());
+        locks.take(work, changesOf(work, columns));
+        try {
+            List<Change> changes = changesOf(work, columns);
+            changes.stream()
+                    .map(Change::column)
+                    .filter(column -> column.encrypted() == null)
+                    .forEach(new ObjectLabels(work)::encryptNamedByText);
+            Conversion.run(work, changes);
+            OutsideSnapshots.outlast(work);
+        } catch (SqlException e) {
+            // Each of these has blocked the tables for nothing.
+            if (RETRIED.contains(e.state()) && rewrites.incrementAndGet() == MOST_REWRITES) {
+                throw new SqlException(
+                                SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                                "the switch had to give way " + MOST_REWRITES + " times: " + e.text())
+                        .with(SqlException.HINT, "Run the command again to resume, or add --offline.");
+            }
+            throw e;
+        }
+    }
+
+    /** Goes on from the last page that was staged. */
+    private void fill(JobColumn column) {
+        String name = "encrypting " + patiently(work -> changeOf(work, column).column());
+        long pages = patiently(work -> work.query(
+                        PAGES,
+                        SchemaWork.oid(changeOf(work, column).column().table().oid()))
+                .getFirst()
+                .number(0));
+        for (long page = patiently(work -> stageOf(work, column).nextPage()); page < pages; page += PAGES_PER_BATCH) {
             progress.report(name, page, pages);
             long first = page;
-            step(work -> {
-                new ShadowCopy(work, requireCurrent(work, shadow)).copyPages(first, first + PAGES_PER_BATCH);
-                return true;
-            });
+            patiently(work -> stageOf(work, column).fillPages(first, first + PAGES_PER_BATCH));
         }
+        patiently(work -> work.query("ANALYZE " + Stage.nameFor(column.entry()).sql() + " (relation, place, file)"));
         progress.report(name, pages, pages);
     }
 
-    /** Each pass sees one snapshot, so the shadow never holds two rows that a unique index would not allow. */
-    private void catchUp(Shadow shadow) {
-        isolate("repeatable read");
-        long copied = Long.MAX_VALUE;
-        for (int pass = 0; pass < MOST_PASSES && copied > FEW_ROWS; pass++) {
-            copied = step(work -> new ShadowCopy(work, requireCurrent(work, shadow)).catchUp());
+    private void catchUp(JobColumn column) {
+        long staged = Long.MAX_VALUE;
+        for (int pass = 0; pass < MOST_PASSES && staged > FEW_ROWS; pass++) {
+            staged = step(work -> stageOf(work, column).catchUp());
         }
-        isolate("read committed");
     }
 
-    /** Waiting for a lock blocks all who come after, so this gives way to long transactions, and tries again. */
-    private <T> T patiently(Runnable before, Function<SchemaWork, T> locking) {
+    /** The rewrite has dropped the column's statistics. The job is done, so a busy table is left to autovacuum. */
+    private void analyze(JobColumn column) {
+        try {
+            step(work -> work.query("ANALYZE (SKIP_LOCKED) "
+                    + work.relation(column.column().table()).name().sql()));
+        } catch (SqlException e) {
+            if (!RETRIED.contains(e.state())) {
+                throw e;
+            }
+        }
+    }
+
+    private <T> T patiently(Function<SchemaWork, T> action) {
+        return retrying(() -> step(action));
+    }
+
+    private <T> T retrying(Supplier<T> steps) {
         for (int attempt = 1; ; attempt++) {
-            before.run();
             try {
-                return step(work -> {
-                    work.query("SELECT set_config('lock_timeout', '1s', true)");
-                    return locking.apply(work);
-                });
+                return steps.get();
             } catch (SqlException e) {
-                if (!RETRIED.contains(e.state()) || attempt == LOCK_ATTEMPTS) {
+                if (!RETRIED.contains(e.state()) || attempt == ATTEMPTS) {
                     throw e;
                 }
-                progress.report("waiting for other transactions", attempt, LOCK_ATTEMPTS);
-                session.transact(() -> session.database().execute("SELECT pg_catalog.pg_sleep(2)"));
+                progress.report("waiting for other transactions", attempt, ATTEMPTS);
+                LockSupport.parkNanos(
+                        PAUSE.multipliedBy(Math.min(attempt, MOST_PAUSES)).toNanos());
             }
         }
     }
@@ -211,28 +232,40 @@ public final class OnlineChange {
         });
     }
 
-    private void isolate(String level) {
-        step(work -> work.query("SELECT set_config('default_transaction_isolation', $1, false)", level));
+    private void perform(Consumer<SchemaWork> action) {
+        step(work -> {
+            action.accept(work);
+            return true;
+        });
     }
 
-    private void requireAlone() {
-        if (!step(work -> work.query("SELECT pg_try_advisory_lock(hashtextextended('blindfold online change', 0))")
-                .getFirst()
-                .flag(0))) {
-            throw new SqlException(
-                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
-                    "another encryption or rotation is running on this database");
-        }
-    }
-
-    private static Shadow requireCurrent(SchemaWork work, Shadow shadow) {
-        if (!shadow.isCurrent(work)) {
-            throw new SqlException(
+    private void enter() {
+        try {
+            step(work -> work.query(ENTER));
+        } catch (SqlException e) {
+            throw e.state().equals(SwitchLocks.NOT_AVAILABLE)
+                    ? new SqlException(
                             SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
-                            "a table was altered or rewritten while it was being copied, and stays as it is")
-                    .with(SqlException.HINT, "Run the command again to start afresh.");
+                            "another encryption or rotation is running on this database")
+                    : e;
         }
-        return shadow;
+    }
+
+    private static Stage stageOf(SchemaWork work, JobColumn column) {
+        return Stage.lasting(work, changeOf(work, column));
+    }
+
+    private static List<Change> changesOf(SchemaWork work, List<JobColumn> columns) {
+        return columns.stream().map(column -> changeOf(work, column)).toList();
+    }
+
+    private static Change changeOf(SchemaWork work, JobColumn column) {
+        return column.change(work)
+                .orElseThrow(() -> new SqlException(
+                                SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                                "column " + column.column().name()
+                                        + " was altered while it was being encrypted, and stays as it is")
+                        .with(SqlException.HINT, "Run the command again to start afresh."));
     }
 
     private static void change(Labelling labelling, TableColumn subject, @Nullable Label label) {

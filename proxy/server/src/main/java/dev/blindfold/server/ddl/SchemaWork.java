@@ -51,6 +51,7 @@ final class SchemaWork {
     private final Context context;
     private final CatalogEditor editor;
     private boolean internal;
+    private boolean onlyPlans;
 
     SchemaWork(Context context) {
         this.context = context;
@@ -215,9 +216,16 @@ final class SchemaWork {
 
     /** Keeps every other session off a table and all that inherit from it. Only its owner may. */
     void seize(int table) {
-        editor.begin(List.of(table));
-        internally(() -> lock(table));
+        editor.begin(onlyPlans ? List.of() : List.of(table));
+        if (!onlyPlans) {
+            internally(() -> lock(table));
+        }
         context.catalog().schemaChanged();
+    }
+
+    /** From here on {@link #seize} locks only the catalog, for work that changes no table and is checked again later. */
+    void onlyPlan() {
+        onlyPlans = true;
     }
 
     /** What the policy file says of a column. */

@@ -25,15 +25,6 @@ final class UnvalidatedChecks {
         }
     }
 
-    /** For a change that must not scan the table while it blocks others. */
-    static void refuse(SchemaWork work, TableColumn column) {
-        for (Row row : column.query(work, ON_COLUMN)) {
-            throw SqlException.refusal(
-                    "column %s cannot be encrypted while its check %s is NOT VALID".formatted(column, row.text(1)),
-                    "Run ALTER TABLE ... VALIDATE CONSTRAINT first, or drop the check.");
-        }
-    }
-
     /** PostgreSQL would not have run the test, so neither a violation nor an error in the expression is its answer. */
     static void requireToHold(String name, TableColumn column, Runnable test) {
         try {

@@ -12,18 +12,24 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.value.Settings;
 import dev.blindfold.sql.value.Values;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Checks every encrypted column with the data keys. */
 public final class KeyedAudit implements AutoCloseable {
+    private final CatalogService service;
     private final Backend backend;
     private final SessionCatalog catalog;
     private final FinishingDatabase finishing;
 
     public KeyedAudit(Connector connector, CatalogService service) {
+        this.service = service;
         service.check();
         backend = connector.connect(Scan.SETTINGS);
         catalog = service.forSession(backend);
@@ -36,16 +42,27 @@ public final class KeyedAudit implements AutoCloseable {
                 .newFinisher()
                 .values(transact(
                         database -> Settings.of(database.query(Settings.QUERY).getFirst()::text)));
-        for (EncryptedColumn column : transact(_ -> catalog.encryptedColumns())) {
+        // A label may give a column a later entry at any moment, so this goes on until it finds no more.
+        Set<Site> checked = new HashSet<>();
+        for (EncryptedColumn next = entryAfter(0); next != null; next = entryAfter(next.id())) {
+            EncryptedColumn column = next;
             for (Site site : transact(database -> Site.ofEntry(database, column.id()))) {
-                Scan.attempt(
-                        backend,
-                        site.toString(),
-                        report,
-                        database -> scan(database, site, column, deep, values, report));
+                Scan.attempt(backend, site.toString(), report, database -> {
+                    if (site.holds(database, column.id()) && checked.add(site)) {
+                        scan(database, site, column, deep, values, report);
+                    }
+                });
                 catalog.transactionEnded();
             }
         }
+    }
+
+    private @Nullable EncryptedColumn entryAfter(int id) {
+        service.refresh();
+        return transact(_ -> catalog.encryptedColumns()).stream()
+                .filter(column -> column.id() > id)
+                .min(Comparator.comparingInt(EncryptedColumn::id))
+                .orElse(null);
     }
 
     /** The public halves of the signing keys, and where their cells are now. */

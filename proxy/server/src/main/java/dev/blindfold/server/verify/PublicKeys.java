@@ -85,15 +85,14 @@ public record PublicKeys(Map<String, Entry> entries) {
             verifiers.forEach((id, verifier) -> {
                 for (Site site : backend.transact(database -> Site.ofEntry(database, id))) {
                     Entry expected = entries.get(site.sql());
-                    if (expected != null && expected.id() == id) {
-                        missing.remove(site.sql());
-                    }
-                    Scan.attempt(
-                            backend,
-                            site.toString(),
-                            report,
-                            database ->
-                                    Scan.run(database, site, List.of(), (cell, _) -> verifier.verifies(cell), report));
+                    boolean listed = expected != null && expected.id() == id && missing.remove(site.sql());
+                    Scan.attempt(backend, site.toString(), report, database -> {
+                        if (site.holds(database, id)) {
+                            Scan.run(database, site, List.of(), (cell, _) -> verifier.verifies(cell), report);
+                        } else if (listed) {
+                            missing.add(site.sql());
+                        }
+                    });
                 }
             });
         }

@@ -23,6 +23,7 @@ final class Scan {
             "client_encoding", "UTF8",
             "search_path", "pg_catalog, pg_temp",
             "row_security", "off",
+            "default_transaction_isolation", "read committed",
             "statement_timeout", "0");
 
     private static final int PLACES_SHOWN = 20;

@@ -14,7 +14,7 @@ record Site(Name relation, String column, boolean isTable) {
             JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
             JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
             JOIN pg_catalog.pg_namespace tn ON tn.oid = t.typnamespace
-            WHERE tn.nspname = 'blindfold' AND t.typname = $1 AND NOT a.attisdropped
+            WHERE tn.nspname = 'blindfold' AND t.typname = $1 AND NOT a.attisdropped AND n.nspname <> 'blindfold'
               AND c.relkind IN ('r', 'm', 'f') AND c.relispopulated AND c.relpersistence <> 't'
             ORDER BY 1, 2, 3""";
 
@@ -22,6 +22,12 @@ record Site(Name relation, String column, boolean isTable) {
         return database.query(BY_DOMAIN, EncryptedColumn.DOMAIN_PREFIX + entry).stream()
                 .map(row -> new Site(new Name(row.text(0), row.text(1)), row.text(2), row.flag(3)))
                 .toList();
+    }
+
+    /** Locks it until the transaction ends, and says whether it still holds this entry's cells. */
+    boolean holds(SqlChannel database, int entry) {
+        database.execute("SELECT FROM ONLY " + relation.sql() + " WHERE false");
+        return ofEntry(database, entry).contains(this);
     }
 
     /** Quoted, so that no two sites have the same. */

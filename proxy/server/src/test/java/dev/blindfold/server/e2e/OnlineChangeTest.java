@@ -1,9 +1,12 @@
 package dev.blindfold.server.e2e;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.Stack;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -18,8 +21,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 
 class OnlineChangeTest {
-    private static final String SHADOWS =
-            "SELECT count(*) FROM pg_class WHERE relname LIKE 'bf$shadow%' AND relkind = 'r'";
+    private static final String STAGES =
+            "SELECT count(*) FROM pg_class WHERE relname LIKE 'bf$stage%' AND relkind = 'r'";
 
     /** Its own, because a job is killed. */
     private static final Stack STACK = Stack.start();
@@ -49,8 +52,7 @@ class OnlineChangeTest {
                 } finally {
                     first.destroyForcibly().waitFor();
                 }
-                script.run("behind " + SHADOWS + " => 1");
-                Machine.await("the killed job's connection to end", () -> isAlone(blocking));
+                script.run("behind " + STAGES + " => 1");
                 assertThat(STACK.proxy()
                                 .run("", "key", "rotate", script.schema() + ".t.word")
                                 .output())
@@ -65,7 +67,7 @@ class OnlineChangeTest {
                     23505 INSERT INTO t SELECT 0, word FROM t LIMIT 1
                     behind SELECT count(*) FROM t WHERE position('word'::bytea IN word) > 0 => 0
                     behind %s => 0
-                    """.formatted(SHADOWS));
+                    """.formatted(STAGES));
         }
     }
 
@@ -128,14 +130,13 @@ class OnlineChangeTest {
                     CREATE STATISTICS pairs ON id, n FROM t
                     ALTER STATISTICS pairs SET STATISTICS 8
                     """);
-            String[] command = {"encrypt", script.schema() + ".t.word", "nocase"};
-            assertThat(STACK.proxy().run("", command).output()).contains("0A000", "VALIDATE CONSTRAINT");
-            script.run("ALTER TABLE t VALIDATE CONSTRAINT filled");
-            STACK.proxy().run("", command).orThrow();
+            STACK.proxy()
+                    .run("", "encrypt", script.schema() + ".t.word", "nocase")
+                    .orThrow();
             script.run("""
                     SELECT * FROM t
                     23514 INSERT INTO t VALUES (2, -2, 'Hush')
-                    SELECT conname, convalidated, obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY 1
+                    SELECT conname, convalidated, obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conrelid = 't'::regclass AND conname <> 'filled' ORDER BY 1
                     SELECT attstattarget FROM pg_attribute WHERE attrelid = 'mixed'::regclass AND attnum = 2
                     SELECT stxstattarget FROM pg_statistic_ext WHERE stxrelid = 't'::regclass
                     """);
@@ -143,22 +144,176 @@ class OnlineChangeTest {
     }
 
     @Test
-    void leavesAPartitionedTableToTheOfflineForm() throws SQLException {
+    void aTableStaysTheSameObject() throws SQLException {
         try (SchemaScript script = new SchemaScript(STACK)) {
             script.run("""
-                    CREATE TABLE t (id int, n int) PARTITION BY LIST (id)
-                    CREATE TABLE t1 PARTITION OF t DEFAULT
-                    INSERT INTO t VALUES (1, 2)
+                    CREATE TABLE t (id int PRIMARY KEY, n int, boss int) PARTITION BY RANGE (id)
+                    CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10) WITH (fillfactor = 60)
+                    CREATE TABLE high PARTITION OF t DEFAULT
+                    INSERT INTO t VALUES (1, 2, 3), (11, 3, 2), (12, NULL, 2)
+                    label t.n order, key=@schema
+                    label t.boss order, key=@schema
+                    CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$
+                    CREATE TRIGGER off BEFORE INSERT ON low FOR EACH ROW EXECUTE FUNCTION nothing()
+                    ALTER TABLE low DISABLE TRIGGER off, REPLICA IDENTITY FULL
+                    CREATE MATERIALIZED VIEW ids AS SELECT id FROM t
+                    CREATE PUBLICATION @schema FOR TABLE low
+                    CREATE TABLE kept AS SELECT oid::regclass AS name, reltype FROM pg_class WHERE oid IN ('t'::regclass, 'low'::regclass)
+                    behind SELECT set_config('test.cell', n::text, false) IS NULL FROM low => f
                     """);
-            String column = script.schema() + ".t.n";
-            assertThat(STACK.proxy().run("", "encrypt", column, "order").output())
-                    .contains("0A000", "--offline");
-            STACK.proxy().run("", "encrypt", column, "order", "--offline").orThrow();
+            STACK.proxy().run("", "key", "rotate", script.schema() + ".t.n").orThrow();
             script.run("""
-                    SELECT * FROM t WHERE n > 1
-                    behind SELECT length(n) > 4 FROM t => t
+                    behind SELECT current_setting('test.cell') = n::text FROM low => f
+                    SELECT a.id, b.id FROM t a JOIN t b ON a.n = b.boss WHERE a.n > 1 ORDER BY 1, 2
+                    SELECT relname, reloptions, relreplident FROM kept JOIN pg_class c ON c.oid = name AND c.reltype = kept.reltype ORDER BY 1
+                    SELECT tgenabled FROM pg_trigger WHERE tgrelid = 'low'::regclass
+                    SELECT tablename FROM pg_publication_tables WHERE pubname = '@schema'
+                    REFRESH MATERIALIZED VIEW ids
+                    SELECT * FROM ids ORDER BY 1
                     """);
         }
+    }
+
+    @Test
+    void resumesAtTheSwitchAfterRowsHaveMoved() throws Exception {
+        try (SchemaScript script = new SchemaScript(STACK);
+                Connection reader = script.connect(STACK.proxied());
+                Statement reading = reader.createStatement()) {
+            script.run("""
+                    CREATE TABLE t (id int PRIMARY KEY, word text UNIQUE)
+                    INSERT INTO t SELECT n, 'word' || n FROM generate_series(1, 300) n
+                    label t.word equality
+                    """);
+            String[] command = {"key", "rotate", script.schema() + ".t.word"};
+            reading.execute("BEGIN; SELECT count(*) FROM t");
+            Process job = startWaiting(command);
+            try {
+                assertThat(STACK.proxy()
+                                .run("", "verify", "--companions")
+                                .orThrow()
+                                .output())
+                        .containsOnlyOnce(script.schema() + ".t.word: 300 checked, 0 damaged")
+                        .doesNotContain("bf$");
+            } finally {
+                job.destroyForcibly().waitFor();
+            }
+            reading.execute("COMMIT");
+            // After the vacuum, each place has another row of the same transaction.
+            script.run("""
+                    DELETE FROM t WHERE id = 1
+                    VACUUM FULL t
+                    UPDATE t SET word = 'word1' WHERE id = 2
+                    UPDATE t SET word = NULL WHERE id = 3
+                    """);
+            STACK.proxy().run("", command).orThrow();
+            script.run("SELECT * FROM t ORDER BY id\nbehind " + STAGES + " => 0");
+        }
+    }
+
+    @Test
+    void startsAfreshWhenTheColumnHasChanged() throws Exception {
+        try (SchemaScript script = new SchemaScript(STACK);
+                Connection reader = script.connect(STACK.proxied());
+                Statement reading = reader.createStatement()) {
+            script.run("""
+                    CREATE TABLE t (mood text, other text)
+                    INSERT INTO t VALUES ('sad', 'glad')
+                    """);
+            String[] command = {"encrypt", script.schema() + ".t.mood", "store"};
+            reading.execute("BEGIN; SELECT count(*) FROM t");
+            startWaiting(command).destroyForcibly().waitFor();
+            reading.execute("COMMIT");
+            script.run("ALTER TABLE t RENAME mood TO former\nALTER TABLE t RENAME other TO mood");
+            STACK.proxy().run("", command).orThrow();
+            script.run("SELECT * FROM t");
+        }
+    }
+
+    @Test
+    void dropsTheCopyThatTheFirstReleaseLeft() throws SQLException {
+        try (SchemaScript script = new SchemaScript(STACK)) {
+            script.run("""
+                    CREATE TABLE t (id int PRIMARY KEY, word text)
+                    INSERT INTO t VALUES (1, 'one'), (2, 'two')
+                    behind CREATE TABLE blindfold."bf$shadow$1" (LIKE t, "bf$place" tid, "bf$version" xid) =>
+                    """);
+            STACK.proxy()
+                    .run("", "encrypt", script.schema() + ".t.word", "store")
+                    .orThrow();
+            script.run("""
+                    SELECT * FROM t ORDER BY id
+                    behind SELECT count(*) FROM pg_class WHERE relname LIKE 'bf$shadow%' => 0
+                    """);
+        }
+    }
+
+    /** The client takes the two tables in one order and then in the other, each time while the switch wants both. */
+    @Test
+    void givesWayInADeadlock() throws Exception {
+        try (SchemaScript script = new SchemaScript(STACK);
+                Connection client = script.connect(STACK.proxied());
+                Statement statement = client.createStatement();
+                Connection watcher = script.connect(STACK.behind());
+                Statement watching = watcher.createStatement()) {
+            script.run("""
+                    CREATE TABLE parent (word text PRIMARY KEY)
+                    CREATE TABLE child (word text REFERENCES parent)
+                    INSERT INTO parent VALUES ('one')
+                    """);
+            statement.execute("BEGIN; SELECT FROM parent");
+            Process job = startWaiting("encrypt", script.schema() + ".parent.word", "equality");
+            try {
+                for (String held : List.of("parent", "child", "parent")) {
+                    Machine.await("the switch to wait", () -> !job.isAlive() || isBlocked(watching));
+                    statement.execute("INSERT INTO child VALUES ('one')");
+                    statement.execute("COMMIT; BEGIN; SELECT FROM " + held);
+                }
+                statement.execute("COMMIT");
+                assertThat(job.waitFor()).isZero();
+            } finally {
+                job.destroyForcibly();
+            }
+            script.run("behind SELECT count(*), min(length(word)) > 3 FROM child => 3,t");
+        }
+    }
+
+    @Test
+    void waitsForASnapshotThatBypassesTheProxy() throws Exception {
+        try (SchemaScript script = new SchemaScript(STACK);
+                Connection dump = script.connect(STACK.behind());
+                Statement dumping = dump.createStatement()) {
+            script.run("CREATE TABLE t (word text)\nINSERT INTO t VALUES ('one')");
+            dumping.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+            Process job = startWaiting("encrypt", script.schema() + ".t.word", "store");
+            try {
+                assertThat(ask(dumping, "SELECT FROM t")).isTrue();
+                dumping.execute("COMMIT");
+                assertThat(job.waitFor()).isZero();
+            } finally {
+                job.destroyForcibly();
+            }
+        }
+    }
+
+    /** Returns once the job has had to give way. */
+    private static Process startWaiting(String... command) throws IOException {
+        Path log = Machine.temporaryFolder("job").resolve("log");
+        Process job = STACK.proxy()
+                .command(command)
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        Machine.await(
+                "the job to wait", () -> !job.isAlive() || Machine.textOf(log).contains("waiting for other"));
+        assertThat(job.isAlive()).as(Machine.textOf(log)).isTrue();
+        Machine.delete(requireNonNull(log.getParent()));
+        return job;
+    }
+
+    private static boolean isBlocked(Statement statement) {
+        return ask(
+                statement,
+                "SELECT FROM pg_locks WHERE NOT granted AND mode = 'AccessExclusiveLock' AND locktype = 'relation'");
     }
 
     /** Makes the same changes through the proxy and on plain PostgreSQL, until told to stop. */
@@ -190,11 +345,7 @@ class OnlineChangeTest {
     private static boolean hasCopiedRows(Statement statement) {
         return ask(
                 statement,
-                "SELECT FROM pg_class WHERE relname LIKE 'bf$shadow%' AND relkind = 'r' AND pg_relation_size(oid) > 1500000");
-    }
-
-    private static boolean isAlone(Statement statement) {
-        return !ask(statement, "SELECT FROM pg_stat_activity WHERE application_name = 'blindfold operator'");
+                "SELECT FROM pg_class WHERE relname LIKE 'bf$stage%' AND relkind = 'r' AND pg_relation_size(oid) > 500000");
     }
 
     private static boolean ask(Statement statement, String sql) {

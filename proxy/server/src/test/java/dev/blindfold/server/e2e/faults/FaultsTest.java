@@ -73,8 +73,7 @@ class FaultsTest {
             try {
                 Machine.await(
                         "the rotation to begin",
-                        () -> !job.isAlive()
-                                || isTrue("EXISTS (SELECT FROM pg_class WHERE relname LIKE 'bf$shadow%')"));
+                        () -> !job.isAlive() || isTrue("EXISTS (SELECT FROM pg_class WHERE relname LIKE 'bf$stage%')"));
                 assertThat(job.isAlive()).isTrue();
                 // A proxy's machine takes the job down with it. Without its database, the job fails by itself.
                 strike(victim, List.of(WRITES), victim.equals("proxy") ? job::destroyForcibly : () -> {});
