@@ -33,6 +33,7 @@ final class NameMapper extends TreeMapper {
         return switch (mapped) {
             case Expr.Call it -> it.withName(name(Kind.FUNCTION, it.name()));
             case Expr.Cast it -> new Expr.Cast(it.value(), type(it.type()));
+            case Expr.Phrase it -> it.map(operand -> operand, this::type);
             case Expr.Collate it -> new Expr.Collate(it.value(), name(Kind.COLLATION, it.collation()));
             case Expr.Operator it -> new Expr.Operator(name(Kind.OPERATOR, it.name()), it.operands(), it.at());
             case Expr.Quantified it ->

@@ -2,13 +2,16 @@ package dev.blindfold.server.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.blindfold.testkit.Stack;
 import java.io.IOException;
 import java.io.InputStream;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -42,6 +45,14 @@ class ScriptTest {
             statements(script).forEach(sql -> softly.check(() -> run(twins, sql)));
             softly.assertAll();
         }
+    }
+
+    @Test
+    void agreesOnSyntaxFromLaterVersions() throws SQLException, IOException {
+        try (Connection plain = Stack.shared().plain().connect()) {
+            assumeTrue(plain.getMetaData().getDatabaseMajorVersion() >= 18, "needs PostgreSQL 18");
+        }
+        agreesWithPlainPostgresql("recent", "preferQueryMode=simple");
     }
 
     private static void run(Twins twins, String sql) {

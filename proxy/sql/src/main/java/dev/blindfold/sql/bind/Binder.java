@@ -36,7 +36,7 @@ public final class Binder {
     private final Errors errors;
     private final boolean expandsViews;
     private final Map<String, Relation> tables = new HashMap<>();
-    private final Set<String> aliases = new HashSet<>(Set.of(Write.OnConflict.EXCLUDED));
+    private final Set<String> aliases = new HashSet<>(Set.of(Write.OnConflict.EXCLUDED, Write.OLD, Write.NEW));
     private final Set<String> cteNames = new HashSet<>();
     private final Typing typing;
 

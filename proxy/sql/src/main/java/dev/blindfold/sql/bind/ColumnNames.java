@@ -27,6 +27,8 @@ final class ColumnNames {
             case Expr.Star it ->
                 it.qualifier().isEmpty() ? null : strong(it.qualifier().getLast());
             case Expr.Call it -> strong(it.name().getLast());
+            case Expr.Phrase it -> it.name().isEmpty() ? null : strong(it.name());
+            case Expr.JsonAggregate it -> strong(it.name());
             case Expr.Keyword it -> strong(it.word().toLowerCase(Locale.ROOT));
             case Expr.Collate it -> find(it.value(), Trees.children(bound).getFirst());
             case Expr.Cast it ->

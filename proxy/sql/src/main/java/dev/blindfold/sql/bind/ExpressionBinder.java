@@ -11,6 +11,7 @@ import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Window;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 
@@ -37,6 +38,7 @@ final class ExpressionBinder extends TreeMapper {
                     && it.equals(star.asValue()) -> expr(star);
             case Expr.Form(var syntax, var operands)
             when syntax == Syntax.ROW -> new Expr.Form(syntax, Target.values(expand(Target.unnamed(operands))));
+            case Expr.JsonAggregate it -> JsonAggregates.asCall((Expr.JsonAggregate) super.expr(it), binder.typing());
             case Expr.Param param
             when param.index() < 0 || param.index() >= Binder.MOST_PARAMETERS ->
                 throw binder.errors()
@@ -123,7 +125,7 @@ final class ExpressionBinder extends TreeMapper {
     private static Expr wholeRow(Scope.Item item, Position at) {
         boolean sameNames = item.columns().stream()
                 .allMatch(column -> column.value() instanceof Expr.Column bound
-                        && bound.name().equals(column.name()));
+                        && bound.names().equals(Arrays.asList(item.alias(), column.name())));
         if (item.alias() == null || !sameNames) {
             throw SqlException.refusal(
                     "a whole-row reference to \"" + item.name()

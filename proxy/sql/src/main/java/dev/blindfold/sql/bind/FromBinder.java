@@ -119,15 +119,14 @@ final class FromBinder {
 
     private One derived(From.Derived derived, Scope scope) {
         Query query = binder.queries().bind(derived.query(), scope);
-        From.Alias written =
-                derived.alias() != null ? derived.alias() : From.Alias.of(binder.alias("unnamed_subquery"));
+        From.Alias written = derived.alias() != null ? derived.alias() : From.Alias.of("unnamed_subquery");
         List<String> names = Binder.rename(query.names(), written.name(), written.columns());
         From.Alias alias = new From.Alias(binder.alias(written.name()), Binder.distinct(names));
         List<Scope.Visible> columns =
                 binder.columns(names, alias, i -> binder.typing().ofOutput(query, i));
         return new One(
                 new From.Derived(query, derived.lateral(), alias),
-                new Scope.Item(written.name(), alias.name(), null, columns, true));
+                new Scope.Item(Lists.ifPresent(derived.alias(), From.Alias::name), alias.name(), null, columns, true));
     }
 
     private One functions(From.Functions functions, Scope scope) {

@@ -26,7 +26,7 @@ record Scope(@Nullable Scope parent, List<Item> items, Map<String, Cte> ctes) {
     /**
      * A FROM item.
      *
-     * @param name null for a join with no alias
+     * @param name null for a join or a subquery with no alias
      * @param alias the bound alias; null for a join
      * @param exposed false inside a join, where only qualified names reach it
      */
@@ -49,7 +49,11 @@ record Scope(@Nullable Scope parent, List<Item> items, Map<String, Cte> ctes) {
                     && relation != null
                     && relation.kind() != 'v'
                     && Typing.isSystemColumn(column)) {
-                return List.of(new Visible(column, Expr.Column.of(alias, column)));
+                return List.of(new Visible(
+                        column,
+                        columns.isEmpty()
+                                ? Expr.Column.of(alias, column)
+                                : ((Expr.Column) columns.getFirst().value()).sibling(column)));
             }
             return found;
         }

@@ -160,6 +160,7 @@ public final class Typing {
                 case Expr.Column it -> nullOf(column(it));
                 case Expr.Param it ->
                     Objects.requireNonNullElse(Lists.ifPresent(declared(it), Typing.this::nullOf), Expr.Literal.NULL);
+                case Expr.Phrase it when it.equals(Expr.Phrase.MERGE_ACTION) -> nullOf(SqlType.TEXT);
                 case Expr.Star it -> new Expr.Cast(Expr.Literal.NULL, rowType(it));
                 case Expr.Form it when it.syntax() == Syntax.GROUPING -> nullOf(SqlType.INTEGER);
                 case Expr.Subquery it ->

@@ -53,7 +53,7 @@ final class WriteBinder {
                             case Write.Merge it -> List.of(it.source());
                         });
         ExpressionBinder exprs = binder.in(ctes.scope().nested(FromBinder.beside(List.of(target), from.items())));
-        List<Target> returning = exprs.expand(write.returning());
+        List<Target> returning = new ReturningBinder(binder, ctes.scope()).bind(write, target, from.items());
         Write bound = switch (write) {
             case Write.Insert it -> insert(it, ctes, table, target, returning);
             case Write.Update it ->
@@ -67,9 +67,17 @@ final class WriteBinder {
             case Write.Delete it ->
                 new Write.Delete(ctes.with(), table, from.from(), exprs.optional(it.where()), returning);
             case Write.Merge it -> {
-                ExpressionBinder sourceOnly = binder.in(ctes.scope().nested(from.items()));
-                List<Write.When> clauses =
-                        Lists.map(it.clauses(), when -> when(when, relation, when.matched() ? exprs : sourceOnly));
+                List<Write.When> clauses = Lists.map(
+                        it.clauses(),
+                        when -> when(
+                                when,
+                                relation,
+                                switch (when.matched()) {
+                                    case MATCHED -> exprs;
+                                    case NOT_MATCHED -> binder.in(ctes.scope().nested(from.items()));
+                                    case NOT_MATCHED_BY_SOURCE ->
+                                        binder.in(ctes.scope().nested(List.of(target)));
+                                }));
                 yield new Write.Merge(
                         ctes.with(), table, from.from().getFirst(), exprs.expr(it.on()), clauses, returning);
             }

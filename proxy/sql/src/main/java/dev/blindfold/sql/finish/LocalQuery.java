@@ -24,8 +24,9 @@ import java.util.function.Function;
 
 /** Has the finishing database type its query, and refuses one that would mean something else in the real database. */
 record LocalQuery(Query query, List<SqlType> types, Describer describer, Obstacle reason) {
-    /** What the lack of a user's operator, cast, collation or search configuration looks like. */
-    private static final Set<String> LACKING = Set.of("42883", "42704", "42501", "3F000", "42846", "42804", "42725");
+    /** What the lack of a user's operator, cast, collation or search configuration looks like, or of newer syntax. */
+    private static final Set<String> LACKING =
+            Set.of("42883", "42704", "42501", "3F000", "42846", "42804", "42725", "42601");
 
     private static final int MOST_PROBES = 32;
 

@@ -52,6 +52,9 @@ public final class LockedMerge {
                 || !merge.returning().isEmpty()) {
             throw reason.refusal("A MERGE with RETURNING, RECURSIVE or a write inside WITH cannot be finished.");
         }
+        if (merge.clauses().stream().anyMatch(when -> when.matched() == Write.When.Match.NOT_MATCHED_BY_SOURCE)) {
+            throw reason.refusal("A MERGE with NOT MATCHED BY SOURCE cannot be finished.");
+        }
         Map<String, Relation> tables = new HashMap<>(analysis.bound().tables());
         tables.put(TABLE, analysis.bound().table(merge.table()));
         return new Bound(new LockedMerge(merge, analysis, reason).recast(), tables);
@@ -77,8 +80,8 @@ public final class LockedMerge {
         Expr choice = Expr.Form.of(
                 Syntax.CASE,
                 Expr.Form.of(Syntax.IS_NULL, ofMatch(Staging.ADDRESS.getFirst())),
-                firstThatHolds(false, matched),
-                firstThatHolds(true, matched));
+                firstThatHolds(Write.When.Match.NOT_MATCHED, matched),
+                firstThatHolds(Write.When.Match.MATCHED, matched));
         List<Write.When> clauses = Lists.generate(merge.clauses().size(), i -> numbered(i, matched));
         From source = From.Join.on(
                 From.Join.Kind.INNER,
@@ -90,7 +93,7 @@ public final class LockedMerge {
         return new Write.Merge(merge.with(), merge.table(), source, address, clauses, List.of());
     }
 
-    private Expr firstThatHolds(boolean matched, TreeMapper columns) {
+    private Expr firstThatHolds(Write.When.Match matched, TreeMapper columns) {
         List<Expr> operands = new ArrayList<>();
         for (int i = 0; i < merge.clauses().size(); i++) {
             Write.When when = merge.clauses().get(i);

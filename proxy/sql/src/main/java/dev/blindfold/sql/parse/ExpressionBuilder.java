@@ -58,7 +58,8 @@ public final class ExpressionBuilder {
                 new Expr.Path(expr(only(node, "arg indirection").child("arg")), steps(node));
             case "SQLValueFunction" -> keyword(only(node, "op typmod"));
             case "SetToDefault" -> Expr.Keyword.DEFAULT;
-            default -> throw unknown(node.type());
+            case "MergeSupportFunc" -> Expr.Phrase.MERGE_ACTION;
+            default -> JsonSyntax.expr(node);
         };
     }
 

@@ -35,6 +35,7 @@ final class FromBuilder {
                         node.flag("lateral"),
                         alias(node));
             case "RangeFunction" -> functions(only(node, "lateral ordinality is_rowsfrom functions alias coldeflist"));
+            case "JsonTable" -> new From.Functions(List.of(JsonSyntax.table(node)), false, alias(node), List.of());
             case "JoinExpr" -> join(only(node, "jointype isNatural larg rarg usingClause quals alias"));
             default -> throw Fields.unknown(node.type());
         };

@@ -31,10 +31,7 @@ final class WriteBuilder {
         }
         With with = StatementBuilder.with(node);
         From.Table table = FromBuilder.table(node.child("relation"), null);
-        List<Target> returning = StatementBuilder.targets(
-                node.has("returningClause")
-                        ? only(node.child("returningClause"), "exprs").children("exprs")
-                        : List.of());
+        List<Target> returning = node.has("returningClause") ? returning(node.child("returningClause")) : List.of();
         return switch (node.type()) {
             case "InsertStmt" -> {
                 only(node, COMMON + "cols selectStmt onConflictClause override");
@@ -74,6 +71,15 @@ final class WriteBuilder {
             }
             default -> throw Fields.unknown(node.type());
         };
+    }
+
+    private static List<Target> returning(Node node) {
+        List<Target> renames = Lists.map(
+                only(node, "options exprs").children("options"),
+                it -> new Target(
+                        new Expr.Keyword(Fields.words(only(it, "option value"), "option", "RETURNING_OPTION_"), -1),
+                        it.text("value")));
+        return Lists.concat(renames, StatementBuilder.targets(node.children("exprs")));
     }
 
     private static List<String> columns(Node node, String field) {
@@ -153,10 +159,8 @@ final class WriteBuilder {
 
     private static Write.When when(Node node) {
         only(node, "matchKind commandType override condition targetList values");
-        if (node.text("matchKind").endsWith("BY_SOURCE")) {
-            throw Fields.unknown("NOT MATCHED BY SOURCE");
-        }
-        boolean matched = node.text("matchKind").equals("MERGE_WHEN_MATCHED");
+        Write.When.Match matched = Write.When.Match.valueOf(
+                node.text("matchKind").replace("MERGE_WHEN_", "").replace("_BY_TARGET", ""));
         Write.When.Action action = Write.When.Action.valueOf(Fields.words(node, "commandType", "CMD_"));
         return new Write.When(
                 matched,

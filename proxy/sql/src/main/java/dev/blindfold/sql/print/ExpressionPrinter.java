@@ -2,6 +2,7 @@ package dev.blindfold.sql.print;
 
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Part;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.SortKey;
@@ -9,6 +10,7 @@ import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.tree.Window;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +56,8 @@ final class ExpressionPrinter {
             }
             case Expr.Form it -> form(it);
             case Expr.Call it -> call(it);
+            case Expr.Phrase it -> out.each(it.parts(), " ", this::part);
+            case Expr.JsonAggregate it -> jsonAggregate(it);
             case Expr.Named it -> {
                 out.name(it.name());
                 after(" => ", it.value());
@@ -172,6 +176,21 @@ final class ExpressionPrinter {
         }
     }
 
+    private void part(Part part) {
+        switch (part) {
+            case Part.Words it -> out.add(it.sql());
+            case Part.Name it -> out.name(it.name());
+            case Part.Type it -> type(it.type());
+            case Part.Operand it -> print(it.value());
+            // A statement that is only analysed has NULL for its constants, which the grammar does not take here.
+            case Part.JsonPath it ->
+                print(
+                        it.value() instanceof Expr.Literal path && path.kind() == Expr.Literal.Kind.STRING
+                                ? path
+                                : Expr.Literal.string("$"));
+        }
+    }
+
     private void call(Expr.Call call) {
         Expr.Call.Style style = call.style();
         out.mark(call.at()).dotted(call.name()).add("(");
@@ -185,6 +204,25 @@ final class ExpressionPrinter {
         }
         order(style == Expr.Call.Style.WITHIN_GROUP ? ") WITHIN GROUP (ORDER BY " : " ORDER BY ", call.order())
                 .add(")");
+        filterAndWindow(call);
+    }
+
+    private void jsonAggregate(Expr.JsonAggregate aggregate) {
+        Expr.Call call = aggregate.call();
+        out.add(aggregate.name().toUpperCase(Locale.ROOT) + "(").each(call.arguments(), " : ", this::print);
+        out.add(aggregate.formatted() ? " FORMAT JSON" : "");
+        order(" ORDER BY ", call.order());
+        out.add(call.function().endsWith("_strict") ? " ABSENT ON NULL" : " NULL ON NULL");
+        out.add(call.function().contains("_unique") ? " WITH UNIQUE KEYS" : "");
+        if (aggregate.returning() != null) {
+            out.add(" RETURNING ");
+            type(aggregate.returning());
+        }
+        out.add(")");
+        filterAndWindow(call);
+    }
+
+    private void filterAndWindow(Expr.Call call) {
         if (call.filter() != null) {
             after(" FILTER (WHERE ", call.filter()).add(")");
         }

@@ -204,7 +204,7 @@ public final class Printer {
     }
 
     private void when(Write.When when) {
-        out.add(when.matched() ? " WHEN MATCHED" : " WHEN NOT MATCHED");
+        out.add(" WHEN " + when.matched().name().replace('_', ' '));
         exprs.after(" AND ", when.condition()).add(" THEN ");
         switch (when.action()) {
             case NOTHING -> out.add("DO NOTHING");

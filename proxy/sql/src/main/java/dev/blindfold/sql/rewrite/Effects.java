@@ -37,7 +37,7 @@ public final class Effects {
             "random|gen_random_uuid|clock_timestamp|pg_typeof|concat(_ws)?|format|length|convert(_from|_to)?|extract|date_(part|trunc|bin|add|subtract)"
                     + "|to_(char|date|timestamp|number|jsonb?|tsvector|tsquery)|(plain|phrase|websearch_)to_tsquery|ts_headline|timezone|overlaps|generate_series"
                     + "|make_timestamptz|date|time|timetz|timestamp|timestamptz|text|numeric|money|quote_(literal|nullable)|array_to_(string|json)|row_to_json"
-                    + "|jsonb?_(agg|object_agg|build_array|build_object|to_record|to_recordset|path_\\w+)|like_escape|lower|upper");
+                    + "|jsonb?_((object_)?agg\\w*|build_array|build_object|to_record|to_recordset|path_\\w+)|like_escape|lower|upper");
 
     private final Catalog catalog;
     private final IdentityHashMap<Expr, Boolean> constant = new IdentityHashMap<>();
@@ -52,6 +52,7 @@ public final class Effects {
         if (known == null) {
             known = switch (expr) {
                 case Expr.Column _, Expr.Star _, Expr.Ordinal _, Expr.Subquery _ -> false;
+                case Expr.Phrase it when it.isTable() || it.equals(Expr.Phrase.MERGE_ACTION) -> false;
                 case Expr.Keyword it -> !it.equals(Expr.Keyword.DEFAULT);
                 case Expr.Form it when it.syntax().isGroupingSet() || it.syntax() == Syntax.GROUPING -> false;
                 case Expr.Call it
@@ -72,6 +73,7 @@ public final class Effects {
     /** Whether this node makes its result from other rows than the current one, or makes several. */
     public boolean spansRows(Expr expr) {
         return isAggregate(expr)
+                || (expr instanceof Expr.Phrase phrase && phrase.isTable())
                 || (expr instanceof Expr.Call call
                         && (call.over() != null || routine(call).returnsSet()));
     }
@@ -99,11 +101,17 @@ public final class Effects {
                         || (call.function().equals("age") && call.arguments().size() == 2);
                 yield !routine.builtin() || !portable || call.name().getFirst().equals(INTERNAL);
             }
-            case Expr.Cast cast ->
-                cast.type().names().getLast().startsWith("reg") || !BuiltinTypes.isBuiltin(type(cast.type()));
+            case Expr.Cast cast -> needsDatabase(cast.type());
+            case Expr.Phrase phrase ->
+                phrase.equals(Expr.Phrase.MERGE_ACTION)
+                        || phrase.types().stream().anyMatch(this::needsDatabase);
             case Expr.Operator operator -> operator.symbol().isEmpty();
             default -> false;
         };
+    }
+
+    private boolean needsDatabase(TypeName name) {
+        return name.names().getLast().startsWith("reg") || !BuiltinTypes.isBuiltin(type(name));
     }
 
     public SqlType type(TypeName name) {

@@ -2,11 +2,15 @@ package dev.blindfold.sql.tree;
 
 import java.math.BigInteger;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** An expression. */
 public sealed interface Expr {
-    /** As written, any dotted name; once bound, always an alias and a column. */
+    /**
+     * As written, any dotted name. Once bound, an alias and a column; in RETURNING, {@link Write#OLD} or
+     * {@link Write#NEW} may stand between them.
+     */
     record Column(List<String> names, Position at) implements Expr {
         public static Column of(String alias, String name) {
             return new Column(List.of(alias, name), Position.NONE);
@@ -18,6 +22,16 @@ public sealed interface Expr {
 
         public String name() {
             return names.getLast();
+        }
+
+        /** Another column of the same row. */
+        public Column sibling(String other) {
+            return new Column(Lists.concat(names.subList(0, names.size() - 1), List.of(other)), Position.NONE);
+        }
+
+        /** As the database is to read it: the old or new row goes by that word alone. */
+        public Column spelled() {
+            return names.size() > 2 ? new Column(Lists.rest(names), at) : this;
         }
     }
 
@@ -182,6 +196,51 @@ public sealed interface Expr {
 
         public Call withFilter(@Nullable Expr changed) {
             return new Call(name, arguments, style, order, changed, over, at);
+        }
+    }
+
+    /**
+     * Syntax with clauses of its own among its operands, such as JSON_VALUE. Planning needs to know only the operands.
+     *
+     * @param name that of its output; empty if it gives none
+     */
+    record Phrase(String name, List<Part> parts) implements Expr {
+        public static final Phrase MERGE_ACTION = new Phrase("merge_action", List.of(new Part.Words("MERGE_ACTION()")));
+
+        public static final String JSON_TABLE = "json_table";
+
+        /** Whether it is an item of FROM, and no value. */
+        public boolean isTable() {
+            return name.equals(JSON_TABLE);
+        }
+
+        public List<TypeName> types() {
+            return parts.stream()
+                    .filter(Part.Type.class::isInstance)
+                    .map(part -> ((Part.Type) part).type())
+                    .toList();
+        }
+
+        public Phrase map(UnaryOperator<Expr> operands, UnaryOperator<TypeName> types) {
+            return new Phrase(name, Lists.map(parts, part -> switch (part) {
+                case Part.Operand it -> new Part.Operand(operands.apply(it.value()));
+                case Part.JsonPath it -> new Part.JsonPath(operands.apply(it.value()));
+                case Part.Type it -> new Part.Type(types.apply(it.type()));
+                case Part.Words _, Part.Name _ -> part;
+            }));
+        }
+    }
+
+    /**
+     * JSON_ARRAYAGG or JSON_OBJECTAGG, which binding turns into an ordinary call.
+     *
+     * @param call of the aggregate that would give json
+     * @param formatted whether the value is marked FORMAT JSON
+     */
+    record JsonAggregate(
+            Call call, boolean formatted, @Nullable TypeName returning) implements Expr {
+        public String name() {
+            return call.arguments().size() == 1 ? "json_arrayagg" : "json_objectagg";
         }
     }
 

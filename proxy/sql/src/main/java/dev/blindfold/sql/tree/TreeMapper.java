@@ -34,6 +34,9 @@ public class TreeMapper {
                         optional(it.filter()),
                         ifPresent(it.over(), this::window),
                         it.at());
+            case Expr.Phrase it -> it.map(this::expr, type -> type);
+            case Expr.JsonAggregate it ->
+                new Expr.JsonAggregate((Expr.Call) expr(it.call()), it.formatted(), it.returning());
             case Expr.Named it -> new Expr.Named(it.name(), expr(it.value()));
             case Expr.Subquery it ->
                 new Expr.Subquery(it.kind(), optional(it.left()), it.operator(), query(it.query()));

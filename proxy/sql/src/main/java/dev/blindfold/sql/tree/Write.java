@@ -6,8 +6,14 @@ import org.jspecify.annotations.Nullable;
 
 /** INSERT, UPDATE, DELETE or MERGE. */
 public sealed interface Write extends Statement {
+    /** RETURNING's names for the row before and after the write. Binding gives them to nothing else. */
+    String OLD = "old";
+
+    String NEW = "new";
+
     From.Table table();
 
+    /** Until it is bound, this starts with a keyword and its name for each item of {@code WITH (OLD AS o)}. */
     List<Target> returning();
 
     record Assignment(String column, List<Expr.Step> steps, Expr value) {
@@ -80,7 +86,13 @@ public sealed interface Write extends Statement {
 
     /** A clause of MERGE. Until it is bound, an INSERT with no column list has empty column names. */
     record When(
-            boolean matched, @Nullable Expr condition, Action action, String overriding, List<Assignment> assignments) {
+            Match matched, @Nullable Expr condition, Action action, String overriding, List<Assignment> assignments) {
+        public enum Match {
+            MATCHED,
+            NOT_MATCHED,
+            NOT_MATCHED_BY_SOURCE
+        }
+
         public enum Action {
             INSERT,
             UPDATE,
