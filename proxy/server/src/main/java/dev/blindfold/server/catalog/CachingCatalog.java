@@ -9,6 +9,8 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.value.Collation;
 import dev.blindfold.sql.value.SqlType;
 import java.time.Duration;
@@ -38,6 +40,8 @@ final class CachingCatalog implements SessionCatalog {
     private final Map<String, Cached<SqlType>> types = new HashMap<>();
     private final Map<String, Cached<List<Description.Field>>> outputs = new HashMap<>();
     private final Map<Integer, Cached<Triggers>> triggers = new HashMap<>();
+    private final Map<Integer, Cached<WriteFacts>> writeFacts = new HashMap<>();
+    private final Map<String, Cached<Describer.Randomness>> randomness = new HashMap<>();
 
     /** Spares each value the key ring's hashing and upkeep. Emptied with each look-up, so that the ring sees what is in use. */
     private final IdentityHashMap<EncryptedColumn, Keyed> ciphers = new IdentityHashMap<>();
@@ -98,6 +102,18 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public Triggers triggers(int table) {
         return lookUp(triggers, table, () -> Optional.of(Triggers.read(session.database(), table)))
+                .orElseThrow();
+    }
+
+    @Override
+    public WriteFacts writeFacts(int relation) {
+        return lookUp(writeFacts, relation, () -> Optional.of(WriteLookup.facts(session.database(), relation)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Describer.Randomness randomness(String routine) {
+        return lookUp(randomness, routine, () -> Optional.of(WriteLookup.randomness(session.database(), routine)))
                 .orElseThrow();
     }
 

@@ -2,6 +2,7 @@ package dev.blindfold.server.catalog;
 
 import dev.blindfold.server.backend.Row;
 import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.sql.bind.Omission;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Insertion;
@@ -85,7 +86,7 @@ final class Insertions {
     }
 
     private boolean isMoot() {
-        return entries.values().stream().noneMatch(Insertion::needsValue);
+        return entries.values().stream().noneMatch(Omission::needsValue);
     }
 
     private Insertion follow(Described target) {
@@ -118,9 +119,7 @@ final class Insertions {
         List<String> hidden = new ArrayList<>();
         for (Described.Attribute attribute : table.attributes()) {
             EncryptedColumn entry = attribute.entry() == null ? null : entries.get(attribute.entry());
-            if (entry == null
-                    || !Insertion.needsValue(entry)
-                    || attribute.name().startsWith(Facet.HIDDEN_PREFIX)) {
+            if (entry == null || !Omission.needsValue(entry) || attribute.name().startsWith(Facet.HIDDEN_PREFIX)) {
                 continue;
             }
             numbers.forEach((name, number) -> {

@@ -6,6 +6,8 @@ import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.value.Collation;
 import java.util.List;
 
@@ -27,6 +29,10 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     BodyAnalysis bodies();
 
     Triggers triggers(int table);
+
+    WriteFacts writeFacts(int relation);
+
+    Describer.Randomness randomness(String routine);
 
     /** The key that {@link #cells} uses, for schemes that need a subkey of their own. */
     KeyMaterial material(EncryptedColumn column);

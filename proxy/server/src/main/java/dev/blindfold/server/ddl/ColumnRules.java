@@ -33,7 +33,11 @@ record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> chec
                 FROM attribute JOIN pg_constraint c ON conrelid = attrelid AND contype = 'c' AND conkey = ARRAY[attnum])
             SELECT attrelid, name, text, (
                 SELECT min(pg_describe_object(refclassid, refobjid, 0)) FROM pg_depend
-                WHERE classid = rule.class AND objid = rule.oid AND refobjid <> attrelid), option
+                WHERE classid = rule.class AND objid = rule.oid AND refobjid <> attrelid
+                  -- The proxy has stand-ins for these functions of pgcrypto and uuid-ossp.
+                  AND NOT (name IS NULL AND refclassid = 'pg_proc'::regclass AND refobjid IN (
+                    SELECT oid FROM pg_proc WHERE probin IS NOT NULL
+                      AND proname IN ('gen_random_uuid', 'gen_random_bytes', 'uuid_generate_v4')))), option
             FROM rule ORDER BY name""";
 
     ColumnRules {

@@ -1,7 +1,7 @@
 package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.backend.Row;
-import dev.blindfold.sql.catalog.Insertion;
+import dev.blindfold.sql.bind.Omission;
 import dev.blindfold.sql.error.SqlException;
 
 /** Refuses, by name, whatever in the database would compute with an encrypted column's cells as if they were values. */
@@ -71,7 +71,7 @@ final class Dependents {
         for (Row dependent : column.query(work, QUERY.formatted(column.encrypted() == null))) {
             throw refusal(dependent.text(0), column.toString());
         }
-        if (column.encrypted() != null && Insertion.needsValue(column.entry())) {
+        if (column.encrypted() != null && Omission.needsValue(column.entry())) {
             for (String rule :
                     work.texts(INSERTING, SchemaWork.oid(column.table().oid()))) {
                 throw SqlException.refusal(

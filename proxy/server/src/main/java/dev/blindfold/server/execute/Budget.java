@@ -35,11 +35,15 @@ public final class Budget {
         if (++rows > mostRows) {
             throw exceeded("more than " + mostRows + " rows", "raise " + FinishSettings.MAX_FINISH_ROWS);
         }
+        requireRoom(bytes);
+        observer.finishing();
+        return row;
+    }
+
+    static void requireRoom(long bytes) {
         if (bytes > MOST_BYTES) {
             throw exceeded("more than " + (MOST_BYTES >> 20) + " MB of memory", "give the proxy a larger heap");
         }
-        observer.finishing();
-        return row;
     }
 
     private static SqlException exceeded(String what, String remedy) {

@@ -54,6 +54,11 @@ public final class CellWriter {
 
     public List<Map<Facet, byte[]>> sealAll(List<@Nullable Datum> values) {
         check(values);
+        return sealChecked(values);
+    }
+
+    /** For values that have passed {@link #check}. */
+    List<Map<Facet, byte[]>> sealChecked(List<@Nullable Datum> values) {
         Function<Datum, Map<Facet, byte[]>> sealer = sealer();
         boolean spliced = column.key().format() == CellFormat.SPLICED;
         IntStream indexes = IntStream.range(0, values.size());
@@ -135,8 +140,7 @@ public final class CellWriter {
                 .getFirst();
         for (int i = 0; i < column.checks().size(); i++) {
             if (!failed.isNull(i) && failed.flag(i)) {
-                String table =
-                        column.name().substring(0, Math.max(0, column.name().lastIndexOf('.')));
+                String table = column.table();
                 String name = column.checks().get(i).name();
                 throw new SqlException(
                                 SqlState.CHECK_VIOLATION,

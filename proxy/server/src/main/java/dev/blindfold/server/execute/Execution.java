@@ -133,13 +133,7 @@ public final class Execution {
     /** Encrypts the constants. This may use the database. */
     public List<Parameter> parameters(Plan.Direct plan) {
         try (var _ = context.observer().time(Stage.ENCRYPT)) {
-            return Lists.map(
-                    plan.slots(),
-                    new SlotFiller(
-                            context,
-                            sources,
-                            arguments,
-                            slot -> requireNonNull(staged).array(slot))::fill);
+            return Lists.map(plan.slots(), new SlotFiller(context, sources, arguments, staged, interruption)::fill);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.blindfold.server.execute;
 
+import dev.blindfold.server.catalog.SessionCatalog;
 import dev.blindfold.server.catalog.Triggers;
 import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
@@ -16,6 +17,7 @@ import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.planner.Planner;
 import dev.blindfold.sql.planner.ViewStub;
@@ -32,6 +34,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +44,8 @@ public final class Planning implements Describer {
     private final ParsedStatement source;
     private final Lookups lookups;
     private final Map<Integer, Triggers> triggers = new HashMap<>();
+    private final Map<Integer, WriteFacts> writeFacts = new HashMap<>();
+    private final Map<String, Randomness> randomness = new HashMap<>();
     private @Nullable Boolean fixedTimeZone;
 
     public Planning(Context context, ParsedStatement source) {
@@ -110,13 +115,31 @@ public final class Planning implements Describer {
     /** Whether all that planning found out still holds. This may use the database. */
     public boolean isCurrent() {
         return lookups.areCurrent()
-                && (triggers.isEmpty()
-                        || triggers.entrySet().stream()
-                                .allMatch(it ->
-                                        it.getValue().equals(context.catalog().triggers(it.getKey()))))
+                && stillHold(triggers, SessionCatalog::triggers)
+                && stillHold(writeFacts, SessionCatalog::writeFacts)
+                && stillHold(randomness, SessionCatalog::randomness)
                 && (fixedTimeZone == null
                         || fixedTimeZone
                                 == Instants.isFixedOffset(context.settings().get("TimeZone")));
+    }
+
+    private <K, V> boolean stillHold(Map<K, V> answers, BiFunction<SessionCatalog, K, V> question) {
+        for (Map.Entry<K, V> answer : answers.entrySet()) {
+            if (!answer.getValue().equals(question.apply(context.catalog(), answer.getKey()))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public WriteFacts writeFacts(int relation) {
+        return writeFacts.computeIfAbsent(relation, context.catalog()::writeFacts);
+    }
+
+    @Override
+    public Randomness randomness(String routine) {
+        return randomness.computeIfAbsent(routine, context.catalog()::randomness);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.blindfold.server.execute;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.cell.Cells;
@@ -8,17 +9,20 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.sql.plan.Copies;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.value.Datum;
+import dev.blindfold.sql.value.Datums;
 import dev.blindfold.sql.value.PgArrays;
 import dev.blindfold.sql.value.SqlType;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the parameters of a rewritten statement: the client's plain ones as they came, and ciphertext for the rest. */
@@ -26,10 +30,17 @@ final class SlotFiller {
     private final Context context;
     private final Sources sources;
     private final List<Parameter> arguments;
-    private final Function<Slot.Staged, Parameter> staged;
-    private final IdentityHashMap<Slot.Sealing, Map<Facet, byte[]>> sealed = new IdentityHashMap<>();
+    private final @Nullable StagedRows staged;
+    private final Interruption interruption;
+    private final IdentityHashMap<Slot.Sealing, SealedConstant> sealed = new IdentityHashMap<>();
 
-    SlotFiller(Context context, Sources sources, List<Parameter> arguments, Function<Slot.Staged, Parameter> staged) {
+    SlotFiller(
+            Context context,
+            Sources sources,
+            List<Parameter> arguments,
+            @Nullable StagedRows staged,
+            Interruption interruption) {
+        this.interruption = interruption;
         this.context = context;
         this.sources = sources;
         this.arguments = arguments;
@@ -44,11 +55,16 @@ final class SlotFiller {
                 it.slots().forEach(each -> array.add(fill(each).bytes()));
                 yield array.build();
             }
-            case Slot.Staged it -> staged.apply(it);
+            case Slot.Staged it -> requireNonNull(staged).array(it);
             case Slot.Outcome it ->
                 new Parameter(SqlType.BOOLEAN, true, Lists.ifPresent(sources.evaluate(it.test()), Datum::bytes));
-            case Slot.Sealed it ->
-                bytea(sealed.computeIfAbsent(it.sealing(), this::seal).get(it.facet()));
+            case Slot.Sealed it -> bytea(sealed(it.sealing()).first(it.facet()));
+            case Slot.Pool it -> bytea(sealed(it.sealing()).pool(it.facet()));
+            case Slot.Verdict it ->
+                new Parameter(
+                        SqlType.TEXT,
+                        true,
+                        Lists.ifPresent(sealed(it.sealing()).failedCheck(), name -> name.getBytes(UTF_8)));
             case Slot.Probe it when it.array() -> probes(it);
             case Slot.Probe it -> bytea(probe(it, sources.evaluate(it.value())));
             case Slot.Search it -> bytea(Lists.ifPresent(sources.evaluate(it.value()), text -> search(it, text)));
@@ -56,24 +72,59 @@ final class SlotFiller {
         };
     }
 
-    private Map<Facet, byte[]> seal(Slot.Sealing sealing) {
+    private SealedConstant sealed(Slot.Sealing sealing) {
+        return sealed.computeIfAbsent(sealing, this::seal);
+    }
+
+    private SealedConstant seal(Slot.Sealing sealing) {
         Datum value = sources.evaluate(sealing.value());
-        if (sealing.write() > 0) {
-            try {
-                return new CellWriter(context, sealing.column()).seal(value);
-            } catch (SqlException e) {
-                // A listed value may turn out to be only compared, and PostgreSQL would then not have checked it.
-                boolean unsure =
-                        sealing.value() instanceof Source.Unchanged && e.state().equals(SqlState.CHECK_VIOLATION);
-                throw unsure
-                        ? SqlException.refusal(
-                                "a listed value fails a check of encrypted column "
-                                        + sealing.column().name(),
-                                "Leave the value out of the list.")
-                        : e;
-            }
+        if (sealing.write() == 0) {
+            return value == null
+                    ? SealedConstant.NULL
+                    : new SealedConstant(
+                            List.of(cells(sealing.column()).seal(value, sealing.facets(), context.values())), null);
         }
-        return value == null ? Map.of() : cells(sealing.column()).seal(value, sealing.facets(), context.values());
+        CellWriter writer = new CellWriter(context, sealing.column());
+        try {
+            writer.check(Collections.singletonList(value));
+        } catch (SqlException e) {
+            if (!e.state().equals(SqlState.CHECK_VIOLATION)) {
+                throw e;
+            }
+            if (sealing.hasVerdict()) {
+                return new SealedConstant(List.of(), e.fields().get('n'));
+            }
+            // A listed value may turn out to be only compared, and PostgreSQL would then not have checked it.
+            throw sealing.value() instanceof Source.Unchanged
+                    ? SqlException.refusal(
+                            "a listed value fails a check of encrypted column "
+                                    + sealing.column().name(),
+                            "Leave the value out of the list.")
+                    : e;
+        }
+        return value == null ? SealedConstant.NULL : new SealedConstant(copies(writer, value, sealing.copies()), null);
+    }
+
+    private List<Map<Facet, byte[]>> copies(CellWriter writer, Datum value, Copies wanted) {
+        long count = switch (wanted) {
+            case Copies.AtMost it -> it.count();
+            case Copies.Staged _ -> requireNonNull(staged).size();
+            // Rows may be added before the write begins, and one that changes meanwhile is computed a second time.
+            case Copies.Counted it -> 2 * Datums.toLong(requireNonNull(sources.evaluate(it.rows()))) + 2;
+        };
+        Map<Facet, byte[]> first = writer.sealer().apply(value);
+        if (count <= 1) {
+            return List.of(first);
+        }
+        Budget.requireRoom(
+                count * first.values().stream().mapToLong(bytes -> bytes.length).sum());
+        List<Map<Facet, byte[]>> copies = new ArrayList<>(List.of(first));
+        while (copies.size() < count) {
+            interruption.check();
+            copies.addAll(writer.sealChecked(
+                    Collections.nCopies((int) Math.min(StagedRows.SLICE, count - copies.size()), value)));
+        }
+        return copies;
     }
 
     private byte @Nullable [] probe(Slot.Probe slot, @Nullable Datum value) {

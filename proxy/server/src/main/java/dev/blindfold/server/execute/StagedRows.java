@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** The rows of a staged write, encrypted and turned into one array for each facet of each column. */
 final class StagedRows {
     /** How many values are encrypted between two looks for a cancel. */
-    private static final int SLICE = 1024;
+    static final int SLICE = 1024;
 
     private final Context context;
     private final Interruption interruption;
@@ -57,6 +57,10 @@ final class StagedRows {
 
     void add(Row row) {
         rows.add(row);
+    }
+
+    int size() {
+        return rows.size();
     }
 
     Parameter array(Slot.Staged slot) {

@@ -3,7 +3,6 @@ package dev.blindfold.sql.bind;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.catalog.Insertion;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
@@ -163,7 +162,7 @@ final class WriteBinder {
     /** Whether an INSERT takes the column's default and checks from the catalog. */
     private static boolean isFilledIn(Relation relation, Relation.Column column) {
         return column.encrypted() != null
-                && Insertion.needsValue(column.encrypted())
+                && Omission.needsValue(column.encrypted())
                 && (relation.kind() != 'v' || relation.insertion().shown().containsKey(column.name()));
     }
 

@@ -29,6 +29,11 @@ public record EncryptedColumn(
     /** Starts the name of each column's own domain, in the schema {@code blindfold}. */
     public static final String DOMAIN_PREFIX = "cell_";
 
+    /** The name of its table, for messages. */
+    public String table() {
+        return name.substring(0, Math.max(0, name.lastIndexOf('.')));
+    }
+
     public String domain() {
         return DOMAIN_PREFIX + id;
     }

@@ -37,6 +37,11 @@ public enum Facet {
         return tokenWidth > 0;
     }
 
+    /** Whether it is made afresh for each row of a column whose cells are randomized. */
+    public boolean isRandomized() {
+        return !isTokenSet() && this != LOWER && this != UPPER;
+    }
+
     public int tokenWidth() {
         return tokenWidth;
     }

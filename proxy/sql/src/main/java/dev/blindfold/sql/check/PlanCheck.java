@@ -32,7 +32,7 @@ public final class PlanCheck {
             Expr sent = expr instanceof Expr.Param(int index, Position at)
                             && plan.slots().get(index) instanceof Slot.Plain(int parameter)
                     ? new Expr.Param(parameter, at)
-                    : expr instanceof Expr.Literal ? expr : null;
+                    : expr instanceof Expr.Literal || expr instanceof Expr.Call ? expr : null;
             EncryptedColumn column = sent == null ? null : secrets.reason(sent);
             if (column != null) {
                 throw failure("it would send a value for encrypted column " + column.name() + " in the clear");

@@ -51,6 +51,15 @@ class Localizer extends TreeMapper {
             return wholeRow(star);
         }
         Effects effects = splitter.analysis().effects();
+        if (expr instanceof Expr.Call call
+                && splitter.analysis().secrets().reason(call) != null
+                && effects.needsDatabase(call)) {
+            return splitter.analysis()
+                    .draws()
+                    .standIn(call)
+                    .orElseThrow(() -> splitter.refusal("Function " + call.function()
+                            + " may draw a random value, which the database would then know. Use gen_random_uuid()."));
+        }
         Expr hoisted = isWorthHoisting(expr) ? hoist(expr) : null;
         if (hoisted != null) {
             if (mayBeSkipped() && Trees.inventory(expr).expressions().stream().anyMatch(this::mayFail)) {

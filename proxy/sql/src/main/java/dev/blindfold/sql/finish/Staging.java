@@ -6,6 +6,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Flow;
 import dev.blindfold.sql.rewrite.Lineage;
@@ -69,6 +70,9 @@ public final class Staging {
                 .anyMatch(target -> !Trees.inventory(target.value()).queries().isEmpty())) {
             throw reason.refusal("RETURNING cannot then have a subquery, which would see a later snapshot.");
         }
+        if (reason.isRepetition() && analysis.writeFacts(table).has(WriteFacts.Trait.RULES)) {
+            throw reason.refusal("The table's rules would see another statement.");
+        }
         return switch (write) {
             case Write.Insert it -> insert(it);
             case Write.Update it -> {
@@ -90,7 +94,13 @@ public final class Staging {
         return usesOnlyTarget(assignment.value(), write)
                 && Rewriter.canPlan(
                         analysis,
-                        new Write.Update(With.NONE, write.table(), List.of(assignment), List.of(), null, List.of()));
+                        new Write.Update(
+                                With.NONE,
+                                write.table(),
+                                List.of(assignment),
+                                List.of(),
+                                Expr.Literal.FALSE,
+                                List.of()));
     }
 
     /** The source of a {@link LockedMerge} takes the locks itself. */
@@ -250,6 +260,9 @@ public final class Staging {
             throw reason.refusal(
                     "Only a table's rows can be read, computed and written back, not a view's or a foreign table's.");
         }
+        Addressing.hindrance(write, analysis.writeFacts(table)).ifPresent(why -> {
+            throw reason.refusal("The rows would be found first, and then written by their addresses. " + why);
+        });
     }
 
     /** The condition that matches each staged row to the row that it was read from. */

@@ -24,6 +24,18 @@ public interface Describer {
     /** What, in a table, would tell those statements from the upsert. */
     Optional<String> hindranceToSteps(int table, Steps steps);
 
+    /** A plan that asks holds only while the answer does. */
+    WriteFacts writeFacts(int relation);
+
+    /** Whether a routine that is not built in may make random values, and in what kind of code. */
+    enum Randomness {
+        NONE,
+        COMPILED,
+        WRITTEN
+    }
+
+    Randomness randomness(String routine);
+
     /** Whether the session's time zone has always had one offset. A plan that asks holds only while the answer does. */
     boolean hasFixedTimeZone();
 }

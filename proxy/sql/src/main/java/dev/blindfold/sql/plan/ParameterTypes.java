@@ -72,7 +72,8 @@ public final class ParameterTypes {
             case Slot.Staged it -> it.type();
             case Slot.Packed _ -> Plan.Carrier.of(SqlType.BYTEA).array();
             case Slot.Probe it when it.array() -> Plan.Carrier.of(SqlType.BYTEA).array();
-            case Slot.Probe _, Slot.Sealed _, Slot.Search _, Slot.Modulus _ -> SqlType.BYTEA;
+            case Slot.Verdict _ -> SqlType.TEXT;
+            case Slot.Probe _, Slot.Sealed _, Slot.Pool _, Slot.Search _, Slot.Modulus _ -> SqlType.BYTEA;
         });
     }
 

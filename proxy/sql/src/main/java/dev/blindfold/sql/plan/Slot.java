@@ -15,12 +15,20 @@ public sealed interface Slot {
     /** One facet of an encrypted constant. */
     record Sealed(Sealing sealing, Facet facet) implements Slot {}
 
+    /** All the copies of a randomized facet, of which each row draws the next. */
+    record Pool(Sealing sealing, Facet facet) implements Slot {}
+
+    /** The name of a check that the constant fails, or NULL. The database raises the error, if it writes a row. */
+    record Verdict(Sealing sealing) implements Slot {}
+
     /**
      * A constant to encrypt. Its facets are made together.
      *
      * @param write a number of its own for each value that is stored, so that two never share a ciphertext; else 0
+     * @param hasVerdict whether a failed check is left to a {@link Verdict}
      */
-    record Sealing(EncryptedColumn column, Source value, Set<Facet> facets, int write) {}
+    record Sealing(
+            EncryptedColumn column, Source value, Set<Facet> facets, int write, Copies copies, boolean hasVerdict) {}
 
     /** A constant, or an array of them, to compare with cells that were stored with this type. */
     record Probe(EncryptedColumn column, SqlType stored, Source value, boolean array) implements Slot {}

@@ -6,6 +6,8 @@ import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.check.PlanCheck;
+import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.finish.Finishing;
 import dev.blindfold.sql.finish.LockedMerge;
 import dev.blindfold.sql.plan.Describer;
@@ -52,7 +54,17 @@ public final class Planner {
     }
 
     public static Planned plan(Bound bound, List<SqlType> declared, Catalog catalog, Describer describer) {
-        return new Planner(bound, declared, catalog, describer).plan();
+        Planner exact = new Planner(bound, declared, catalog, describer);
+        try {
+            return exact.plan();
+        } catch (SqlException refusal) {
+            if (!exact.analysis.metRepetition() || !refusal.state().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
+                throw refusal;
+            }
+            Planner rough = new Planner(bound, declared, catalog, describer);
+            rough.analysis.estimate();
+            return rough.plan();
+        }
     }
 
     /** Plans a view's query for the database to keep, unless it cannot run there; see {@link Views}. */
@@ -75,11 +87,12 @@ public final class Planner {
             throw Obstacle.of(purpose, "computing a value", null).refusal("It has to be a constant.");
         }
         analysis.secrets().conceal(constant, purpose);
+        analysis.draws().conceal(constant, purpose);
         return analysis.constants().compile(constant, type, purpose).as(type, Values.Coercion.ASSIGNMENT);
     }
 
     private Planned plan() {
-        refuseDecryptingIntoPlainColumns();
+        analysis.inventory().writes().forEach(write -> WriteRefusals.check(analysis, write));
         Statement statement = analysis.bound().statement();
         try {
             return checked(new Rewriter(analysis).plan(statement));
@@ -111,18 +124,6 @@ public final class Planner {
     private Planned checked(Plan.Direct plan) {
         PlanCheck.verify(plan, analysis.secrets());
         return planned(plan, List.of(), null, null);
-    }
-
-    private void refuseDecryptingIntoPlainColumns() {
-        for (Write write : analysis.inventory().writes()) {
-            for (Write.Assignment stored : Writes.stored(write)) {
-                Optional<EncryptedColumn> origin = analysis.secrets().origin(stored.value());
-                if (origin.isPresent()
-                        && analysis.bound().written(write, stored.column()).encrypted() == null) {
-                    throw Writes.intoPlainColumn(origin.get(), analysis.bound().table(write.table()), stored.column());
-                }
-            }
-        }
     }
 
     private Planned planned(

@@ -66,8 +66,10 @@ final class WritePlanner {
         Query rest = query.withWith(
                 new With(false, List.of(new With.Cte(cte.name(), cte.columns(), cte.materialized(), staged.write()))));
         Plan.Finished plan = finishing.finish(rest, reason, "SELECT");
-        return Optional.of(
-                new Result(new Plan.Staged(staged.source(), staged.rows().columns(), plan), plan.fields(), reason));
+        return Optional.of(new Result(
+                new Plan.Staged(staged.source(), staged.rows().columns(), plan),
+                plan.fields(),
+                reason.isRepetition() ? null : reason));
     }
 
     private Result plan(Write write, boolean mayStage) {
@@ -114,9 +116,11 @@ final class WritePlanner {
         Staging.Result staged = new Staging(analysis, finishing, reason, write).plan();
         analysis.stage(staged.rows());
         Result rest = plan(staged.write(), false);
-        Obstacle heavy = write instanceof Write.Insert || write instanceof Write.Merge
-                ? reason
-                : Rewriter.heavyObstacle(analysis, staged.query());
+        Obstacle heavy = reason.isRepetition()
+                ? null
+                : write instanceof Write.Insert || write instanceof Write.Merge
+                        ? reason
+                        : Rewriter.heavyObstacle(analysis, staged.query());
         return new Result(
                 new Plan.Staged(staged.source(), staged.rows().columns(), rest.plan()),
                 rest.fields(),

@@ -9,11 +9,14 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.tree.Write;
 import dev.blindfold.sql.value.SqlType;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Everything known about one bound statement, shared by all attempts to plan it. */
@@ -31,7 +34,10 @@ public final class Analysis {
     private final Secrets secrets;
     private final ParameterTypes parameters;
     private final Constants constants;
+    private final Draws draws;
     private @Nullable StagedTable staged;
+    private boolean metRepetition;
+    private boolean estimates;
 
     public Analysis(
             Bound bound, Catalog catalog, List<SqlType> declared, Describer describer, ConstantPlanner planner) {
@@ -41,6 +47,13 @@ public final class Analysis {
         inventory = Trees.inventory(bound.statement());
         lineage = new Lineage(inventory);
         secrets = new Secrets(bound, effects, inventory, lineage);
+        draws = new Draws(catalog, describer, lineage, secrets);
+        for (Write write : inventory.writes()) {
+            for (Write.Assignment stored : Writes.stored(write)) {
+                Optional.ofNullable(bound.written(write, stored.column()).encrypted())
+                        .ifPresent(column -> draws.conceal(stored.value(), column));
+            }
+        }
         int used = inventory.expressions().stream()
                 .mapToInt(it -> it instanceof Expr.Param param ? param.index() + 1 : 0)
                 .max()
@@ -62,6 +75,32 @@ public final class Analysis {
     /** From now on, a statement may read these rows. */
     public void stage(StagedTable rows) {
         staged = rows;
+    }
+
+    void noteRepetition() {
+        metRepetition = true;
+    }
+
+    /** Whether some attempt has stopped at an obstacle that {@link #estimate} may remove. */
+    public boolean metRepetition() {
+        return metRepetition;
+    }
+
+    /** From now on, a write is not staged merely to give each row its own ciphertext; see {@link Spread}. */
+    public void estimate() {
+        estimates = true;
+    }
+
+    boolean estimates() {
+        return estimates;
+    }
+
+    public WriteFacts writeFacts(Relation relation) {
+        return describer.writeFacts(relation.oid());
+    }
+
+    public Draws draws() {
+        return draws;
     }
 
     boolean hasFixedTimeZone() {

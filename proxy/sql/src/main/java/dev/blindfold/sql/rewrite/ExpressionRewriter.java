@@ -42,6 +42,11 @@ final class ExpressionRewriter {
         if (rewriter.effects().isConstant(expr)) {
             return new Operand.Constant(expr);
         }
+        EncryptedColumn drawnFor =
+                expr instanceof Expr.Call ? rewriter.secrets().reason(expr) : null;
+        if (drawnFor != null) {
+            throw Obstacle.of(drawnFor, "drawing a random value", null);
+        }
         Operand special = switch (expr) {
             case Expr.Column it -> rewriter.column(it);
             case Expr.Star it -> wholeRow(it);

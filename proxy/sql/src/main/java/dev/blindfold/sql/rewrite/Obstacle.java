@@ -13,6 +13,8 @@ public final class Obstacle extends RuntimeException {
     private final String operation;
     private final String remedy;
 
+    private static final String REPETITION = "giving each row a ciphertext of its own";
+
     private Obstacle(EncryptedColumn column, String operation, String remedy) {
         super(null, null, false, false);
         this.column = column;
@@ -36,6 +38,15 @@ public final class Obstacle extends RuntimeException {
                 column,
                 operation + " with " + other.name() + ", which has another key,",
                 "Give both columns the same key=NAME in their labels.");
+    }
+
+    static Obstacle repetition(EncryptedColumn column) {
+        return new Obstacle(column, REPETITION, "Write a constant, and find the row by a unique key.");
+    }
+
+    /** Whether the database could run the write, but would store one ciphertext twice. */
+    public boolean isRepetition() {
+        return operation.equals(REPETITION);
     }
 
     public EncryptedColumn column() {

@@ -6,6 +6,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.plan.Copies;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Slot;
@@ -17,6 +18,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
@@ -29,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt to rewrite a statement or a part of it. The classes beside it each take a kind of node. */
@@ -39,6 +42,9 @@ public final class Rewriter {
     /** A CTE as its readers see it. */
     record CteShape(List<String> columns, Layout layout) {}
 
+    /** While an assignment's value is rewritten: its column, and how many copies of a constant that needs. */
+    private record Pooling(EncryptedColumn column, Supplier<Copies> copies) {}
+
     private final Analysis analysis;
     private final boolean lenient;
     private final Map<Slot, Expr.Param> slots = new LinkedHashMap<>();
@@ -46,6 +52,8 @@ public final class Rewriter {
     private final Map<String, CteShape> ctes = new HashMap<>();
     private final ExpressionRewriter exprs = new ExpressionRewriter(this);
     private int counter;
+    private int pools;
+    private @Nullable Pooling pooling;
 
     public Rewriter(Analysis analysis) {
         this(analysis, false);
@@ -162,7 +170,7 @@ public final class Rewriter {
     Projection<?> project(Statement statement) {
         return switch (statement) {
             case Query query -> new QueryRewriter(this).project(query);
-            case Write write -> new WriteRewriter(this).project(write);
+            case Write write -> new WriteRewriter(this, write).project();
         };
     }
 
@@ -209,9 +217,54 @@ public final class Rewriter {
 
     /** Encrypts a constant. A value that is stored is checked against the column's constraints, too. */
     Map<Facet, Expr> seal(EncryptedColumn column, Source value, Set<Facet> facets, boolean stored) {
-        Slot.Sealing sealing = new Slot.Sealing(column, value, facets, stored ? ++counter : 0);
+        Copies copies = pooling != null && pooling.column().equals(column)
+                ? pooling.copies().get()
+                : Copies.ONE;
+        return facetsOf(new Slot.Sealing(
+                column, value, facets, stored || !copies.equals(Copies.ONE) ? ++counter : 0, copies, false));
+    }
+
+    /** Encrypts a constant for rows that may never come, so that a failed check is an error only if one does. */
+    Map<Facet, Expr> sealForRows(EncryptedColumn column, Source value, Copies copies) {
+        Slot.Sealing sealing = new Slot.Sealing(
+                column,
+                value,
+                column.facets(),
+                ++counter,
+                copies,
+                !column.checks().isEmpty());
+        Map<Facet, Expr> sealed = facetsOf(sealing);
+        if (sealing.hasVerdict()) {
+            Expr rejection = Expr.Call.of(
+                    "blindfold", "reject", Expr.Literal.string(column.table()), slot(new Slot.Verdict(sealing)));
+            sealed.computeIfPresent(Facet.CELL, (_, cell) -> Expr.Form.of(Syntax.COALESCE, rejection, cell));
+        }
+        return sealed;
+    }
+
+    /** Rewrites a value, with each constant that it may choose for the column sealed once for each row. */
+    Operand pooled(Expr value, EncryptedColumn column, Supplier<Copies> copies) {
+        pooling = new Pooling(column, copies);
+        try {
+            return exprs.operand(value);
+        } finally {
+            pooling = null;
+        }
+    }
+
+    private Map<Facet, Expr> facetsOf(Slot.Sealing sealing) {
         Map<Facet, Expr> sealed = new EnumMap<>(Facet.class);
-        facets.forEach(facet -> sealed.put(facet, unpack(facet, slot(new Slot.Sealed(sealing, facet)))));
+        for (Facet facet : sealing.facets()) {
+            sealed.put(
+                    facet,
+                    facet.isRandomized() && !sealing.copies().equals(Copies.ONE)
+                            ? Expr.Call.of(
+                                    "blindfold",
+                                    "draw",
+                                    slot(new Slot.Pool(sealing, facet)),
+                                    Expr.Literal.number(++pools))
+                            : unpack(facet, slot(new Slot.Sealed(sealing, facet))));
+        }
         return sealed;
     }
 

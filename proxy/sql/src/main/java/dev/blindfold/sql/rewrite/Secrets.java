@@ -5,6 +5,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
@@ -38,6 +39,9 @@ public final class Secrets {
     private final IdentityHashMap<Expr, EncryptedColumn> literals = new IdentityHashMap<>();
     private final Map<Integer, EncryptedColumn> parameters = new HashMap<>();
 
+    /** Calls are copied with their trees, and their positions are not. */
+    private final IdentityHashMap<Position, EncryptedColumn> draws = new IdentityHashMap<>();
+
     public Secrets(Bound bound, Effects effects, Trees.Inventory inventory, Lineage lineage) {
         this.bound = bound;
         this.effects = effects;
@@ -70,9 +74,17 @@ public final class Secrets {
         return known;
     }
 
-    /** The encrypted column that makes this very literal, or this parameter, secret. */
+    /** The encrypted column that makes this very literal or {@linkplain Draws draw}, or this parameter, secret. */
     public @Nullable EncryptedColumn reason(Expr leaf) {
-        return leaf instanceof Expr.Param param ? parameters.get(param.index()) : literals.get(leaf);
+        return switch (leaf) {
+            case Expr.Param it -> parameters.get(it.index());
+            case Expr.Call it -> draws.get(it.at());
+            default -> literals.get(leaf);
+        };
+    }
+
+    void concealDraw(Expr.Call call, EncryptedColumn column) {
+        draws.put(call.at(), column);
     }
 
     /** The same for any literal or parameter inside a constant. */

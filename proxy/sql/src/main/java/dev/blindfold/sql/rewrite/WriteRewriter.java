@@ -6,11 +6,14 @@ import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.plan.Copies;
+import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.sql.value.BuiltinTypes;
@@ -19,6 +22,8 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** INSERT, UPDATE, DELETE and MERGE. Whatever writes a cell writes all its companions in the same row. */
@@ -26,14 +31,18 @@ final class WriteRewriter {
     private final Rewriter rewriter;
     private final ExpressionRewriter exprs;
     private final QueryRewriter queries;
+    private final Write write;
+    private final Spread spread;
 
-    WriteRewriter(Rewriter rewriter) {
+    WriteRewriter(Rewriter rewriter, Write write) {
+        this.write = write;
+        this.spread = new Spread(rewriter.analysis(), write);
         this.rewriter = rewriter;
         this.exprs = rewriter.exprs();
         this.queries = new QueryRewriter(rewriter);
     }
 
-    Projection<Write> project(Write write) {
+    Projection<Write> project() {
         With with = new CteRewriter(rewriter).rewrite(write.with());
         Relation table = rewriter.analysis().bound().table(write.table());
         Write rewritten = switch (write) {
@@ -64,6 +73,7 @@ final class WriteRewriter {
                         Lists.map(it.clauses(), when -> when(when, table)),
                         List.of());
         };
+        spread.requireDistinct();
         List<String> names = Lists.map(write.returning(), target -> requireNonNull(target.name()));
         return new Projection<>(
                 names,
@@ -76,13 +86,14 @@ final class WriteRewriter {
                 Lists.map(insert.columns(), name -> table.column(name).orElseThrow());
         Query source = null;
         if (insert.rows().isPresent()) {
-            // A constant in VALUES is evaluated once anyway, so it may be volatile.
             source = Query.of(new Query.Rows(Lists.map(
                     insert.rows().get(),
-                    row -> layout(exprs.operands(row), columns, table, true).exprs())));
+                    row -> layout(exprs.operands(row), i -> List.of(row.get(i)), columns, table)
+                            .exprs())));
         } else if (insert.source() != null) {
             Projection<Query> query = queries.project(insert.source());
-            source = query.build(layout(query.outputs(), columns, table, false));
+            source = query.build(
+                    layout(query.outputs(), i -> Lineage.outputs(requireNonNull(insert.source()), i), columns, table));
         }
         List<String> names = new ArrayList<>(insert.columns());
         columns.forEach(column ->
@@ -91,8 +102,15 @@ final class WriteRewriter {
         return new Write.Insert(With.NONE, insert.table(), names, insert.overriding(), source, onConflict, List.of());
     }
 
-    private Layout layout(List<Operand> values, List<Relation.Column> columns, Relation table, boolean once) {
-        return Layout.of(Lists.generate(values.size(), i -> stored(values.get(i), columns.get(i), table, once)));
+    private Layout layout(
+            List<Operand> values, IntFunction<List<Expr>> written, List<Relation.Column> columns, Relation table) {
+        return Layout.of(Lists.generate(values.size(), i -> {
+            Relation.Column column = columns.get(i);
+            if (column.encrypted() != null && values.get(i) instanceof Operand.Encrypted) {
+                written.apply(i).forEach(value -> spread.assigns(value, column.name(), column.encrypted(), false));
+            }
+            return stored(values.get(i), column, table, spread.listsRows() ? null : spread::copiesInQuery);
+        }));
     }
 
     private Write.OnConflict onConflict(Write.OnConflict clause, Relation table) {
@@ -132,7 +150,7 @@ final class WriteRewriter {
                 throw Obstacle.of(column.encrypted(), "assigning to an element", null)
                         .refusal("Assign the whole value.");
             }
-            Operand value = stored(exprs.operand(assignment.value()), column, table, false);
+            Operand value = stored(assigned(assignment.value(), column), column, table, spread::copies);
             if (value instanceof Operand.Encrypted it) {
                 physicalNames(column, table)
                         .forEach((facet, name) -> rewritten.add(Write.Assignment.of(
@@ -147,8 +165,27 @@ final class WriteRewriter {
         return rewritten;
     }
 
-    /** The value as the column takes it: plain, or with exactly the column's facets. */
-    private Operand stored(Operand value, Relation.Column column, Relation table, boolean once) {
+    private Operand assigned(Expr value, Relation.Column column) {
+        EncryptedColumn target = column.encrypted();
+        if (target == null) {
+            return exprs.operand(value);
+        }
+        // A subquery's constants are not evaluated once for each row.
+        boolean pooled = Trees.inventory(value).queries().isEmpty();
+        Operand operand = pooled ? rewriter.pooled(value, target, () -> spread.copies(target)) : exprs.operand(value);
+        if (operand instanceof Operand.Encrypted) {
+            spread.assigns(value, column.name(), target, pooled);
+        }
+        return operand;
+    }
+
+    /**
+     * The value as the column takes it: plain, or with exactly the column's facets.
+     *
+     * @param copies null for an item of VALUES, which is evaluated once for one row, and so may be volatile
+     */
+    private Operand stored(
+            Operand value, Relation.Column column, Relation table, @Nullable Function<EncryptedColumn, Copies> copies) {
         EncryptedColumn target = column.encrypted();
         if (target == null) {
             EncryptedColumn reason =
@@ -164,11 +201,17 @@ final class WriteRewriter {
                 && target.checks().isEmpty()) {
             target.facets().forEach(facet -> facets.put(facet, Expr.Literal.NULL));
         } else if (value instanceof Operand.Constant it) {
-            Constants.Typed typed = once
+            Constants.Typed typed = copies == null
                     ? rewriter.analysis().constants().compile(it.expr(), target.type(), target)
                     : rewriter.constant(it.expr(), target.type(), target);
+            Source source = typed.as(target.type(), Values.Coercion.ASSIGNMENT);
             facets.putAll(
-                    rewriter.seal(target, typed.as(target.type(), Values.Coercion.ASSIGNMENT), target.facets(), true));
+                    copies == null
+                            ? rewriter.seal(target, source, target.facets(), true)
+                            : rewriter.sealForRows(
+                                    target,
+                                    source,
+                                    it.expr().equals(Expr.Literal.NULL) ? Copies.ONE : copies.apply(target)));
         } else if (value instanceof Operand.Encrypted it && canCopy(it, target)) {
             target.facets().forEach(facet -> facets.put(facet, it.facets().get(facet)));
         } else if (value instanceof Operand.Encrypted it && !Unifier.shareCells(target, it.column())) {

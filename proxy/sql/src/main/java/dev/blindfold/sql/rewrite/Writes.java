@@ -75,6 +75,22 @@ public final class Writes {
         }
     }
 
+    /** Whether it reads a column of the rows that it changes, which brings the rules for SELECT to bear. */
+    public static boolean readsTarget(Write write) {
+        String target = write.table().name();
+        return Trees.inventory(write).expressions().stream()
+                .anyMatch(expr -> expr instanceof Expr.Column column
+                        ? column.alias().equals(target)
+                        : expr instanceof Expr.Star star && star.qualifier().contains(target));
+    }
+
+    /** The database would not ask for the privilege on a column whose default it filled in itself. */
+    public static SqlException ungranted(EncryptedColumn column) {
+        return SqlException.refusal(
+                "the proxy fills in encrypted column " + column.name() + ", which this role may not insert",
+                "Grant the role INSERT on the column.");
+    }
+
     /** The refusal to let decrypted data, or a value that an encrypted column also gets, land in a plain column. */
     public static SqlException intoPlainColumn(EncryptedColumn source, Relation table, String column) {
         String target = table.name().name() + "." + column;

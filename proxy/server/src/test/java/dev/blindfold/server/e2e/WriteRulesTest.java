@@ -1,0 +1,147 @@
+package dev.blindfold.server.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.blindfold.testkit.Stack;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Checks, privileges, policies and sequences apply to a write as in PostgreSQL, or it is refused. */
+class WriteRulesTest {
+    private final Stack stack = Stack.shared();
+    private Twins twins;
+    private String role;
+
+    @BeforeEach
+    void createTable() throws SQLException {
+        twins = new Twins(stack);
+        twins.same(
+                "CREATE TABLE lockers (id int PRIMARY KEY, holder text, pin int CONSTRAINT positive CHECK (pin > 0))");
+        twins.label("lockers.pin", "store");
+        twins.same("INSERT INTO lockers VALUES (1, 'a', 11), (2, 'a', 22), (3, 'b', 33)");
+        role = twins.schema() + "_clerk";
+        stack.plain().execute("CREATE ROLE " + role);
+        twins.same("GRANT USAGE ON SCHEMA " + twins.schema() + " TO " + role);
+    }
+
+    @AfterEach
+    void close() throws SQLException {
+        twins.same("RESET ROLE");
+        twins.same("SELECT * FROM lockers");
+        twins.same("DROP SCHEMA " + twins.schema() + " CASCADE");
+        twins.close();
+    }
+
+    @Test
+    void aConstantFailsItsCheckOnlyInARow() {
+        for (String sql : List.of(
+                "UPDATE lockers SET pin = -1 WHERE id = #",
+                "UPDATE lockers SET pin = -1 WHERE id > #",
+                "INSERT INTO lockers SELECT id + 10, holder, -1 FROM lockers WHERE id = #",
+                "INSERT INTO lockers SELECT id + 10, holder, -1 FROM lockers WHERE id > #",
+                "MERGE INTO lockers USING (SELECT # AS n) s ON id = n WHEN MATCHED THEN UPDATE SET pin = -1",
+                "INSERT INTO lockers VALUES (#, 'c', 1) ON CONFLICT (id) DO UPDATE SET pin = -1")) {
+            twins.same(sql.replace("#", "9"));
+            Answer failed = twins.agree(sql.replace("#", "1"));
+            assertThat(failed.state()).isEqualTo("23514");
+            assertThat(failed.message()).contains("relation \"lockers\" violates check constraint \"positive\"");
+        }
+    }
+
+    @Test
+    void anOmittedColumnMeetsEveryCheck() {
+        twins.same("ALTER TABLE lockers ADD tags text[]");
+        twins.label("lockers.tags", "store");
+        twins.same("DELETE FROM lockers");
+        for (String check : List.of(
+                "cardinality(array_append(tags, 'x')) > 1",
+                "cardinality(tags || 'x'::text) > 1",
+                "array_to_string(ARRAY[tags], '') <> ''",
+                "tags[1] = ANY ('{}')")) {
+            twins.same("ALTER TABLE lockers ADD CONSTRAINT tagged CHECK (" + check + ")");
+            assertThat(twins.agree("INSERT INTO lockers (id) VALUES (1)").state())
+                    .as(check)
+                    .isEqualTo("23514");
+            twins.same("ALTER TABLE lockers DROP CONSTRAINT tagged");
+        }
+    }
+
+    @Test
+    void aRoleThatCannotReadAddressesStillWritesConstants() {
+        grant("UPDATE (pin), SELECT (id, holder, pin)");
+        twins.same("UPDATE lockers SET pin = 5 WHERE holder = 'a'");
+        assertRefused("UPDATE lockers SET pin = pin + 1", "SELECT privilege");
+        twins.same("RESET ROLE");
+        twins.same("REVOKE ALL ON lockers FROM " + role);
+        grant("UPDATE");
+        twins.same("UPDATE lockers SET pin = 6");
+    }
+
+    @Test
+    void aDeleteThatCannotLockIsRefused() {
+        grant("SELECT");
+        assertThat(twins.agree("DELETE FROM lockers WHERE pin = 11").state()).isEqualTo("42501");
+        grant("DELETE");
+        assertRefused("DELETE FROM lockers WHERE pin = 11", "UPDATE privilege");
+        grant("UPDATE (holder)");
+        twins.same("DELETE FROM lockers WHERE pin = 11");
+    }
+
+    @Test
+    void aDefaultNeedsItsColumnGranted() {
+        grant("INSERT (id)");
+        twins.same("INSERT INTO lockers (id) VALUES (4)");
+        twins.same("RESET ROLE");
+        twins.same("ALTER TABLE lockers ALTER pin SET DEFAULT 1");
+        twins.same("SET ROLE " + role);
+        assertRefused("INSERT INTO lockers (id) VALUES (5)", "Grant the role INSERT");
+        grant("INSERT (pin)");
+        twins.same("INSERT INTO lockers (id) VALUES (5)");
+    }
+
+    @Test
+    void policiesForUpdateDoNotHideRowsFromOtherWrites() {
+        twins.same("ALTER TABLE lockers ENABLE ROW LEVEL SECURITY");
+        twins.same("CREATE POLICY reads ON lockers FOR SELECT USING (id < 3)");
+        twins.same("CREATE POLICY changes ON lockers FOR UPDATE USING (id > 1)");
+        twins.same("CREATE POLICY removes ON lockers FOR DELETE USING (true)");
+        grant("ALL");
+        assertRefused("DELETE FROM lockers WHERE pin = 11", "policies");
+        assertRefused(
+                "MERGE INTO lockers USING (SELECT 1 AS n) s ON id = n WHEN MATCHED THEN UPDATE SET pin = pin + 1",
+                "policies");
+        twins.same("UPDATE lockers SET pin = pin + 1");
+        // It reads no column, so it reaches the row that SELECT does not.
+        assertThat(twins.same("UPDATE lockers SET pin = 7").count()).isEqualTo(2);
+        twins.same("RESET ROLE");
+        twins.same("ALTER POLICY removes ON lockers USING (id > 1)");
+        twins.same("SET ROLE " + role);
+        twins.same("DELETE FROM lockers WHERE pin > 0");
+    }
+
+    @Test
+    void anEncryptedColumnSharesNoSequence() {
+        twins.same("CREATE SEQUENCE tickets START 10");
+        twins.same("CREATE SEQUENCE pins START 50");
+        twins.same("ALTER TABLE lockers ALTER id SET DEFAULT nextval('tickets')");
+        twins.same("INSERT INTO lockers (pin) VALUES (nextval('pins')), (nextval('pins'))");
+        twins.same("INSERT INTO lockers (id, pin) VALUES (4, nextval('tickets'))");
+        assertRefused("INSERT INTO lockers (pin) VALUES (nextval('tickets'))", "sequence");
+        assertRefused("UPDATE lockers SET id = nextval('pins'), pin = nextval('pins')", "sequence");
+    }
+
+    private void grant(String privileges) {
+        twins.same("RESET ROLE");
+        twins.same("GRANT " + privileges + " ON lockers TO " + role);
+        twins.same("SET ROLE " + role);
+    }
+
+    private void assertRefused(String sql, String why) {
+        Answer answer = twins.throughProxy(sql);
+        assertThat(answer.state()).as(answer.message()).isEqualTo("0A000");
+        assertThat(answer.message()).contains(why);
+    }
+}
