@@ -117,9 +117,14 @@ public class ProxyApplication {
 
     @Bean
     Sessions sessions(CatalogService catalog, FinishingDatabase finishing, Optional<Observers> observers) {
-        return (identity, client, backend) -> {
+        return (user, client, backend) -> {
             observers.map(Observers::forSession).ifPresent(backend::observe);
-            return new Session(identity, client, backend, catalog.forClient(backend), finishing.newFinisher());
+            return new Session(
+                    user.identity(catalog::placeOf),
+                    client,
+                    backend,
+                    catalog.forClient(backend),
+                    finishing.newFinisher());
         };
     }
 

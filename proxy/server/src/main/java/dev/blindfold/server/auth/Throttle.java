@@ -8,22 +8,20 @@ import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
- * Spaces out the verdicts on one name from one address, further with each failure. A right password waits its turn
- * too, or a guesser would take any delay for a no, and parallel guesses share the one queue.
+ * Spaces out the verdicts on one name from one address after a failure. A right password waits its turn too, or a guesser
+ * would take any delay for a no. The gap does not grow: a pool with a stale password looks like a guesser, and would lock
+ * out the right one.
  */
 final class Throttle {
-    private static final Duration FIRST_GAP = Duration.ofMillis(100);
-    private static final Duration WIDEST_GAP = Duration.ofSeconds(5);
+    private static final Duration GAP = Duration.ofMillis(100);
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(15);
 
     private record Caller(InetAddress address, String name) {}
 
-    private record Penalty(long notBefore, long gap) {}
-
     private final LongSupplier nanos;
-    private final Cache<Caller, Penalty> penalties = Caffeine.newBuilder()
+    private final Cache<Caller, Long> turns = Caffeine.newBuilder()
             .maximumSize(10_000)
-            .expireAfterWrite(Duration.ofMinutes(15))
+            .expireAfterWrite(LONGEST_WAIT.plus(GAP))
             .build();
 
     Throttle(LongSupplier nanos) {
@@ -35,16 +33,13 @@ final class Throttle {
         // Longer than any user's name, and bounds the memory that a caller can take.
         Caller caller = new Caller(address, name.substring(0, Math.min(name.length(), 64)));
         long now = nanos.getAsLong();
-        Penalty penalty = penalties.getIfPresent(caller);
-        long wait = penalty == null ? 0 : Math.max(0, penalty.notBefore() - now);
+        Long turn = turns.getIfPresent(caller);
+        long wait = turn == null ? 0 : Math.max(0, turn - now);
         if (wait > LONGEST_WAIT.toNanos()) {
             return Optional.empty();
         }
         if (!right) {
-            long gap = penalty == null ? FIRST_GAP.toNanos() : Math.min(2 * penalty.gap(), WIDEST_GAP.toNanos());
-            penalties.put(caller, new Penalty(now + wait + gap, gap));
-        } else if (wait == 0) {
-            penalties.invalidate(caller);
+            turns.put(caller, now + wait + GAP.toNanos());
         }
         return Optional.of(Duration.ofNanos(wait));
     }

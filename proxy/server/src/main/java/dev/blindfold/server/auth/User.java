@@ -6,10 +6,13 @@ import dev.blindfold.server.backend.Backend;
 import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.upstream.Connector;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.error.SqlState;
 import java.util.Map;
+import java.util.function.Function;
 
 /** An entry of the user list. */
-public record User(String name, Verifier verifier, Rights rights) implements Identity {
+public record User(String name, Verifier verifier, Rights rights) {
     /** As for PostgreSQL's roles. */
     private static final int MOST_NAME_BYTES = 63;
 
@@ -28,13 +31,40 @@ public record User(String name, Verifier verifier, Rights rights) implements Ide
                 : connector.connect(settings);
     }
 
-    @Override
     public boolean isAdmin() {
         return rights.admin();
     }
 
-    @Override
-    public boolean mayDecrypt(EncryptedColumn column) {
-        return rights.covers(column.name());
+    public Identity identity(Function<EncryptedColumn, ColumnPlace> places) {
+        return new Identity() {
+            @Override
+            public String name() {
+                return name;
+            }
+
+            @Override
+            public boolean isAdmin() {
+                return rights.admin();
+            }
+
+            @Override
+            public boolean isLimited() {
+                return !rights.columns().isAll();
+            }
+
+            @Override
+            public boolean mayDecrypt(EncryptedColumn column) {
+                return !isLimited() || rights.columns().covers(places.apply(column));
+            }
+
+            @Override
+            public void requireWrite(EncryptedColumn column) {
+                if (!mayDecrypt(column) && !rights.writeOnly().covers(places.apply(column))) {
+                    throw new SqlException(
+                            SqlState.INSUFFICIENT_PRIVILEGE,
+                            "permission denied to write encrypted column " + column.name());
+                }
+            }
+        };
     }
 }

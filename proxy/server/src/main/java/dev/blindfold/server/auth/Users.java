@@ -12,14 +12,17 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The home's user list, read again whenever its file changes. Safe for any number of threads and processes. */
 public final class Users {
     private static final String FILE = "users.properties";
+    private static final int FORMAT = 2;
     private static final String VERIFIER = "verifier.";
     private static final String ADMIN = "admin.";
     private static final String COLUMNS = "columns.";
+    private static final String WRITE_ONLY = "write-only.";
     private static final String ROLE = "role.";
     private static final String ROLE_PASSWORD = "role-password.";
     private static final String DECOY = "decoy";
@@ -65,7 +68,7 @@ public final class Users {
     private synchronized Map<String, User> current() {
         String now = home.stamp(FILE);
         if (!now.equals(stamp)) {
-            users = Entries.read(home, FILE).map(this::parse).orElse(Map.of());
+            users = Entries.read(home, FILE, FORMAT).map(this::parse).orElse(Map.of());
             stamp = now;
         }
         return users;
@@ -73,19 +76,25 @@ public final class Users {
 
     private synchronized void edit(Consumer<Map<String, User>> change) {
         home.locked(FILE, () -> {
-            Map<String, User> list =
-                    new TreeMap<>(Entries.read(home, FILE).map(this::parse).orElse(Map.of()));
+            Map<String, User> list = new TreeMap<>(
+                    Entries.read(home, FILE, FORMAT).map(this::parse).orElse(Map.of()));
             change.accept(list);
-            home.write(FILE, Entries.print("Edit with `blindfold user`.", print(list.values())));
+            home.write(FILE, Entries.print("Edit with `blindfold user`.", FORMAT, print(list.values())));
             stamp = "";
         });
     }
 
     private Map<String, User> parse(Entries entries) {
         Map<String, User> parsed = new TreeMap<>();
+        entries.allowOnly(
+                key -> key.equals(DECOY)
+                        || Stream.of(VERIFIER, ADMIN, COLUMNS, WRITE_ONLY, ROLE, ROLE_PASSWORD)
+                                .anyMatch(kind -> key.startsWith(kind)
+                                        && entries.names().contains(VERIFIER + key.substring(kind.length()))),
+                "edit this file with `blindfold user`");
         try {
             decoySecret = Base64.getDecoder().decode(entries.require(DECOY));
-            for (String key : entries.values().keySet()) {
+            for (String key : entries.names()) {
                 if (key.startsWith(VERIFIER)) {
                     String name = key.substring(VERIFIER.length());
                     Verifier verifier = Verifier.parse(entries.require(key)).orElseThrow(IllegalArgumentException::new);
@@ -99,13 +108,16 @@ public final class Users {
     }
 
     private static Rights rights(Entries entries, String name) {
-        String columns = entries.require(COLUMNS + name);
+        boolean first = entries.format() == 1;
         return new Rights(
                 entries.require(ADMIN + name).equals("true"),
-                columns.isEmpty() ? List.of() : List.of(columns.split(",", -1)),
-                entries.find(ROLE + name)
-                        .map(role -> new Rights.Role(role, entries.require(ROLE_PASSWORD + name)))
-                        .orElse(null));
+                first
+                        ? ColumnList.ofFormat1(entries.verbatim(COLUMNS + name))
+                        : ColumnList.parse(entries.require(COLUMNS + name)),
+                first ? ColumnList.NONE : ColumnList.parse(entries.require(WRITE_ONLY + name)),
+                entries.names().contains(ROLE + name)
+                        ? new Rights.Role(entries.verbatim(ROLE + name), entries.verbatim(ROLE_PASSWORD + name))
+                        : null);
     }
 
     private Map<String, String> print(Collection<User> list) {
@@ -114,7 +126,8 @@ public final class Users {
         for (User user : list) {
             values.put(VERIFIER + user.name(), user.verifier().print());
             values.put(ADMIN + user.name(), Boolean.toString(user.isAdmin()));
-            values.put(COLUMNS + user.name(), String.join(",", user.rights().columns()));
+            values.put(COLUMNS + user.name(), user.rights().columns().toString());
+            values.put(WRITE_ONLY + user.name(), user.rights().writeOnly().toString());
             if (user.rights().role() instanceof Rights.Role(String role, String password)) {
                 values.put(ROLE + user.name(), role);
                 values.put(ROLE_PASSWORD + user.name(), password);

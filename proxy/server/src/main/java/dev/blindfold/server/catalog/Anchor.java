@@ -27,9 +27,9 @@ final class Anchor {
 
     Optional<Seen> read() {
         return Entries.read(home, FILE).map(entries -> {
-            List<String> columns = entries.values().entrySet().stream()
-                    .filter(entry -> entry.getKey().startsWith(COLUMN))
-                    .map(Map.Entry::getValue)
+            List<String> columns = entries.names().stream()
+                    .filter(name -> name.startsWith(COLUMN))
+                    .map(entries::require)
                     .sorted()
                     .toList();
             try {

@@ -1,5 +1,6 @@
 package dev.blindfold.server.catalog;
 
+import dev.blindfold.server.auth.ColumnPlace;
 import dev.blindfold.server.backend.Backend;
 import dev.blindfold.server.finisher.DatabaseBuild;
 import dev.blindfold.server.home.Home;
@@ -7,6 +8,7 @@ import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import java.time.Duration;
@@ -59,6 +61,11 @@ public final class CatalogService implements AutoCloseable {
             }
             throw e;
         }
+    }
+
+    /** As committed, so that no transaction gains rights by its own DDL. */
+    public ColumnPlace placeOf(EncryptedColumn column) {
+        return shared.leases().last().snapshot().places().of(column);
     }
 
     /** The backend is not used until the first look-up. */

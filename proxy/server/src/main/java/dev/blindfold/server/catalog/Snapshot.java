@@ -1,6 +1,7 @@
 package dev.blindfold.server.catalog;
 
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One authenticated state of the catalog. Compared by identity. */
 final class Snapshot {
@@ -9,6 +10,7 @@ final class Snapshot {
     private final Set<StoredRow> rows;
     private final Contents contents;
     private final Set<String> encryptedNames;
+    private volatile @Nullable ColumnPlaces places;
 
     Snapshot(Stamp stamp, int lastId, Set<StoredRow> rows, Contents contents) {
         this.stamp = stamp;
@@ -33,6 +35,15 @@ final class Snapshot {
 
     Contents contents() {
         return contents;
+    }
+
+    ColumnPlaces places() {
+        ColumnPlaces known = places;
+        if (known == null) {
+            known = new ColumnPlaces(contents);
+            places = known;
+        }
+        return known;
     }
 
     /** Whether some schema has an encrypted relation of this name. */

@@ -1,6 +1,9 @@
 package dev.blindfold.server.cli;
 
 import dev.blindfold.server.ddl.PolicyEnforcer;
+import dev.blindfold.server.home.Home;
+import dev.blindfold.server.home.SetupException;
+import dev.blindfold.server.policy.Policy;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -11,6 +14,7 @@ final class PolicyCommand {
             name = "check",
             description = "List the entries that the database does not bear out. Fails if there are any.")
     int check(@Mixin HomeOption home) {
+        requireFile(home.open());
         List<String> found =
                 Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).discrepancies()));
         found.forEach(System.out::println);
@@ -19,8 +23,15 @@ final class PolicyCommand {
 
     @Command(name = "apply", description = "Encrypt the listed columns that exist and are plain.")
     int apply(@Mixin HomeOption home) {
+        requireFile(home.open());
         Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).applyEverywhere()))
                 .forEach(column -> System.out.println("encrypted " + column));
         return 0;
+    }
+
+    private static void requireFile(Home home) {
+        if (Policy.read(home).entries().isEmpty()) {
+            throw new SetupException(home.path(Policy.FILE) + " is missing, or lists no column");
+        }
     }
 }

@@ -1,10 +1,9 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.server.auth.ColumnList;
 import dev.blindfold.server.auth.Rights;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -16,9 +15,13 @@ final class RightsOptions {
     @Option(
             names = "--columns",
             paramLabel = "LIST",
-            description = "What the user may decrypt: TABLE.COLUMN or TABLE.*, with commas between. "
-                    + "'*' is everything, and '' nothing.")
+            description =
+                    "What the user may decrypt and write: [SCHEMA.]TABLE.COLUMN or [SCHEMA.]TABLE.*, with commas between. "
+                            + "'*' is everything, and '' nothing.")
     private @Nullable String columns;
+
+    @Option(names = "--write-only", paramLabel = "LIST", description = "What else the user may write, but not decrypt.")
+    private @Nullable String writeOnly;
 
     @Option(
             names = "--role",
@@ -27,7 +30,7 @@ final class RightsOptions {
     private @Nullable String role;
 
     boolean isEmpty() {
-        return admin == null && columns == null && role == null;
+        return admin == null && columns == null && writeOnly == null && role == null;
     }
 
     UnaryOperator<Rights> change(Passwords passwords) {
@@ -36,13 +39,8 @@ final class RightsOptions {
                 : new Rights.Role(role, passwords.read("password of the database role " + role));
         return old -> new Rights(
                 Objects.requireNonNullElse(admin, old.admin()),
-                columns == null ? old.columns() : split(columns),
+                columns == null ? old.columns() : ColumnList.parse(columns),
+                writeOnly == null ? old.writeOnly() : ColumnList.parse(writeOnly),
                 role == null ? old.role() : login);
-    }
-
-    private static List<String> split(String list) {
-        return list.isBlank()
-                ? List.of()
-                : Stream.of(list.split(",", -1)).map(String::strip).toList();
     }
 }

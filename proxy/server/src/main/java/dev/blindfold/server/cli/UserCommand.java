@@ -1,5 +1,6 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.server.auth.ColumnList;
 import dev.blindfold.server.auth.Rights;
 import dev.blindfold.server.auth.User;
 import dev.blindfold.server.auth.Users;
@@ -38,7 +39,12 @@ final class UserCommand {
                     user.name(),
                     rights.admin() ? "yes" : "no",
                     Objects.toString(rights.role(), "(upstream's)"),
-                    rights.columns().isEmpty() ? "(nothing)" : String.join(", ", rights.columns()));
+                    (rights.columns().equals(ColumnList.NONE)
+                                    ? "(nothing)"
+                                    : rights.columns().toString())
+                            + (rights.writeOnly().equals(ColumnList.NONE)
+                                    ? ""
+                                    : "; may also write " + rights.writeOnly()));
         }
     }
 
@@ -53,7 +59,7 @@ final class UserCommand {
     @Command(description = "Change a user's rights, and end that user's sessions.")
     void change(@Parameters(paramLabel = "NAME") String name, @Mixin RightsOptions options, @Mixin HomeOption home) {
         if (options.isEmpty()) {
-            throw new SetupException("say what to change: --admin, --no-admin, --columns or --role");
+            throw new SetupException("say what to change: --admin, --no-admin, --columns, --write-only or --role");
         }
         Users users = home.users();
         UnaryOperator<Rights> change = options.change(passwords);

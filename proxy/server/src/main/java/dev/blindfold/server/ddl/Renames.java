@@ -19,6 +19,11 @@ final class Renames {
             JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid AND r.ev_type = '1'
             WHERE c.oid IN (SELECT oid FROM tree) OR c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $2)""";
 
+    /** The encrypted tables in a schema. Rights name them by it. */
+    private static final String TABLES = """
+            SELECT DISTINCT c.oid FROM blindfold.cells() JOIN pg_class c ON c.oid = attrelid
+            WHERE relkind IN ('r', 'p') AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)""";
+
     private Renames() {}
 
     static String run(SchemaWork work, ParsedStatement statement) {
@@ -40,6 +45,9 @@ final class Renames {
     private static String rename(SchemaWork work, ParsedStatement statement) {
         Node node = statement.node();
         if (node.text("renameType").equals("OBJECT_SCHEMA")) {
+            work.query(TABLES, node.text("subname")).stream()
+                    .flatMap(table -> TableColumn.encryptedIn(work.relation(table.integer(0))).stream())
+                    .forEach(column -> work.requireAccess(column.entry()));
             return keepingViews(work, statement, 0, node.text("subname"));
         }
         Relation relation =

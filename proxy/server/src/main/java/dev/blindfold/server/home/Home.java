@@ -3,6 +3,12 @@ package dev.blindfold.server.home;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
+import static java.nio.file.attribute.PosixFilePermission.GROUP_EXECUTE;
+import static java.nio.file.attribute.PosixFilePermission.GROUP_READ;
+import static java.nio.file.attribute.PosixFilePermission.GROUP_WRITE;
+import static java.nio.file.attribute.PosixFilePermission.OTHERS_EXECUTE;
+import static java.nio.file.attribute.PosixFilePermission.OTHERS_READ;
+import static java.nio.file.attribute.PosixFilePermission.OTHERS_WRITE;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -16,6 +22,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -51,15 +58,18 @@ public final class Home {
         } catch (IOException e) {
             throw failure("create", folder, e);
         }
-        return new Home(folder);
+        Home home = new Home(folder);
+        home.requireGuarded();
+        return home;
     }
 
     /** A folder that {@code blindfold init} has filled. */
     public static Home open(Path folder) {
         Home home = new Home(folder);
-        if (home.read(HomeSettings.FILE).isEmpty()) {
+        if (Files.notExists(home.path(HomeSettings.FILE))) {
             throw new SetupException(folder + " is not a Blindfold home: run `blindfold init` first");
         }
+        home.requireGuarded();
         return home;
     }
 
@@ -67,8 +77,20 @@ public final class Home {
         return folder.resolve(name);
     }
 
+    public List<String> names() {
+        try (Stream<Path> content = Files.list(folder)) {
+            return content.map(path -> path.getFileName().toString()).sorted().toList();
+        } catch (IOException e) {
+            throw failure("list", folder, e);
+        }
+    }
+
+    /** Fails if someone but its owner could have changed the file. */
     public Optional<byte[]> read(String name) {
         try {
+            if (isOpen(name, GROUP_WRITE, OTHERS_WRITE)) {
+                throw new SetupException("other users can write " + path(name) + ": run `chmod go-w` on it");
+            }
             return Optional.of(Files.readAllBytes(path(name)));
         } catch (NoSuchFileException _) {
             return Optional.empty();
@@ -135,6 +157,30 @@ public final class Home {
     @Override
     public String toString() {
         return folder.toString();
+    }
+
+    /** Whoever can write the folder can replace any file in it, and so add an admin or redirect the proxy. */
+    private void requireGuarded() {
+        try {
+            Set<PosixFilePermission> mode = Files.getPosixFilePermissions(folder);
+            if (mode.contains(GROUP_WRITE) || mode.contains(OTHERS_WRITE)) {
+                throw new SetupException("other users can write " + folder + ": run `chmod -R go=` on it");
+            }
+            if (Files.exists(path(HomeSettings.FILE)) && isOpen(HomeSettings.FILE, GROUP_READ, OTHERS_READ)) {
+                throw new SetupException("other users can read the database's password in " + path(HomeSettings.FILE)
+                        + ": run `chmod -R go=` on its folder");
+            }
+        } catch (IOException e) {
+            throw failure("read", folder, e);
+        }
+    }
+
+    /** A file's mode counts only for those whom the folder lets in. */
+    private boolean isOpen(String name, PosixFilePermission toGroup, PosixFilePermission toOthers) throws IOException {
+        Set<PosixFilePermission> file = Files.getPosixFilePermissions(path(name));
+        Set<PosixFilePermission> entry = Files.getPosixFilePermissions(folder);
+        return (file.contains(toGroup) || file.contains(toOthers))
+                && (entry.contains(GROUP_EXECUTE) || entry.contains(OTHERS_EXECUTE));
     }
 
     private void publish(String name, byte[] content, boolean replace) {

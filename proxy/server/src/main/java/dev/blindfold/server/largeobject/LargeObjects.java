@@ -122,6 +122,11 @@ public final class LargeObjects {
 
     private byte[] read(Descriptor stored, long offset, long wanted) {
         SealedObject sealed = sealed(stored);
+        if (sealed != null && !context.identity().mayDecrypt(ObjectKeys.CONTENT)) {
+            throw new SqlException(
+                    SqlState.INSUFFICIENT_PRIVILEGE,
+                    "permission denied for encrypted column " + ObjectKeys.CONTENT.name());
+        }
         long length = Math.clamp((sealed == null ? stored.storedSize() : sealed.size()) - offset, 0, wanted);
         if (length > MOST_READ_BYTES) {
             throw new SqlException(SqlState.PROGRAM_LIMIT_EXCEEDED, "large object read request is too large")
@@ -177,6 +182,7 @@ public final class LargeObjects {
     }
 
     private SealedObject claim(Descriptor stored) {
+        context.identity().requireWrite(ObjectKeys.CONTENT);
         SealedObject sealed = sealed(stored);
         if (sealed == null) {
             return SealedObject.encrypt(stored, context.catalog().objectKeys().current());
@@ -186,15 +192,9 @@ public final class LargeObjects {
     }
 
     private @Nullable SealedObject sealed(Descriptor stored) {
-        if (!ObjectCipher.isSealed(stored.firstBlock())) {
-            return null;
-        }
-        if (!context.identity().mayDecrypt(ObjectKeys.CONTENT)) {
-            throw new SqlException(
-                    SqlState.INSUFFICIENT_PRIVILEGE,
-                    "permission denied for encrypted column " + ObjectKeys.CONTENT.name());
-        }
-        return SealedObject.open(stored, context.catalog().objectKeys()::withId);
+        return ObjectCipher.isSealed(stored.firstBlock())
+                ? SealedObject.open(stored, context.catalog().objectKeys()::withId)
+                : null;
     }
 
     private <T> T opened(int object, int mode, Function<Descriptor, T> work) {

@@ -1,9 +1,9 @@
 package dev.blindfold.server.policy;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.home.Home;
+import dev.blindfold.server.home.Line;
 import dev.blindfold.server.home.SetupException;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
@@ -14,7 +14,7 @@ import dev.blindfold.sql.value.SqlType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -24,8 +24,14 @@ import java.util.regex.Pattern;
 public record Policy(List<Entry> entries) {
     public static final String FILE = "policy";
 
-    private static final String NAME = "(\"(?:[^\"]|\"\")+\"|[\\p{L}_][\\p{L}\\p{N}_$]*)";
-    private static final Pattern LINE = Pattern.compile("(?:%1$s\\.)?%1$s\\.%1$s\\s*=([^#]*)(?:#.*)?".formatted(NAME));
+    private static final Pattern LINE =
+            Pattern.compile("(?:(%1$s)%2$s)?(%1$s)%2$s(%1$s)\\s*=\\s*(?:'([^'#]*)'|([^#]*))\\s*(?:#.*)?"
+                    .formatted(DottedName.PART, DottedName.DOT));
+
+    /** What an editor or a habit makes of the file's name. */
+    private static final Pattern MISNAMED =
+            Pattern.compile("(?i)\\s*policy\\s*(\\.(txt|text|conf|cfg|ini|properties|toml|ya?ml|sql|rtf))*");
+
     private static final Set<String> EXEMPT_SCHEMAS =
             Set.of("pg_temp", "pg_catalog", "information_schema", "blindfold");
 
@@ -44,26 +50,30 @@ public record Policy(List<Entry> entries) {
         }
     }
 
+    /** A home need not have the file, unless it has one that was meant to be it. */
     public static Policy read(Home home) {
-        return parse(home.read(FILE).map(bytes -> new String(bytes, UTF_8)).orElse(""));
+        return home.read(FILE).map(Policy::parse).orElseGet(() -> {
+            for (String name : home.names()) {
+                if (MISNAMED.matcher(name).matches()) {
+                    throw new SetupException(
+                            home.path(name) + " is not read: the policy has to be a file named " + home.path(FILE));
+                }
+            }
+            return new Policy(List.of());
+        });
     }
 
     /** Throws a {@link SetupException} that names the first line that makes no sense. */
-    public static Policy parse(String text) {
+    public static Policy parse(byte[] content) {
         List<Entry> entries = new ArrayList<>();
-        List<String> lines =
-                text.replace("\uFEFF", "").lines().map(String::strip).toList();
-        for (int index = 0; index < lines.size(); index++) {
-            if (!lines.get(index).isEmpty() && !lines.get(index).startsWith("#")) {
-                Entry entry = entry(index + 1, lines.get(index));
-                for (Entry earlier : entries) {
-                    if (earlier.table().equals(entry.table())
-                            && earlier.column().equals(entry.column())) {
-                        throw new SetupException(entry + ": line " + earlier.line() + " already lists this column");
-                    }
+        for (Line line : Line.of(FILE, content)) {
+            Entry entry = entry(line);
+            for (Entry earlier : entries) {
+                if (earlier.table().equals(entry.table()) && earlier.column().equals(entry.column())) {
+                    throw new SetupException(entry + ": line " + earlier.line() + " already lists this column");
                 }
-                entries.add(entry);
             }
+            entries.add(entry);
         }
         return new Policy(List.copyOf(entries));
     }
@@ -95,25 +105,19 @@ public record Policy(List<Entry> entries) {
                 .orElse(table);
     }
 
-    private static Entry entry(int line, String text) {
-        Matcher parts = LINE.matcher(text);
+    private static Entry entry(Line line) {
+        line.requirePlain(line.text().replaceAll("\"[^\"]*\"|#.*", ""));
+        Matcher parts = LINE.matcher(line.text());
         if (!parts.matches()) {
-            throw new SetupException(FILE + ", line " + line + ": expected table.column = label");
+            throw line.fault("expected table.column = label");
         }
+        Name table = new Name(
+                parts.group(1) == null ? null : DottedName.read(parts.group(1)), DottedName.read(parts.group(2)));
         try {
-            Name table = new Name(parts.group(1) == null ? null : unquote(parts.group(1)), unquote(parts.group(2)));
-            return new Entry(line, table, unquote(parts.group(3)), LabelParser.parse(parts.group(4)));
+            Label label = LabelParser.parse(Objects.requireNonNullElse(parts.group(4), parts.group(5)));
+            return new Entry(line.number(), table, DottedName.read(parts.group(3)), label);
         } catch (SqlException e) {
-            throw new SetupException(FILE + ", line " + line + ": " + e.text(), e);
+            throw line.fault(e.text());
         }
-    }
-
-    /** As in SQL, where only ASCII letters fold. */
-    private static String unquote(String name) {
-        return name.startsWith("\"")
-                ? name.substring(1, name.length() - 1).replace("\"\"", "\"")
-                : Pattern.compile("[A-Z]+")
-                        .matcher(name)
-                        .replaceAll(upper -> upper.group().toLowerCase(Locale.ROOT));
     }
 }

@@ -74,6 +74,7 @@ final class RowCommands {
         state.checkSettings();
         Planning planning = new Planning(state, statement);
         References references = planning.references(node);
+        WriteRights.require(state, node);
         return new Resolved(
                 statement,
                 planning,

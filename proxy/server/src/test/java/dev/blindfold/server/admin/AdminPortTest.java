@@ -3,7 +3,6 @@ package dev.blindfold.server.admin;
 import static dev.blindfold.server.admin.AdminClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
@@ -174,17 +173,14 @@ class AdminPortTest {
     }
 
     @Test
-    void failedLoginsHereAreHeldAgainstTheClientsPortToo() {
+    void aBurstOfFailedLoginsLocksNobodyOut() throws SQLException {
+        Database forgetful = proxy.addUser("forgetful", SECRET);
         List<CompletableFuture<Integer>> tries =
-                atOnce(30, () -> stranger.tryLogIn("forgetful", "wrong").statusCode());
-        Machine.await("a full queue", () -> tries.stream().anyMatch(each -> each.getNow(0) == 429));
+                atOnce(12, () -> stranger.tryLogIn("forgetful", "wrong").statusCode());
+        Machine.await("a first verdict", () -> tries.stream().anyMatch(CompletableFuture::isDone));
         assertThat(health("")).isEqualTo("200 UP");
-        // Too few to fill a queue of their own, and enough to fill this one again if it has shortened.
-        List<CompletableFuture<Throwable>> logins = atOnce(
-                5,
-                () -> catchThrowable(
-                        () -> proxy.database().as("forgetful", "wrong").connect("sslmode=disable")));
-        assertThat(logins).anyMatch(each -> each.join().getMessage().contains("too many failed logins"));
+        assertThat(forgetful.value("SELECT 1")).isEqualTo("1");
+        assertThat(tries).allMatch(each -> each.join() == 401);
     }
 
     @Test

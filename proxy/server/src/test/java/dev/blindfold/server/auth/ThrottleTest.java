@@ -18,11 +18,11 @@ class ThrottleTest {
     @Test
     void parallelGuessesQueueUpUntilTheQueueIsFull() {
         List<Long> waits = Stream.generate(() -> throttle.delay(HERE, "ann", false))
-                .limit(50)
+                .limit(500)
                 .flatMap(Optional::stream)
                 .map(Duration::toMillis)
                 .toList();
-        assertThat(waits).containsExactly(0L, 100L, 300L, 700L, 1500L, 3100L, 6300L, 11300L);
+        assertThat(waits).startsWith(0L, 100L, 200L).endsWith(15_000L).hasSize(151);
         assertThat(throttle.delay(HERE, "ann", true)).isEmpty();
         assertThat(throttle.delay(HERE, "bob", true)).contains(Duration.ZERO);
         assertThat(throttle.delay(InetAddress.ofLiteral("127.0.0.2"), "ann", true))
@@ -30,13 +30,14 @@ class ThrottleTest {
     }
 
     @Test
-    void aRightPasswordWaitsTooAndLaterClearsThePenalty() {
-        throttle.delay(HERE, "ann", false);
-        throttle.delay(HERE, "ann", false);
-        assertThat(throttle.delay(HERE, "ann", true)).contains(Duration.ofMillis(300));
-        now += Duration.ofSeconds(1).toNanos();
+    void aPoolWithAStalePasswordOnlyDelaysTheRightOne() {
+        for (int round = 0; round < 10; round++) {
+            for (int connection = 0; connection < 12; connection++) {
+                throttle.delay(HERE, "ann", false);
+            }
+            assertThat(throttle.delay(HERE, "ann", true)).contains(Duration.ofMillis(1200));
+            now += Duration.ofMillis(1200).toNanos();
+        }
         assertThat(throttle.delay(HERE, "ann", true)).contains(Duration.ZERO);
-        throttle.delay(HERE, "ann", false);
-        assertThat(throttle.delay(HERE, "ann", true)).contains(Duration.ofMillis(100));
     }
 }

@@ -1,14 +1,17 @@
 package dev.blindfold.server.auth;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.blindfold.server.home.Home;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class UsersTest {
     @TempDir
@@ -18,7 +21,11 @@ class UsersTest {
     void oneProcessSeesWhatAnotherWrites() {
         Users serving = new Users(Home.create(folder));
         Users editing = new Users(Home.create(folder));
-        Rights rights = new Rights(false, List.of("staff.name", "pay.*"), new Rights.Role("clerk", "a = b"));
+        Rights rights = new Rights(
+                false,
+                ColumnList.parse("staff.name, a.\"B, #\".*"),
+                ColumnList.parse("*.t.c"),
+                new Rights.Role("clerk", "a = b #c "));
         assertThat(serving.all()).isEmpty();
 
         editing.add(new User("ann o'neil", Verifier.of("hunter2"), rights));
@@ -36,13 +43,52 @@ class UsersTest {
                 .isNotEqualTo(serving.decoy("mallory").salt());
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            pay.*             | hr     | pay     | false | true
+            pay.*             | hr     | pay     | true  | false
+            pay.*             | public | pay     | true  | true
+            pay.*             | public | payroll | false | false
+            Pay.NET           | hr     | pay     | false | true
+            "Pay".net         | hr     | pay     | false | false
+            pay.nets, hr.pay.*| hr     | pay     | true  | true
+            hr.pay.*          | public | pay     | false | false
+            *.pay.net         | hr     | pay     | true  | true
+            """)
+    void aListCoversOnlyWhatItNames(String list, String schema, String table, boolean ambiguous, boolean covered) {
+        assertThat(ColumnList.parse(list).covers(new ColumnPlace(Set.of(schema), table, "net", ambiguous)))
+                .isEqualTo(covered);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"pay", "*.net", "pay.*.*", "a.b.c.d", "pay.n*", "pay.net,", "pay.net pay.tax", "my-table.net"})
+    void whatCanNeverMatchIsRefused(String list) {
+        assertThatThrownBy(() -> ColumnList.parse(list)).hasMessageContaining("TABLE.COLUMN");
+    }
+
     @Test
-    void rightsCoverOnlyTheColumnsNamed() {
-        Rights rights = new Rights(false, List.of("staff.name", "pay.*"), null);
-        assertThat(Stream.of("staff.name", "staff.names", "pay.net", "payroll.net", "pay.old.net")
-                        .filter(rights::covers))
-                .containsExactly("staff.name", "pay.net");
-        assertThatThrownBy(() -> new Rights(true, List.of("pay.*"), null)).hasMessageContaining("admin cannot");
-        assertThatThrownBy(() -> new Rights(false, List.of("pay"), null)).hasMessageContaining("TABLE.COLUMN");
+    void anAdminCannotBeLimited() {
+        assertThatThrownBy(() -> new Rights(true, ColumnList.parse("pay.*"), ColumnList.NONE, null))
+                .hasMessageContaining("admin cannot");
+    }
+
+    @Test
+    void theFirstFormatKeepsItsMeaningThroughAnEdit() {
+        Home home = Home.create(folder);
+        home.write("users.properties", """
+                format = 1
+                decoy = AAAA
+                admin.ann = false
+                columns.ann = Staff.Name,pay.*
+                role.ann = clerk
+                role-password.ann = odd #one\s
+                verifier.ann = %s
+                """.formatted(Verifier.of("hunter2").print())
+                .getBytes(UTF_8));
+        new Users(home).add(new User("bob", Verifier.of("other"), Rights.ORDINARY));
+        Rights rights = new Users(home).find("ann").orElseThrow().rights();
+        assertThat(rights.columns()).hasToString("*.\"Staff\".\"Name\", *.pay.*");
+        assertThat(rights.role()).isEqualTo(new Rights.Role("clerk", "odd #one "));
     }
 }

@@ -50,6 +50,48 @@ class AccessTest {
     }
 
     @Test
+    void aLimitedUserWritesOnlyTheColumnsGiven() throws SQLException {
+        stack.proxied()
+                .execute(
+                        "CREATE TABLE samples (id int UNIQUE, donor text, result text)",
+                        "SECURITY LABEL FOR blindfold ON COLUMN samples.donor IS 'store'",
+                        "SECURITY LABEL FOR blindfold ON COLUMN samples.result IS 'store'",
+                        "CREATE VIEW outcomes AS SELECT id, result AS outcome FROM samples");
+        Database porter = proxy.addUser("porter", "pass word", "--columns", "samples.donor");
+        porter.execute("INSERT INTO samples (id, donor) VALUES (1, 'Ida')", "UPDATE samples SET donor = 'Una'");
+        for (String sql : List.of(
+                "INSERT INTO samples VALUES (2, 'Ida', 'clear')",
+                "INSERT INTO samples (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET result = 'clear'",
+                "WITH done AS (UPDATE samples SET result = NULL) SELECT 1",
+                "UPDATE outcomes SET outcome = DEFAULT",
+                "MERGE INTO samples USING (VALUES (2)) v (n) ON id = n WHEN NOT MATCHED THEN INSERT VALUES (n, 'a', 'b')",
+                "COPY samples (id, result) FROM STDIN")) {
+            assertThatThrownBy(() -> porter.execute(sql), sql)
+                    .hasMessageContaining("42501: ERROR: permission denied to write");
+        }
+        Database analyser = proxy.addUser("analyser", "pass word", "--columns", "", "--write-only", "samples.result");
+        analyser.execute("UPDATE samples SET result = 'clear'");
+        assertState("42501", () -> analyser.value("SELECT result FROM samples"));
+        assertThat(stack.proxied().value("SELECT donor || ' ' || result FROM samples"))
+                .isEqualTo("Una clear");
+    }
+
+    @Test
+    void limitsTellSchemasApart() throws SQLException {
+        for (String schema : List.of("clinic_a", "clinic_b")) {
+            stack.proxied().execute("""
+                    CREATE SCHEMA %1$s; CREATE TABLE %1$s.bills (payer text);
+                    SECURITY LABEL FOR blindfold ON COLUMN %1$s.bills.payer IS 'store';
+                    INSERT INTO %1$s.bills VALUES ('%1$s')""".formatted(schema));
+        }
+        Database biller = proxy.addUser("biller", "pass word", "--columns", "clinic_a.bills.*, bills.*");
+        assertThat(biller.value("SELECT payer FROM clinic_a.bills")).isEqualTo("clinic_a");
+        assertState("42501", () -> biller.value("SELECT payer FROM clinic_b.bills"));
+        assertThatThrownBy(() -> biller.execute("ALTER SCHEMA clinic_b RENAME TO clinic_c"))
+                .hasMessageStartingWith("42501");
+    }
+
+    @Test
     void changesTakeEffectAtOnce() throws SQLException {
         Database nurse = proxy.addUser("nurse", "first");
         try (Connection open = nurse.connect()) {

@@ -1,20 +1,26 @@
 package dev.blindfold.server.policy;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.server.home.Home;
 import dev.blindfold.server.home.SetupException;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PolicyTest {
     @Test
     void readsNamesAsSqlDoes() {
-        Policy.Entry entry = Policy.parse("\n Shop.\"A.\"\"b\".Mail=order, key=k # why\n")
-                .entries()
-                .getFirst();
+        Policy.Entry entry =
+                parse("\n Shop.\"A.\"\"b\".Mail=order, key=k # why\n").entries().getFirst();
         assertThat(entry)
                 .isEqualTo(new Policy.Entry(2, new Name("shop", "A.\"b"), "mail", LabelParser.parse("order, key=k")));
     }
@@ -23,9 +29,36 @@ class PolicyTest {
     void namesTheLineThatMakesNoSense() {
         for (String line :
                 List.of("t = store", "t.c store", "t.c = stoer", "t.c =", "a.b.c.d = store", "T.first = order")) {
-            assertThatThrownBy(() -> Policy.parse("t.first = store\n" + line))
+            assertThatThrownBy(() -> parse("t.first = store\n" + line))
                     .isInstanceOf(SetupException.class)
                     .hasMessageContaining("line 2");
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"t.c = 'order, sum'", "\uFEFFT . c\t='order,sum' # it's pay \r\n", "t.c = order, sum \r"})
+    void aLineAsPeopleTypeItReadsLikeACleanOne(String line) {
+        assertThat(parse(line)).isEqualTo(parse("t.c = order, sum"));
+    }
+
+    @Test
+    void namesTheCharacterOrTheEncoding() {
+        assertThatThrownBy(() -> parse("t.c = \u2018store\u2019"))
+                .hasMessageContaining("U+2018 (LEFT SINGLE QUOTATION MARK)");
+        assertThatThrownBy(() -> Policy.parse("# é\nt.\"é\" = store".getBytes(StandardCharsets.ISO_8859_1)))
+                .hasMessageContaining("line 2: this is not UTF-8");
+    }
+
+    @Test
+    void aFileThatWasMeantToBeThePolicyIsNotPassedOver(@TempDir Path folder) {
+        Home home = Home.create(folder);
+        home.write("policy.old", new byte[0]);
+        assertThat(Policy.read(home).entries()).isEmpty();
+        home.write("Policy.txt", new byte[0]);
+        assertThatThrownBy(() -> Policy.read(home)).hasMessageContaining("Policy.txt is not read");
+    }
+
+    private static Policy parse(String text) {
+        return Policy.parse(text.getBytes(UTF_8));
     }
 }
