@@ -2,8 +2,8 @@ package dev.blindfold.server.auth;
 
 import com.ongres.scram.common.ScramFunctions;
 import com.ongres.scram.common.ScramMechanism;
-import com.ongres.scram.common.StringPreparation;
 import dev.blindfold.server.home.SetupException;
+import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Arrays;
@@ -11,6 +11,8 @@ import java.util.Base64;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import javax.crypto.SecretKeyFactory;
+import javax.crypto.spec.PBEKeySpec;
 
 /** What the proxy keeps of a password: enough to check a SCRAM-SHA-256 proof, and not enough to make one. */
 public record Verifier(int iterations, byte[] salt, byte[] storedKey, byte[] serverKey) {
@@ -32,12 +34,22 @@ public record Verifier(int iterations, byte[] salt, byte[] storedKey, byte[] ser
         return of(password, random(SALT_BYTES));
     }
 
-    /** SASLprep applies as in PostgreSQL: a password that it forbids is used as it stands. */
     static Verifier of(String password, byte[] salt) {
-        byte[] salted = ScramFunctions.saltedPassword(
-                SCRAM, StringPreparation.POSTGRESQL_PREPARATION, password.toCharArray(), salt, ITERATIONS);
+        return of(password, salt, ITERATIONS);
+    }
+
+    private static Verifier of(String password, byte[] salt, int iterations) {
+        byte[] salted;
+        try {
+            salted = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256")
+                    .generateSecret(new PBEKeySpec(
+                            SaslPrep.of(password).toCharArray(), salt, iterations, KEY_BYTES * Byte.SIZE))
+                    .getEncoded();
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException(e);
+        }
         return new Verifier(
-                ITERATIONS,
+                iterations,
                 salt,
                 ScramFunctions.storedKey(SCRAM, ScramFunctions.clientKey(SCRAM, salted)),
                 ScramFunctions.serverKey(SCRAM, salted));
@@ -70,7 +82,7 @@ public record Verifier(int iterations, byte[] salt, byte[] storedKey, byte[] ser
 
     /** For a password that arrives whole, as from a web form. */
     public boolean matches(String password) {
-        return !password.isEmpty() && MessageDigest.isEqual(of(password, salt).storedKey, storedKey);
+        return !password.isEmpty() && MessageDigest.isEqual(of(password, salt, iterations).storedKey, storedKey);
     }
 
     boolean accepts(String transcript, byte[] proof) {

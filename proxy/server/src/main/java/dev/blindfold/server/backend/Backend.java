@@ -11,13 +11,13 @@ import dev.blindfold.server.wire.Wire;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -47,6 +47,7 @@ public final class Backend implements AutoCloseable {
     }
 
     private final Wire wire;
+    private final Greeting greeting;
     private final Map<String, String> settings;
     private final Runnable canceller;
     private final Deque<Reply> awaited = new ArrayDeque<>();
@@ -58,14 +59,16 @@ public final class Backend implements AutoCloseable {
     private boolean synced = true;
     private char status = 'I';
 
-    /**
-     * @param settings the ParameterStatus values of the login
-     * @param canceller sends a CancelRequest for this connection
-     */
-    public Backend(Wire wire, Map<String, String> settings, Runnable canceller) {
+    /** The canceller sends a CancelRequest for this connection. */
+    public Backend(Wire wire, Greeting greeting, Runnable canceller) {
         this.wire = wire;
-        this.settings = new LinkedHashMap<>(settings);
+        this.greeting = greeting;
+        this.settings = new LinkedHashMap<>(greeting.settings());
         this.canceller = canceller;
+    }
+
+    public Greeting greeting() {
+        return greeting;
     }
 
     public SqlChannel channel() {
@@ -115,7 +118,7 @@ public final class Backend implements AutoCloseable {
 
     /** This connection, which must be new and is not to be used again, with its bytes passing through a tap. */
     public Backend through(UnaryOperator<Wire> tap) {
-        return new Backend(tap.apply(wire), settings, canceller);
+        return new Backend(tap.apply(wire), greeting, canceller);
     }
 
     /** The status in the last ReadyForQuery. */
@@ -208,12 +211,15 @@ public final class Backend implements AutoCloseable {
 
     /** Runs one statement by the simple protocol, which ends the batch like {@link #sync}. */
     public void query(String sql, Reply reply, Runnable sent) {
+        // After an error the backend would skip it, and send no ReadyForQuery.
+        await();
         send(sql.length(), out -> out.begin('Q').string(sql).end(), reply);
         finishBatch(sent);
     }
 
     /** Passes on a FunctionCall, which ends the batch like {@link #sync}. */
     public void call(Message functionCall, Reply reply) {
+        await();
         send(functionCall.body().length, out -> out.relay(functionCall), reply);
         finishBatch(() -> {});
     }
@@ -253,15 +259,21 @@ public final class Backend implements AutoCloseable {
         }
     }
 
-    /** Passes on what the backend has sent unasked. Throws if that is an error, which in COPY it may be. */
-    public void poll() {
-        while (awaited.isEmpty() && wire.awaitInput(Duration.ZERO)) {
-            Message message = wire.in().read(Integer.MAX_VALUE);
-            if (!relayIfUnasked(message)) {
-                failed = true;
-                throw message.type() == 'E' ? ErrorResponse.read(message) : unexpected(message);
-            }
+    /** Completes when the backend has sent something, or has gone. */
+    public CompletableFuture<?> arrival() {
+        return wire.in().arrival();
+    }
+
+    /** Reads a message that the backend has sent unasked, and passes it on. Throws if it is an error. */
+    public void readUnasked() {
+        Message message = wire.in().read(Integer.MAX_VALUE);
+        if (!relayIfUnasked(message)) {
+            throw message.type() == 'E' ? fail(message) : unexpected(message);
         }
+    }
+
+    public boolean hasUnanswered() {
+        return !awaited.isEmpty();
     }
 
     /** Whether nothing has been sent since the last Sync. */

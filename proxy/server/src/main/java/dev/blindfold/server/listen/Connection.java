@@ -27,6 +27,9 @@ import org.slf4j.LoggerFactory;
 final class Connection implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
+    /** The first byte of a TLS handshake. No start-up packet is long enough to begin with it. */
+    private static final int TLS_HANDSHAKE = 0x16;
+
     private final Gate gate;
     private final Socket socket;
     private final long arrival = System.nanoTime();
@@ -85,8 +88,7 @@ final class Connection implements Runnable {
         draining = true;
         ClientSession current = session;
         if (current != null) {
-            // It writes to the client, who may not be reading.
-            Thread.startVirtualThread(current::drain);
+            current.drain();
         } else if (user == null) {
             cut();
         }
@@ -105,21 +107,31 @@ final class Connection implements Runnable {
         }
     }
 
-    /** Reads up to the StartupMessage. Empty if the client came only to cancel. */
+    /** Reads up to the StartupMessage. Empty if the client came only to cancel, or cannot be answered. */
     private Optional<StartupRequest> negotiate() throws IOException {
         Set<Integer> asked = new HashSet<>();
+        if (wire.in().peek() == TLS_HANDSHAKE) {
+            ServerTls tls = gate.settings().tls();
+            if (tls == null) {
+                return Optional.empty();
+            }
+            wire = Wire.of(tls.acceptDirect(socket, wire.in().takeBuffered()));
+        }
         while (true) {
             Message message = Startup.read(wire.in());
             int code = message.int32();
             if (code == Startup.CANCEL_REQUEST) {
-                gate.cancelKeys().cancel(new CancelKeys.Key(message.int32(), message.int32()));
+                gate.cancelKeys().cancel(CancelKeys.Key.of(message.bytes(message.remaining())));
                 return Optional.empty();
             } else if ((code == Startup.SSL_REQUEST || code == Startup.GSSENC_REQUEST) && asked.add(code)) {
-                encrypt(code == Startup.SSL_REQUEST ? gate.settings().tls() : null);
+                encrypt(
+                        code == Startup.SSL_REQUEST && !isEncrypted()
+                                ? gate.settings().tls()
+                                : null);
             } else if (code >>> 16 == 3) {
-                StartupRequest request = StartupRequest.read(message);
-                if (code != Startup.PROTOCOL_3_0 || !request.unknownOptions().isEmpty()) {
-                    wire.out().begin('v').int32(Startup.PROTOCOL_3_0);
+                StartupRequest request = StartupRequest.read(code, message);
+                if (code != request.protocol() || !request.unknownOptions().isEmpty()) {
+                    wire.out().begin('v').int32(request.protocol());
                     wire.out().int32(request.unknownOptions().size());
                     request.unknownOptions().forEach(wire.out()::string);
                     wire.out().end();
@@ -143,8 +155,12 @@ final class Connection implements Runnable {
         }
     }
 
+    private boolean isEncrypted() {
+        return wire.transport() instanceof SSLSocket;
+    }
+
     private void admit(StartupRequest request) {
-        ServerTls tls = wire.transport() instanceof SSLSocket ? gate.settings().tls() : null;
+        ServerTls tls = isEncrypted() ? gate.settings().tls() : null;
         if (tls == null && gate.settings().requiresTlsOf(socket.getInetAddress())) {
             throw new SqlException(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "this proxy requires TLS");
         }
@@ -160,7 +176,7 @@ final class Connection implements Runnable {
             throw Gate.full();
         }
         try (Backend backend = connect(known, request.settings())) {
-            serve(known, backend);
+            serve(known, backend, request.protocol());
         } finally {
             gate.seats().release();
         }
@@ -175,14 +191,16 @@ final class Connection implements Runnable {
         }
     }
 
-    private void serve(User known, Backend backend) {
+    private void serve(User known, Backend backend, int protocol) {
         ClientSession opened = gate.sessions().open(known, wire, backend);
-        CancelKeys.Key key = gate.cancelKeys().register(opened);
+        CancelKeys.Key key =
+                gate.cancelKeys().register(opened, backend.greeting().process(), protocol);
         try {
+            backend.greeting().notices().forEach(wire.out()::relay);
             backend.settings()
                     .forEach((name, value) ->
                             wire.out().begin('S').string(name).string(value).end());
-            wire.out().begin('K').int32(key.process()).int32(key.secret()).end();
+            wire.out().begin('K').bytes(key.bytes()).end();
             session = opened;
             if (draining) {
                 opened.drain();

@@ -1,6 +1,7 @@
 package dev.blindfold.server.listen;
 
 import dev.blindfold.server.wire.Message;
+import dev.blindfold.server.wire.Startup;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import java.util.ArrayList;
@@ -14,15 +15,17 @@ import java.util.regex.Pattern;
 /**
  * A client's StartupMessage, checked.
  *
+ * @param protocol the version that the session will speak
  * @param settings what is passed on to the database
  * @param unknownOptions protocol extensions that the client asked for, of which the proxy has none
  */
-record StartupRequest(String user, String database, Map<String, String> settings, List<String> unknownOptions) {
+record StartupRequest(
+        int protocol, String user, String database, Map<String, String> settings, List<String> unknownOptions) {
     private static final Pattern WORD = Pattern.compile("(?:\\\\.|[^\\s\\\\])++", Pattern.DOTALL);
     private static final Pattern ASSIGNMENT = Pattern.compile("(?:-c|--)?([^=]+)=(.*)", Pattern.DOTALL);
 
     /** From a message whose protocol version has been read. */
-    static StartupRequest read(Message message) {
+    static StartupRequest read(int version, Message message) {
         Map<String, String> settings = new LinkedHashMap<>();
         List<String> unknownOptions = new ArrayList<>();
         for (String name = message.string(); !name.isEmpty(); name = message.string()) {
@@ -44,7 +47,11 @@ record StartupRequest(String user, String database, Map<String, String> settings
                     "no PostgreSQL user name specified in startup packet");
         }
         return new StartupRequest(
-                user, database == null || database.isEmpty() ? user : database, settings, unknownOptions);
+                Math.min(version, Startup.PROTOCOL_3_2),
+                user,
+                database == null || database.isEmpty() ? user : database,
+                settings,
+                unknownOptions);
     }
 
     /** The login pins these settings whatever is asked. This only tells the client so. */

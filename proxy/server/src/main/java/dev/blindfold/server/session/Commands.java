@@ -18,7 +18,6 @@ final class Commands {
     private final RowCommands rows;
     private final Cursors cursors;
     private final NamedStatements named;
-    private volatile boolean listening;
 
     Commands(SessionState state, Statements statements, Portals portals) {
         this.state = state;
@@ -58,8 +57,7 @@ final class Commands {
                 Command.Relayed.of(statement.sql(), () -> cursors.closed(node.optionalText("portalname")));
             case "ExplainStmt" -> new Explain(state, statement, named).command(declared);
             case "CallStmt" -> rows.call(statement);
-            case "ListenStmt" -> Command.Relayed.of(statement.sql(), () -> listening = true);
-            case "UnlistenStmt", "NotifyStmt", "LockStmt", "ConstraintsSetStmt", "CheckPointStmt" ->
+            case "ListenStmt", "UnlistenStmt", "NotifyStmt", "LockStmt", "ConstraintsSetStmt", "CheckPointStmt" ->
                 Command.Relayed.of(statement.sql(), () -> {});
             case "DiscardStmt" -> Command.Relayed.of(statement.sql(), () -> discarded(node));
             case "CopyStmt" ->
@@ -91,11 +89,6 @@ final class Commands {
 
     Cursors cursors() {
         return cursors;
-    }
-
-    /** Whether the database may send notifications while the client is silent. */
-    boolean isListening() {
-        return listening;
     }
 
     private Runnable transactionEffect(Node node) {

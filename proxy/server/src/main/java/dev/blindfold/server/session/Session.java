@@ -13,6 +13,7 @@ import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -20,7 +21,8 @@ import org.slf4j.LoggerFactory;
  * everything up to the next Sync.
  */
 public final class Session implements ClientSession {
-    private static final Duration NOTIFICATION_DELAY = Duration.ofMillis(20);
+    /** Watching both connections costs a change of threads, which a busy client is spared. */
+    private static final Duration PAUSE = Duration.ofMillis(10);
 
     private final Wire client;
     private final Backend backend;
@@ -28,9 +30,8 @@ public final class Session implements ClientSession {
     private final Statements statements;
     private final Portals portals;
     private final ExtendedQuery extended;
-    private final Object idleLock = new Object();
-    private boolean idle;
-    private boolean draining;
+    private final Announcements announcements;
+    private final CompletableFuture<Void> draining = new CompletableFuture<>();
     private boolean skipping;
 
     public Session(Identity identity, Wire client, Backend backend, SessionCatalog catalog, Finisher finisher) {
@@ -40,13 +41,8 @@ public final class Session implements ClientSession {
         portals = new Portals(state);
         statements = new Statements(state, portals);
         extended = new ExtendedQuery(state, statements, portals);
-        backend.listen(message -> {
-            if (message.type() == 'S') {
-                // It may have been a trigger that changed it.
-                state.settingsChanged();
-            }
-            client.out().relay(message);
-        });
+        announcements = new Announcements(state);
+        backend.listen(announcements::hear);
     }
 
     @Override
@@ -73,16 +69,14 @@ public final class Session implements ClientSession {
 
     @Override
     public void drain() {
-        synchronized (idleLock) {
-            draining = true;
-            if (idle) {
-                sayLast(shuttingDown());
-                client.close();
-            }
-        }
+        draining.complete(null);
     }
 
     private void serve(char type) {
+        if ((type == 'Q' || type == 'F') && backend.hasUnanswered()) {
+            // If an earlier message has failed, this one is skipped like any other, and ends nothing.
+            attempt(backend::await);
+        }
         SimpleQuery query = type == 'Q' && !skipping ? new SimpleQuery(state, statements, portals) : null;
         boolean endsBatch = type == 'S' || (!skipping && (type == 'Q' || type == 'F'));
         boolean succeeded = attempt(() -> {
@@ -178,7 +172,9 @@ public final class Session implements ClientSession {
     }
 
     private void ready() {
+        announcements.release();
         client.out().begin('Z').int8(backend.status()).end();
+        client.out().flush();
     }
 
     /** Waits for the client's next message. Nothing that either side is owed stays in a buffer meanwhile. */
@@ -189,31 +185,45 @@ public final class Session implements ClientSession {
         backend.out().flush();
         state.catalog().valuesSent();
         client.out().flush();
-        boolean betweenTransactions = backend.isSynced() && backend.status() == 'I';
-        while (betweenTransactions && statements.commands().isListening() && !client.awaitInput(NOTIFICATION_DELAY)) {
-            setIdle(false, true);
-            backend.poll();
-            client.out().flush();
+        stopIfDrained();
+        if (!client.awaitInput(PAUSE)) {
+            // PostgreSQL sends an error without being asked, and some drivers hold back Sync until they know.
+            attempt(backend::await);
+            relayUntilClientSpeaks();
         }
-        setIdle(betweenTransactions, betweenTransactions);
-        int type = client.in().readByte();
-        setIdle(false, betweenTransactions);
         // As in PostgreSQL, a cancel that finds nothing running is ignored.
         state.setCancelled(false);
-        return type;
+        return client.in().readByte();
     }
 
-    private void setIdle(boolean nowIdle, boolean mayStop) {
-        synchronized (idleLock) {
-            if (draining && mayStop) {
-                throw shuttingDown();
+    /** An idle client gets its notifications, and hears that the database has ended its session. */
+    private void relayUntilClientSpeaks() {
+        CompletableFuture<?> spoken = client.in().arrival();
+        while (!spoken.isDone()) {
+            stopIfDrained();
+            CompletableFuture<?> heard = backend.arrival();
+            if (heard.isDone()) {
+                attempt(backend::readUnasked);
+                announcements.release();
+                continue;
             }
-            idle = nowIdle;
+            client.out().flush();
+            CompletableFuture<?> any =
+                    CompletableFuture.anyOf(spoken, heard, isBetweenTransactions() ? draining : spoken);
+            // Whoever reads the connection gets its failure.
+            any.exceptionally(_ -> null).join();
         }
     }
 
-    private static SqlException shuttingDown() {
-        return new SqlException(SqlState.ADMIN_SHUTDOWN, "terminating connection because the proxy is shutting down");
+    private void stopIfDrained() {
+        if (draining.isDone() && isBetweenTransactions()) {
+            throw new SqlException(
+                    SqlState.ADMIN_SHUTDOWN, "terminating connection because the proxy is shutting down");
+        }
+    }
+
+    private boolean isBetweenTransactions() {
+        return backend.isSynced() && backend.status() == 'I';
     }
 
     private void sayLast(SqlException error) {

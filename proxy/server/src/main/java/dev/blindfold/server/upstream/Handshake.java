@@ -1,6 +1,7 @@
 package dev.blindfold.server.upstream;
 
 import dev.blindfold.server.backend.Backend;
+import dev.blindfold.server.backend.Greeting;
 import dev.blindfold.server.wire.ErrorResponse;
 import dev.blindfold.server.wire.Message;
 import dev.blindfold.server.wire.MessageWriter;
@@ -9,7 +10,9 @@ import dev.blindfold.server.wire.Wire;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,20 +39,26 @@ public final class Handshake {
             sendStartup(wire.out(), parameters);
             Credentials credentials = new Credentials(wire, parameters.getOrDefault("user", ""), password);
             Map<String, String> settings = new LinkedHashMap<>();
+            List<Message> notices = new ArrayList<>();
             byte[] cancelKey = new byte[0];
+            int process = 0;
             while (true) {
                 Message message = wire.in().read(MOST_MESSAGE_BYTES);
                 switch (message.type()) {
                     case 'R' -> credentials.answer(message);
                     case 'S' -> settings.put(message.string(), message.string());
-                    case 'K' -> cancelKey = message.body();
-                    case 'N', 'v' -> {}
+                    case 'K' -> {
+                        cancelKey = message.body();
+                        process = message.int32();
+                    }
+                    case 'N' -> notices.add(message);
+                    case 'v' -> {}
                     case 'E' -> throw ErrorResponse.read(message);
                     case 'Z' -> {
                         credentials.requireAccepted();
                         requirePinned(settings);
                         byte[] key = cancelKey;
-                        return new Backend(wire, settings, () -> cancel(redial, key));
+                        return new Backend(wire, new Greeting(process, settings, notices), () -> cancel(redial, key));
                     }
                     default -> throw failure("it sent an unexpected message");
                 }

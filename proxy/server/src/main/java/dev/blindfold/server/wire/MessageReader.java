@@ -2,12 +2,16 @@ package dev.blindfold.server.wire;
 
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
+import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Cuts a byte stream into messages. Failures of the stream are thrown as {@link UncheckedIOException}. */
 public final class MessageReader {
@@ -17,6 +21,9 @@ public final class MessageReader {
     private final byte[] buffer = new byte[BUFFER_BYTES];
     private int start;
     private int end;
+
+    /** A read into the empty buffer that another thread is making, and the count that it will give. */
+    private @Nullable CompletableFuture<Integer> ahead;
 
     public MessageReader(InputStream in) {
         this.in = in;
@@ -75,17 +82,50 @@ public final class MessageReader {
         return buffer[start++] & 0xff;
     }
 
+    /** The next byte, which stays unread. */
+    public int peek() {
+        awaitBytes();
+        return buffer[start] & 0xff;
+    }
+
+    /** Gives up what has been received and not read, to whoever reads the stream from here on. */
+    public InputStream takeBuffered() {
+        int from = start;
+        return new ByteArrayInputStream(buffer, from, take(end - start));
+    }
+
     /** Blocks until a byte can be read. If the socket's timeout passes first, nothing is lost. */
     public void awaitBytes() {
-        try {
-            while (start == end) {
-                int count = in.read(buffer);
-                if (count < 0) {
-                    throw new EOFException("connection closed");
-                }
-                start = 0;
-                end = count;
+        while (start == end) {
+            CompletableFuture<Integer> begun = ahead;
+            ahead = null;
+            try {
+                end = begun == null ? receive() : begun.join();
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof UncheckedIOException lost ? lost : e;
             }
+            start = 0;
+        }
+    }
+
+    /** Completes when reading would give a byte or fail. With it, one thread can wait for several streams. */
+    public CompletableFuture<?> arrival() {
+        if (hasBuffered()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        if (ahead == null) {
+            ahead = CompletableFuture.supplyAsync(this::receive, Thread::startVirtualThread);
+        }
+        return ahead;
+    }
+
+    private int receive() {
+        try {
+            int count = in.read(buffer);
+            if (count < 0) {
+                throw new EOFException("connection closed");
+            }
+            return count;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -6,6 +6,7 @@ import dev.blindfold.sql.error.SqlState;
 /** The codes that begin a connection, and those of the Authentication message. */
 public final class Startup {
     public static final int PROTOCOL_3_0 = 3 << 16;
+    public static final int PROTOCOL_3_2 = PROTOCOL_3_0 + 2;
     public static final int CANCEL_REQUEST = 80877102;
     public static final int SSL_REQUEST = 80877103;
     public static final int GSSENC_REQUEST = 80877104;

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.ongres.scram.common.ScramFunctions;
+import com.ongres.scram.common.ScramMechanism;
+import com.ongres.scram.common.StringPreparation;
 import dev.blindfold.server.home.Home;
 import java.nio.file.Path;
 import java.util.Set;
@@ -16,6 +19,21 @@ import org.junit.jupiter.params.provider.ValueSource;
 class UsersTest {
     @TempDir
     Path folder;
+
+    @Test
+    void aPasswordIsHashedAsOftenAsItsVerifierSays() {
+        ScramMechanism scram = ScramMechanism.SCRAM_SHA_256;
+        byte[] salt = Verifier.random(16);
+        byte[] salted = ScramFunctions.saltedPassword(
+                scram, StringPreparation.NO_PREPARATION, "hunter2".toCharArray(), salt, 5000);
+        Verifier verifier = new Verifier(
+                5000,
+                salt,
+                ScramFunctions.storedKey(scram, ScramFunctions.clientKey(scram, salted)),
+                ScramFunctions.serverKey(scram, salted));
+        assertThat(verifier.matches("hunter2")).isTrue();
+        assertThat(verifier.matches("hunter3")).isFalse();
+    }
 
     @Test
     void oneProcessSeesWhatAnotherWrites() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.server.auth.Verifier;
 import dev.blindfold.server.wire.ErrorResponse;
 import dev.blindfold.server.wire.Message;
 import dev.blindfold.server.wire.Startup;
@@ -17,12 +18,15 @@ import java.net.Socket;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LoginTest {
     private final Stack stack = Stack.shared();
@@ -69,7 +73,7 @@ class LoginTest {
                 wire.out().flush();
                 assertThat(wire.in().readByte()).isEqualTo('N');
             }
-            wire.out().beginUntyped().int32(Startup.PROTOCOL_3_0 + 2);
+            wire.out().beginUntyped().int32(Startup.PROTOCOL_3_2 + 1);
             wire.out()
                     .string("user")
                     .string("ann")
@@ -80,7 +84,7 @@ class LoginTest {
             wire.out().flush();
             Message negotiation = wire.in().read(100);
             assertThat(List.of(negotiation.type(), negotiation.int32(), negotiation.int32(), negotiation.string()))
-                    .isEqualTo(List.of('v', Startup.PROTOCOL_3_0, 1, "_pq_.new"));
+                    .isEqualTo(List.of('v', Startup.PROTOCOL_3_2, 1, "_pq_.new"));
             assertThat(wire.in().read(100).int32()).isEqualTo(Startup.AUTHENTICATION_SASL);
         }
     }
@@ -94,8 +98,37 @@ class LoginTest {
     }
 
     @Test
-    void cancelsAStatementAndKeepsTheConnection() throws SQLException {
-        try (Connection connection = proxied.connect();
+    void preparesPasswordsAsPostgresDoes() throws SQLException {
+        // A ligature, a soft hyphen, spaces, letters newer than the tables, a control, and both directions of writing.
+        for (String password : List.of(
+                "o\uFB03ce",
+                "soft\u00AD",
+                "\u00AD",
+                "x\u2003y",
+                "x\u200By",
+                "\u1D2C1",
+                "e\u0301\t",
+                "\u0627\u00A0z",
+                "\u0627\u00A0\u0628",
+                "\u0627\u2122\u0628")) {
+            stack.behind().execute("DROP ROLE IF EXISTS prepared", "CREATE ROLE prepared PASSWORD '" + password + "'");
+            String[] stored = stack.behind()
+                    .value("SELECT rolpassword FROM pg_authid WHERE rolname = 'prepared'")
+                    .split("[$:]", -1);
+            Base64.Decoder base64 = Base64.getDecoder();
+            Verifier theirs = new Verifier(
+                    Integer.parseInt(stored[1]),
+                    base64.decode(stored[2]),
+                    base64.decode(stored[3]),
+                    base64.decode(stored[4]));
+            assertThat(theirs.matches(password)).as(password).isTrue();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"3.0", "3.2"})
+    void cancelsAStatementAndKeepsTheConnection(String protocol) throws SQLException {
+        try (Connection connection = proxied.connect("protocolVersion=" + protocol);
                 Statement statement = connection.createStatement();
                 ExecutorService thread = Executors.newSingleThreadExecutor()) {
             Future<Boolean> sleeping = thread.submit(() -> statement.execute("SELECT pg_sleep(170)"));

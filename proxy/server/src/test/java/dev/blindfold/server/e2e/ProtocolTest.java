@@ -7,6 +7,7 @@ import dev.blindfold.testkit.Stack;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -231,6 +232,64 @@ class ProtocolTest {
     }
 
     @Test
+    void aSessionKnowsItsOwnProcessAndItsOwnNotifications() {
+        assertThat(proxied.query("SELECT pg_backend_pid()").until('Z')).contains("D [" + proxied.process() + "]");
+        same(client -> client.query("LISTEN mine; NOTIFY mine; SELECT body FROM notes WHERE n = 1"));
+    }
+
+    @Test
+    void notificationsReachAClientThatListensFromARoutine() {
+        same(client -> client.query("DO $$ BEGIN LISTEN inside; END $$"));
+        twins.same("NOTIFY inside");
+        sameUntil('A', client -> client);
+    }
+
+    @Test
+    void changedSettingsComeAfterTheTagOrTheError() {
+        same(client -> client.query("SET TIME ZONE 'Asia/Tokyo'; SELECT body FROM notes WHERE n = 1"));
+        same(client -> client.query("BEGIN; SET LOCAL TIME ZONE 'Europe/Oslo'"));
+        same(client -> client.query("SELECT 1 / 0"));
+    }
+
+    @Test
+    void anErrorNeedsNoFlushAndAQueryAfterItIsSkipped() {
+        sameUntil('E', client -> client.run(INSERT, 1, "Zebu7", 1));
+        same(RawClient::sync);
+        sameUntil('E', client -> client.run("SELECT n + 9223372036854775807 FROM notes"));
+        same(RawClient::sync);
+        same(client -> client.query("BEGIN; SAVEPOINT mark"));
+        sameUntil('E', client -> client.run(INSERT, 1, "Zebu7", 1).query("RELEASE mark"));
+        same(RawClient::sync);
+        same(client -> client.query("ROLLBACK TO mark"));
+    }
+
+    @Test
+    void noticesAndEarlierAnswersDoNotWaitForABlockedStatement() {
+        twins.same("CREATE FUNCTION knock() RETURNS void LANGUAGE plpgsql AS"
+                + " $$ BEGIN RAISE NOTICE 'here'; PERFORM pg_advisory_xact_lock(7301); END $$");
+        twins.same("SELECT pg_advisory_lock(7301)");
+        same(client -> client.query("SELECT 1").query("SELECT pg_advisory_xact_lock(7301)"));
+        twins.same("SELECT pg_advisory_unlock(7301)");
+        same(client -> client);
+        twins.same("SELECT pg_advisory_lock(7301)");
+        sameUntil('N', client -> client.query("SELECT knock()"));
+        twins.same("SELECT pg_advisory_unlock(7301)");
+        same(client -> client);
+    }
+
+    @Test
+    void anIdleClientHearsThatItsSessionHasEnded() throws IOException {
+        Map<String, String> endings = Map.of(
+                "SET idle_session_timeout = 100", "57P05",
+                "SET idle_in_transaction_session_timeout = 100; BEGIN", "25P03");
+        for (Map.Entry<String, String> ending : endings.entrySet()) {
+            try (RawClient client = new RawClient(Stack.shared().proxied())) {
+                assertThat(client.query(ending.getKey()).until('E')).endsWith("E " + ending.getValue() + " at null");
+            }
+        }
+    }
+
+    @Test
     void aRefusalAbortsTheTransactionAndSaysWhatWouldHelp() {
         twins.throughProxy("SET blindfold.finish = off");
         twins.throughProxy("BEGIN");
@@ -269,8 +328,12 @@ class ProtocolTest {
     }
 
     private void same(UnaryOperator<RawClient> messages) {
-        assertThat(messages.apply(proxied).until('Z'))
-                .isEqualTo(messages.apply(plain).until('Z'));
+        sameUntil('Z', messages);
+    }
+
+    private void sameUntil(char last, UnaryOperator<RawClient> messages) {
+        assertThat(messages.apply(proxied).until(last))
+                .isEqualTo(messages.apply(plain).until(last));
         twins.assertNoLeak("a batch");
     }
 }

@@ -25,12 +25,27 @@ import java.util.Map;
 
 /** A client that sends exactly the messages that a test names, and returns a transcript of the answers. */
 final class RawClient implements AutoCloseable {
+    private static final int PATIENCE_MILLIS = 60_000;
+
     private final Wire wire;
+    private final int process;
 
     RawClient(Database database) throws IOException {
-        wire = Wire.of(new Socket(InetAddress.getLoopbackAddress(), database.port()));
-        Handshake.logIn(
-                wire, Map.of("user", database.user(), "database", database.name()), database.password(), () -> wire);
+        Socket socket = new Socket(InetAddress.getLoopbackAddress(), database.port());
+        socket.setSoTimeout(PATIENCE_MILLIS);
+        wire = Wire.of(socket);
+        process = Handshake.logIn(
+                        wire,
+                        Map.of("user", database.user(), "database", database.name()),
+                        database.password(),
+                        () -> wire)
+                .greeting()
+                .process();
+    }
+
+    /** The one in BackendKeyData. */
+    int process() {
+        return process;
     }
 
     RawClient query(String sql) {
@@ -95,7 +110,7 @@ final class RawClient implements AutoCloseable {
         wire.close();
     }
 
-    private static Object content(Message message) {
+    private Object content(Message message) {
         return switch (message.type()) {
             case 'E', 'N' -> {
                 SqlException error = ErrorResponse.read(message);
@@ -107,7 +122,9 @@ final class RawClient implements AutoCloseable {
                         field -> List.of(field.name(), field.type(), field.length(), field.table() != 0));
             case 't' -> Descriptions.readTypes(message);
             case 'D' -> Lists.map(message.values(), value -> value == null ? "NULL" : new String(value, UTF_8));
-            case 'A' -> new String(message.body(), 4, message.body().length - 4, UTF_8);
+            case 'A' ->
+                (message.int32() == process ? "own " : "other ")
+                        + new String(message.body(), 4, message.body().length - 4, UTF_8);
             default -> new String(message.body(), UTF_8);
         };
     }

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
+import org.postgresql.PGConnection;
 
 /** The options of {@code serve}, on one proxy that the last tests shut down. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -35,7 +36,7 @@ class ServeTest {
 
     @BeforeAll
     static void start(@TempDir Path folder) {
-        certificate = Certificate.create(folder, "proxy", "IP:127.0.0.1");
+        certificate = Certificate.create(folder, "proxy", "IP:127.0.0.1", "rsa:2048 -sigopt rsa_padding_mode:pss");
         stranger = Certificate.create(folder, "stranger", "IP:127.0.0.1");
         behind = Cluster.shared().newDatabase();
         proxy = ProxyProcess.init(behind)
@@ -63,6 +64,23 @@ class ServeTest {
         assertState("08006", () -> proxy.database().connect("sslmode=verify-full", "sslrootcert=" + stranger.file()));
         assertThatThrownBy(() -> ServerTls.load(certificate.file(), stranger.key()))
                 .hasMessageContaining("is not the key of");
+    }
+
+    @Test
+    void aKeyMadeOnlyForPssIsAccepted(@TempDir Path folder) {
+        Certificate pss = Certificate.create(folder, "pss", "IP:127.0.0.1", "rsa-pss");
+        assertThat(ServerTls.load(pss.file(), pss.key()).channelBinding()).isPresent();
+    }
+
+    @Test
+    void aClientMayBeginWithTheHandshakeAndPauseLater() throws SQLException {
+        try (Connection direct = proxy.database().connect("sslmode=require", "sslNegotiation=direct")) {
+            direct.createStatement().execute("LISTEN secured");
+            behind.execute("NOTIFY secured");
+            assertThat(direct.unwrap(PGConnection.class).getNotifications(50_000))
+                    .hasSize(1);
+            assertThat(direct.isValid(30)).isTrue();
+        }
     }
 
     @Test
