@@ -18,6 +18,7 @@ import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
+import dev.blindfold.sql.tree.Lists;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -115,7 +116,10 @@ sealed interface Portal {
 
         @Override
         public void describe(Runnable noRows) {
-            List<Description.Field> fields = command.shape().get().fields();
+            Planned planned = command.planned();
+            List<Description.Field> fields = Lists.ifPresent(
+                    command.shape().get().fields(),
+                    described -> planned == null ? described : planned.inPortal(described));
             if (fields != null && !bind.results().fits(fields.size())) {
                 throw new SqlException(
                         SqlState.PROTOCOL_VIOLATION, "bind message has the wrong number of result formats");

@@ -103,7 +103,8 @@ final class Portals {
         if (message.type() == 'n') {
             noRows.run();
         } else if (command instanceof Command.Piped piped) {
-            List<Description.Field> fields = piped.plan().fields(Descriptions.readFields(message));
+            List<Description.Field> fields =
+                    piped.planned().inPortal(piped.plan().fields(Descriptions.readFields(message)));
             statement.promise(fields);
             Descriptions.writeFields(out, fields, formats);
         } else {

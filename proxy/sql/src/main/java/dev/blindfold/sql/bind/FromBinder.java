@@ -216,6 +216,9 @@ final class FromBinder {
             columns.add(merge(join.kind(), first, second));
             others.removeAll(List.of(first, second));
         }
+        if (join.using() != null && join.using().alias() != null) {
+            both = beside(both, List.of(new Scope.Item(join.using().alias(), null, null, List.copyOf(columns), false)));
+        }
         columns.addAll(others);
         From bound = From.Join.on(join.kind(), left.from(), right.from(), Expr.Form.join(Syntax.AND, conditions));
         if (join.alias() != null) {
@@ -232,16 +235,17 @@ final class FromBinder {
         if (join.using() == null) {
             return List.of();
         }
-        if (Set.copyOf(join.using()).size() < join.using().size()) {
+        List<String> listed = join.using().columns();
+        if (Set.copyOf(listed).size() < listed.size()) {
             throw new SqlException(SqlState.DUPLICATE_COLUMN, "a column name appears more than once in USING clause");
         }
         List<String> rightNames = Lists.map(right.columns(), Scope.Visible::name);
-        return join.using().isEmpty()
+        return listed.isEmpty()
                 ? left.columns().stream()
                         .map(Scope.Visible::name)
                         .filter(rightNames::contains)
                         .toList()
-                : join.using();
+                : listed;
     }
 
     private static Scope.Visible only(One side, String name, String which) {

@@ -36,7 +36,8 @@ final class FromBuilder {
                         alias(node));
             case "RangeFunction" -> functions(only(node, "lateral ordinality is_rowsfrom functions alias coldeflist"));
             case "JsonTable" -> new From.Functions(List.of(JsonSyntax.table(node)), false, alias(node), List.of());
-            case "JoinExpr" -> join(only(node, "jointype isNatural larg rarg usingClause quals alias"));
+            case "JoinExpr" ->
+                join(only(node, "jointype isNatural larg rarg usingClause join_using_alias quals alias"));
             default -> throw Fields.unknown(node.type());
         };
     }
@@ -62,7 +63,11 @@ final class FromBuilder {
                 item(node.child("larg")),
                 item(node.child("rarg")),
                 on,
-                merges ? node.names("usingClause") : null,
+                merges
+                        ? new From.Using(
+                                node.names("usingClause"),
+                                Lists.ifPresent(node.optionalChild("join_using_alias"), it -> it.text("aliasname")))
+                        : null,
                 alias(node));
     }
 

@@ -145,6 +145,7 @@ public final class Planner {
                 plan,
                 analysis.parameters().all(),
                 fields,
+                FoldedTypes.of(analysis),
                 returnsRows,
                 !analysis.inventory().writes().isEmpty(),
                 reads,

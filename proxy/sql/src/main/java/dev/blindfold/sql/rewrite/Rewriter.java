@@ -202,8 +202,8 @@ public final class Rewriter {
         }
         return analysis.bound()
                 .column(reference)
-                .map(column -> stored(column, reference))
-                .orElseGet(() -> new Operand.Plain(reference));
+                .map(column -> stored(column, reference.spelled()))
+                .orElseGet(() -> new Operand.Plain(reference.spelled()));
     }
 
     static Operand stored(Relation.Column column, Expr.Column reference) {

@@ -53,13 +53,16 @@ public sealed interface From {
     record Functions(
             List<Expr> calls, boolean ordinality, @Nullable Alias alias, List<TypeName> types) implements Leaf {}
 
-    /** A join; {@code using} is null without USING or NATURAL, and empty for NATURAL. */
+    /** The columns that a join merges, and none for NATURAL. The alias names only those. */
+    record Using(List<String> columns, @Nullable String alias) {}
+
+    /** A join; {@code using} is null without USING or NATURAL. */
     record Join(
             Kind kind,
             From left,
             From right,
             @Nullable Expr on,
-            @Nullable List<String> using,
+            @Nullable Using using,
             @Nullable Alias alias) implements From {
         public enum Kind {
             INNER,

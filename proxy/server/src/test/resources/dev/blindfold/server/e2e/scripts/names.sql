@@ -59,6 +59,8 @@ SELECT n FROM lefts LEFT JOIN (SELECT 1 UNION SELECT 2::bigint) u (n) USING (n) 
 SELECT id, (SELECT n FROM lefts JOIN (SELECT p.ratio AS n) r USING (n)) FROM people p;
 WITH RECURSIVE r (n) AS (SELECT 1::bigint UNION SELECT n + 1 FROM lefts JOIN r USING (n)) SELECT n FROM lefts LEFT JOIN r USING (n);
 SELECT * FROM lefts JOIN (SELECT true AS n) b USING (n) /* fails */;
+SELECT j.*, j.s, lefts.m, rights.m FROM lefts FULL JOIN rights USING (s) AS j;
+SELECT j.m FROM lefts JOIN rights USING (s) AS j /* fails */;
 -- A whole row stays one value.
 SELECT p::text FROM people p /* refused */;
 ALTER TABLE people DROP mood;
@@ -87,3 +89,9 @@ SELECT * FROM unnest(ARRAY[31, 45], '{a,b}'::text[]) u, people WHERE age = 31;
 SELECT w, name FROM people, unnest(string_to_array(story, ' ')) w;
 SELECT lower, name FROM people, lower(note);
 SELECT *  FROM people, coalesce(note, 'none') c, CAST(age AS text) t;
+-- A result has the length or precision of the arms that its literals leave.
+SELECT COALESCE(name, NULL), COALESCE(NULL, wage), COALESCE(name, 'none'), COALESCE(1.5::numeric(4,1), wage) FROM people;
+SELECT CASE WHEN 1 < 2 THEN name END, CASE 'a' WHEN 'b' THEN NULL ELSE wage END, CASE WHEN id = 1 THEN name END FROM people;
+SELECT CASE WHEN age = NULL OR NOT true THEN 0 WHEN id > 2 AND 'x' IS NOT NULL THEN wage ELSE wage END FROM people;
+SELECT n, upper(note), (SELECT COALESCE(total, NULL) FROM bills WHERE id = 1) FROM (SELECT COALESCE(name, NULL) AS n, note FROM people) p;
+UPDATE people SET age = age + 1 WHERE id = 1 RETURNING COALESCE(name, NULL);
