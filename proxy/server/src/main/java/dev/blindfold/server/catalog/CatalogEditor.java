@@ -4,6 +4,7 @@ import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
 import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.value.Collation;
 import dev.blindfold.sql.value.Family;
@@ -59,6 +60,9 @@ public interface CatalogEditor {
 
     /** Replaces the entry of the same id, and extends the key for its label. The key itself cannot change. */
     void updateColumn(EncryptedColumn column);
+
+    /** Notes the name of the column's collation, of which its key knows only what it does. */
+    void declareCollation(EncryptedColumn column, Name collation);
 
     /** Records that an existing view or materialized view was made through the proxy. It follows renames. */
     void defineView(int viewOid, ViewDefinition definition);

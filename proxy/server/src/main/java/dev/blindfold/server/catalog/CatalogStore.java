@@ -8,6 +8,7 @@ import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.server.cell.CellHeader;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
@@ -95,6 +96,10 @@ final class CatalogStore {
 
     void createDomain(SqlChannel database, EncryptedColumn column) {
         database.execute("SELECT blindfold.create_domain($1, $2, $3)", token, column.id(), CellHeader.of(column.key()));
+    }
+
+    void declareCollation(SqlChannel database, int id, Name collation) {
+        database.execute("SELECT blindfold.declare_collation($1, $2, $3)", token, id, collation.sql());
     }
 
     void dropDomain(SqlChannel database, int id) {

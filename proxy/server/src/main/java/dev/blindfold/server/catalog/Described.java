@@ -66,6 +66,8 @@ record Described(
             return Optional.empty();
         }
         Row first = rows.getFirst();
+        // An index has its keys' domains, but no statement reads or writes it.
+        boolean isIndex = "i".equalsIgnoreCase(first.optionalText(7));
         String schema =
                 asked == null || asked.schema() == null || asked.schema().startsWith(Temporaries.SCHEMA + "_")
                         ? first.text(5)
@@ -80,16 +82,16 @@ record Described(
                 !first.isNull(8) && first.flag(8),
                 rows.stream()
                         .filter(row -> !row.isNull(9))
-                        .map(Described::attribute)
+                        .map(row -> attribute(row, isIndex))
                         .toList()));
     }
 
-    private static Attribute attribute(Row row) {
+    private static Attribute attribute(Row row, boolean isIndex) {
         return new Attribute(
                 row.text(9),
                 row.integer(10),
                 new SqlType(row.integer(11), row.integer(12)),
                 row.isNull(13) ? null : new Name(row.text(13), row.text(14)),
-                row.isNull(15) ? null : row.integer(15));
+                isIndex || row.isNull(15) ? null : row.integer(15));
     }
 }

@@ -154,15 +154,18 @@ final class RelationLookup {
                     entry == null ? Map.of() : companions(described, entry, columns.size() + 1),
                     entry != null && described.has(entry.mirror()) ? entry.mirror() : null));
         }
-        String expansion = session.temporaries()
+        ViewDefinition expanded = session.temporaries()
                 .definition(described.oid(), described.name(), snapshot)
                 .filter(ViewDefinition::expanded)
                 .map(shared.keys().views()::open)
-                .map(ViewDefinition::query)
                 .orElse(null);
+        String expansion = expanded == null ? null : expanded.query();
         String hazard = expansion != null && !isOwner(described)
                 ? "the proxy runs its query with the reader's privileges, so only its owner may read it"
                 : hazard(described, snapshot);
+        if (hazard == null && expanded != null) {
+            hazard = ViewOperators.hazard(session.database(), described.oid(), expanded);
+        }
         Insertion insertion = described.kind() == 'v' && Integer.toUnsignedLong(described.oid()) >= FIRST_USER_OID
                 ? new Insertions(session.database(), snapshot).into(described)
                 : Insertion.NONE;

@@ -37,13 +37,12 @@ public final class SealedViews {
     }
 
     ViewDefinition open(ViewDefinition stored) {
-        return new ViewDefinition(open(stored.query()), stored.searchPath(), stored.expanded());
+        return stored.withTexts(this::open);
     }
 
     ViewDefinition seal(ViewDefinition view) {
-        String sealed =
-                Base64.getEncoder().encodeToString(master.wrap(view.query().getBytes(UTF_8), CONTEXT));
-        return new ViewDefinition(PREFIX + sealed, view.searchPath(), view.expanded());
+        return view.withTexts(
+                text -> PREFIX + Base64.getEncoder().encodeToString(master.wrap(text.getBytes(UTF_8), CONTEXT)));
     }
 
     private String open(String text) {

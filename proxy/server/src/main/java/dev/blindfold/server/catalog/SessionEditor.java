@@ -125,6 +125,12 @@ final class SessionEditor implements CatalogEditor {
     }
 
     @Override
+    public void declareCollation(EncryptedColumn column, Name collation) {
+        session.lock();
+        shared.store().declareCollation(database, column.id(), collation);
+    }
+
+    @Override
     public void defineView(int viewOid, ViewDefinition definition) {
         Name name = Described.read(database, viewOid).orElseThrow().name();
         if (Temporaries.includes(name)) {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Converts between the catalog's contents and the rows of its tables. */
 final class StoredRows {
@@ -32,16 +33,23 @@ final class StoredRows {
         for (EncryptedColumn column : entries.values()) {
             for (int i = 0; i < column.checks().size(); i++) {
                 EncryptedColumn.Check check = column.checks().get(i);
-                rows.add(StoredRow.of("checks", column.id(), i, check.name(), check.sql()));
+                rows.add(StoredRow.of("checks", column.id(), i, check.name(), check.expression()));
+                if (check.state() != EncryptedColumn.Check.State.VALID || check.comment() != null) {
+                    rows.add(StoredRow.of("check_notes", column.id(), check.name(), check.state(), check.comment()));
+                }
             }
         }
         contents.placements()
                 .forEach((name, placed) -> placed.forEach(
                         (column, id) -> rows.add(StoredRow.of("placements", name.schema(), name.name(), column, id))));
         contents.namesakes().forEach(name -> rows.add(StoredRow.of("namesakes", name.schema(), name.name())));
-        contents.views()
-                .forEach((name, view) -> rows.add(StoredRow.of(
-                        "views", name.schema(), name.name(), view.query(), view.searchPath(), view.expanded())));
+        contents.views().forEach((name, view) -> {
+            rows.add(StoredRow.of(
+                    "views", name.schema(), name.name(), view.query(), view.searchPath(), view.expanded()));
+            if (view.original() != null) {
+                rows.add(StoredRow.of("view_originals", name.schema(), name.name(), view.original()));
+            }
+        });
         contents.vacancies()
                 .forEach((name, vacant) -> vacant.forEach((column, label) -> rows.add(
                         StoredRow.of("vacancies", name.schema(), name.name(), column, LabelParser.print(label)))));
@@ -54,11 +62,13 @@ final class StoredRows {
         in(rows, "keys")
                 .map(StoredRows::key)
                 .forEach(key -> contents.keys().put(key.ref().id(), key));
+        Map<List<String>, StoredRow> notes = new HashMap<>();
+        in(rows, "check_notes").forEach(row -> notes.put(List.of(row.text(0), row.text(1)), row));
         Map<Integer, List<EncryptedColumn.Check>> checks = new HashMap<>();
         in(rows, "checks")
                 .sorted(Comparator.comparingInt(row -> row.integer(1)))
                 .forEach(row -> checks.computeIfAbsent(row.integer(0), _ -> new ArrayList<>())
-                        .add(new EncryptedColumn.Check(row.text(2), row.text(3))));
+                        .add(check(row, notes.get(List.of(row.text(0), row.text(2))))));
         Stream.concat(in(rows, "columns"), in(rows, "retired")).forEach(row -> {
             WrappedKey key = contents.keys().get(row.integer(5));
             if (key != null) {
@@ -75,6 +85,9 @@ final class StoredRows {
                                 name(row),
                                 new ViewDefinition(row.text(2), row.text(3), Boolean.parseBoolean(row.text(4)))));
         in(rows, "vacancies").forEach(row -> contents.vacate(name(row), row.text(2), LabelParser.parse(row.text(3))));
+        in(rows, "view_originals")
+                .forEach(row ->
+                        contents.views().computeIfPresent(name(row), (_, view) -> view.withOriginal(row.text(2))));
         return contents;
     }
 
@@ -124,6 +137,16 @@ final class StoredRows {
                 key,
                 row.fields().get(6),
                 List.copyOf(checks));
+    }
+
+    private static EncryptedColumn.Check check(StoredRow row, @Nullable StoredRow note) {
+        return note == null
+                ? new EncryptedColumn.Check(row.text(2), row.text(3))
+                : new EncryptedColumn.Check(
+                        row.text(2),
+                        row.text(3),
+                        EncryptedColumn.Check.State.valueOf(note.text(2)),
+                        note.fields().get(3));
     }
 
     private static Name name(StoredRow row) {

@@ -44,7 +44,10 @@ public final class CopyCommand {
         }
         Planning planning = new Planning(context, statement);
         if (!planning.references(copy).usesEncryptedTable()) {
-            return relay(context.catalog().introspection().rewrite(statement));
+            return relay(context.catalog()
+                    .introspection()
+                    .rewrite(statement, context.catalog())
+                    .sql());
         }
         refuseServerSide(copy);
         CopyOptions options = OptionReader.read(statement, major());

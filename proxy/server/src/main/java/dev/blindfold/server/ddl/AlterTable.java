@@ -2,6 +2,7 @@ package dev.blindfold.server.ddl;
 
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import java.util.ArrayList;
@@ -21,8 +22,6 @@ final class AlterTable {
             "AT_SetStatistics",
             "AT_SetOptions",
             "AT_ResetOptions",
-            "AT_SetStorage",
-            "AT_SetCompression",
             "AT_DropIdentity",
             "AT_DropExpression",
             "AT_AlterConstraint",
@@ -64,7 +63,7 @@ final class AlterTable {
                 case "AT_ColumnDefault" -> node.has("def") ? 5 : 0;
                 case "AT_AlterColumnType" -> 1;
                 case "AT_AddColumn" -> 2;
-                case "AT_SetNotNull" -> 3;
+                case "AT_SetNotNull", "AT_SetExpression" -> 3;
                 case "AT_AddConstraint" -> DeclaredKey.is(node.child("def")) ? 5 : 4;
                 default -> 6;
             };
@@ -149,6 +148,28 @@ final class AlterTable {
                             own.refuseColumnsIn(node, "USING");
                             asWritten.run();
                         });
+            case "AT_SetStorage" ->
+                column.ifPresentOrElse(
+                        each -> work.runEdited(alter + " "
+                                + ColumnStorage.translate(work, each.column(), text.text(subcommand.span()))),
+                        asWritten);
+            case "AT_SetCompression" -> {
+                // Any cell can be compressed, but not any type.
+                column.map(AlterColumn::column)
+                        .ifPresent(each -> Scratch.altered(
+                                work, each, each.entry().type(), text.text(subcommand.span()), _ -> true));
+                asWritten.run();
+            }
+            case "AT_SetExpression" -> {
+                own.refuseColumnsIn(node, "the generated column");
+                if (column.isPresent()) {
+                    throw new SqlException(
+                            SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                            "column \"%s\" of relation \"%s\" is not a generated column"
+                                    .formatted(node.text("name"), table.name().name()));
+                }
+                asWritten.run();
+            }
             case "AT_AddConstraint" -> addConstraint(subcommand, table, keys, asWritten);
             case "AT_DropConstraint" ->
                 Checks.named(work, table, node.text("name"), !target.flag("inh"))
@@ -186,6 +207,13 @@ final class AlterTable {
         Node constraint = subcommand.node().child("def");
         Checks.requireFreeName(table, constraint.text("conname"));
         List<TableColumn> encrypted = new Mentions(List.of(table)).columnsIn(constraint);
+        if (constraint.flag("without_overlaps")) {
+            for (TableColumn column : TableColumn.encryptedIn(table)) {
+                if (constraint.names("keys").contains(column.name())) {
+                    throw Dependents.refusal("a key WITHOUT OVERLAPS", column.toString());
+                }
+            }
+        }
         if (DeclaredKey.is(constraint)) {
             keys.add(DeclaredKey.ofTable(constraint, text, subcommand.span()));
         } else if (encrypted.isEmpty()) {

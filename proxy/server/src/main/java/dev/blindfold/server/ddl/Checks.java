@@ -46,8 +46,12 @@ record Checks(AlterColumn altered, EncryptedColumn.Check check) {
         if (constraint.flag("is_no_inherit")) {
             throw cannotBe("NO INHERIT", name, column);
         }
-        String subcommand = "ADD CONSTRAINT %s CHECK (%s)"
-                .formatted(Name.quote(name), SqlText.withColumnNamed(expression, column.quoted()));
+        EncryptedColumn.Check.State state = !constraint.flag("is_enforced")
+                ? EncryptedColumn.Check.State.NOT_ENFORCED
+                : constraint.flag("skip_validation")
+                        ? EncryptedColumn.Check.State.NOT_VALID
+                        : EncryptedColumn.Check.State.VALID;
+        String subcommand = ColumnRules.adding(new EncryptedColumn.Check(name, expression, state, null), column);
         List<EncryptedColumn.Check> added = ColumnRules.madeBy(
                         work, column, column.entry().type(), subcommand)
                 .checks();
@@ -66,16 +70,13 @@ record Checks(AlterColumn altered, EncryptedColumn.Check check) {
     }
 
     /** @param name the table's, and then the constraint's */
-    static void refuseComment(SchemaWork work, List<String> name) {
-        if (work.context()
-                .catalog()
-                .relation(Name.of(name.subList(0, name.size() - 1)))
-                .filter(table -> CheckNames.in(table).contains(name.getLast()))
-                .isPresent()) {
-            throw SqlException.refusal(
-                    "check " + name.getLast() + " is on an encrypted column, and cannot have a comment",
-                    "Comment on the column instead.");
-        }
+    static Optional<Checks> named(SchemaWork work, List<String> name) {
+        return name.size() < 2
+                ? Optional.empty()
+                : work.context()
+                        .catalog()
+                        .relation(Name.of(name.subList(0, name.size() - 1)))
+                        .flatMap(table -> named(work, table, name.getLast(), false));
     }
 
     static void requireKnownCollation(SchemaWork work, TableColumn column) {
@@ -105,8 +106,19 @@ record Checks(AlterColumn altered, EncryptedColumn.Check check) {
     }
 
     void validate() {
+        if (check.state() == EncryptedColumn.Check.State.NOT_ENFORCED) {
+            throw new SqlException(
+                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "cannot validate NOT ENFORCED constraint");
+        }
         altered.work().requireAccess(altered.column().entry());
-        validate(altered.work(), altered.seize(), List.of(check));
+        TableColumn column = altered.seize();
+        validate(altered.work(), column, List.of(check));
+        replace(column, check.validated());
+    }
+
+    /** An empty comment is none. */
+    void comment(String text) {
+        replace(altered.seize(), check.withComment(text.isEmpty() ? null : text));
     }
 
     void drop() {
@@ -117,10 +129,11 @@ record Checks(AlterColumn altered, EncryptedColumn.Check check) {
     void rename(String name) {
         TableColumn column = altered.seize();
         CheckNames.requireUnused(altered.work(), column.table(), name);
-        store(
-                altered.work(),
-                column,
-                Stream.concat(othersOf(column), Stream.of(new EncryptedColumn.Check(name, check.sql()))));
+        replace(column, new EncryptedColumn.Check(name, check.expression(), check.state(), check.comment()));
+    }
+
+    private void replace(TableColumn column, EncryptedColumn.Check successor) {
+        store(altered.work(), column, Stream.concat(othersOf(column), Stream.of(successor)));
     }
 
     private Stream<EncryptedColumn.Check> othersOf(TableColumn column) {

@@ -2,6 +2,7 @@ package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.backend.Row;
 import dev.blindfold.server.catalog.KnownCollations;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
@@ -14,6 +15,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The collations of columns, encrypted or not. */
 final class Collations {
+    private static final Name DEFAULT = new Name("pg_catalog", "default");
+
+    private static final String NOTED = """
+            SELECT nspname, collname FROM pg_collation JOIN pg_namespace n ON n.oid = collnamespace
+            WHERE pg_collation.oid = blindfold.noted_collation($1::regtype)""";
+
     private Collations() {}
 
     static Collation of(SchemaWork work, TableColumn column) {
@@ -44,8 +51,40 @@ final class Collations {
         return new Name(found.text(0), clause.names("collname").getLast());
     }
 
-    /** What follows a type's name to give a column this collation. */
-    static String clause(SchemaWork work, SqlType type, Collation collation) {
+    /** With no name, the default. */
+    static void declare(SchemaWork work, EncryptedColumn entry, @Nullable Name name) {
+        if (BuiltinTypes.isCollatable(entry.type())) {
+            work.editor().declareCollation(entry, name == null ? DEFAULT : name);
+        }
+    }
+
+    /** Gives a column's next entry the name of its collation, unless that is a parent's entry and has one. */
+    static void carry(SchemaWork work, TableColumn column, EncryptedColumn target) {
+        if (noted(work, target).isPresent()) {
+            return;
+        }
+        if (column.encrypted() == null) {
+            declare(work, target, column.column().collation());
+        } else {
+            noted(work, column.entry()).ifPresent(name -> declare(work, target, name));
+        }
+    }
+
+    private static Optional<Name> noted(SchemaWork work, EncryptedColumn entry) {
+        return work.query(NOTED, "blindfold." + entry.domain()).stream()
+                .map(row -> new Name(row.text(0), row.text(1)))
+                .findFirst();
+    }
+
+    /** What follows a type's name to give a plain column the collation that an entry was declared with. */
+    static String clause(SchemaWork work, EncryptedColumn entry) {
+        SqlType type = entry.type();
+        Collation collation = entry.key().collation();
+        Optional<Name> noted =
+                noted(work, entry).filter(name -> of(work, type, name).equals(collation));
+        if (noted.isPresent()) {
+            return " COLLATE " + noted.get().sql();
+        }
         if (collation.equals(of(work, type, null))) {
             return "";
         }

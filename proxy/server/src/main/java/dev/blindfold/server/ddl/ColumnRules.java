@@ -11,25 +11,26 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A column's default and the checks on it alone, which the proxy applies while the column is encrypted. */
 record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> checks) {
     static final ColumnRules NONE = new ColumnRules(null, List.of());
 
-    private static final String SCRATCH = "pg_temp.\"bf$scratch\"";
-
     /**
-     * Each rule: its table, its name or NULL for the default, its text, an object of the user's that it needs, and an
-     * option that the catalog has no place for.
+     * Each rule: its table, its name or NULL for the default, its text, an object of the user's that it needs, whether
+     * it is NO INHERIT, its state and its comment.
      */
     private static final String RULES = """
             , rule AS (
-                SELECT attrelid, NULL::name AS name, pg_get_expr(adbin, adrelid) AS text, d.tableoid AS class, d.oid, NULL AS option
+                SELECT attrelid, NULL::name AS name, pg_get_expr(adbin, adrelid) AS text, d.tableoid AS class, d.oid, false AS alone,
+                       NULL AS state
                 FROM attribute JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum
                 UNION ALL
                 SELECT attrelid, conname, pg_get_expr(conbin, conrelid), c.tableoid, c.oid,
-                       CASE WHEN connoinherit THEN 'NO INHERIT' WHEN to_jsonb(c) ->> 'conenforced' = 'false' THEN 'NOT ENFORCED' END
+                       connoinherit,
+                       CASE WHEN convalidated THEN 'VALID' WHEN to_jsonb(c) ->> 'conenforced' = 'false' THEN 'NOT_ENFORCED' ELSE 'NOT_VALID' END
                 FROM attribute JOIN pg_constraint c ON conrelid = attrelid AND contype = 'c' AND conkey = ARRAY[attnum])
             SELECT attrelid, name, text, (
                 SELECT min(pg_describe_object(refclassid, refobjid, 0)) FROM pg_depend
@@ -37,7 +38,8 @@ record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> chec
                   -- The proxy has stand-ins for these functions of pgcrypto and uuid-ossp.
                   AND NOT (name IS NULL AND refclassid = 'pg_proc'::regclass AND refobjid IN (
                     SELECT oid FROM pg_proc WHERE probin IS NOT NULL
-                      AND proname IN ('gen_random_uuid', 'gen_random_bytes', 'uuid_generate_v4')))), option
+                      AND proname IN ('gen_random_uuid', 'gen_random_bytes', 'uuid_generate_v4')))),
+                alone, state, CASE WHEN name IS NOT NULL THEN obj_description(oid, 'pg_constraint') END
             FROM rule ORDER BY name""";
 
     ColumnRules {
@@ -59,7 +61,8 @@ record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> chec
         List<Row> rows = column.query(work, RULES);
         ColumnRules rules = read(work, rows, column.table().oid(), column);
         for (int child : work.tree(column.table().oid())) {
-            if (!read(work, rows, child, column).equals(rules)) {
+            if (child != column.table().oid()
+                    && !read(work, rows, child, column).canComeFrom(rules)) {
                 throw differ(column, work.relation(child));
             }
         }
@@ -68,21 +71,46 @@ record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> chec
 
     /** Has PostgreSQL judge and spell the rule that a subcommand of ALTER TABLE would give the column if plain. */
     static ColumnRules madeBy(SchemaWork work, TableColumn column, SqlType type, String subcommand) {
-        work.execute("CREATE TABLE %s (%s %s)".formatted(SCRATCH, column.quoted(), work.spelling(type)));
-        work.runEdited("ALTER TABLE " + SCRATCH + " " + subcommand);
-        return work.internally(() -> {
-            int scratch = work.oidOf(SCRATCH);
-            List<Row> rows = work.query(TableColumn.ATTRIBUTES + RULES, SchemaWork.oid(scratch), column.name());
-            work.execute("DROP TABLE " + SCRATCH);
-            return read(work, rows, scratch, column);
-        });
+        return Scratch.altered(
+                work,
+                column,
+                type,
+                subcommand,
+                scratch -> read(
+                        work,
+                        work.query(TableColumn.ATTRIBUTES + RULES, scratch, column.name()),
+                        Integer.parseUnsignedInt(scratch),
+                        column));
+    }
+
+    /** Whether a child with these rules loses nothing by sharing its parent's entry. */
+    boolean canComeFrom(ColumnRules parent) {
+        return withChecks(EncryptedColumn.Check::validated)
+                .equals(parent.withChecks(check -> check.validated().withComment(null)));
+    }
+
+    ColumnRules withChecks(UnaryOperator<EncryptedColumn.Check> change) {
+        return new ColumnRules(defaultSql, checks.stream().map(change).toList());
+    }
+
+    /** The subcommand of ALTER TABLE that gives a plain column a check. */
+    static String adding(EncryptedColumn.Check check, TableColumn column) {
+        return "ADD CONSTRAINT %s CHECK (%s)%s"
+                .formatted(
+                        Name.quote(check.name()),
+                        Reprinted.expression(SqlText.withColumnNamed(check.expression(), column.quoted())),
+                        switch (check.state()) {
+                            case VALID -> "";
+                            case NOT_VALID -> " NOT VALID";
+                            case NOT_ENFORCED -> " NOT ENFORCED";
+                        });
     }
 
     static SqlException differ(TableColumn column, Relation child) {
         return SqlException.refusal(
                 "table %s has another default or other checks than encrypted column %s"
                         .formatted(child.name().name(), column),
-                "A partition or child shares them with its parent. Make them the same first.");
+                "A partition or child shares them with its parent. Make them the same first, and leave comments to the parent's.");
     }
 
     EncryptedColumn applyTo(EncryptedColumn column) {
@@ -109,10 +137,14 @@ record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> chec
             work.execute(column.alterTable() + "ALTER " + column.quoted() + " SET DEFAULT " + defaultSql);
         }
         for (EncryptedColumn.Check check : checks) {
-            work.execute(column.alterTable()
-                    + "ADD CONSTRAINT %s CHECK (%s)"
-                            .formatted(
-                                    Name.quote(check.name()), SqlText.withColumnNamed(check.sql(), column.quoted())));
+            work.execute(column.alterTable() + adding(check, column));
+            if (check.comment() != null) {
+                work.execute("COMMENT ON CONSTRAINT %s ON %s IS %s"
+                        .formatted(
+                                Name.quote(check.name()),
+                                column.table().name().sql(),
+                                SqlText.literal(check.comment())));
+            }
         }
     }
 
@@ -140,10 +172,14 @@ record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> chec
             }
             if (row.isNull(1)) {
                 defaultSql = row.text(2);
-            } else if (!row.isNull(4)) {
-                throw Checks.cannotBe(row.text(4), row.text(1), column);
+            } else if (row.flag(4)) {
+                throw Checks.cannotBe("NO INHERIT", row.text(1), column);
             } else {
-                checks.add(new EncryptedColumn.Check(row.text(1), SqlText.withColumnNamed(row.text(2), "value")));
+                checks.add(new EncryptedColumn.Check(
+                        row.text(1),
+                        SqlText.withColumnNamed(row.text(2), "value"),
+                        EncryptedColumn.Check.State.valueOf(row.text(5)),
+                        row.optionalText(6)));
                 CheckText.requireEnforceable(work, column, checks.getLast());
             }
         }

@@ -1,6 +1,8 @@
 package dev.blindfold.server.ddl;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Encrypts, re-encrypts or decrypts some columns, and puts back all that depended on them. */
 final class Conversion {
@@ -31,6 +33,14 @@ final class Conversion {
                 .toList();
         List<SavedView> views = SavedView.affectedBy(work, columns);
 
+        Map<TableColumn, List<ColumnStorage>> storage = new HashMap<>();
+        for (Change change : changes) {
+            storage.put(change.column(), ColumnStorage.keptBy(work, change));
+            if (change.target() != null) {
+                Collations.carry(work, change.column(), change.target());
+            }
+        }
+
         views.reversed().forEach(view -> view.drop(work));
         keys.forEach(key -> key.drop(work));
         indexes.forEach(index -> index.drop(work));
@@ -46,6 +56,7 @@ final class Conversion {
             }
         }
         work.changed();
+        storage.forEach((column, kept) -> kept.forEach(each -> each.restore(work, column)));
         indexes.forEach(index -> index.create(work));
         keys.forEach(key -> key.requireToWork(work));
         keys.forEach(key -> key.create(work));

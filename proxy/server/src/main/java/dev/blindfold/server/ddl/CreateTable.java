@@ -13,6 +13,8 @@ import java.util.StringJoiner;
 /** CREATE TABLE that refers to, inherits from or copies a table with encrypted columns. */
 final class CreateTable {
     /** Bits of LIKE's options. */
+    private static final int INCLUDING_COMMENTS = 1;
+
     private static final int INCLUDING_CONSTRAINTS = 1 << 2;
 
     private static final int INCLUDING_DEFAULTS = 1 << 3;
@@ -131,12 +133,14 @@ final class CreateTable {
         Inheritance.separate(work, TableColumn.encryptedIn(table), column -> {
             int including = options.getOrDefault(column.name(), 0);
             return new ColumnRules(
-                    (including & INCLUDING_DEFAULTS) == 0
-                            ? null
-                            : column.entry().defaultSql(),
-                    (including & INCLUDING_CONSTRAINTS) == 0
-                            ? List.of()
-                            : column.entry().checks());
+                            (including & INCLUDING_DEFAULTS) == 0
+                                    ? null
+                                    : column.entry().defaultSql(),
+                            (including & INCLUDING_CONSTRAINTS) == 0
+                                    ? List.of()
+                                    : column.entry().checks())
+                    .withChecks(check -> check.validated()
+                            .withComment((including & INCLUDING_COMMENTS) == 0 ? null : check.comment()));
         });
     }
 

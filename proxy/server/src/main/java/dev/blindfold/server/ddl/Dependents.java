@@ -17,8 +17,9 @@ final class Dependents {
                 WHEN 'pg_class'::regclass THEN (
                     SELECT relkind NOT IN ('i', 'I') AND NOT (relkind = 'S' AND deptype = 'a') FROM pg_class WHERE oid = objid)
                 WHEN 'pg_constraint'::regclass THEN (
-                    SELECT contype NOT IN ('p', 'u', 'f', 'n') AND NOT (%1$s AND contype = 'c' AND conkey = ARRAY[attnum])
-                    FROM pg_constraint WHERE oid = objid)
+                    SELECT to_jsonb(k) ->> 'conperiod' = 'true'
+                        OR contype NOT IN ('p', 'u', 'f', 'n') AND NOT (%1$s AND contype = 'c' AND conkey = ARRAY[attnum])
+                    FROM pg_constraint k WHERE oid = objid)
                 WHEN 'pg_attrdef'::regclass THEN (
                     SELECT NOT (%1$s AND adrelid = attrelid AND adnum = attnum AND attgenerated = '')
                         AND NOT EXISTS (

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param table the referencing table, as SQL
  * @param onUpdate pg_constraint's code for the action, like {@code onDelete}
+ * @param triggers the command that gives its triggers their states, if any of them is not simply enabled
  */
 record ForeignKey(
         String table,
@@ -27,12 +28,21 @@ record ForeignKey(
         @Nullable String comment,
         char onUpdate,
         char onDelete,
+        @Nullable String triggers,
         List<Pair> pairs) {
     record Pair(TableColumn.Id referencing, TableColumn.Id referenced) {}
 
     private static final String TOUCHING = """
             SELECT c.oid, conrelid::regclass, conname, pg_get_constraintdef(c.oid), obj_description(c.oid, 'pg_constraint'),
-                   confupdtype, confdeltype, conrelid, near.attname, confrelid, far.attname
+                   confupdtype, confdeltype, conrelid, near.attname, confrelid, far.attname, (
+                -- They are named after their OIDs, so they are found again by their table and function.
+                SELECT 'DO ' || quote_literal('BEGIN ' || string_agg(format(
+                    $do$EXECUTE (SELECT format('ALTER TABLE %%s %s TRIGGER %%I', tgrelid::regclass, tgname)
+                                 FROM pg_trigger JOIN pg_constraint k ON k.oid = tgconstraint
+                                 WHERE (k.conrelid, k.conname, tgrelid, tgfoid) = (%s, %L, %s, %s));$do$,
+                    CASE tgenabled WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA' ELSE 'ENABLE ALWAYS' END,
+                    c.conrelid, c.conname, tgrelid, tgfoid), ' ') || ' END')
+                FROM pg_trigger WHERE tgconstraint = c.oid AND tgenabled <> 'O')
             FROM pg_constraint c, unnest(conkey, confkey) WITH ORDINALITY pair (near, far, place), pg_attribute near, pg_attribute far
             WHERE contype = 'f' AND conparentid = 0
               AND (near.attrelid, near.attnum, far.attrelid, far.attnum) = (conrelid, pair.near, confrelid, pair.far)
@@ -56,6 +66,7 @@ record ForeignKey(
                 first.optionalText(4),
                 first.text(5).charAt(0),
                 first.text(6).charAt(0),
+                first.optionalText(11),
                 rows.stream()
                         .map(row -> new Pair(
                                 new TableColumn.Id(row.integer(7), row.text(8)),
@@ -69,6 +80,9 @@ record ForeignKey(
 
     void create(SchemaWork work) {
         work.execute("ALTER TABLE " + table + " ADD CONSTRAINT " + Name.quote(name) + " " + definition);
+        if (triggers != null) {
+            work.execute(triggers);
+        }
         if (comment != null) {
             work.execute("COMMENT ON CONSTRAINT %s ON %s IS %s"
                     .formatted(Name.quote(name), table, SqlText.literal(comment)));

@@ -15,14 +15,15 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Translates CREATE INDEX between the columns that users see and those that hold ciphertext. */
+/** Translates CREATE INDEX from the columns that users see to those that hold ciphertext. */
 final class IndexText {
     private static final Set<String> CELL_METHODS = Set.of("btree", "hash", "brin");
     private static final Set<String> BYTEWISE_COLLATIONS = Set.of("C", "POSIX", "default", "ucs_basic");
@@ -32,7 +33,11 @@ final class IndexText {
     private final List<Node> elements;
     private final List<SqlText.Span> spans;
     private final Map<String, EncryptedColumn> columns;
+    private final Map<Integer, Key> keys = new TreeMap<>();
     private boolean usesCompanion;
+
+    /** A key of the index that is an encrypted column, or one of its companions. */
+    record Key(EncryptedColumn column, Facet facet, KeyNote note) {}
 
     /** @param columns the encrypted columns of the index's table, by name */
     IndexText(ParsedStatement parsed, Map<String, EncryptedColumn> columns) {
@@ -49,8 +54,13 @@ final class IndexText {
 
     /** The index that the labels can use. Refuses one that could not work. */
     String physical(Function<List<String>, String> namer) {
+        return physical(namer, Key::note);
+    }
+
+    /** @param judge spells the note of a key that has one */
+    String physical(Function<List<String>, String> namer, Function<Key, KeyNote> judge) {
         for (int index = 0; index < elements.size(); index++) {
-            translate(elements.get(index), spans.get(index));
+            translate(index);
         }
         Node predicate = statement.optionalChild("whereClause");
         if (predicate != null) {
@@ -60,24 +70,28 @@ final class IndexText {
             SqlText.Span on = text.find(text.whole(), "on").getFirst();
             text.replace(on, Name.quote(namer.apply(elementNames())) + " ON");
         }
-        return text.text(text.whole());
+        return withNotes(judge);
     }
 
-    /** What a user would write for an index that the database printed. With {@code unnamed}, it has no name. */
-    String logical(Supplier<String> trigramClass, boolean unnamed) {
-        for (int index = 0; index < elements.size(); index++) {
-            Node element = elements.get(index);
-            SqlText.Span span = spans.get(index);
-            columns.forEach((name, column) -> column.facets().stream()
-                    .filter(facet -> column.companion(facet).equals(element.text("name")))
-                    .forEach(facet -> text.replace(
-                            span,
-                            switch (facet) {
-                                case LOWER -> "lower(" + Name.quote(name) + ")" + ordering(element);
-                                case UPPER -> "upper(" + Name.quote(name) + ")" + ordering(element);
-                                default -> Name.quote(name) + " " + trigramClass.get();
-                            })));
+    private String withNotes(Function<Key, KeyNote> judge) {
+        Optional<SqlText.Span> where = text.find(text.whole(), "where").stream().findFirst();
+        String written = where.map(word -> text.text(text.from(word.end()))).orElse("true");
+        String predicate = written;
+        for (Map.Entry<Integer, Key> key : keys.entrySet()) {
+            KeyNote note = key.getValue().note().isEmpty() ? key.getValue().note() : judge.apply(key.getValue());
+            predicate = note.isEmpty() ? predicate : note.around(predicate, key.getKey() + 1);
         }
+        return predicate.equals(written)
+                ? text.text(text.whole())
+                : text.text(text.between(
+                                text.whole().start(),
+                                where.map(SqlText.Span::start)
+                                        .orElse(text.whole().end())))
+                        + " WHERE " + predicate;
+    }
+
+    /** An index that the database printed, for its table and all partitions. With {@code unnamed}, it has no name. */
+    String withPartitions(boolean unnamed) {
         SqlText.Span on = text.find(text.whole(), "on").getFirst();
         int named = unnamed ? text.find(text.whole(), "index").getFirst().end() : on.start();
         // The database prints a partitioned index without the indexes of its partitions.
@@ -85,7 +99,9 @@ final class IndexText {
         return text.text(text.whole());
     }
 
-    private void translate(Node element, SqlText.Span span) {
+    private void translate(int index) {
+        Node element = elements.get(index);
+        SqlText.Span span = spans.get(index);
         Node expression = element.optionalChild("expr");
         String name = expression == null ? element.text("name") : columnIn(expression);
         Facet facet = Facet.CELL;
@@ -105,7 +121,15 @@ final class IndexText {
                 && !BYTEWISE_COLLATIONS.contains(element.names("collation").getLast())) {
             throw cannotIndex(column, "with a collation of its own", "Leave COLLATE out.");
         }
-        if (!CELL_METHODS.contains(statement.text("accessMethod"))) {
+        KeyNote note = KeyNote.of(element, text, span);
+        boolean byCell = CELL_METHODS.contains(statement.text("accessMethod"));
+        // The trigram companion implies its operator class.
+        keys.put(
+                index,
+                byCell
+                        ? new Key(column, facet, note)
+                        : new Key(column, Facet.GRAMS, new KeyNote(note.collation(), "")));
+        if (!byCell) {
             text.replace(span, Name.quote(column.companion(trigrams(element, column))));
             usesCompanion = true;
         } else if (facet == Facet.CELL) {

@@ -2,6 +2,7 @@ package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.backend.Row;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
@@ -52,7 +53,19 @@ final class Indexes {
 
     /** CREATE INDEX on a table with encrypted columns, as the database is to run it. */
     static String translate(SchemaWork work, ParsedStatement statement, Relation table) {
-        return new IndexText(statement, IndexText.columnsOf(table)).physical(names -> freeName(work, table, names));
+        return new IndexText(statement, IndexText.columnsOf(table))
+                .physical(
+                        names -> freeName(work, table, names),
+                        key -> judged(work, statement.node().text("accessMethod"), key));
+    }
+
+    private static KeyNote judged(SchemaWork work, String method, IndexText.Key key) {
+        String type = key.facet() == Facet.CELL ? work.spelling(key.column().type()) : "text";
+        return key.note()
+                .judged(
+                        work,
+                        key.facet() == Facet.GRAMS ? "btree" : method,
+                        type + Collations.clause(work, key.column()));
     }
 
     /** Refuses a unique index or constraint on the column if equal values would get different cells. */

@@ -50,7 +50,7 @@ final class Inheritance {
                 TableColumn.encryptedIn(work.relation(child.oid())).stream()
                         .filter(column -> parent.column(column.name()).isPresent())
                         .toList(),
-                column -> ColumnRules.of(column.entry()));
+                column -> ColumnRules.of(column.entry()).withChecks(check -> check.withComment(null)));
     }
 
     /** Gives columns of one table new entries under the keys that they have. */
@@ -130,7 +130,7 @@ final class Inheritance {
                         SqlState.DATATYPE_MISMATCH, "child table is missing constraint \"" + check.name() + "\"");
             }
         }
-        if (!rules.equals(ColumnRules.of(parent.entry()))) {
+        if (!rules.canComeFrom(ColumnRules.of(parent.entry()))) {
             throw ColumnRules.differ(parent, child.table());
         }
     }

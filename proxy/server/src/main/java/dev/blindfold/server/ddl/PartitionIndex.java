@@ -23,7 +23,7 @@ record PartitionIndex(int table, @Nullable String name, List<String> extras) {
 
     /** Copies of a user's index on a companion. Those of the proxy's own indexes have been renamed by now. */
     private static final String MISNAMED = """
-            SELECT indrelid, c.oid::regclass, pg_get_indexdef(c.oid) FROM tree JOIN pg_index ON indrelid = tree.oid
+            SELECT indrelid, c.oid::regclass, blindfold.pg_get_indexdef(c.oid) FROM tree JOIN pg_index ON indrelid = tree.oid
             JOIN pg_class c ON c.oid = indexrelid WHERE relname ~ '_bf[$][0-9]+[$]' ORDER BY c.oid""";
 
     static List<PartitionIndex> below(SchemaWork work, String index) {
@@ -53,7 +53,7 @@ record PartitionIndex(int table, @Nullable String name, List<String> extras) {
     static void nameCopies(SchemaWork work, Relation table) {
         for (Row row : work.query(SchemaWork.TREE + MISNAMED, SchemaWork.oid(table.oid()))) {
             Relation owner = work.relation(row.integer(0));
-            ParsedStatement logical = ParsedStatement.parse(SavedIndex.logical(work, row.text(2), owner, true));
+            ParsedStatement logical = ParsedStatement.parse(SavedIndex.logical(row.text(2), true));
             String name = Indexes.freeName(work, owner, new IndexText(logical, Map.of()).elementNames());
             work.execute("ALTER INDEX " + row.text(1) + " RENAME TO " + Name.quote(name));
         }

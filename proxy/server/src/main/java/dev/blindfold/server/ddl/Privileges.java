@@ -13,7 +13,7 @@ final class Privileges {
                 UNION ALL
                 SELECT attname, attnum, attacl FROM pg_attribute WHERE attrelid = $1::oid AND NOT starts_with(attname, 'bf$')),
             command (step, text) AS (
-                SELECT 1, format('ALTER %s %s OWNER TO %s', $2::text, oid::regclass, relowner::regrole) FROM pg_class WHERE oid = $1::oid
+                SELECT 1.0, format('ALTER %s %s OWNER TO %s', $2::text, oid::regclass, relowner::regrole) FROM pg_class WHERE oid = $1::oid
                 UNION
                 SELECT 2, format('REVOKE ALL ON %s FROM %s', c.oid::regclass, @grantee)
                 FROM pg_class c, pg_default_acl, aclexplode(defaclacl)
@@ -22,9 +22,10 @@ final class Privileges {
                 SELECT 2, format('REVOKE ALL ON %s FROM %s', oid::regclass, relowner::regrole)
                 FROM pg_class WHERE oid = $1::oid AND relkind = 'v' AND relacl IS NOT NULL
                 UNION
-                SELECT 3, format('GRANT %s %s ON %s TO %s %s', privilege_type, '(' || quote_ident(name) || ')', $1::oid::regclass,
+                -- Grants keep their order, which a dump shows.
+                SELECT 4 - 0.5 / place, format('GRANT %s %s ON %s TO %s %s', privilege_type, '(' || quote_ident(name) || ')', $1::oid::regclass,
                                  @grantee, CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END)
-                FROM part, aclexplode(acl)
+                FROM part, aclexplode(acl) WITH ORDINALITY p (grantor, grantee, privilege_type, is_grantable, place)
                 UNION
                 SELECT 4, format('COMMENT ON %s %s%s IS %L', CASE number WHEN 0 THEN $2::text ELSE 'COLUMN' END, $1::oid::regclass,
                                  '.' || quote_ident(name), description)

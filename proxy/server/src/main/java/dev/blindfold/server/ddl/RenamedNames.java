@@ -61,6 +61,10 @@ final class RenamedNames {
 
     /** After the statement, and after the definitions have their relations' new names. */
     void follow() {
+        views(work)
+                .forEach((view, query) -> ViewStrings.lostIn(work, query).ifPresent(name -> {
+                    throw inTheWay(work, view, name);
+                }));
         Map<Integer, Map<Use, List<String>>> changes = new HashMap<>();
         for (Meaning meaning : meanings) {
             List<List<String>> names = meaning.oids().stream()

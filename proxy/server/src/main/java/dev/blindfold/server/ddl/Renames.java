@@ -91,13 +91,12 @@ final class Renames {
                     List<String> names = work.relation(view).columns().stream()
                             .map(Relation.Column::name)
                             .toList();
-                    work.editor()
-                            .defineView(
-                                    view,
-                                    new ViewDefinition(
-                                            stored.named(names).textAfterRenames(work),
-                                            definition.searchPath(),
-                                            definition.expanded()));
+                    String text = stored.named(names).textAfterRenames(work);
+                    if (!text.equals(stored.text())) {
+                        work.editor()
+                                .defineView(
+                                        view, new ViewDefinition(text, definition.searchPath(), definition.expanded()));
+                    }
                 });
             });
         }

@@ -17,6 +17,11 @@ import org.jspecify.annotations.Nullable;
 record RepeatedColumn(SchemaWork work, TableColumn parent, Node definition, SqlText text, SqlText.Span element) {
     /** Makes it a definition of the parent's cell, once it is known to say the same as the parent's. */
     void rewrite() {
+        if (definition.has("storage_name")) {
+            throw SqlException.refusal(
+                    "a child cannot declare encrypted column " + parent + " with STORAGE",
+                    "Use ALTER TABLE ... SET STORAGE afterwards.");
+        }
         SqlText.Span type = clauseAt(definition.child("typeName").location());
         for (SqlText.Span word : text.find(type, "compression")) {
             type = text.between(type.start(), word.start());

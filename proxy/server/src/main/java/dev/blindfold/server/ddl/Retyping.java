@@ -9,8 +9,11 @@ import dev.blindfold.sql.value.BuiltinTypes;
 import dev.blindfold.sql.value.Collation;
 import dev.blindfold.sql.value.SqlType;
 import dev.blindfold.sql.value.Values;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** ALTER COLUMN TYPE on an encrypted column. The proxy casts the values, so USING can be no more than a cast. */
 record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span subcommand) {
@@ -27,12 +30,14 @@ record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span
                         .orElse(subcommand.end());
         SqlType type = typeAt(definition.child("typeName").location(), typeEnd);
         Values.Coercion coercion = using == null ? Values.Coercion.ASSIGNMENT : coercionOf(using, type, column);
-        Collation collation = Collations.of(work, type, collate == null ? null : Collations.named(work, collate));
+        Name collationName = collate == null ? null : Collations.named(work, collate);
+        Collation collation = Collations.of(work, type, collationName);
         if (!SavedView.reading(work, column).isEmpty()) {
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view or rule");
         }
         if (type.equals(entry.type()) && collation.equals(entry.key().collation())) {
+            Collations.declare(work, entry, collationName);
             return;
         }
         if (!BuiltinTypes.isBuiltin(entry.type()) || Enums.isEnum(work, type)) {
@@ -45,6 +50,7 @@ record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span
         new Labelling(work).retype(column, type, collation, coercion);
         TableColumn now = TableColumn.of(work, column.id());
         work.editor().updateColumn(rules.applyTo(now.entry()));
+        Collations.declare(work, now.entry(), collationName);
         Checks.validate(work, now, rules.checks());
     }
 
@@ -55,13 +61,15 @@ record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span
             subcommands.add("ALTER " + column.quoted() + " SET DEFAULT "
                     + column.entry().defaultSql());
         }
-        column.entry()
-                .checks()
-                .forEach(check -> subcommands.add("ADD CONSTRAINT %s CHECK (%s)"
-                        .formatted(Name.quote(check.name()), SqlText.withColumnNamed(check.sql(), column.quoted()))));
+        Map<String, @Nullable String> comments = new HashMap<>();
+        for (EncryptedColumn.Check check : column.entry().checks()) {
+            subcommands.add(ColumnRules.adding(check, column));
+            comments.put(check.name(), check.comment());
+        }
         return subcommands.length() == 0 || !BuiltinTypes.isPortable(type)
                 ? ColumnRules.of(column.entry())
-                : work.internally(() -> ColumnRules.madeBy(work, column, type, subcommands.toString()));
+                : work.internally(() -> ColumnRules.madeBy(work, column, type, subcommands.toString()))
+                        .withChecks(check -> check.withComment(comments.get(check.name())));
     }
 
     /** Asks with no value, so that an empty table gets the same error as a full one. */

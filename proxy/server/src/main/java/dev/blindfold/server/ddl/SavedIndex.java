@@ -1,7 +1,6 @@
 package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.backend.Row;
-import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.ParsedStatement;
 import java.util.ArrayList;
@@ -12,14 +11,14 @@ import java.util.stream.Stream;
 
 /**
  * An index that a change of its column's type would not carry over, because it has an expression, a predicate, an
- * operator class, a collation or a companion. The database rebuilds all the others by itself.
+ * operator class, a collation, a companion or partitions. The database rebuilds all the others by itself.
  *
  * @param definition in terms of the columns that users see
  * @param extras the commands that restore what the definition leaves out
  */
 record SavedIndex(int table, String name, String definition, List<String> extras, List<PartitionIndex> parts) {
     private static final String AFFECTED = """
-            SELECT DISTINCT i.indrelid, c.oid::regclass::text, pg_get_indexdef(c.oid), strpos(c.relname, 'bf$') > 0, c.oid
+            SELECT DISTINCT i.indrelid, c.oid::regclass::text, blindfold.pg_get_indexdef(c.oid), strpos(c.relname, 'bf$') > 0, c.oid
             FROM attribute a
             JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = a.attrelid AND d.refobjsubid = a.attnum
             JOIN pg_index i ON d.classid = 'pg_class'::regclass AND i.indexrelid = d.objid
@@ -27,7 +26,7 @@ record SavedIndex(int table, String name, String definition, List<String> extras
             JOIN pg_am method ON method.oid = c.relam
             WHERE NOT c.relispartition AND NOT (method.amname = 'gin' AND strpos(c.relname, 'bf$') > 0) AND (
                 starts_with(a.attname, 'bf$') OR i.indexprs IS NOT NULL OR i.indpred IS NOT NULL
-                OR method.amname NOT IN ('btree', 'hash')
+                OR method.amname NOT IN ('btree', 'hash') OR c.relkind = 'I'
                 OR EXISTS (
                     SELECT FROM unnest(i.indkey::int2[], i.indclass::oid[], i.indcollation::oid[]) k (number, class, sorting)
                     JOIN pg_opclass o ON o.oid = k.class
@@ -71,7 +70,7 @@ record SavedIndex(int table, String name, String definition, List<String> extras
     private static SavedIndex read(SchemaWork work, Row row) {
         // A copy that PostgreSQL named after a companion gets the name that it would have had.
         boolean unnamed = row.flag(3);
-        String definition = logical(work, row.text(2), work.relation(row.integer(0)), unnamed);
+        String definition = logical(row.text(2), unnamed);
         return unnamed
                 ? new SavedIndex(row.integer(0), row.text(1), definition, List.of(), List.of())
                 : new SavedIndex(
@@ -89,20 +88,9 @@ record SavedIndex(int table, String name, String definition, List<String> extras
                 .toList();
     }
 
-    /** What a user would write for an index that the database printed. */
-    static String logical(SchemaWork work, String printed, Relation table, boolean unnamed) {
-        return new IndexText(ParsedStatement.parse(printed), IndexText.columnsOf(table))
-                .logical(() -> trigramClass(work), unnamed);
-    }
-
-    private static String trigramClass(SchemaWork work) {
-        return work
-                        .texts(
-                                "SELECT opcnamespace::regnamespace || '.' FROM pg_opclass WHERE opcname = 'gin_trgm_ops'")
-                        .stream()
-                        .findFirst()
-                        .orElse("")
-                + "gin_trgm_ops";
+    /** What a user would write for an index that {@code blindfold.pg_get_indexdef} printed. */
+    static String logical(String printed, boolean unnamed) {
+        return new IndexText(ParsedStatement.parse(Reprinted.asWritten(printed)), Map.of()).withPartitions(unnamed);
     }
 
     void drop(SchemaWork work) {

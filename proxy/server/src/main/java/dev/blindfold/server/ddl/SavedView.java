@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  *
  * @param name as SQL for internal steps
  * @param options the WITH clause, or nothing
- * @param extras the commands that restore its owner, grants and comments
+ * @param extras the commands that restore its owner, grants, comments, triggers and defaults
  */
 record SavedView(String name, List<String> columns, String options, ViewDefinition definition, List<String> extras) {
     private static final Pattern DATED = Pattern.compile("'[^']*(\\d[-/.:]\\d+[-/.: ']|\\d{4})[^']*'");
@@ -47,9 +47,21 @@ record SavedView(String name, List<String> columns, String options, ViewDefiniti
             SELECT pg_get_viewdef(c.oid), coalesce(' WITH (' || array_to_string(reloptions, ', ') || ')', ''),
                    CASE WHEN relkind <> 'v' THEN pg_describe_object(c.tableoid, c.oid, 0) ELSE (
                        SELECT min(pg_describe_object(classid, objid, 0)) FROM pg_depend d
-                       WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i' AND NOT EXISTS (
+                       WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i'
+                  AND NOT (deptype = 'a' AND classid IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass)) AND NOT EXISTS (
                            SELECT FROM pg_rewrite r WHERE classid = r.tableoid AND objid = r.oid AND ev_type = '1')) END
             FROM pg_class c WHERE oid = $1""";
+
+    private static final String FITTED = """
+            SELECT command FROM pg_trigger, obj_description(oid, 'pg_trigger') note, unnest(ARRAY[
+                pg_get_triggerdef(oid), format('COMMENT ON TRIGGER %I ON %s IS %L', tgname, tgrelid::regclass, note)]) command
+            WHERE tgrelid = $1
+            UNION ALL
+            SELECT format('ALTER VIEW %s ALTER %I SET DEFAULT %s', adrelid::regclass, attname, pg_get_expr(adbin, adrelid))
+            FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE adrelid = $1""";
+
+    private static final String DEFAULTED_CELLS =
+            "SELECT attname FROM pg_attribute, blindfold.entry_of(atttypid) WHERE attrelid = $1::regclass AND atthasdef";
 
     /** In an order in which they can be made again. */
     static List<SavedView> affectedBy(SchemaWork work, List<TableColumn> columns) {
@@ -102,9 +114,25 @@ record SavedView(String name, List<String> columns, String options, ViewDefiniti
                 view.name().sql(),
                 view.columns().stream().map(Relation.Column::name).toList(),
                 row.text(1),
-                stored.orElseGet(
-                        () -> new ViewDefinition(row.text(0).strip().replaceFirst(";$", ""), "pg_catalog", false)),
-                Privileges.of(work, oid, "VIEW"));
+                stored.orElseGet(() -> plain(work, oid, row.text(0).strip().replaceFirst(";$", ""))),
+                Stream.concat(
+                                work.texts(FITTED, SchemaWork.oid(oid)).stream(),
+                                Privileges.of(work, oid, "VIEW").stream())
+                        .toList());
+    }
+
+    /** CASE, NULLIF and IS DISTINCT FROM print with no schema for their operator, so the path has to supply it. */
+    private static ViewDefinition plain(SchemaWork work, int view, String printed) {
+        String path = Stream.concat(
+                        Stream.of("pg_catalog"),
+                        ViewNames.calledBy(work, view).stream()
+                                .map(ViewNames.Called::use)
+                                .filter(use -> use.kind() == NameMapper.Kind.OPERATOR
+                                        && use.name().getLast().equals("="))
+                                .map(use -> Name.quote(use.name().getFirst())))
+                .distinct()
+                .collect(Collectors.joining(", "));
+        return new ViewDefinition(Reprinted.asWritten(printed), path, false, printed);
     }
 
     void drop(SchemaWork work) {
@@ -116,8 +144,9 @@ record SavedView(String name, List<String> columns, String options, ViewDefiniti
             StoredQuery.with(work, definition, statement -> define(work, statement))
                     .ifPresent(defined -> {
                         work.changed();
-                        work.editor().defineView(work.oidOf(name), defined);
+                        work.editor().defineView(work.oidOf(name), defined.withOriginal(definition.original()));
                     });
+            restoreExtras(work);
         } catch (SqlException e) {
             throw e.state().startsWith("42") || e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)
                     ? SqlException.refusal(
@@ -125,11 +154,13 @@ record SavedView(String name, List<String> columns, String options, ViewDefiniti
                             e.fields().getOrDefault(SqlException.HINT, "Drop the view, and make it again afterwards."))
                     : e;
         }
-        restoreExtras(work);
     }
 
     void restoreExtras(SchemaWork work) {
         extras.forEach(work::execute);
+        for (String column : work.texts(DEFAULTED_CELLS, name)) {
+            throw Dependents.refusal("the default in view " + name, column);
+        }
         Audit.settle(work, work.oidOf(name));
     }
 
@@ -145,9 +176,28 @@ record SavedView(String name, List<String> columns, String options, ViewDefiniti
                                 ? ""
                                 : columns.stream().map(Name::quote).collect(Collectors.joining(", ", "(", ")")),
                         options,
-                        rewritten.map(Planning.ViewQuery::sql).orElseGet(definition::query)));
+                        rewritten.map(Planning.ViewQuery::sql).orElseGet(() -> plainQuery(work))));
         return rewritten.map(query ->
                 stored.orElseThrow().definition(work, work.oidOf(name), definition.searchPath(), query.expanded()));
+    }
+
+    /** The original, unless a column that was added since has made one of its names ambiguous. */
+    private String plainQuery(SchemaWork work) {
+        if (definition.original() == null) {
+            return definition.query();
+        }
+        ParsedStatement original = ParsedStatement.parse(Reprinted.asWritten(definition.original()));
+        try {
+            if (!original.sql().equals(definition.query())) {
+                StoredQuery.bind(work, original, original.node());
+            }
+            return original.sql();
+        } catch (SqlException e) {
+            if (!e.state().equals(SqlState.AMBIGUOUS_COLUMN)) {
+                throw e;
+            }
+            return definition.query();
+        }
     }
 
     /**

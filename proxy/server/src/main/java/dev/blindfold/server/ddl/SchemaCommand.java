@@ -6,6 +6,7 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -100,7 +101,11 @@ public final class SchemaCommand {
             return new Labelling(work).run(node);
         }
         if (node.is("CommentStmt") && node.text("objtype").equals("OBJECT_TABCONSTRAINT")) {
-            Checks.refuseComment(work, node.names("object"));
+            Optional<Checks> check = Checks.named(work, node.names("object"));
+            if (check.isPresent()) {
+                check.get().comment(node.text("comment"));
+                return "COMMENT";
+            }
         }
         if (node.is("DoStmt") || (node.is("DropStmt") && node.flag("concurrent"))) {
             return SchemaWork.forward(statement, context::runAlone);

@@ -35,7 +35,8 @@ public final class ShardDefinition {
                     AND mirror.attname = 'bf$' || split_part(typname, '_', 2) || '$mirror'
                 WHERE place <= indnkeyatts)
             FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am m ON m.oid = relam
-            WHERE indrelid IN (SELECT relid FROM pg_partition_ancestors($1::oid)) AND indexprs IS NULL AND indpred IS NULL
+            WHERE indrelid IN (SELECT relid FROM pg_partition_ancestors($1::oid)) AND indexprs IS NULL
+              AND coalesce(blindfold.pg_get_expr(indpred, indrelid), '') = ''
                 AND NOT EXISTS (SELECT FROM pg_opclass o WHERE o.oid = ANY (indclass) AND NOT opcdefault)
             ORDER BY 1, 2""";
 

@@ -1,5 +1,6 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.introspect.EditedText;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -26,7 +27,11 @@ final class Snapshots {
                                     .orElse("a view of encrypted columns"),
                     "Create the table, with LIKE or with labels of its own, and fill it with INSERT ... SELECT.");
         });
-        return work.forward(statement);
+        EditedText edited = work.context()
+                .catalog()
+                .introspection()
+                .rewrite(statement, work.context().catalog());
+        return edited.sql().equals(statement.sql()) ? work.forward(statement) : work.runEdited(edited.sql());
     }
 
     /** In a set operation, INTO belongs to the first SELECT. */

@@ -8,12 +8,23 @@ final class StatisticsTargets {
             SELECT format('ALTER STATISTICS %s.%I SET STATISTICS %s', stxnamespace::regnamespace, stxname, stxstattarget)
             FROM tree JOIN pg_statistic_ext ON stxrelid = tree.oid WHERE stxstattarget >= 0 AND pg_has_role(stxowner, 'USAGE')""";
 
-    /** Only an expression has a target, and a label may turn it into a companion column. */
+    /** Only an expression has a target. While a label makes it a companion, that column holds the target. */
     private static final String INDEX = """
-            SELECT 'DO ' || quote_literal(format(
-                'BEGIN IF (SELECT indkey[%s] = 0 FROM pg_index WHERE indexrelid = %L::regclass) THEN ALTER INDEX %s ALTER %s SET STATISTICS %s; END IF; END',
-                attnum - 1, attrelid::regclass, attrelid::regclass, attnum, attstattarget))
-            FROM pg_attribute WHERE attrelid = $1 AND attstattarget >= 0""";
+            SELECT 'DO ' || quote_literal(format($do$
+                DECLARE key record;
+                BEGIN
+                    SELECT indrelid::regclass, attname INTO key FROM pg_index
+                    LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[%2$s - 1] WHERE indexrelid = %1$L::regclass;
+                    IF key.attname IS NULL THEN
+                        ALTER INDEX %1$s ALTER %2$s SET STATISTICS %3$s;
+                    ELSIF starts_with(key.attname, 'bf$') THEN
+                        EXECUTE format('ALTER TABLE ONLY %%s ALTER %%I SET STATISTICS %3$s', key.indrelid, key.attname);
+                    END IF;
+                END$do$, k.attrelid::regclass, k.attnum, target))
+            FROM pg_attribute k JOIN pg_index ON indexrelid = k.attrelid
+            LEFT JOIN pg_attribute c ON c.attrelid = indrelid AND c.attnum = indkey[k.attnum - 1] AND starts_with(c.attname, 'bf$'),
+            greatest(k.attstattarget, c.attstattarget) target
+            WHERE k.attrelid = $1 AND target >= 0""";
 
     private StatisticsTargets() {}
 

@@ -83,7 +83,7 @@ record StoredQuery(Bound bound) {
      */
     ViewDefinition definition(SchemaWork work, int view, String searchPath, boolean expanded) {
         return new ViewDefinition(
-                ViewNames.qualified(work, ViewTimes.fixed(work, this), view, expanded)
+                ViewNames.qualified(work, ViewTimes.fixed(work, ViewStrings.qualified(work, this)), view, expanded)
                         .text(),
                 searchPath,
                 expanded);
@@ -171,7 +171,8 @@ record StoredQuery(Bound bound) {
     /** What the database is to hold: it runs on ciphertext, with its constants sealed. */
     Planning.ViewQuery rewritten(SchemaWork work) {
         encryptedColumns().forEach(work::requireAccess);
-        ParsedStatement statement = ParsedStatement.parse(text());
+        ParsedStatement statement =
+                ParsedStatement.parse(with(new ViewLists().query(query())).text());
         return new Planning(work.context(), statement).viewQuery(statement.node());
     }
 

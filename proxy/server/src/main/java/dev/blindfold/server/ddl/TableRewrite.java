@@ -102,8 +102,7 @@ final class TableRewrite {
         if (change.target() == null) {
             EncryptedColumn entry = change.column().entry();
             SqlType type = entry.type();
-            return work.spelling(type)
-                    + Collations.clause(work, type, entry.key().collation());
+            return work.spelling(type) + Collations.clause(work, entry);
         }
         if (facet == Facet.CELL) {
             return "blindfold." + requireNonNull(change.target()).domain();

@@ -6,13 +6,14 @@ import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 
 /**
- * NOT VALID on a check that the proxy is to keep. Every row must pass such a check all the same: a backup lists it as
- * valid, and an update of another column does not test it.
+ * NOT VALID on a check that the proxy is to keep. Every row must pass such a check all the same, because an
+ * update of another column does not test it.
  */
 final class UnvalidatedChecks {
     private static final String ON_COLUMN = """
             SELECT conrelid::regclass, conname FROM attribute
             JOIN pg_constraint ON conrelid = attrelid AND contype = 'c' AND conkey = ARRAY[attnum] AND NOT convalidated
+             AND to_jsonb(pg_constraint) ->> 'conenforced' IS DISTINCT FROM 'false'
             ORDER BY conname, coninhcount""";
 
     private UnvalidatedChecks() {}

@@ -5,22 +5,17 @@ import dev.blindfold.server.ddl.NameMapper.Kind;
 import dev.blindfold.server.ddl.NameMapper.Use;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
-import dev.blindfold.sql.tree.Trees;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** Qualifies a new view's functions, operators, types and collations as the database has just resolved them. */
 final class ViewNames {
     private static final String BUILTIN = "pg_catalog";
-    private static final Pattern READS_NAME =
-            Pattern.compile("(next|curr|set)val|reg(class|type|proc|procedure|oper|operator|namespace|collation)");
 
     /** PostgreSQL's own objects leave no dependency. The last column says whether one of them has the same name. */
     private static final String CALLED = """
@@ -60,7 +55,7 @@ final class ViewNames {
 
     /** To be called under the search path that the view was made with. */
     static StoredQuery qualified(SchemaWork work, StoredQuery stored, int view, boolean expanded) {
-        Trees.inventory(stored.query()).expressions().forEach(ViewNames::refuseNameInString);
+
         ViewNames names = new ViewNames(work, view, expanded);
         names.written.addAll(usesIn(stored.query()));
         Map<Use, List<String>> resolved = new HashMap<>();
@@ -96,23 +91,6 @@ final class ViewNames {
     static List<String> nameOf(SchemaWork work, Kind kind, int oid) {
         Row row = work.query(NAME, kind.name(), SchemaWork.oid(oid)).getFirst();
         return List.of(row.text(0), row.text(1));
-    }
-
-    /** PostgreSQL looks such a name up once and then follows the object, which a definition's text cannot. */
-    private static void refuseNameInString(Expr expr) {
-        String reader = switch (expr) {
-            case Expr.Cast it -> it.type().names().getLast();
-            case Expr.Call it -> it.function();
-            default -> "";
-        };
-        if (READS_NAME.matcher(reader).matches()
-                && Trees.children(expr).stream()
-                        .anyMatch(it ->
-                                it instanceof Expr.Literal literal && literal.kind() == Expr.Literal.Kind.STRING)) {
-            throw SqlException.refusal(
-                    "a view over encrypted columns cannot name an object by a string, as it does for " + reader,
-                    "Cast the string to text first. The name is then looked up each time that the view is read.");
-        }
     }
 
     private List<String> resolve(Use use) {

@@ -1,10 +1,9 @@
 package dev.blindfold.server.introspect;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.blindfold.server.backend.Request;
 import dev.blindfold.server.backend.Row;
+import dev.blindfold.server.introspect.EditedText.Edit;
+import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Lexer;
@@ -13,7 +12,6 @@ import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Token;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -24,7 +22,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Edits a query by token span: each system catalog becomes a subquery that applies its {@link Overlay}, each system
@@ -32,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * for many threads.
  */
 public final class Introspection {
+    private static final String INFORMATION_SCHEMA = "information_schema";
+
     /** Statements that store their query, as CREATE VIEW does, are left alone. */
     private static final Set<String> QUERIES = Set.of(
             "SelectStmt",
@@ -42,16 +41,38 @@ public final class Introspection {
             "DeclareCursorStmt",
             "PrepareStmt",
             "ExplainStmt",
-            "CopyStmt");
+            "CopyStmt",
+            "CreateTableAsStmt");
 
     private static final Set<String> FUNCTIONS =
-            Set.of("pg_get_expr", "pg_get_constraintdef", "pg_get_indexdef", "pg_get_viewdef");
+            Set.of("pg_get_expr", "pg_get_constraintdef", "pg_get_indexdef", "pg_get_viewdef", "obj_description");
 
-    /** Replaces the first tokens at a location. */
-    private record Edit(int location, int tokens, String text) {}
+    /** These would be wrong about a user's own objects if they were not edited. The others only show more. */
+    private static final Set<String> DESCRIBING = Set.of(
+            "pg_attribute",
+            "pg_attrdef",
+            "pg_constraint",
+            "pg_index",
+            "pg_indexes",
+            "pg_views",
+            "pg_stats",
+            "pg_seclabel",
+            "pg_seclabels");
+
+    /**
+     * What a statement is like.
+     *
+     * @param mentioned the columns and functions that it names
+     * @param searches whether it computes with views' definitions
+     * @param unqualified the relation that a name without a schema means
+     */
+    private record Traits(
+            Set<String> mentioned, boolean searches, boolean systemView, Function<String, Name> unqualified) {}
+
+    private record Expansion(Name view, boolean searches) {}
 
     private final SystemRelations system;
-    private final Map<Name, Optional<String>> expanded = new ConcurrentHashMap<>();
+    private final Map<Expansion, String> expanded = new ConcurrentHashMap<>();
 
     /** @param database runs a query on a connection of the proxy's own, whose search path is pg_catalog */
     public Introspection(Function<Request, List<Row>> database) {
@@ -59,19 +80,72 @@ public final class Introspection {
     }
 
     /** The text to send for a statement that touches no encrypted relation: its own, unless it reads the catalogs. */
-    public String rewrite(ParsedStatement statement) {
-        return QUERIES.contains(statement.node().type()) && mayReadCatalogs(statement)
-                ? edit(statement, false)
-                : statement.sql();
+    public EditedText rewrite(ParsedStatement statement, Catalog catalog) {
+        Node node = statement.node();
+        if (!QUERIES.contains(node.type()) || node.text("objtype").equals("OBJECT_MATVIEW")) {
+            return EditedText.of(statement, List.of());
+        }
+        Set<String> standard = informationSchemaIn(node, catalog);
+        if (standard.isEmpty() && !mayReadCatalogs(statement)) {
+            return EditedText.of(statement, List.of());
+        }
+        return edit(
+                statement,
+                DefinitionUses.computeWithThem(node),
+                false,
+                name -> new Name(standard.contains(name) ? INFORMATION_SCHEMA : "pg_catalog", name));
     }
 
-    /** Looks for {@code pg_} or {@code n_s}, as in information_schema, in either case. */
+    /** For a statement that uses an encrypted table, and so is printed from a plan instead of being edited. */
+    public static void refuseDescriptions(Node statement, Catalog catalog) {
+        Set<String> names = informationSchemaIn(statement, catalog);
+        statement.walk(node -> {
+            String schema = node.text("schemaname");
+            if (node.is("RangeVar")
+                    && (schema.equals(INFORMATION_SCHEMA)
+                            || (Set.of("", "pg_catalog").contains(schema)
+                                    && DESCRIBING.contains(node.text("relname"))))) {
+                names.add(node.text("relname"));
+            } else if (node.is("FuncCall")
+                    && isReplaced(node)
+                    && node.names("funcname").getLast().startsWith("pg_")) {
+                names.add(node.names("funcname").getLast());
+            }
+        });
+        for (String name : names) {
+            throw SqlException.refusal(
+                    "a statement cannot use both an encrypted table and " + name,
+                    "Query the system catalogs in a statement of their own.");
+        }
+    }
+
+    /** The views of that schema which the statement names without it. */
+    private static Set<String> informationSchemaIn(Node statement, Catalog catalog) {
+        Set<String> names = new HashSet<>();
+        Set<String> commonTables = new HashSet<>();
+        statement.walk(node -> {
+            if (node.is("RangeVar") && !node.has("schemaname")) {
+                names.add(node.text("relname"));
+            } else if (node.is("CommonTableExpr")) {
+                commonTables.add(node.text("ctename"));
+            }
+        });
+        names.removeAll(commonTables);
+        names.removeIf(name -> catalog.relation(new Name(null, name))
+                .filter(relation -> INFORMATION_SCHEMA.equals(relation.name().schema()))
+                .isEmpty());
+        return names;
+    }
+
+    /** Looks for {@code pg_}, {@code n_s} as in information_schema, or {@code j_} as in obj_description, in either case. */
     private static boolean mayReadCatalogs(ParsedStatement statement) {
         byte[] sql = statement.source();
         for (int at = statement.start() + 2; at < statement.end() - 1; at++) {
             if (sql[at] == '_') {
                 int before = sql[at - 1] | 0x20;
-                if ((before == 'g' && (sql[at - 2] | 0x20) == 'p') || (before == 'n' && (sql[at + 1] | 0x20) == 's')) {
+                if (before == 'j'
+                        || (before == 'g' && (sql[at - 2] | 0x20) == 'p')
+                        || (before == 'n' && (sql[at + 1] | 0x20) == 's')) {
                     return true;
                 }
             }
@@ -79,99 +153,141 @@ public final class Introspection {
         return false;
     }
 
-    private String edit(ParsedStatement statement, boolean systemView) {
+    private EditedText edit(
+            ParsedStatement statement, boolean searches, boolean systemView, Function<String, Name> unqualified) {
         Set<String> mentioned = new HashSet<>();
         Set<String> commonTables = new HashSet<>();
         Set<Node> untouchable = Collections.newSetFromMap(new IdentityHashMap<>());
         statement.node().walk(node -> {
             switch (node.type()) {
                 case "ColumnRef" -> mentioned.add(node.names("fields").getLast());
+                case "FuncCall" -> mentioned.add(node.names("funcname").getLast());
                 case "CommonTableExpr" -> commonTables.add(node.text("ctename"));
                 case "LockingClause" -> untouchable.addAll(node.children("lockedRels"));
                 case "RangeTableSample" -> untouchable.add(node.child("relation"));
                 default -> {}
             }
         });
+        Traits traits = new Traits(mentioned, searches, systemView, unqualified);
         List<Edit> edits = new ArrayList<>();
         statement.node().walk(node -> {
             // The targets of INSERT, UPDATE, DELETE and COPY have no type in the tree.
             if (node.is("RangeVar")) {
                 if (!untouchable.contains(node)
                         && (node.has("schemaname") || !commonTables.contains(node.text("relname")))) {
-                    relation(statement, node, mentioned, systemView).ifPresent(edits::add);
+                    relation(statement, node, traits).ifPresent(edits::add);
                 }
             } else if (node.is("FuncCall")) {
-                function(node).ifPresent(edits::add);
+                edits.addAll(function(node, searches));
+            } else if (node.is("CopyStmt") && node.has("relation") && !node.flag("is_from")) {
+                copy(node, traits).ifPresent(edits::add);
             } else if (node.is("ColumnRef")) {
-                column(node).ifPresent(edits::add);
+                column(node, traits).ifPresent(edits::add);
             } else if (node.has("groupClause")) {
                 node.children("groupClause")
                         .forEach(item -> grouping(node, item, mentioned).ifPresent(edits::add));
             }
         });
-        return apply(statement, edits);
+        return EditedText.of(statement, edits);
     }
 
-    private Optional<Edit> relation(ParsedStatement statement, Node node, Set<String> mentioned, boolean systemView) {
-        if (!node.flag("inh") || node.has("catalogname")) {
-            return Optional.empty();
-        }
+    private Optional<Edit> relation(ParsedStatement statement, Node node, Traits traits) {
         String name = node.text("relname");
         String alias = node.has("alias") ? "" : " " + Name.quote(name);
-        int tokens = node.has("schemaname") ? 3 : 1;
-        if (systemView && name.equals("pg_authid")) {
+        int tokens = tokensOf(node);
+        if (traits.systemView() && name.equals("pg_authid")) {
             // The view read it with its owner's privileges.
             return Optional.of(new Edit(node.location(), tokens, "pg_catalog.pg_roles" + alias));
         }
-        Name qualified = new Name(node.has("schemaname") ? node.text("schemaname") : "pg_catalog", name);
-        return subquery(qualified, mentioned).map(sql -> {
-            Token shorthand = tableKeywordBefore(statement, node.location());
-            return shorthand == null
-                    ? new Edit(node.location(), tokens, "(" + sql + ")" + alias)
-                    : new Edit(shorthand.start(), tokens + 1, "SELECT * FROM (" + sql + ")" + alias);
+        return subquery(nameOf(node, traits), traits).map(sql -> {
+            // Neither ONLY nor TABLE takes a subquery.
+            List<Token> before = tokensBefore(statement, node.location());
+            int start = before.size();
+            int closing = 0;
+            if (!node.flag("inh")) {
+                closing = before.getLast().text(statement.source()).equals("(") ? 1 : 0;
+                start -= 1 + closing;
+            }
+            boolean shorthand = before.get(start - 1).text(statement.source()).equalsIgnoreCase("table");
+            start -= shorthand ? 1 : 0;
+            return new Edit(
+                    start == before.size() ? node.location() : before.get(start).start(),
+                    before.size() - start + tokens + closing,
+                    (shorthand ? "SELECT * FROM (" : "(") + sql + ")" + alias);
         });
     }
 
-    private Optional<String> subquery(Name name, Set<String> mentioned) {
+    private Optional<Edit> copy(Node copy, Traits traits) {
+        Node relation = copy.child("relation");
+        List<String> columns = copy.names("attlist");
+        String outputs =
+                columns.isEmpty() ? "*" : columns.stream().map(Name::quote).collect(Collectors.joining(", "));
+        return Optional.of(nameOf(relation, traits))
+                .filter(name -> Overlay.ALL.containsKey(name.name()))
+                .flatMap(name -> subquery(name, traits))
+                .map(sql -> new Edit(
+                        relation.location(),
+                        tokensOf(relation) + (columns.isEmpty() ? 0 : 2 * columns.size() + 1),
+                        "(SELECT " + outputs + " FROM (" + sql + ") x)"));
+    }
+
+    private static Name nameOf(Node relation, Traits traits) {
+        return relation.has("schemaname")
+                ? relation.relationName()
+                : traits.unqualified().apply(relation.text("relname"));
+    }
+
+    private static int tokensOf(Node relation) {
+        return relation.has("catalogname") ? 5 : relation.has("schemaname") ? 3 : 1;
+    }
+
+    private Optional<String> subquery(Name name, Traits traits) {
         Overlay overlay = "pg_catalog".equals(name.schema()) ? Overlay.ALL.get(name.name()) : null;
         if (overlay != null) {
-            return Optional.of(overlay.sql(name.name(), system.columns(name.name(), mentioned)));
+            return Optional.of((traits.mentioned().contains("pg_get_expr")
+                            ? Overlay.PRINTABLE.getOrDefault(name.name(), overlay)
+                            : overlay)
+                    .sql(name.name(), system.columns(name.name(), traits.mentioned())));
         }
         if (!system.isExpandable(name)) {
             return Optional.empty();
         }
-        if (!expanded.containsKey(name)) {
-            expanded.put(name, expand(system.definition(name)));
+        // One view's expansion can need another's, which computeIfAbsent does not allow.
+        Expansion key = new Expansion(name, traits.searches());
+        String sql = expanded.get(key);
+        if (sql == null) {
+            sql = edit(
+                            ParsedStatement.parse(system.definition(name)),
+                            key.searches(),
+                            true,
+                            bare -> new Name("pg_catalog", bare))
+                    .sql();
+            expanded.put(key, sql);
         }
-        return expanded.getOrDefault(name, Optional.empty());
+        return Optional.of(sql);
     }
 
-    /** Nothing if the definition is in a grammar newer than the parser's. */
-    private Optional<String> expand(String definition) {
-        ParsedStatement parsed;
-        try {
-            parsed = ParsedStatement.parse(definition);
-        } catch (SqlException _) {
-            return Optional.empty();
-        }
-        return Optional.of(edit(parsed, true));
+    /** With a first argument {@code true}, pg_get_viewdef refuses to give a sealed definition. */
+    private static List<Edit> function(Node call, boolean searches) {
+        List<String> name = call.names("funcname");
+        String opening = searches && name.getLast().equals(DefinitionUses.FUNCTION) ? "(true, " : "(";
+        return isReplaced(call)
+                ? List.of(new Edit(call.location(), 2 * name.size(), "blindfold." + name.getLast() + opening))
+                : List.of();
     }
 
-    private static Optional<Edit> function(Node call) {
+    private static boolean isReplaced(Node call) {
         List<String> name = call.names("funcname");
         boolean builtin =
                 name.size() == 1 || (name.size() == 2 && name.getFirst().equals("pg_catalog"));
-        return builtin && FUNCTIONS.contains(name.getLast())
-                ? Optional.of(new Edit(call.location(), 2 * name.size() - 1, "blindfold." + name.getLast()))
-                : Optional.empty();
+        return builtin && FUNCTIONS.contains(name.getLast());
     }
 
     /** A subquery has no schema, so {@code pg_catalog.pg_class.oid} loses its first part. */
-    private Optional<Edit> column(Node reference) {
+    private Optional<Edit> column(Node reference, Traits traits) {
         List<String> name = reference.names("fields");
         return name.size() == 3
-                        && subquery(new Name(name.get(0), name.get(1)), Set.of())
-                                .isPresent()
+                        && subquery(new Name(name.get(0), name.get(1)), traits).isPresent()
                 ? Optional.of(new Edit(reference.location(), 2, " "))
                 : Optional.empty();
     }
@@ -208,35 +324,12 @@ public final class Introspection {
         return source.has("alias") ? source.child("alias").text("aliasname") : source.text("relname");
     }
 
-    /** The first word of {@code TABLE name}, which takes no subquery. */
-    private static @Nullable Token tableKeywordBefore(ParsedStatement statement, int location) {
+    private static List<Token> tokensBefore(ParsedStatement statement, int location) {
         Lexer lexer = new Lexer(statement.source(), statement.start());
-        Token last = null;
+        List<Token> tokens = new ArrayList<>();
         for (Token token = lexer.next(); token != null && token.start() < location; token = lexer.next()) {
-            last = token;
+            tokens.add(token);
         }
-        return last != null && last.text(statement.source()).equalsIgnoreCase("table") ? last : null;
-    }
-
-    private static String apply(ParsedStatement statement, List<Edit> edits) {
-        byte[] source = statement.source();
-        StringBuilder text = new StringBuilder();
-        int copied = statement.start();
-        edits.sort(Comparator.comparingInt(Edit::location));
-        for (Edit edit : edits) {
-            // The grammar repeats some nodes, as it does the source of SET (a, b) = (SELECT ...).
-            if (edit.location() < copied) {
-                continue;
-            }
-            text.append(new String(source, copied, edit.location() - copied, UTF_8))
-                    .append(edit.text());
-            copied = edit.location();
-            Lexer lexer = new Lexer(source, copied);
-            for (int i = 0; i < edit.tokens(); i++) {
-                copied = requireNonNull(lexer.next()).end();
-            }
-        }
-        return text.append(new String(source, copied, statement.end() - copied, UTF_8))
-                .toString();
+        return tokens;
     }
 }

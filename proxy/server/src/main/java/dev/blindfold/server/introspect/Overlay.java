@@ -31,6 +31,9 @@ record Overlay(
     private static final String NO_OID = "0::pg_catalog.oid";
     private static final String BLANK = "' '::pg_catalog.\"char\"";
 
+    /** Only PostgreSQL can make the tree of an expression, and any one says that there is an expression. */
+    private static final String SOME_TREE = "blindfold.some_tree()";
+
     /** By the catalog's name. */
     static final Map<String, Overlay> ALL = Map.ofEntries(
             Map.entry("pg_namespace", keeping(outside("oid"))),
@@ -38,7 +41,7 @@ record Overlay(
             Map.entry("pg_proc", keeping(outside("pronamespace"))),
             Map.entry("pg_operator", keeping(outside("oprnamespace"))),
             Map.entry("pg_extension", keeping(outside("extnamespace"))),
-            Map.entry("pg_index", keeping(shown("indexrelid"))),
+            Map.entry("pg_index", indexes(false)),
             Map.entry("pg_inherits", keeping(shown("inhrelid"))),
             Map.entry("pg_rewrite", keeping(shown("ev_class"))),
             Map.entry("pg_sequence", keeping(shown("seqrelid"))),
@@ -47,10 +50,16 @@ record Overlay(
             Map.entry("pg_depend", dependencies()),
             Map.entry("pg_class", relations()),
             Map.entry("pg_attribute", attributes()),
-            Map.entry("pg_attrdef", defaults()),
-            Map.entry("pg_constraint", constraints()),
+            Map.entry("pg_attrdef", defaults(false)),
+            Map.entry("pg_constraint", constraints(false)),
+            Map.entry("pg_description", comments()),
+            Map.entry("pg_stats", statistics()),
             Map.entry("pg_seclabel", labels()),
             Map.entry("pg_seclabels", labels()));
+
+    /** For a statement that calls pg_get_expr. In these, text that the proxy's function can print stands for the trees. */
+    static final Map<String, Overlay> PRINTABLE =
+            Map.of("pg_index", indexes(true), "pg_attrdef", defaults(true), "pg_constraint", constraints(true));
 
     /** A subquery with the catalog's columns, and those of its system columns that the statement mentions. */
     String sql(String catalog, List<Column> columns) {
@@ -80,8 +89,51 @@ record Overlay(
 
     /** pg_dump complains of the members of an extension that it was not shown. */
     private static Overlay dependencies() {
-        return keeping("x.refclassid OPERATOR(pg_catalog.<>) " + classOid("pg_extension") + " OR "
-                + notIn("refobjid", "pg_extension", "extnamespace"));
+        return new Overlay(
+                "x.refclassid OPERATOR(pg_catalog.<>) " + classOid("pg_extension") + " OR "
+                        + notIn("refobjid", "pg_extension", "extnamespace"),
+                Map.of(),
+                "added_dependencies",
+                given(
+                        Map.of("objsubid", "0", "refclassid", classOid("pg_class")),
+                        "classid",
+                        "objid",
+                        "refobjid",
+                        "refobjsubid",
+                        "deptype"));
+    }
+
+    private static Overlay comments() {
+        return new Overlay(
+                "true",
+                Map.of(),
+                "added_comments",
+                given(Map.of("classoid", classOid("pg_constraint"), "objsubid", "0"), "objoid", "description"));
+    }
+
+    /** Those of ciphertext say nothing of the values, so an encrypted column looks as if it had not been analysed. */
+    private static Overlay statistics() {
+        return keeping(
+                "x.schemaname OPERATOR(pg_catalog.<>) 'blindfold' AND NOT pg_catalog.starts_with(x.attname, 'bf$')"
+                        + " AND NOT EXISTS (SELECT FROM blindfold.placements p WHERE x.schemaname" + EQUALS
+                        + "p.schema_name AND x.tablename"
+                        + EQUALS + "p.relation_name AND x.attname" + EQUALS + "p.column_name)");
+    }
+
+    private static Overlay indexes(boolean printable) {
+        String isUsers = "x.indexrelid" + IS_USERS;
+        String keys = "(blindfold.declared_keys(x.indexrelid)).";
+        Map<String, String> changed = new HashMap<>();
+        Stream.of("indkey", "indcollation", "indclass")
+                .forEach(column -> changed.put(column, ifAny(isUsers, keys + column, column)));
+        changed.put(
+                "indexprs",
+                printable
+                        ? "CASE WHEN x.indexprs IS NOT NULL OR " + keys
+                                + "folds THEN pg_catalog.concat('<', x.indexrelid, '>') END"
+                        : ifAny("x.indexprs IS NULL AND " + keys + "folds", SOME_TREE, "indexprs"));
+        changed.put("indpred", "CASE WHEN x.indpred IS NULL OR " + keys + "whole THEN NULL ELSE x.indpred END");
+        return new Overlay(shown("indexrelid"), changed, null, Map.of());
     }
 
     private static Overlay relations() {
@@ -106,9 +158,11 @@ record Overlay(
         String mayBeCell = "x.atttypid" + IS_USERS;
         String isCompanion = "pg_catalog.starts_with(x.attname, 'bf$')";
         Map<String, String> changed = new HashMap<>();
-        for (String column : List.of("atttypid", "atttypmod", "attlen", "attbyval", "attalign", "attstorage")) {
+        for (String column : List.of("atttypid", "atttypmod", "attlen", "attbyval", "attalign")) {
             changed.put(column, ifAny(mayBeCell, "(blindfold.declared_type(x.atttypid))." + column, column));
         }
+        changed.put(
+                "attstorage", ifAny(mayBeCell, "blindfold.swapped_storage(x.atttypid, x.attstorage)", "attstorage"));
         changed.put("attcollation", ifAny(mayBeCell, "blindfold.declared_collation(x.atttypid)", "attcollation"));
         changed.put("atthasdef", ifAny(mayBeCell, "blindfold.has_default(x.atttypid, x.attrelid)", "atthasdef"));
         Map.of(
@@ -121,9 +175,22 @@ record Overlay(
                         column,
                         "CASE WHEN %s THEN %s ELSE %s END"
                                 .formatted(isCompanion, value, changed.getOrDefault(column, "x." + column))));
+        // An index has attributes too, named and typed after its keys.
+        String key = " FROM blindfold.companion_keys(x.attrelid) k WHERE k.place" + EQUALS + "x.attnum)";
+        String isKey = isCompanion + " AND EXISTS (SELECT" + key;
+        String isTrigrams = "(SELECT CASE WHEN k.facet" + EQUALS + "'grams' THEN ";
+        Map.of(
+                        "attname", isTrigrams + "k.attname ELSE k.facet::pg_catalog.name END" + key,
+                        "atttypid", isTrigrams + "23 ELSE 25 END::pg_catalog.oid" + key,
+                        "attisdropped", "false")
+                .forEach((column, value) -> changed.put(
+                        column, "CASE WHEN %s THEN %s ELSE %s END".formatted(isKey, value, changed.get(column))));
         String precedes = "x.attnum OPERATOR(pg_catalog.<) blindfold.last_column(x.attrelid)";
         return new Overlay(
-                shown("attrelid") + " AND (NOT " + isCompanion + " OR " + precedes + ")", changed, null, Map.of());
+                shown("attrelid") + " AND (NOT " + isCompanion + " OR " + precedes + " OR " + isKey + ")",
+                changed,
+                null,
+                Map.of());
     }
 
     /** The value, where the cheap test passes and it is not null, and otherwise the column. */
@@ -132,27 +199,27 @@ record Overlay(
     }
 
     /** A mirror's expression is hidden with its column. */
-    private static Overlay defaults() {
+    private static Overlay defaults(boolean printable) {
         String isHidden = "EXISTS (SELECT FROM pg_catalog.pg_attribute a WHERE a.attrelid" + EQUALS
                 + "x.adrelid AND a.attnum" + EQUALS + "x.adnum AND pg_catalog.starts_with(a.attname, 'bf$'))";
         return new Overlay(
                 shown("adrelid") + " AND NOT " + isHidden,
-                Map.of("adbin", "x.adbin::pg_catalog.text"),
+                printable ? Map.of("adbin", "x.adbin::pg_catalog.text") : Map.of(),
                 "added_defaults",
-                given(Map.of(), "oid", "adrelid", "adnum", "adbin"));
+                given(Map.of("adbin", printable ? "y.adbin" : SOME_TREE), "oid", "adrelid", "adnum"));
     }
 
-    private static Overlay constraints() {
+    private static Overlay constraints(boolean printable) {
         Map<String, String> fixed =
-                new HashMap<>(Map.of("contype", "'c'", "convalidated", "true", "conenforced", "true"));
+                new HashMap<>(Map.of("contype", "'c'", "conbin", printable ? "y.conbin" : SOME_TREE));
         Stream.of("condeferrable", "condeferred", "connoinherit", "conperiod")
                 .forEach(column -> fixed.put(column, "false"));
         Stream.of("contypid", "conindid", "conparentid", "confrelid").forEach(column -> fixed.put(column, NO_OID));
         Stream.of("confupdtype", "confdeltype", "confmatchtype").forEach(column -> fixed.put(column, BLANK));
         return new Overlay(
                 outside("connamespace"),
-                Map.of("conbin", "x.conbin::pg_catalog.text"),
-                "added_checks",
+                printable ? Map.of("conbin", "x.conbin::pg_catalog.text") : Map.of(),
+                "declared_checks",
                 given(
                         fixed,
                         "oid",
@@ -162,7 +229,8 @@ record Overlay(
                         "conislocal",
                         "coninhcount",
                         "conkey",
-                        "conbin"));
+                        "convalidated",
+                        "conenforced"));
     }
 
     private static Overlay labels() {

@@ -1,6 +1,7 @@
 package dev.blindfold.server.session;
 
 import dev.blindfold.server.backend.Row;
+import dev.blindfold.server.introspect.EditedText;
 import dev.blindfold.server.observe.Route;
 import dev.blindfold.server.wire.Formats;
 import dev.blindfold.server.wire.Message;
@@ -13,6 +14,7 @@ import dev.blindfold.sql.value.SqlType;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,10 +37,25 @@ sealed interface Command {
      * It concerns no encrypted column, so its messages pass through.
      *
      * @param effect what the session must note once it has sent it for execution
+     * @param writtenPosition takes an error's position from this text to the client's statement
      */
-    record Relayed(String sql, Runnable effect, BooleanSupplier current, boolean showsViews) implements Command {
+    record Relayed(
+            String sql, Runnable effect, BooleanSupplier current, boolean showsViews, IntUnaryOperator writtenPosition)
+            implements Command {
+        Relayed(String sql, Runnable effect, BooleanSupplier current, boolean showsViews) {
+            this(sql, effect, current, showsViews, IntUnaryOperator.identity());
+        }
+
+        Relayed(EditedText text, Runnable effect, BooleanSupplier current) {
+            this(text.sql(), effect, current, text.sql().contains("blindfold.pg_get_viewdef"), text::writtenPosition);
+        }
+
+        Relayed with(Runnable otherEffect, BooleanSupplier otherCurrent) {
+            return new Relayed(sql, otherEffect, otherCurrent, showsViews, writtenPosition);
+        }
+
         Relayed(String sql, Runnable effect, BooleanSupplier current) {
-            this(sql, effect, current, sql.contains("blindfold.pg_get_viewdef"));
+            this(sql, effect, current, false);
         }
 
         /** Passes a message of its answer to the client. */

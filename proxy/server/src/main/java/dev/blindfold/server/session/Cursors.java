@@ -42,13 +42,13 @@ final class Cursors {
         int options = node.number("options");
         RowCommands.Resolved resolved = RowCommands.resolve(state, statement, node.child("query"));
         if (!resolved.isEncrypted()) {
-            return new Command.Relayed(
-                    resolved.relayed().sql(),
-                    () -> {
-                        state.backend().then(() -> byName.put(name, new Cursor(options, null)));
-                        state.awaitBeforeNext();
-                    },
-                    resolved.current());
+            return resolved.relayed()
+                    .with(
+                            () -> {
+                                state.backend().then(() -> byName.put(name, new Cursor(options, null)));
+                                state.awaitBeforeNext();
+                            },
+                            resolved.current());
         }
         Planned planned = resolved.planning().plan(node.child("query"), declared);
         if (planned.writes()) {

@@ -60,8 +60,7 @@ final class Explain {
         if (inner.is("ExecuteStmt")) {
             Prepared target = named.target(inner);
             if (target.command() instanceof Command.Relayed) {
-                return new Command.Relayed(
-                        resolved.plainOnly("EXPLAIN").sql(), state::settingsChanged, named.unchanged(target));
+                return resolved.plainOnly("EXPLAIN").with(state::settingsChanged, named.unchanged(target));
             }
             return new Command.Local(
                     () -> Command.Shape.oneColumn(List.of(), COLUMN, type),

@@ -47,11 +47,15 @@ final class Replies {
                     return RewrittenErrors.explain(error, piped.plan().text(), source);
                 }
                 String position = error.fields().get(SqlException.POSITION);
-                return position == null || source.start() == 0
-                        ? error
-                        : error.with(
-                                SqlException.POSITION,
-                                Integer.toString(Integer.parseInt(position) + source.position(source.start()) - 1));
+                if (position == null) {
+                    return error;
+                }
+                int sent = Integer.parseInt(position);
+                int written = command instanceof Command.Relayed it
+                        ? it.writtenPosition().applyAsInt(sent)
+                        : sent;
+                return error.with(
+                        SqlException.POSITION, Integer.toString(written + source.position(source.start()) - 1));
             }
         };
     }

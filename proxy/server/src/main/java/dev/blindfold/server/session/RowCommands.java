@@ -3,6 +3,7 @@ package dev.blindfold.server.session;
 import dev.blindfold.server.backend.Row;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
+import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.wire.Formats;
 import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.bind.References;
@@ -75,6 +76,9 @@ final class RowCommands {
         Planning planning = new Planning(state, statement);
         References references = planning.references(node);
         WriteRights.require(state, node);
+        if (references.usesEncryptedTable()) {
+            Introspection.refuseDescriptions(node, state.catalog());
+        }
         return new Resolved(
                 statement,
                 planning,
@@ -94,7 +98,8 @@ final class RowCommands {
         }
 
         Command.Relayed relayed() {
-            return new Command.Relayed(state.catalog().introspection().rewrite(statement), effect, current());
+            return new Command.Relayed(
+                    state.catalog().introspection().rewrite(statement, state.catalog()), effect, current());
         }
 
         Command.Relayed plainOnly(String what) {

@@ -1,6 +1,8 @@
 package dev.blindfold.server.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Stack;
@@ -186,6 +188,37 @@ class IntrospectionTest {
                 \\dp staff
                 """;
         assertThat(Tools.psql(STACK.proxied(), script)).isEqualTo(Tools.psql(STACK.plain(), script));
+    }
+
+    @Test
+    void everyWayToNameACatalog() {
+        String script = """
+                \\d staff_lower
+                SELECT atttypid::regtype FROM ONLY pg_attribute WHERE attrelid = 'teams'::regclass AND attnum > 0 ORDER BY attnum;
+                SELECT count(*) FROM (TABLE ONLY (pg_catalog.pg_extension)) e;
+                COPY pg_extension (extname, extversion) TO STDOUT;
+                CREATE TEMP TABLE copied AS SELECT data_type FROM information_schema.columns WHERE table_name = 'teams' ORDER BY 1;
+                TABLE copied;
+                SET search_path = information_schema;
+                SELECT data_type FROM columns WHERE table_name = 'teams' ORDER BY 1;
+                """;
+        assertThat(Tools.psql(STACK.proxied(), script)).isEqualTo(Tools.psql(STACK.plain(), script));
+        assertThatThrownBy(() -> Tools.rows(STACK.proxied(), "SELECT code, atttypid FROM teams, pg_attribute"))
+                .hasMessageContaining("both an encrypted table and pg_attribute");
+    }
+
+    @Test
+    void anErrorPointsAtWhatTheClientWrote() throws Exception {
+        assertSame(connection ->
+                List.of(catchThrowable(() -> Tools.rows(connection, "SELECT 'é' FROM pg_class, pg_index WHERE nothing"))
+                        .getMessage()));
+    }
+
+    @Test
+    void ciphertextHasNoStatistics() throws SQLException {
+        STACK.proxied().execute("ANALYZE staff");
+        assertThat(Tools.rows(STACK.proxied(), "SELECT attname FROM pg_stats WHERE tablename = 'staff'"))
+                .containsExactlyInAnyOrder("id", "desk");
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.blindfold.server.e2e;
 
 import static dev.blindfold.server.e2e.SchemaScript.check;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.blindfold.testkit.Stack;
 import java.sql.SQLException;
@@ -114,6 +115,54 @@ class ViewsTest {
     }
 
     @Test
+    void doesNotTakeAnotherOperatorOrConfigurationFromItsReader() throws SQLException {
+        check("""
+                CREATE TABLE t (word varchar, amt int)
+                label t.amt sum
+                INSERT INTO t VALUES ('cats', 1), ('b', 2)
+                CREATE TEXT SEARCH CONFIGURATION own (COPY = english)
+                CREATE VIEW listed AS SELECT sum(amt) FROM t WHERE word IN ('cats', 'c')
+                CREATE VIEW stems AS SELECT to_tsvector('own', word)::text, sum(amt) FROM t GROUP BY 1
+                !0A000 by a string | CREATE VIEW sized AS SELECT pg_relation_size('t'), amt FROM t
+                CREATE SCHEMA @schema_other
+                CREATE TEXT SEARCH CONFIGURATION @schema_other.own (COPY = simple)
+                CREATE FUNCTION always(varchar, varchar) RETURNS boolean RETURN true
+                CREATE OPERATOR @schema_other.= (LEFTARG = varchar, RIGHTARG = varchar, FUNCTION = always)
+                TABLE listed
+                SET search_path = @schema_other, @schema
+                !0A000 other operators | TABLE listed
+                TABLE stems ORDER BY 2
+                SET search_path = @schema
+                TABLE listed
+                !0A000 stems | ALTER TEXT SEARCH CONFIGURATION own RENAME TO mine
+                CREATE TABLE u (word varchar, amt int)
+                SET search_path = @schema, @schema_other
+                CREATE VIEW others AS SELECT amt FROM u WHERE word IS DISTINCT FROM 'x'::varchar
+                !0A000 namesakes | label u.amt store
+                """);
+    }
+
+    @Test
+    void showsItsDefinitionButDoesNotLetItBeSearched() throws SQLException {
+        check("""
+                CREATE TABLE t (word text)
+                CREATE VIEW v AS SELECT word FROM t WHERE word = 'needle'
+                label t.word equality
+                SELECT viewname, definition IS NULL FROM pg_views WHERE schemaname = current_schema()
+                SELECT count(d) > 0 FROM (SELECT 1 AS d, definition FROM pg_views) s
+                SET search_path = pg_catalog
+                SELECT 'AS ' || d FROM (SELECT view_definition AS d FROM information_schema.views WHERE table_schema = '@schema') s
+                SELECT pg_get_viewdef('@schema.v'), * FROM pg_views WHERE schemaname = '@schema'
+                SET search_path = @schema
+                !0A000 searched | SELECT viewname FROM pg_views WHERE definition LIKE '%needle%'
+                !0A000 searched | SELECT length(d) FROM (SELECT pg_get_viewdef('v') AS d) s
+                !0A000 searched | SELECT to_json(x) FROM pg_views x WHERE schemaname = current_schema()
+                !0A000 searched | CREATE TABLE kept AS SELECT pg_get_viewdef('v'::regclass, true)
+                SELECT viewname FROM pg_views WHERE schemaname = 'pg_catalog' AND definition LIKE '%pg_lock_status%'
+                """);
+    }
+
+    @Test
     void readsItsDatesOnce() throws SQLException {
         check("""
                 CREATE TABLE od (at timestamptz, day date, seen timestamptz, note text, amt int)
@@ -183,6 +232,12 @@ class ViewsTest {
                 CREATE VIEW kept AS SELECT f(c), 'sad'::mood, amt FROM o WHERE at > '2024-01-01';
                 CREATE VIEW summed AS SELECT f(c.id), c.name, sum(amt) FROM c JOIN o ON o.c = c.id WHERE m IS NOT NULL GROUP BY c.id;
                 CREATE VIEW own AS SELECT blindfold.product(amt) FROM o, c WHERE blindfold.has_words(name, 'one');
+                CREATE TABLE team (code text PRIMARY KEY);
+                CREATE TABLE player (team text REFERENCES team, n int);
+                SECURITY LABEL FOR blindfold ON COLUMN team.code IS 'equality';
+                INSERT INTO team VALUES ('red');
+                CREATE VIEW signed AS SELECT * FROM player WHERE team IN (SELECT code FROM team) AND n > 0 WITH CHECK OPTION;
+                CREATE VIEW seniors AS SELECT * FROM signed WHERE n > 5 WITH LOCAL CHECK OPTION;
                 """;
         try (Stack first = Stack.start();
                 Stack restored = Stack.start()) {
@@ -193,6 +248,10 @@ class ViewsTest {
                 assertThat(Tools.rows(restored.proxied(), sql)).isNotEmpty().isEqualTo(Tools.rows(first.plain(), sql));
             }
             assertThat(Tools.rows(restored.proxied(), "TABLE own")).containsExactly("30");
+            restored.proxied().execute("INSERT INTO seniors VALUES ('red', 6)");
+            assertThatThrownBy(() -> restored.proxied().execute("INSERT INTO signed VALUES ('red', 0)"))
+                    .hasMessageContaining("check option");
+            assertThat(Tools.rows(restored.proxied(), "TABLE signed")).containsExactly("red|6");
         }
     }
 }

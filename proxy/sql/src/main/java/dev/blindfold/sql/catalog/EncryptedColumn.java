@@ -24,7 +24,36 @@ public record EncryptedColumn(
         @Nullable String defaultSql,
         List<Check> checks) {
     /** A constraint whose expression calls the column {@code value}. */
-    public record Check(String name, String sql) {}
+    public record Check(
+            String name,
+            String expression,
+            State state,
+            @Nullable String comment) {
+        /** Stored by name. */
+        public enum State {
+            VALID,
+            NOT_VALID,
+            NOT_ENFORCED
+        }
+
+        public Check(String name, String expression) {
+            this(name, expression, State.VALID, null);
+        }
+
+        /** What a value must pass. */
+        public String sql() {
+            return state == State.NOT_ENFORCED ? "true" : expression;
+        }
+
+        public Check withComment(@Nullable String text) {
+            return new Check(name, expression, state, text);
+        }
+
+        /** As it is once the existing rows are known to pass. */
+        public Check validated() {
+            return state == State.NOT_VALID ? new Check(name, expression, State.VALID, comment) : this;
+        }
+    }
 
     /** Starts the name of each column's own domain, in the schema {@code blindfold}. */
     public static final String DOMAIN_PREFIX = "cell_";
