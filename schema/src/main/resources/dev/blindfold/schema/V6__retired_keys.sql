@@ -115,3 +115,29 @@ BEGIN
         FROM pg_index WHERE indrelid = cell.attrelid AND (indisunique OR indisexclusion) AND indisready OFFSET 0) i
     WHERE i.computes OR i.keyed;
 END $$;
+
+-- Changes whenever DDL does anything to a relation, to the relations and routines of some names, or to the relations
+-- behind those. It first waits for DDL that holds the relation, and is volatile so that it then sees the outcome.
+CREATE FUNCTION blindfold.witness(target oid, names name[]) RETURNS numeric
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    PERFORM pg_relation_size(target);
+    RETURN (
+        WITH RECURSIVE reached (oid) AS (
+            SELECT target
+            UNION
+            SELECT c.oid FROM unnest(names) name, LATERAL (SELECT oid FROM pg_class WHERE relname = name OFFSET 0) c
+            UNION
+            SELECT d.refobjid FROM reached, LATERAL (SELECT oid FROM pg_rewrite WHERE ev_class = reached.oid OFFSET 0) r,
+            LATERAL (SELECT refobjid FROM pg_depend
+                     WHERE classid = 'pg_rewrite'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass OFFSET 0) d
+        )
+        SELECT sum(hashtextextended(xmin::text, oid::bigint)) FROM (
+            SELECT part.* FROM reached, LATERAL (
+                SELECT oid, xmin FROM pg_class WHERE oid = reached.oid
+                UNION ALL SELECT oid, xmin FROM pg_rewrite WHERE ev_class = reached.oid
+                UNION ALL SELECT oid, xmin FROM pg_trigger WHERE tgrelid = reached.oid OFFSET 0) part
+            UNION ALL
+            SELECT p.* FROM unnest(names) name, LATERAL (SELECT oid, xmin FROM pg_proc WHERE proname = name OFFSET 0) p
+        ) versions);
+END $$;

@@ -136,6 +136,7 @@ public final class BodyAnalysis {
                     names.add(name.name());
                 }
             }
+            session.witnesses().consult(names);
             if (words.isDynamic()) {
                 return Optional.of(subject + " runs dynamic SQL, which could reach encrypted columns");
             }
@@ -158,6 +159,9 @@ public final class BodyAnalysis {
         }
 
         private Optional<String> routine(Body body) {
+            if (!COMPILED.contains(body.language())) {
+                session.witnesses().consult(List.of(body.name()));
+            }
             if (reachedTrigger && body.text().toLowerCase(Locale.ROOT).contains("search_path")) {
                 return Optional.of(body.name() + "() may change search_path unseen");
             }

@@ -19,16 +19,22 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** A session's look-ups, remembered until the catalog or the schema changes, and for two seconds at most. */
+/**
+ * A session's look-ups, remembered until the catalog or the schema changes, and for two seconds at most. Those that
+ * must not be stale for a moment have {@link Witnesses}.
+ */
 final class CachingCatalog implements SessionCatalog {
     /** DDL made directly on the database, or plain DDL through another proxy, is noticed after this long. */
     private static final long FRESH_NANOS = Duration.ofSeconds(2).toNanos();
 
     private static final int MOST_CACHED = 4096;
 
-    private record Cached<T>(Optional<T> value, Snapshot snapshot, long generation, long loaded) {}
+    private record Cached<T>(
+            Optional<T> value, Snapshot snapshot, long generation, long loaded, Witnesses.@Nullable Witness witness) {}
 
     private record Keyed(WrappedKey key, Cells cells) {}
 
@@ -57,6 +63,8 @@ final class CachingCatalog implements SessionCatalog {
         Claims claims = session.claims();
         boolean claimed = claims.add(name.name());
         Lease lease = shared.leases().current();
+        Function<Relation, Witnesses.@Nullable Question> asking =
+                found -> session.witnesses().about(name, found);
         // A replica cannot hear of marks, but it does replay the label's lock.
         if (shared.facts().replica() || lease.isPending(name.name(), claims.pid())) {
             if (claimed) {
@@ -66,12 +74,13 @@ final class CachingCatalog implements SessionCatalog {
                     relations,
                     name,
                     lease,
-                    () -> relationLookup.findLocked(name).map(this::guard));
+                    () -> relationLookup.findLocked(name).map(this::guard),
+                    asking);
         }
         Cached<Relation> cached = relations.get(name);
         return cached != null && isFresh(cached, lease)
                 ? cached.value()
-                : load(relations, name, lease, () -> relationLookup.find(name).map(this::guard));
+                : load(relations, name, lease, () -> relationLookup.find(name).map(this::guard), asking);
     }
 
     @Override
@@ -182,6 +191,11 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public void statementRan() {
+        session.witnesses().expire();
+    }
+
+    @Override
     public void schemaChanged() {
         session.schemaChanged();
     }
@@ -210,7 +224,8 @@ final class CachingCatalog implements SessionCatalog {
                 && cached.generation() == session.generation()
                 && !session.hasWritten()
                 && lease.marks().isEmpty()
-                && System.nanoTime() - cached.loaded() < FRESH_NANOS;
+                && System.nanoTime() - cached.loaded() < FRESH_NANOS
+                && session.witnesses().confirms(cached.witness());
     }
 
     private Relation guard(Relation relation) {
@@ -221,15 +236,24 @@ final class CachingCatalog implements SessionCatalog {
     private <K, T> Optional<T> lookUp(Map<K, Cached<T>> cache, K key, Supplier<Optional<T>> lookup) {
         Lease lease = shared.leases().current();
         Cached<T> cached = cache.get(key);
-        return cached != null && isFresh(cached, lease) ? cached.value() : load(cache, key, lease, lookup);
+        return cached != null && isFresh(cached, lease)
+                ? cached.value()
+                : load(cache, key, lease, lookup, _ -> session.witnesses().aboutCode());
     }
 
-    private <K, T> Optional<T> load(Map<K, Cached<T>> cache, K key, Lease lease, Supplier<Optional<T>> lookup) {
+    private <K, T> Optional<T> load(
+            Map<K, Cached<T>> cache,
+            K key,
+            Lease lease,
+            Supplier<Optional<T>> lookup,
+            Function<T, Witnesses.@Nullable Question> asking) {
         long generation = session.generation();
         long now = System.nanoTime();
         ciphers.clear();
-        Optional<T> found = lookup.get();
         Cached<T> old = cache.remove(key);
+        Witnesses.Witnessed<T> witnessed =
+                session.witnesses().around(lookup, asking, old == null ? null : old.witness());
+        Optional<T> found = witnessed.value();
         if (found.isEmpty()) {
             return found;
         }
@@ -237,7 +261,7 @@ final class CachingCatalog implements SessionCatalog {
             cache.clear();
         }
         Optional<T> value = old != null && old.value().equals(found) ? old.value() : found;
-        cache.put(key, new Cached<>(value, lease.snapshot(), generation, now));
+        cache.put(key, new Cached<>(value, lease.snapshot(), generation, now, witnessed.witness()));
         return value;
     }
 }

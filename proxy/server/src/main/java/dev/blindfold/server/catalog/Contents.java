@@ -105,6 +105,16 @@ record Contents(
                 .collect(Collectors.toUnmodifiableSet());
     }
 
+    /** The encrypted names that several relations have. */
+    Set<String> sharedNames() {
+        Set<String> seen = new HashSet<>();
+        Set<String> shared = new HashSet<>();
+        Stream.concat(Stream.concat(placements.keySet().stream(), expandedViews()), namesakes.stream())
+                .distinct()
+                .forEach(relation -> (seen.contains(relation.name()) ? shared : seen).add(relation.name()));
+        return shared;
+    }
+
     /** Each encrypted column as {@code schema.relation.column}, in order. */
     List<String> columnNames() {
         return placements.entrySet().stream()

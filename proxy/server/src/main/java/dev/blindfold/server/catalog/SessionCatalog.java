@@ -54,6 +54,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** Names may now resolve differently: the search path or role changed, or a savepoint was rolled back. */
     void forgetNames();
 
+    /** A statement has been sent to run, and any code that it reaches may set the search path. */
+    void statementRan();
+
     /** The session ran DDL. Its own look-ups start afresh now, and everybody's when its transaction ends. */
     void schemaChanged();
 

@@ -24,6 +24,7 @@ final class SessionState {
 
     private final Set<String> announced = new HashSet<>();
     private final Temporaries temporaries = new Temporaries();
+    private final Witnesses witnesses = new Witnesses(this);
     private @Nullable Claims claims;
     private @Nullable Snapshot own;
     private String lockedIn = "";
@@ -46,6 +47,10 @@ final class SessionState {
 
     Temporaries temporaries() {
         return temporaries;
+    }
+
+    Witnesses witnesses() {
+        return witnesses;
     }
 
     /** Changes whenever this session's names may resolve differently. */
@@ -201,6 +206,7 @@ final class SessionState {
 
     /** A statement that is sent but unanswered may not have its lock yet, and would then run on the label's new cells. */
     void valuesSent() {
+        witnesses.expire();
         if (claims != null) {
             Runnable release = claims.endBatch();
             backend.then(release, release);

@@ -11,6 +11,7 @@ final class Snapshot {
     private final Contents contents;
     private final Set<String> encryptedNames;
     private volatile @Nullable ColumnPlaces places;
+    private final Set<String> sharedNames;
 
     Snapshot(Stamp stamp, int lastId, Set<StoredRow> rows, Contents contents) {
         this.stamp = stamp;
@@ -18,6 +19,7 @@ final class Snapshot {
         this.rows = rows;
         this.contents = contents;
         this.encryptedNames = contents.encryptedNames();
+        this.sharedNames = contents.sharedNames();
     }
 
     Stamp stamp() {
@@ -44,6 +46,11 @@ final class Snapshot {
             places = known;
         }
         return known;
+    }
+
+    /** Whether an encrypted relation of this name is not the only relation of the name. */
+    boolean isSharedName(String name) {
+        return sharedNames.contains(name);
     }
 
     /** Whether some schema has an encrypted relation of this name. */

@@ -181,6 +181,7 @@ final class SessionState implements Context {
     /** Notes that a client's statement has been sent for execution in this batch. */
     void executed() {
         batchHasWork = true;
+        catalog.statementRan();
     }
 
     boolean batchHasWork() {
