@@ -124,7 +124,7 @@ public class ProxyApplication {
                     client,
                     backend,
                     catalog.forClient(backend),
-                    finishing.newFinisher());
+                    finishing.newFinisher(backend.channel()));
         };
     }
 

@@ -19,7 +19,7 @@ record DatabaseFacts(DatabaseBuild build, boolean replica) {
             SELECT current_setting('server_version_num')::integer / 10000, pg_is_in_recovery(),
                    pg_encoding_to_char(encoding), coalesce(fields ->> 'datlocprovider', 'c'), datcollate, datctype,
                    coalesce(fields ->> 'datlocale', fields ->> 'daticulocale'),
-                   coalesce(pg_database_collation_actual_version(oid), '')
+                   coalesce(pg_database_collation_actual_version(oid), ''), coalesce(' ' || (fields ->> 'daticurules'), '')
             FROM pg_database d, to_jsonb(d) fields WHERE datname = current_database()""";
 
     static DatabaseFacts read(SqlChannel database) {
@@ -33,7 +33,7 @@ record DatabaseFacts(DatabaseBuild build, boolean replica) {
         char provider = row.text(3).charAt(0);
         Collation collation = provider == 'c'
                 ? new Collation(provider, row.text(4), row.text(5), true)
-                : new Collation(provider, row.text(6), row.text(6), true);
+                : new Collation(provider, row.text(6) + row.text(8), row.text(6), true);
         return new DatabaseFacts(new DatabaseBuild(row.integer(0), collation, row.text(7)), row.flag(1));
     }
 }

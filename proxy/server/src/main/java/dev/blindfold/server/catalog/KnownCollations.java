@@ -11,7 +11,8 @@ public final class KnownCollations {
     /** The column that names an ICU or builtin locale differs between versions. */
     private static final String DESCRIBED = """
             SELECT * FROM (
-              SELECT c.collprovider::pg_catalog.text AS provider, coalesce(c.collcollate, locale) AS sorting,
+              SELECT c.collprovider::pg_catalog.text AS provider,
+                     pg_catalog.concat_ws(' ', coalesce(c.collcollate, locale), j OPERATOR(pg_catalog.->>) 'collicurules') AS sorting,
                      coalesce(c.collctype, locale) AS folding, c.collisdeterministic, n.nspname, c.collname, c.oid
               FROM pg_catalog.pg_collation c
               JOIN pg_catalog.pg_namespace n ON n.oid OPERATOR(pg_catalog.=) c.collnamespace,

@@ -14,10 +14,12 @@ final class ClientFinisher implements Finisher {
     private record Known(Settings settings, Values values) {}
 
     private final FinishingDatabase database;
+    private final @Nullable SqlChannel upstream;
     private final Set<Use> uses = ConcurrentHashMap.newKeySet();
     private volatile @Nullable Known last;
 
-    ClientFinisher(FinishingDatabase database) {
+    ClientFinisher(FinishingDatabase database, @Nullable SqlChannel upstream) {
+        this.upstream = upstream;
         this.database = database;
     }
 
@@ -26,7 +28,7 @@ final class ClientFinisher implements Finisher {
         Use use = new Use(database);
         uses.add(use);
         try {
-            return use.run(settings, channel -> work.apply(use.guarded(channel, settings)));
+            return use.run(settings, channel -> work.apply(withCollations(use.guarded(channel, settings), settings)));
         } finally {
             uses.remove(use);
         }
@@ -51,5 +53,11 @@ final class ClientFinisher implements Finisher {
     @Override
     public void cancel() {
         uses.forEach(Use::cancel);
+    }
+
+    private SqlChannel withCollations(SqlChannel channel, Settings settings) {
+        return upstream == null
+                ? channel
+                : new UserCollations(channel, upstream, database.mayBeUnlike(), work -> use(settings, work));
     }
 }

@@ -38,7 +38,7 @@ final class DatabaseValues implements Values {
             SELECT quote_ident(collname) FROM pg_collation c, to_jsonb(c) j
             WHERE collprovider::text = $1 AND collencoding IN (-1, pg_char_to_encoding('UTF8'))
               AND CASE collprovider WHEN 'c' THEN lower(replace(collctype, '-', '')) = lower(replace($2, '-', ''))
-                  ELSE coalesce(j ->> 'colllocale', j ->> 'colliculocale', collcollate) = $3 END
+                  ELSE coalesce(j ->> 'colllocale', j ->> 'colliculocale', collcollate) = $2 END
             LIMIT 1""";
 
     private final Finisher finisher;
@@ -148,7 +148,7 @@ final class DatabaseValues implements Values {
     }
 
     private String nameOf(Collation collation) {
-        return firstText(Request.of(FIND_COLLATION, collation.provider(), collation.ctype(), collation.collate()))
+        return firstText(Request.of(FIND_COLLATION, collation.provider(), collation.ctype()))
                 .orElseThrow(() -> SqlException.refusal(
                         "the proxy cannot change the case of text in locale \"" + collation.collate() + "\"",
                         "Install the locale on the proxy's machine, and restart the proxy."));

@@ -1,5 +1,6 @@
 package dev.blindfold.server.finisher;
 
+import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.value.Collation;
@@ -45,7 +46,12 @@ public final class FinishingDatabase implements AutoCloseable {
 
     /** For one client. It holds nothing between uses, so it needs no closing. */
     public Finisher newFinisher() {
-        return new ClientFinisher(this);
+        return new ClientFinisher(this, null);
+    }
+
+    /** For a client whose statements may name users' collations, which are read on its connection to the database. */
+    public Finisher newFinisher(SqlChannel upstream) {
+        return new ClientFinisher(this, upstream);
     }
 
     @Override
@@ -61,6 +67,10 @@ public final class FinishingDatabase implements AutoCloseable {
 
     Collation collation() {
         return options.collation();
+    }
+
+    boolean mayBeUnlike() {
+        return options.mayBeUnlike();
     }
 
     SystemZones zones() {

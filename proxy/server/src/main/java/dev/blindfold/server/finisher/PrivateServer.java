@@ -178,7 +178,9 @@ final class PrivateServer implements AutoCloseable {
                 installation.programs().toString(),
                 Long.toString(options.memoryKilobytes()),
                 resource("private.conf") + "work_mem = " + options.workKilobytes(),
-                resource("setup.sql") + (options.needsGuards(installation) ? guards : "")));
+                resource("setup.sql")
+                        + resource("collations.sql")
+                        + (options.needsGuards(installation) ? guards : "")));
         command.addAll(options.localeOptions());
         return command;
     }

@@ -2,6 +2,7 @@ package dev.blindfold.server.finisher;
 
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.value.Collation;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +57,10 @@ record ServerOptions(DatabaseBuild upstream, Map<String, String> environment) {
     List<String> localeOptions() {
         Collation collation = collation();
         return switch (collation.provider()) {
-            case 'i' -> List.of("--locale=C", "--locale-provider=icu", "--icu-locale=" + collation.collate());
+            case 'i' ->
+                Lists.concat(
+                        List.of("--locale=C", "--locale-provider=icu", "--icu-locale=" + collation.ctype()),
+                        collation.rules().isEmpty() ? List.of() : List.of("--icu-rules=" + collation.rules()));
             case 'b' -> List.of("--locale=C", "--locale-provider=builtin", "--builtin-locale=" + collation.collate());
             default -> List.of("--locale=C", "--lc-collate=" + collation.collate(), "--lc-ctype=" + collation.ctype());
         };

@@ -138,7 +138,7 @@ public final class FastValues implements Values {
     }
 
     private static boolean foldsAsAscii(Datum text, Collation collation) {
-        String locale = collation.provider() == 'c' ? collation.ctype() : collation.collate();
+        String locale = collation.ctype();
         if (collation.provider() != 'i' && (locale.equals("C") || locale.equals("POSIX"))) {
             return true;
         }

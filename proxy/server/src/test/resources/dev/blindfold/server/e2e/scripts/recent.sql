@@ -78,3 +78,10 @@ WITH m AS (MERGE INTO bills b USING towns t ON b.id = t.size WHEN MATCHED THEN U
 MERGE INTO bills b USING towns t ON b.id = t.size WHEN NOT MATCHED BY SOURCE THEN UPDATE SET total = total + 1 /* refused */;
 SELECT merge_action(), upper(note) FROM people /* fails */;
 SELECT * FROM bills;
+CREATE COLLATION b_first (provider = icu, locale = 'und', rules = '&b < a');
+CREATE TABLE lettered (letter text COLLATE b_first);
+SECURITY LABEL FOR blindfold ON COLUMN lettered.letter IS 'store';
+INSERT INTO lettered VALUES ('a'), ('b'), ('c');
+SELECT string_agg(letter, '' ORDER BY letter) FROM lettered;
+SECURITY LABEL FOR blindfold ON COLUMN lettered.letter IS NULL;
+SELECT string_agg(letter, '' ORDER BY letter) FROM lettered;

@@ -11,8 +11,8 @@ SELECT id FROM people WHERE upper(town) || note = ANY (ARRAY(SELECT upper(town) 
 CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 ALTER TABLE people ADD nick text COLLATE caseless DEFAULT 'Bo', ADD extra json DEFAULT '{"a": 1}';
 SELECT id, nick FROM people WHERE name LIKE 'Ann%Zebu7';
-SELECT id FROM people WHERE note = nick /* refused */;
-SELECT id FROM people WHERE note = 'Zebu7' COLLATE caseless /* refused */;
+SELECT id FROM people WHERE note = nick;
+SELECT id FROM people WHERE note = 'Zebu7' COLLATE caseless;
 SELECT p.id, p.extra, p.extra ->> 'a', count(*) FROM people p, towns WHERE p.name LIKE 'Ann%Zebu7' GROUP BY p.id;
 CREATE FUNCTION near(text, text) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN left($1, 1) = left($2, 1);
 CREATE OPERATOR %% (FUNCTION = near, LEFTARG = text, RIGHTARG = text);
