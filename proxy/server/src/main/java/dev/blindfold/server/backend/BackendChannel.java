@@ -56,7 +56,9 @@ final class BackendChannel implements SqlChannel {
     @Override
     public String runRepeated(Request request, Consumer<Row> sink) {
         String name = kept.get(request.sql());
-        if (name == null && QUOTED_CLOCK.matcher(request.sql()).find()) {
+        if (name == null
+                && (!request.changed().isEmpty()
+                        || QUOTED_CLOCK.matcher(request.sql()).find())) {
             return run(request, sink);
         }
         if (name == null) {
@@ -119,9 +121,22 @@ final class BackendChannel implements SqlChannel {
     }
 
     private void bind(String portal, Request request) {
+        request.changed().forEach(it -> setLocally(it.setting(), it.atParse()));
         parse(request.sql(), request.types());
+        request.changed().forEach(it -> setLocally(it.setting(), it.current()));
         backend.close('P', portal, Reply.IGNORE);
         backend.bind(new Bind(portal, NAME, request.parameters(), request.results()), Reply.IGNORE);
+    }
+
+    private void setLocally(String setting, String value) {
+        String name = NAME + " setting";
+        Request request = Request.of("SELECT pg_catalog.set_config($1, $2, true)", setting, value);
+        backend.close('S', name, Reply.IGNORE);
+        backend.parse(new Parse(name, request.sql(), request.types()), Reply.IGNORE);
+        backend.bind(new Bind(name, name, request.parameters(), request.results()), Reply.IGNORE);
+        backend.execute(name, 0, Reply::endsExecute);
+        backend.close('P', name, Reply.IGNORE);
+        backend.close('S', name, Reply.IGNORE);
     }
 
     private static Reply rows(Consumer<Row> sink, StringBuilder tag) {

@@ -13,6 +13,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.plan.Literals;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
@@ -28,6 +29,7 @@ import dev.blindfold.sql.value.Settings;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,7 @@ public final class Execution {
     private final Context context;
     private final ParsedStatement source;
     private final List<Parameter> arguments;
+    private final @Nullable Literals literals;
     private final Sources sources;
     private final Interruption interruption;
     private @Nullable StagedRows staged;
@@ -53,7 +56,8 @@ public final class Execution {
                         i -> new Parameter(
                                 planned.parameters().get(i),
                                 arguments.get(i).binary(),
-                                arguments.get(i).bytes())));
+                                arguments.get(i).bytes())),
+                planned.literals());
         for (EncryptedColumn column : planned.reads()) {
             if (!context.identity().mayDecrypt(column)) {
                 throw new SqlException(
@@ -67,11 +71,16 @@ public final class Execution {
     }
 
     Execution(Context context, ParsedStatement source, List<Parameter> typed) {
+        this(context, source, typed, null);
+    }
+
+    private Execution(Context context, ParsedStatement source, List<Parameter> typed, @Nullable Literals literals) {
+        this.literals = literals;
         this.context = context;
         this.source = source;
         this.arguments = typed;
         this.interruption = new Interruption(context);
-        this.sources = new Sources(context, typed, this::compute);
+        this.sources = new Sources(context, typed, literals == null ? Map.of() : literals.values(), this::compute);
     }
 
     /** The parameters and outputs as the client is to see them. This may ask the database. */
@@ -114,7 +123,7 @@ public final class Execution {
     public String run(
             Plan.Direct plan, Printed statement, List<Parameter> parameters, Formats formats, Consumer<Row> sink) {
         RowDecoder decoder = decoder(plan, formats);
-        Request request = new Request(statement.sql(), parameters, decoder.databaseFormats());
+        Request request = request(statement.sql(), parameters, decoder.databaseFormats());
         context.observer().sending(statement.sql());
         List<Row> held = new ArrayList<>();
         Budget budget = new Budget(Long.MAX_VALUE);
@@ -135,6 +144,22 @@ public final class Execution {
         try (var _ = context.observer().time(Stage.ENCRYPT)) {
             return Lists.map(plan.slots(), new SlotFiller(context, sources, arguments, staged, interruption)::fill);
         }
+    }
+
+    /** A statement of the plan's, whose literals mean what they did when the client's was prepared. */
+    public Request request(String sql, List<Parameter> parameters, Formats formats) {
+        if (literals == null) {
+            return new Request(sql, parameters, formats);
+        }
+        Settings then = literals.settings();
+        Settings now = context.settings();
+        return new Request(
+                sql,
+                parameters,
+                formats,
+                Lists.map(
+                        then.differences(now, Settings.READING),
+                        name -> new Request.Changed(name, then.get(name), now.get(name))));
     }
 
     public RowDecoder decoder(Plan.Direct plan, Formats formats) {
@@ -174,28 +199,26 @@ public final class Execution {
         opaque.forEach(carrier -> binary.set(carrier.output(), true));
         long[] count = {0};
         Settings settings = context.settings();
+        Request request = request(plan.text().sql(), parameters, new Formats(binary));
         RewrittenErrors.explaining(
                 plan.text(),
                 source,
                 () -> context.finisher()
                         .use(
                                 settings,
-                                channel -> channel.run(
-                                        new Request(plan.text().sql(), parameters, new Formats(binary)), row -> {
-                                            count[0]++;
-                                            for (Plan.Carrier carrier : opaque) {
-                                                row.values()
-                                                        .set(
-                                                                carrier.output(),
-                                                                Lists.ifPresent(
-                                                                        row.raw(carrier.output()),
-                                                                        bytes -> Arrays.copyOfRange(
-                                                                                bytes,
-                                                                                carrier.prefix(),
-                                                                                bytes.length)));
-                                            }
-                                            sink.accept(row);
-                                        })));
+                                channel -> channel.run(request, row -> {
+                                    count[0]++;
+                                    for (Plan.Carrier carrier : opaque) {
+                                        row.values()
+                                                .set(
+                                                        carrier.output(),
+                                                        Lists.ifPresent(
+                                                                row.raw(carrier.output()),
+                                                                bytes -> Arrays.copyOfRange(
+                                                                        bytes, carrier.prefix(), bytes.length)));
+                                    }
+                                    sink.accept(row);
+                                })));
         return plan.tag() + " " + count[0];
     }
 

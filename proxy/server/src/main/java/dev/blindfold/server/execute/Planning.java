@@ -61,11 +61,9 @@ public final class Planning implements Describer {
 
     /** Plans a SELECT, INSERT, UPDATE, DELETE or MERGE that uses an encrypted table. */
     public Planned plan(Node node, List<SqlType> declared) {
-        return Planner.plan(
-                Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source)),
-                declared,
-                lookups,
-                this);
+        Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
+        return new LiteralReader(context, this, source)
+                .read(bound.statement(), Planner.plan(bound, declared, lookups, this));
     }
 
     /** The query that the database holds for a view; if the view is expanded, it is only a stub. */

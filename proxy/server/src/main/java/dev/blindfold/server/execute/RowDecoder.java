@@ -64,19 +64,24 @@ public final class RowDecoder {
     }
 
     public Row decode(Row row) {
+        return decode(row, values);
+    }
+
+    /** For a portal, whose settings may have changed since it was bound. */
+    public Row decode(Row row, Values printer) {
         try (var _ = context.observer().time(Stage.DECRYPT)) {
-            return open(row);
+            return open(row, printer);
         }
     }
 
-    private Row open(Row row) {
+    private Row open(Row row, Values printer) {
         List<byte @Nullable []> decoded = new ArrayList<>(readers.size());
         for (int i = 0; i < readers.size(); i++) {
             if (readers.get(i).isEmpty()) {
                 decoded.add(row.raw(i));
             } else {
                 Datum value = readers.get(i).get().read(row);
-                decoded.add(value == null ? null : formats.isBinary(i) ? value.bytes() : values.print(value));
+                decoded.add(value == null ? null : formats.isBinary(i) ? value.bytes() : printer.print(value));
             }
         }
         return new Row(decoded);

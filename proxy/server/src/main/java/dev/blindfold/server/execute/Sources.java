@@ -17,6 +17,7 @@ import dev.blindfold.sql.value.SqlType;
 import dev.blindfold.sql.value.Values;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -24,11 +25,17 @@ import org.jspecify.annotations.Nullable;
 final class Sources {
     private final Context context;
     private final List<Parameter> arguments;
+    private final Map<Source.Text, Datum> literals;
     private final Function<Source.Computed, @Nullable Datum> queries;
 
-    Sources(Context context, List<Parameter> arguments, Function<Source.Computed, @Nullable Datum> queries) {
+    Sources(
+            Context context,
+            List<Parameter> arguments,
+            Map<Source.Text, Datum> literals,
+            Function<Source.Computed, @Nullable Datum> queries) {
         this.context = context;
         this.arguments = arguments;
+        this.literals = literals;
         this.queries = queries;
     }
 
@@ -36,7 +43,10 @@ final class Sources {
     Datum evaluate(Source source) {
         return switch (source) {
             case Source.Null _ -> null;
-            case Source.Text it -> context.values().parse(it.text().getBytes(UTF_8), it.type());
+            case Source.Text it ->
+                literals.containsKey(it)
+                        ? literals.get(it)
+                        : context.values().parse(it.text().getBytes(UTF_8), it.type());
             case Source.Argument it -> argument(arguments.get(it.index()));
             case Source.Cast it -> cast(it);
             case Source.Unchanged it -> Lists.ifPresent(evaluate(it.value()), value -> unchanged(value, it.column()));

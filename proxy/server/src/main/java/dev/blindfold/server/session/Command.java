@@ -23,6 +23,17 @@ sealed interface Command {
     /** Whether what it was planned for still holds. This may use the database. */
     BooleanSupplier current();
 
+    /** The plan, if it is a statement over encrypted tables. */
+    default @Nullable Planned planned() {
+        return null;
+    }
+
+    /** Whether it is known to write. */
+    default boolean writes() {
+        Planned planned = planned();
+        return planned != null && planned.writes();
+    }
+
     default Route route() {
         return switch (this) {
             case Relayed _ -> Route.RELAYED;

@@ -98,6 +98,7 @@ final class Commands {
                     state.backend().then(state::transactionEnded);
                     state.awaitBeforeNext();
                 };
+            case "TRANS_STMT_BEGIN", "TRANS_STMT_START" -> state::blockBegan;
             case "TRANS_STMT_SAVEPOINT" -> () -> portals.savepoint(node.text("savepoint_name"));
             case "TRANS_STMT_ROLLBACK_TO" ->
                 () -> {

@@ -3,6 +3,7 @@ package dev.blindfold.server.session;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.wire.Parameter;
+import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Skeleton;
 import dev.blindfold.sql.parse.StatementBuilder;
@@ -10,6 +11,7 @@ import dev.blindfold.sql.parse.Template;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.sql.value.Settings;
 import dev.blindfold.sql.value.SqlType;
 import java.lang.ref.SoftReference;
 import java.util.LinkedHashMap;
@@ -23,6 +25,16 @@ final class Compiler {
     private static final int MOST_CACHED = 256;
     private static final int LONGEST_CACHED = 8 * 1024;
 
+    /** Where a text comes from. Only in a named statement can anything refer to the parameters later. */
+    enum Use {
+        QUERY,
+        UNNAMED,
+        NAMED
+    }
+
+    /** The settings are those that the proxy read its literals under, if it read any. */
+    private record Known(Compiled compiled, @Nullable Settings settings) {}
+
     private record Key(String sql, List<SqlType> declared) {}
 
     /** What serves every text with one skeleton. */
@@ -31,33 +43,35 @@ final class Compiler {
     /** Its tables are plain, so each text is relayed as it is. */
     private record PlainTables(Command.Relayed first) implements Likeness {}
 
-    private record WithParameters(Template template) implements Likeness {}
+    private record WithParameters(LiftedLiterals lifted) implements Likeness {}
 
-    private record Caches(SequencedMap<Key, Compiled> byText, SequencedMap<String, Likeness> bySkeleton) {}
+    private record Caches(SequencedMap<Key, Known> byText, SequencedMap<String, Likeness> bySkeleton) {}
 
+    private final SessionState state;
     private final Commands commands;
 
     /** Soft, since hundreds of sessions with full caches would not fit a small heap. */
     private SoftReference<Caches> caches = new SoftReference<>(null);
 
-    Compiler(Commands commands) {
+    Compiler(SessionState state, Commands commands) {
+        this.state = state;
         this.commands = commands;
     }
 
     /**
      * Compiles a text of at most one statement.
      *
-     * @param once whether the statement is unnamed, so that nothing can refer to its parameters later
      * @param several told of a text with more statements, for which the result is null
      */
     @Nullable
-    Compiled compile(String sql, List<SqlType> declared, boolean once, Consumer<List<ParsedStatement>> several) {
-        Compiled known = caches().byText().get(new Key(sql, declared));
-        if (known != null && known.command().current().getAsBoolean()) {
-            return known;
+    Compiled compile(String sql, List<SqlType> declared, Use use, Consumer<List<ParsedStatement>> several) {
+        Known known = caches().byText().get(new Key(sql, declared));
+        if (known != null && holds(known)) {
+            return known.compiled();
         }
-        Skeleton skeleton = once && declared.isEmpty() && sql.length() <= LONGEST_CACHED ? Skeleton.of(sql) : null;
-        Compiled similar = skeleton == null ? null : fromSkeleton(sql, skeleton);
+        Skeleton skeleton =
+                use != Use.NAMED && declared.isEmpty() && sql.length() <= LONGEST_CACHED ? Skeleton.of(sql) : null;
+        Compiled similar = skeleton == null ? null : fromSkeleton(sql, skeleton, use);
         if (similar != null) {
             return similar;
         }
@@ -70,7 +84,10 @@ final class Compiler {
                 ? new Compiled(ParsedStatement.EMPTY, declared, Command.Relayed.of("", () -> {}))
                 : new Compiled(parsed.getFirst(), declared, commands.of(parsed.getFirst(), declared));
         if (sql.length() <= LONGEST_CACHED) {
-            remember(caches().byText(), new Key(sql, declared), compiled);
+            remember(
+                    caches().byText(),
+                    new Key(sql, declared),
+                    new Known(compiled, isPlanned(compiled) ? state.settings() : null));
         }
         if (skeleton != null
                 && !parsed.isEmpty()
@@ -80,19 +97,38 @@ final class Compiler {
         return compiled;
     }
 
+    private boolean holds(Known known) {
+        return known.compiled().command().current().getAsBoolean()
+                && (known.settings() == null
+                        || known.settings()
+                                .differences(state.settings(), Settings.READING)
+                                .isEmpty());
+    }
+
+    private static boolean isPlanned(Compiled compiled) {
+        if (compiled.command() instanceof Command.Relayed) {
+            return false;
+        }
+        Node node = compiled.source().get().node();
+        return StatementBuilder.isRowStatement(node) || node.is("DeclareCursorStmt") || node.is("ExplainStmt");
+    }
+
     private void learn(Skeleton skeleton, ParsedStatement statement, Command command) {
         if (!(command instanceof Command.Relayed relayed)) {
             Statement tree = StatementBuilder.statement(statement.node());
             if (!(tree instanceof Write write
                     && commands.readsLiteralsApart(write.table().relation()))) {
-                remember(caches().bySkeleton(), skeleton.key(), new WithParameters(Template.of(skeleton, tree)));
+                remember(
+                        caches().bySkeleton(),
+                        skeleton.key(),
+                        new WithParameters(new LiftedLiterals(state, Template.of(skeleton, tree))));
             }
         } else if (relayed.sql().equals(statement.sql()) && statement.start() == 0) {
             remember(caches().bySkeleton(), skeleton.key(), new PlainTables(relayed));
         }
     }
 
-    private @Nullable Compiled fromSkeleton(String sql, Skeleton skeleton) {
+    private @Nullable Compiled fromSkeleton(String sql, Skeleton skeleton, Use use) {
         return switch (caches().bySkeleton().get(skeleton.key())) {
             case null -> null;
             case PlainTables(Command.Relayed first) ->
@@ -103,12 +139,16 @@ final class Compiler {
                                 new Command.Relayed(sql, first.effect(), first.current(), false),
                                 List.of())
                         : null;
-            case WithParameters(Template template) -> {
+            case WithParameters(LiftedLiterals lifted) -> {
+                Template template = lifted.template();
                 List<String> arguments = template.arguments(skeleton);
                 if (arguments == null || arguments.isEmpty()) {
                     yield null;
                 }
-                Compiled general = requireNonNull(compile(template.sql(), template.types(), false, _ -> {}));
+                Compiled general = requireNonNull(compile(template.sql(), template.types(), Use.NAMED, _ -> {}));
+                if (!lifted.passAsParameters(general, arguments, use == Use.QUERY)) {
+                    yield null;
+                }
                 yield new Compiled(
                         general.source(), general.declared(), general.command(), Lists.map(arguments, Parameter::from));
             }

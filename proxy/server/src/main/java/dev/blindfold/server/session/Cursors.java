@@ -13,6 +13,7 @@ import dev.blindfold.sql.value.SqlType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ final class Cursors {
     private final SessionState state;
     private final Portals portals;
     private final Map<String, Cursor> byName = new HashMap<>();
+    private int opened;
 
     Cursors(SessionState state, Portals portals) {
         this.state = state;
@@ -71,9 +73,10 @@ final class Cursors {
                                             state,
                                             execution,
                                             planned.plan(),
-                                            description.fields(),
+                                            planned.inPortal(description.fields()),
                                             head,
-                                            (options & HOLD) != 0)));
+                                            (options & HOLD) != 0,
+                                            ++opened)));
                     return "DECLARE CURSOR";
                 },
                 resolved.current());
@@ -113,7 +116,15 @@ final class Cursors {
                     throw mixedUp(name);
                 },
                 () -> true);
-        return new Portal.Local(state, Prepared.standIn(command), command, new Bind(name, "", List.of(), Formats.TEXT));
+        return new LocalPortal(state, Prepared.standIn(command), command, new Bind(name, "", List.of(), Formats.TEXT));
+    }
+
+    /** A row's error, where the database has only raised one in its place. */
+    SqlException explain(SqlException error) {
+        return byName.values().stream()
+                .flatMap(cursor -> Optional.ofNullable(cursor.reader()).flatMap(it -> it.meaningOf(error)).stream())
+                .findFirst()
+                .orElse(error);
     }
 
     /** With null, all of them. */

@@ -37,7 +37,7 @@ final class ExtendedQuery {
                 portals.bind(statements.current(bind.statement()), bind, sending('2'));
             }
             case 'D' -> describe(kind(message), message.string());
-            case 'E' -> portal(message.string()).execute(message.int32(), out::relay);
+            case 'E' -> portal(message.string()).execute(message.int32(), () -> {}, out::relay);
             default -> close(kind(message), message.string());
         }
     }
@@ -48,33 +48,40 @@ final class ExtendedQuery {
         }
         Compiled compiled = statements
                 .compiler()
-                .compile(parse.sql(), parse.types(), parse.name().isEmpty(), _ -> {
-                    throw new SqlException(
-                            SqlState.SYNTAX_ERROR, "cannot insert multiple commands into a prepared statement");
-                });
+                .compile(
+                        parse.sql(),
+                        parse.types(),
+                        parse.name().isEmpty() ? Compiler.Use.UNNAMED : Compiler.Use.NAMED,
+                        _ -> {
+                            throw new SqlException(
+                                    SqlState.SYNTAX_ERROR, "cannot insert multiple commands into a prepared statement");
+                        });
         statements.add(parse.name(), requireNonNull(compiled), sending('1'));
     }
 
     private void describe(char kind, String name) {
         if (kind == 'P') {
-            portal(name).describe(sending('n'));
+            portal(name).describe(out::relay, sending('n'));
             return;
         }
         Prepared statement = statements.current(name);
         Command command = statement.command();
         if (command instanceof Command.Local local) {
             Command.Shape shape = local.shape().get();
+            if (shape.fields() != null) {
+                state.requireUnaborted();
+            }
             state.backend()
                     .then(() -> Descriptions.writeTypes(
                                     out.begin('t'), statement.hidesParameters() ? List.of() : shape.parameters())
                             .end());
-            new Portal.Local(state, statement, local, new Bind("", name, List.of(), Formats.TEXT))
-                    .describe(sending('n'));
+            new LocalPortal(state, statement, local, new Bind("", name, List.of(), Formats.TEXT))
+                    .describe(out::relay, sending('n'));
             return;
         }
         Reply reply = message -> {
             if (message.type() != 't') {
-                Portals.describeRows(out, message, statement, command, Formats.TEXT, sending('n'));
+                Portals.describeRows(out::relay, message, statement, command, Formats.TEXT, sending('n'));
                 return true;
             }
             if (statement.hidesParameters()) {

@@ -127,9 +127,7 @@ final class NamedStatements {
     }
 
     private static Planned planOf(Prepared target) {
-        Planned planned = target.command() instanceof Command.Piped it
-                ? it.planned()
-                : ((Command.Local) target.command()).planned();
+        Planned planned = target.command().planned();
         if (planned == null) {
             throw SqlException.refusal(
                     "prepared statement \"" + target.name() + "\" cannot be run with EXECUTE",

@@ -1,5 +1,7 @@
 package dev.blindfold.server.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.server.backend.Reply;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.RowDecoder;
@@ -7,15 +9,17 @@ import dev.blindfold.server.wire.Bind;
 import dev.blindfold.server.wire.Descriptions;
 import dev.blindfold.server.wire.Formats;
 import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageWriter;
 import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.sql.value.ClockWords;
+import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The session's portals, which last until their transaction ends. */
@@ -36,7 +40,7 @@ final class Portals {
     Portal bind(Prepared statement, Bind given, Runnable accepted) {
         Bind bind = statement.complete(given);
         String name = bind.portal();
-        if (!name.isEmpty() && byName.get(name) instanceof Portal.Local) {
+        if (!name.isEmpty() && byName.get(name) instanceof LocalPortal) {
             throw new SqlException(SqlState.DUPLICATE_CURSOR, "cursor \"" + name + "\" already exists");
         }
         Command command = statement.command();
@@ -62,13 +66,21 @@ final class Portals {
                 yield new Portal.Remote(state, name, statement, command, bind.results(), decoder);
             }
             case Command.Local it -> {
-                requireCount(bind, it.shape().get().parameters());
+                List<SqlType> types = it.shape().get().parameters();
+                requireCount(bind, types);
+                state.requireUnaborted();
+                requireReadable(bind.parameters(), types);
                 // The portal that this replaces must go from the database too, or COPY FREEZE would object to it.
                 if (name.isEmpty() && byName.get(name) instanceof Portal.Remote) {
                     state.backend().close('P', name, Reply.IGNORE);
                 }
                 state.backend().then(accepted);
-                yield new Portal.Local(state, statement, it, bind);
+                LocalPortal local = new LocalPortal(state, statement, it, bind);
+                // A query sees the data as of its Bind, and other statements may run before a named portal does.
+                if (!name.isEmpty() && state.isInBlock()) {
+                    local.open();
+                }
+                yield local;
             }
         };
         state.observer().statement(command.route());
@@ -87,31 +99,51 @@ final class Portals {
 
     void savepoint(String name) {
         List<Portal> open =
-                byName.values().stream().filter(Portal.Local.class::isInstance).toList();
+                byName.values().stream().filter(LocalPortal.class::isInstance).toList();
         atSavepoint.compute(name, (_, _) -> open.isEmpty() ? null : open);
     }
 
     /** The database drops its own portals that were opened since. */
     void rolledBackTo(String name) {
         List<Portal> older = atSavepoint.getOrDefault(name, List.of());
-        byName.values().removeIf(portal -> portal instanceof Portal.Local && !older.contains(portal));
+        byName.values().removeIf(portal -> portal instanceof LocalPortal && !older.contains(portal));
     }
 
     /** Passes on the database's RowDescription or NoData, with the types that the client is to see. */
     static void describeRows(
-            MessageWriter out, Message message, Prepared statement, Command command, Formats formats, Runnable noRows) {
+            Consumer<Message> description,
+            Message message,
+            Prepared statement,
+            Command command,
+            Formats formats,
+            Runnable noRows) {
         if (message.type() == 'n') {
             noRows.run();
         } else if (command instanceof Command.Piped piped) {
             List<Description.Field> fields =
                     piped.planned().inPortal(piped.plan().fields(Descriptions.readFields(message)));
             statement.promise(fields);
-            Descriptions.writeFields(out, fields, formats);
+            description.accept(Descriptions.ofFields(fields, formats));
         } else {
             if (!statement.name().isEmpty() && statement.promised() == null) {
                 statement.promise(Descriptions.readFields(message));
             }
-            out.relay(message);
+            description.accept(message);
+        }
+    }
+
+    /** PostgreSQL reports a bad value at Bind. A type that only a database can read has to wait for Execute. */
+    private void requireReadable(List<Parameter> arguments, List<SqlType> types) {
+        for (int i = 0; i < types.size(); i++) {
+            byte[] bytes = arguments.get(i).bytes();
+            if (bytes == null || Family.of(types.get(i)) == Family.OPAQUE) {
+                continue;
+            }
+            if (arguments.get(i).binary()) {
+                state.values().receive(bytes, types.get(i));
+            } else if (!ClockWords.matterTo(types.get(i)) || !ClockWords.areIn(new String(bytes, UTF_8))) {
+                state.values().parse(bytes, types.get(i));
+            }
         }
     }
 

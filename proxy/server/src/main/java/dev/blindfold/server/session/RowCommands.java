@@ -61,8 +61,10 @@ final class RowCommands {
             List<Parameter> arguments,
             Formats formats,
             Consumer<Row> sink) {
+        Runnable guard = Printing.guard(state, planned, formats);
         String tag = new Execution(state, statement, planned, arguments).run(planned.plan(), formats, sink);
         effect.run();
+        guard.run();
         return tag;
     }
 

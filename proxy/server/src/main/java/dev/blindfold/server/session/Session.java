@@ -163,6 +163,7 @@ public final class Session implements ClientSession {
             error = Backend.inFailedTransaction();
         }
         if (!skipping) {
+            error = statements.commands().cursors().explain(error);
             state.observer().failed(error);
             ErrorResponse.write(client.out(), error);
             client.out().flush();

@@ -52,6 +52,7 @@ final class SessionState implements Context {
     private @Nullable Known known;
     private boolean changedSettings;
     private boolean uncheckedSettings;
+    private boolean inBlock;
     private boolean batchHasWork;
     private boolean mustAwait;
     private volatile boolean cancelled;
@@ -164,12 +165,31 @@ final class SessionState implements Context {
         backend.statementsDropped();
     }
 
+    /** BEGIN has been sent, by the client or for it. */
+    void blockBegan() {
+        inBlock = true;
+    }
+
+    /** Whether a transaction block is known to be open, so that Sync commits nothing. */
+    boolean isInBlock() {
+        return inBlock;
+    }
+
+    /** For a message that the database is not sent, and would have refused in an aborted transaction. */
+    void requireUnaborted() {
+        // The status is that of the last batch, and this one may have begun with ROLLBACK.
+        if (backend.status() == 'E') {
+            database().describe("SHOW server_version", List.of());
+        }
+    }
+
     void onTransactionEnd(Runnable action) {
         atTransactionEnd.add(action);
     }
 
     /** The database has answered the end of a transaction, which undoes SET LOCAL, and SET too if it failed. */
     void transactionEnded() {
+        inBlock = false;
         catalog.transactionEnded();
         if (changedSettings) {
             forget();
@@ -204,6 +224,7 @@ final class SessionState implements Context {
     void batchEnded() {
         batchHasWork = false;
         mustAwait = false;
+        inBlock = backend.status() != 'I';
         if (backend.status() == 'I') {
             transactionEnded();
         }

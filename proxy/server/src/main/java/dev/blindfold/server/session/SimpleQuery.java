@@ -30,6 +30,7 @@ final class SimpleQuery {
     private boolean implicitBlock;
 
     private boolean explicitBlock;
+    private @Nullable Message description;
     private @Nullable Message completion;
 
     SimpleQuery(SessionState state, Statements statements, Portals portals) {
@@ -45,7 +46,7 @@ final class SimpleQuery {
     void run(String sql) {
         state.catchUp();
         statements.forgetUnnamed();
-        Compiled compiled = statements.compiler().compile(sql, List.of(), true, this::runSeveral);
+        Compiled compiled = statements.compiler().compile(sql, List.of(), Compiler.Use.QUERY, this::runSeveral);
         if (compiled != null) {
             if (compiled.command() instanceof Command.Relayed relayed
                     && compiled.literals().isEmpty()
@@ -97,6 +98,7 @@ final class SimpleQuery {
         } else if (!explicitBlock && !implicitBlock) {
             state.database().execute("BEGIN");
             state.executed();
+            state.blockBegan();
             implicitBlock = true;
         }
         run(new Compiled(statement, List.of(), statements.commands().of(statement, List.of())));
@@ -141,13 +143,23 @@ final class SimpleQuery {
         }
         Prepared statement = statements.add("", compiled, () -> {});
         statements.forgetUnnamed();
-        Formats formats = statements
-                .commands()
-                .cursors()
-                .formatsOf(compiled.source().get().node());
+        Node node = compiled.source().get().node();
+        Formats formats = statements.commands().cursors().formatsOf(node);
         Portal portal = portals.bind(statement, new Bind("", "", List.of(), formats), () -> {});
-        portal.describe(() -> {});
-        portal.execute(0, message -> completion = message);
+        // PostgreSQL runs anything but a plain query to its end before it describes the rows.
+        boolean describesFirst = node.is("SelectStmt") && !compiled.command().writes();
+        portal.describe(describesFirst ? out::relay : message -> description = message, () -> {});
+        portal.execute(0, this::sendDescription, message -> {
+            sendDescription();
+            completion = message;
+        });
+    }
+
+    private void sendDescription() {
+        if (description != null) {
+            out.relay(description);
+            description = null;
+        }
     }
 
     private void sendCompletion() {

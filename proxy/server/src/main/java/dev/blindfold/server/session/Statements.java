@@ -29,7 +29,7 @@ final class Statements {
         this.state = state;
         this.backend = state.backend();
         this.commands = new Commands(state, this, portals);
-        this.compiler = new Compiler(commands);
+        this.compiler = new Compiler(state, commands);
     }
 
     Commands commands() {
@@ -45,6 +45,9 @@ final class Statements {
         if (!name.isEmpty() && byName.containsKey(name)) {
             throw new SqlException(
                     SqlState.DUPLICATE_PREPARED_STATEMENT, "prepared statement \"" + name + "\" already exists");
+        }
+        if (compiled.command() instanceof Command.Local) {
+            state.requireUnaborted();
         }
         Prepared statement = new Prepared(name, compiled);
         if (!name.isEmpty()) {

@@ -2,6 +2,7 @@ package dev.blindfold.server.wire;
 
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.value.SqlType;
+import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -38,8 +39,10 @@ public final class Descriptions {
         return fields;
     }
 
-    public static void writeFields(MessageWriter out, List<Description.Field> fields, Formats formats) {
-        out.begin('T').int16(fields.size());
+    public static Message ofFields(List<Description.Field> fields, Formats formats) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        MessageWriter out = new MessageWriter(bytes);
+        out.int16(fields.size());
         for (int i = 0; i < fields.size(); i++) {
             Description.Field field = fields.get(i);
             out.string(field.name()).int32(field.table()).int16(field.number());
@@ -48,6 +51,7 @@ public final class Descriptions {
                     .int32(field.type().modifier());
             out.int16(formats.isBinary(i) ? 1 : 0);
         }
-        out.end();
+        out.flush();
+        return new Message('T', bytes.toByteArray());
     }
 }

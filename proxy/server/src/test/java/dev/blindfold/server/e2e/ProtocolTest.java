@@ -290,6 +290,111 @@ class ProtocolTest {
     }
 
     @Test
+    void aBadLiteralFailsAtParseAndABadValueAtBind() {
+        for (String text : List.of(
+                "SELECT body FROM notes WHERE n = '%s'",
+                "SELECT body FROM notes WHERE n = 1 AND id = '%s'",
+                "UPDATE notes SET n = '%s' WHERE upper(body) = 'none'",
+                "INSERT INTO notes VALUES (9, 'Zebu7', '%s') ON CONFLICT DO NOTHING")) {
+            // Once it has run, the next text is like one that the session knows.
+            for (String literal : List.of("x", "1", "2", "y")) {
+                same(client -> client.run(text.formatted(literal)).sync());
+                same(client -> client.query(text.formatted(literal)));
+            }
+        }
+        same(client -> client.query("PREPARE bad AS SELECT id FROM notes WHERE n > 'x'"));
+        same(client -> client.run(FINISHED, "x").sync());
+    }
+
+    @Test
+    void aPreparedStatementKeepsTheMeaningOfItsLiterals() {
+        createMoments();
+        List<String> texts = List.of(
+                "SELECT id FROM moments WHERE at < '2021-03-04 12:00' ORDER BY id",
+                "SELECT id, at FROM moments WHERE at + '1 minute' < '03/04/2021 12:00' AND open < '2021-03-04 12:00' ORDER BY id",
+                "SELECT at, open FROM moments WHERE at IS NOT NULL AND open < '2021-03-04 12:00' ORDER BY id",
+                "INSERT INTO moments VALUES (9, '03/04/2021 12:00', '03/04/2021 12:00') RETURNING at, open");
+        for (int i = 0; i < texts.size(); i++) {
+            String name = "s" + i;
+            String text = texts.get(i);
+            same(client -> client.query("BEGIN; SET LOCAL TIME ZONE 'UTC'"));
+            same(client -> client.parse(name, text).sync());
+            same(client -> client.query("SET LOCAL TIME ZONE 'Asia/Tokyo'; SET LOCAL DateStyle = 'ISO, DMY'"));
+            same(client -> client.bind("", name).execute("", 0).sync());
+            same(client -> client.query("EXECUTE " + name));
+            same(client -> client.run(text).run("SHOW TimeZone").sync());
+            same(client -> client.query("ROLLBACK"));
+        }
+    }
+
+    @Test
+    void rowsArePrintedUnderTheSettingsOfTheirFetch() {
+        createMoments();
+        same(client -> client.query("BEGIN; DECLARE c CURSOR FOR SELECT at + '1 day' FROM moments ORDER BY id"));
+        same(client -> client.parse("d", "SELECT at, open FROM moments ORDER BY id")
+                .parse("f", "SELECT at + '1 day', open FROM moments ORDER BY id")
+                .bind("d", "d")
+                .bind("f", "f")
+                .sync());
+        for (String change : List.of("TIME ZONE 'Asia/Tokyo'", "DateStyle = German", "TIME ZONE 'America/Lima'")) {
+            same(client -> client.query("SET LOCAL " + change));
+            same(client -> client.execute("d", 1).execute("f", 1).run("FETCH c").sync());
+        }
+        for (String value : List.of("at", "at + '1 day'")) {
+            assertThat(twins.throughProxy(
+                                    "SELECT set_config('TimeZone', 'Asia/Dubai', true), " + value + " FROM moments")
+                            .state())
+                    .isEqualTo("0A000");
+            twins.same("SELECT set_config('work_mem', '5MB', true), " + value + " FROM moments");
+        }
+    }
+
+    @Test
+    void aRowsErrorComesWhenTheRowIsReached() {
+        String inProxy = " FOR SELECT 6 / (3 - n) FROM notes";
+        for (List<String> steps : List.of(
+                List.of("DECLARE c CURSOR" + inProxy, "FETCH 2 c", "FETCH c"),
+                List.of("DECLARE c SCROLL CURSOR" + inProxy, "MOVE 2 c", "FETCH PRIOR c", "MOVE ALL c"),
+                List.of("DECLARE c CURSOR" + inProxy, "CLOSE c"),
+                List.of("DECLARE c CURSOR WITH HOLD" + inProxy, "FETCH c"),
+                List.of("DECLARE c CURSOR WITH HOLD FOR SELECT n + 9223372036854775805 FROM notes", "FETCH c"),
+                List.of(
+                        "DECLARE c CURSOR FOR SELECT upper(body) FROM notes WHERE 1 / (id - 1) > 0",
+                        "SELECT 1",
+                        "FETCH c"))) {
+            same(client -> client.query("BEGIN"));
+            steps.forEach(step -> same(client -> client.query(step)));
+            same(client -> client.query("COMMIT"));
+        }
+        same(client -> client.query("DECLARE c CURSOR WITH HOLD" + inProxy));
+        same(client -> client.query("FETCH c"));
+        same(client -> client.parse("", "SELECT 6 / (3 - n) FROM notes")
+                .bind("", "")
+                .execute("", 2)
+                .execute("", 1)
+                .sync());
+    }
+
+    @Test
+    void aFinishedPortalBehavesAsOneInTheDatabase() {
+        same(client -> client.query("BEGIN"));
+        same(client -> client.parse("f", FINISHED).bind("p", "f", 0).sync());
+        same(client -> client.query("DELETE FROM notes WHERE id = 2"));
+        same(client -> client.execute("p", 3).execute("p", 3).sync());
+        same(client -> client.parse("", "UPDATE notes SET n = n * 2 RETURNING id > 0")
+                .bind("", "")
+                .execute("", 1)
+                .execute("", 5)
+                .sync());
+        same(client -> client.run("UPDATE notes SET n = n * 2").execute("", 0).sync());
+        same(client -> client.parse("", FINISHED).sync());
+        same(client -> client.bind("", "f", 0).sync());
+        same(client -> client.describe('S', "f").sync());
+        same(client -> client.run("ROLLBACK").bind("", "f", 0).execute("", 0).sync());
+        same(client -> client.query("INSERT INTO notes VALUES (1, 'Zebu7', 1) RETURNING body"));
+    }
+
+    @Test
     void aRefusalAbortsTheTransactionAndSaysWhatWouldHelp() {
         twins.throughProxy("SET blindfold.finish = off");
         twins.throughProxy("BEGIN");
@@ -325,6 +430,13 @@ class ProtocolTest {
                 .contains("Key (n)=(<encrypted>)");
         assertThat(twins.agree("INSERT INTO notes VALUES (NULL, 'Zebu7', 4)").message())
                 .doesNotContain("\\x");
+    }
+
+    private void createMoments() {
+        twins.same("CREATE TABLE moments (id integer, at timestamptz, open timestamptz)");
+        twins.label("moments.at", "order");
+        twins.same("INSERT INTO moments VALUES (1, '2021-03-04 01:00Z', '2021-03-04 01:00Z'),"
+                + " (2, '2021-03-04 08:00Z', '2021-03-04 08:00Z'), (3, '2021-03-20 00:00Z', '2021-03-04 02:00Z')");
     }
 
     private void same(UnaryOperator<RawClient> messages) {

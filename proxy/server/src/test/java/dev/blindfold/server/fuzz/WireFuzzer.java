@@ -52,7 +52,7 @@ public final class WireFuzzer {
                 roundTrip(
                         message,
                         Descriptions::readFields,
-                        (fields, out) -> Descriptions.writeFields(out, fields, Formats.TEXT));
+                        (fields, out) -> out.relay(Descriptions.ofFields(fields, Formats.TEXT)));
             case 't' ->
                 roundTrip(
                         message,

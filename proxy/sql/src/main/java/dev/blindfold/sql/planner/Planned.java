@@ -2,6 +2,7 @@ package dev.blindfold.sql.planner;
 
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.plan.Literals;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.tree.Lists;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param anyColumn an encrypted column of its tables, for a refusal that concerns none in particular
  * @param reason why it does not run in the database as one statement
  * @param heavy the part of that which {@code blindfold.finish = off} forbids
+ * @param literals null until a session has read them, and for a statement that has none
  */
 public record Planned(
         Plan plan,
@@ -32,9 +34,16 @@ public record Planned(
         Set<EncryptedColumn> reads,
         EncryptedColumn anyColumn,
         @Nullable Obstacle reason,
-        @Nullable Obstacle heavy) {
+        @Nullable Obstacle heavy,
+        @Nullable Literals literals) {
+    public Planned with(Literals read) {
+        return new Planned(
+                plan, parameters, fields, folded, returnsRows, writes, reads, anyColumn, reason, heavy, read);
+    }
+
     public Planned allowingFinish() {
-        return new Planned(plan, parameters, fields, folded, returnsRows, writes, reads, anyColumn, reason, null);
+        return new Planned(
+                plan, parameters, fields, folded, returnsRows, writes, reads, anyColumn, reason, null, literals);
     }
 
     /** The outputs as a portal has them, given the statement's description of them. */

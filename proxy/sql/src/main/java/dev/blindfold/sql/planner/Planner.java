@@ -151,6 +151,7 @@ public final class Planner {
                 reads,
                 analysis.anyColumn(),
                 reason,
-                heavy);
+                heavy,
+                null);
     }
 }

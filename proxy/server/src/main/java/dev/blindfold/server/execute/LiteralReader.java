@@ -1,0 +1,73 @@
+package dev.blindfold.server.execute;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.plan.Literals;
+import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.planner.Planned;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.value.Datum;
+import dev.blindfold.sql.value.SqlType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a statement's literals as it is planned, so that a bad one fails at Parse and a later SET changes none. */
+final class LiteralReader {
+    private final Context context;
+    private final Describer describer;
+    private final ParsedStatement source;
+    private final Map<SqlType, Optional<EnumLabels>> enums = new HashMap<>();
+
+    LiteralReader(Context context, Describer describer, ParsedStatement source) {
+        this.context = context;
+        this.describer = describer;
+        this.source = source;
+    }
+
+    Planned read(Statement statement, Planned planned) {
+        List<Expr.Literal> written = Trees.inventory(statement).expressions().stream()
+                .filter(Expr.Literal.class::isInstance)
+                .map(Expr.Literal.class::cast)
+                .toList();
+        if (written.isEmpty()) {
+            return planned;
+        }
+        Map<Source.Text, Datum> values = new HashMap<>();
+        for (Source.Text literal : Literals.in(planned.plan())) {
+            try {
+                values.put(literal, value(literal));
+            } catch (SqlException e) {
+                throw e.with(SqlException.POSITION, position(literal, written));
+            }
+        }
+        return planned.with(new Literals(context.settings(), values));
+    }
+
+    private Datum value(Source.Text literal) {
+        Datum value = context.values().parse(literal.text().getBytes(UTF_8), literal.type());
+        enums.computeIfAbsent(
+                        literal.type(),
+                        type -> describer.isEnum(type)
+                                ? Optional.of(EnumLabels.read(context.database(), type))
+                                : Optional.empty())
+                .ifPresent(labels -> labels.require(value));
+        return value;
+    }
+
+    private @Nullable String position(Source.Text literal, List<Expr.Literal> written) {
+        return written.stream()
+                .filter(each -> each.text().equals(literal.text()) && each.at().offset() >= 0)
+                .map(each -> each.at().offset())
+                .min(Integer::compare)
+                .map(offset -> Integer.toString(source.position(offset)))
+                .orElse(null);
+    }
+}

@@ -1,0 +1,105 @@
+package dev.blindfold.server.session;
+
+import dev.blindfold.server.backend.Row;
+import dev.blindfold.server.wire.Formats;
+import dev.blindfold.sql.catalog.Description;
+import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.planner.Planned;
+import dev.blindfold.sql.value.BuiltinTypes;
+import dev.blindfold.sql.value.Family;
+import dev.blindfold.sql.value.Settings;
+import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.sql.value.Values;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/** PostgreSQL prints a value under the settings of the moment when it sends the row. The proxy may print it earlier. */
+final class Printing {
+    private Printing() {}
+
+    /**
+     * Call before a plan runs, and run the result after it. That refuses a statement which has itself changed how the
+     * proxy should have printed its rows.
+     */
+    static Runnable guard(SessionState state, Planned planned, Formats formats) {
+        if (!printsBySettings(planned, formats)) {
+            return () -> {};
+        }
+        Settings before = state.settings();
+        return () -> {
+            List<String> changed = before.differences(state.settings(), Settings.PRINTING);
+            if (!changed.isEmpty()) {
+                throw SqlException.refusal(
+                        "a statement that returns encrypted values cannot also change " + changed.getFirst(),
+                        "Change the setting in a statement of its own.");
+            }
+        };
+    }
+
+    /** Prints again, under the session's settings, a row that was printed under earlier ones. */
+    static UnaryOperator<Row> again(
+            SessionState state, Settings earlier, List<Description.Field> fields, Formats formats) {
+        List<String> changed = earlier.differences(state.settings(), Settings.PRINTING);
+        if (changed.isEmpty()) {
+            return UnaryOperator.identity();
+        }
+        int[] columns = IntStream.range(0, fields.size())
+                .filter(i ->
+                        !formats.isBinary(i) && dependsOnSettings(fields.get(i).type()))
+                .toArray();
+        boolean lossless =
+                earlier.get("DateStyle").startsWith("ISO") && Integer.parseInt(earlier.get("extra_float_digits")) > 0;
+        if (IntStream.of(columns)
+                .anyMatch(
+                        i -> !lossless || !BuiltinTypes.isPortable(fields.get(i).type()))) {
+            throw SqlException.refusal(
+                    "a portal that is finished outside the database cannot follow this change of " + changed.getFirst(),
+                    "Change the setting before the portal is opened, or use DECLARE.");
+        }
+        Values reader = state.finisher().values(earlier);
+        Values printer = state.values();
+        return row -> {
+            for (int i : columns) {
+                byte[] text = row.raw(i);
+                row.values()
+                        .set(
+                                i,
+                                text == null
+                                        ? null
+                                        : printer.print(
+                                                reader.parse(text, fields.get(i).type())));
+            }
+            return row;
+        };
+    }
+
+    private static boolean printsBySettings(Planned planned, Formats formats) {
+        if (planned.plan() instanceof Plan.Direct direct) {
+            return anyInText(
+                    direct.outputs().size(),
+                    formats,
+                    i -> direct.outputs()
+                            .get(i)
+                            .filter(it -> dependsOnSettings(it.type()))
+                            .isPresent());
+        }
+        return anyInText(
+                planned.fields().size(),
+                formats,
+                i -> dependsOnSettings(planned.fields().get(i).type()));
+    }
+
+    private static boolean anyInText(int count, Formats formats, IntPredicate test) {
+        return formats.fits(count) && IntStream.range(0, count).anyMatch(i -> !formats.isBinary(i) && test.test(i));
+    }
+
+    private static boolean dependsOnSettings(SqlType type) {
+        return switch (Family.of(BuiltinTypes.elementOf(type).orElse(type))) {
+            case INTEGER, NUMERIC, BOOLEAN, TEXT, UUID, TIME -> false;
+            case FLOAT, BYTEA, DATE, TIMESTAMP, TIMESTAMPTZ, OPAQUE -> true;
+        };
+    }
+}
