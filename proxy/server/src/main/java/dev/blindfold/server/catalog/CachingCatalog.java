@@ -4,11 +4,14 @@ import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.cell.KeyMaterial;
 import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.policy.Policy;
+import dev.blindfold.sql.catalog.Additions;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.catalog.Signature;
+import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.value.Collation;
@@ -19,6 +22,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +47,9 @@ final class CachingCatalog implements SessionCatalog {
     private final RelationLookup relationLookup;
     private final Map<Name, Cached<Relation>> relations = new HashMap<>();
     private final Map<Name, Cached<Routine>> routines = new HashMap<>();
+    private final Map<Name, Cached<List<Signature>>> operators = new HashMap<>();
+    private final Map<Boolean, Cached<Additions>> additions = new HashMap<>();
+    private final Map<Set<Integer>, Cached<Map<Integer, TypeTraits>>> traits = new HashMap<>();
     private final Map<String, Cached<SqlType>> types = new HashMap<>();
     private final Map<String, Cached<List<Description.Field>>> outputs = new HashMap<>();
     private final Map<Integer, Cached<Triggers>> triggers = new HashMap<>();
@@ -51,6 +58,8 @@ final class CachingCatalog implements SessionCatalog {
 
     /** Spares each value the key ring's hashing and upkeep. Emptied with each look-up, so that the ring sees what is in use. */
     private final IdentityHashMap<EncryptedColumn, Keyed> ciphers = new IdentityHashMap<>();
+
+    private boolean seeded;
 
     CachingCatalog(SessionState session) {
         this.session = session;
@@ -86,6 +95,29 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public Optional<Routine> routine(Name name) {
         return lookUp(routines, name, () -> RoutineLookup.find(session, name));
+    }
+
+    @Override
+    public List<Signature> operators(Name name) {
+        return lookUp(operators, name, () -> Optional.of(OverloadLookup.operators(session.database(), name)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Additions additions() {
+        return lookUp(additions, seeded, () -> Optional.of(OverloadLookup.additions(session.database(), seeded)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Map<Integer, TypeTraits> traits(Set<Integer> oids) {
+        return lookUp(traits, oids, () -> Optional.of(OverloadLookup.traits(session.database(), oids)))
+                .orElseThrow();
+    }
+
+    @Override
+    public void noteSeed() {
+        seeded = true;
     }
 
     @Override

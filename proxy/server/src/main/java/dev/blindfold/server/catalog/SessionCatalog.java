@@ -57,6 +57,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** A statement has been sent to run, and any code that it reaches may set the search path. */
     void statementRan();
 
+    /** The session may have set the seed of {@code random()}, which nothing undoes and the database does not show. */
+    void noteSeed();
+
     /** The session ran DDL. Its own look-ups start afresh now, and everybody's when its transaction ends. */
     void schemaChanged();
 

@@ -1,13 +1,13 @@
 package dev.blindfold.server.ddl;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.rewrite.Clock;
 import dev.blindfold.sql.rewrite.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Trees;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -46,14 +46,9 @@ final class CheckText {
     }
 
     private static boolean isPure(SchemaWork work, Expr.Call call) {
-        // PostgreSQL printed the name for a search path that is not the client's.
-        Name name = new Name("pg_catalog", call.name().getLast());
-        Expr builtin = Expr.Call.of("pg_catalog", name.name()).withArguments(call.arguments());
-        return !new Effects(work.context().catalog()).needsDatabase(builtin)
-                && work.context()
-                        .catalog()
-                        .routine(name)
-                        .filter(routine -> routine.volatility() != 'v')
-                        .isPresent();
+        // PostgreSQL printed the name for a search path that is not the client's, with a schema if it is a user's.
+        Expr.Call builtin = call.name().size() == 1 ? call.withName(List.of("pg_catalog", call.function())) : call;
+        Effects effects = new Effects(work.context().catalog());
+        return !effects.needsDatabase(builtin) && !effects.isVolatile(Trees.inventory(builtin));
     }
 }

@@ -9,6 +9,7 @@ import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -33,6 +34,9 @@ final class Routines {
     static void refuseHazards(Context context, ParsedStatement statement) {
         Node node = statement.node();
         if (node.is("DoStmt")) {
+            if (option(node, "args", "as").orElse("").toLowerCase(Locale.ROOT).contains("setseed")) {
+                context.catalog().noteSeed();
+            }
             refuseCode(
                     context,
                     "the DO block",

@@ -1,16 +1,21 @@
 package dev.blindfold.server.execute;
 
+import dev.blindfold.sql.catalog.Additions;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.catalog.Signature;
+import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.sql.value.SqlType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A catalog that remembers the relations and routines that it was asked for, to tell later whether a plan still holds. */
 public final class Lookups implements Catalog {
@@ -18,6 +23,8 @@ public final class Lookups implements Catalog {
     private final Map<Name, Relation> relations = new HashMap<>();
     private final Map<Name, Routine> routines = new HashMap<>();
     private final Map<String, List<Description.Field>> outputs = new HashMap<>();
+    private final Map<Name, List<Signature>> operators = new HashMap<>();
+    private @Nullable Additions additions;
 
     public Lookups(Catalog catalog) {
         this.catalog = catalog;
@@ -33,6 +40,24 @@ public final class Lookups implements Catalog {
     public Optional<Routine> routine(Name name) {
         return Optional.ofNullable(
                 routines.computeIfAbsent(name, _ -> catalog.routine(name).orElse(null)));
+    }
+
+    @Override
+    public List<Signature> operators(Name name) {
+        return operators.computeIfAbsent(name, catalog::operators);
+    }
+
+    @Override
+    public Additions additions() {
+        if (additions == null) {
+            additions = catalog.additions();
+        }
+        return additions;
+    }
+
+    @Override
+    public Map<Integer, TypeTraits> traits(Set<Integer> types) {
+        return catalog.traits(types);
     }
 
     @Override
@@ -54,6 +79,8 @@ public final class Lookups implements Catalog {
     public boolean areCurrent() {
         return unchanged(relations, catalog::relation)
                 && unchanged(routines, catalog::routine)
+                && (additions == null || additions.equals(catalog.additions()))
+                && unchanged(operators, name -> Optional.of(catalog.operators(name)))
                 && unchanged(outputs, query -> Optional.of(catalog.outputs(query)));
     }
 

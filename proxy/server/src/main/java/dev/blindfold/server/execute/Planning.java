@@ -1,7 +1,10 @@
 package dev.blindfold.server.execute;
 
+import dev.blindfold.server.backend.Request;
 import dev.blindfold.server.catalog.SessionCatalog;
 import dev.blindfold.server.catalog.Triggers;
+import dev.blindfold.server.wire.Formats;
+import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
@@ -9,6 +12,7 @@ import dev.blindfold.sql.bind.References;
 import dev.blindfold.sql.bind.Typing;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
@@ -20,10 +24,16 @@ import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.planner.Planner;
+import dev.blindfold.sql.planner.Tableless;
 import dev.blindfold.sql.planner.ViewStub;
 import dev.blindfold.sql.print.Printed;
+import dev.blindfold.sql.rewrite.Effects;
 import dev.blindfold.sql.rewrite.Instants;
 import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.value.BuiltinTypes;
@@ -47,6 +57,7 @@ public final class Planning implements Describer {
     private final Map<Integer, WriteFacts> writeFacts = new HashMap<>();
     private final Map<String, Randomness> randomness = new HashMap<>();
     private @Nullable Boolean fixedTimeZone;
+    private @Nullable Boolean hadLabels;
 
     public Planning(Context context, ParsedStatement source) {
         this.context = context;
@@ -56,7 +67,11 @@ public final class Planning implements Describer {
 
     /** Resolves what the statement, or this part of it, names. */
     public References references(Node node) {
-        return References.of(node, lookups, new Errors(source));
+        References references = References.of(node, lookups, new Errors(source));
+        if (references.maySeed()) {
+            context.catalog().noteSeed();
+        }
+        return references;
     }
 
     /** Plans a SELECT, INSERT, UPDATE, DELETE or MERGE that uses an encrypted table. */
@@ -64,6 +79,56 @@ public final class Planning implements Describer {
         Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
         return new LiteralReader(context, this, source)
                 .read(bound.statement(), Planner.plan(bound, declared, lookups, this));
+    }
+
+    /** Whether a statement that names no table is one for the trusted side, as far as its names tell. */
+    public boolean computesWithValues(Node node, List<SqlType> declared) {
+        Statement statement;
+        try {
+            statement = StatementBuilder.statement(node);
+        } catch (SqlException _) {
+            return false;
+        }
+        if (!(statement instanceof Query query
+                && Tableless.computesWithValues(query, declared, new Effects(lookups)))) {
+            return false;
+        }
+        hadLabels = hasLabels();
+        return hadLabels;
+    }
+
+    /** Plans such a statement, unless it turns out that only the database can answer it. */
+    public Optional<Planned> planTableless(Node node, List<SqlType> declared) {
+        // That the finishing database is out of order is no reason to send the values.
+        context.finisher().use(context.settings(), channel -> channel);
+        try {
+            Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
+            return Tableless.computesWithValues((Query) bound.statement(), declared, new Effects(lookups))
+                    ? Optional.of(Planner.planTableless(
+                            bound,
+                            declared,
+                            context.catalog().encryptedColumns().getFirst(),
+                            lookups,
+                            this))
+                    : Optional.empty();
+        } catch (SqlException e) {
+            if (!e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
+
+    private boolean hasLabels() {
+        return !context.catalog().encryptedColumns().isEmpty();
+    }
+
+    /** An argument of EXECUTE, with its functions and operators found by the session's search path. */
+    public Expr resolved(Expr argument) {
+        Query query = Query.of(Query.Select.of(List.of(new Target(argument, "value")), List.of(), null));
+        Query bound = (Query)
+                Binder.bind(query, List.of(), lookups, new Errors(source)).statement();
+        return ((Query.Select) bound.body()).targets().getFirst().value();
     }
 
     /** The query that the database holds for a view; if the view is expanded, it is only a stub. */
@@ -113,6 +178,7 @@ public final class Planning implements Describer {
     /** Whether all that planning found out still holds. This may use the database. */
     public boolean isCurrent() {
         return lookups.areCurrent()
+                && (hadLabels == null || hadLabels == hasLabels())
                 && stillHold(triggers, SessionCatalog::triggers)
                 && stillHold(writeFacts, SessionCatalog::writeFacts)
                 && stillHold(randomness, SessionCatalog::randomness)
@@ -138,6 +204,19 @@ public final class Planning implements Describer {
     @Override
     public Randomness randomness(String routine) {
         return randomness.computeIfAbsent(routine, context.catalog()::randomness);
+    }
+
+    @Override
+    public Optional<Name> collation(Printed query, List<SqlType> parameters) {
+        String sql = """
+                SELECT object_names[1], object_names[2] FROM pg_catalog.pg_identify_object_as_address(
+                    'pg_catalog.pg_collation'::pg_catalog.regclass,
+                    pg_catalog.pg_collation_for((%s))::pg_catalog.regcollation, 0)""".formatted(query.sql());
+        List<Parameter> nulls = Lists.map(parameters, type -> new Parameter(type, false, null));
+        return context.database().query(new Request(sql, nulls, Formats.TEXT)).stream()
+                .filter(row -> !row.isNull(0))
+                .map(row -> new Name(row.text(0), row.text(1)))
+                .findFirst();
     }
 
     @Override

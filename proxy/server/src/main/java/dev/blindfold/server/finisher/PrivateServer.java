@@ -11,6 +11,7 @@ import dev.blindfold.server.wire.MessageWriter;
 import dev.blindfold.server.wire.Wire;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.sql.rewrite.TrustedFunctions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -178,7 +179,7 @@ final class PrivateServer implements AutoCloseable {
                 installation.programs().toString(),
                 Long.toString(options.memoryKilobytes()),
                 resource("private.conf") + "work_mem = " + options.workKilobytes(),
-                resource("setup.sql")
+                resource("setup.sql").replace("TRUSTED", String.join(",", TrustedFunctions.VOLATILE))
                         + resource("collations.sql")
                         + (options.needsGuards(installation) ? guards : "")));
         command.addAll(options.localeOptions());

@@ -119,7 +119,7 @@ final class NamedStatements {
             if (argument instanceof Expr.Literal literal && literal.kind() == Expr.Literal.Kind.STRING) {
                 return Parameter.from(literal.text());
             }
-            Datum value = planning.constant(argument, types.get(i), planned.anyColumn())
+            Datum value = planning.constant(planning.resolved(argument), types.get(i), planned.anyColumn())
                     .get();
             return new Parameter(types.get(i), true, value == null ? null : value.bytes());
         });

@@ -33,10 +33,17 @@ final class RowCommands {
             return new ObjectCommands(state).of(statement, declared);
         }
         Resolved resolved = resolve(state, statement, node);
-        if (!resolved.isEncrypted()) {
+        Planning planning = resolved.planning();
+        if (!resolved.isEncrypted() && (resolved.namesRelation() || !planning.computesWithValues(node, declared))) {
             return resolved.relayed();
         }
-        Planned planned = resolved.planning().plan(node, declared);
+        Planned planned = resolved.isEncrypted()
+                ? planning.plan(node, declared)
+                : planning.planTableless(node, declared).orElse(null);
+        if (planned == null) {
+            // A changed text keeps this decision from being reused for the same statement with other literals.
+            return new Command.Relayed(resolved.relayed().sql() + "\n", resolved.effect(), resolved.current());
+        }
         if (planned.plan() instanceof Plan.Direct direct && !direct.readsPages()) {
             return new Command.Piped(planned, direct, resolved.effect(), resolved.current());
         }
@@ -86,12 +93,18 @@ final class RowCommands {
                 planning,
                 state,
                 references.usesEncryptedTable(),
+                references.namesRelation(),
                 references.mayChangeSettings() ? state::settingsChanged : () -> {});
     }
 
     /** A statement whose names have been looked up. */
     record Resolved(
-            ParsedStatement statement, Planning planning, SessionState state, boolean isEncrypted, Runnable effect) {
+            ParsedStatement statement,
+            Planning planning,
+            SessionState state,
+            boolean isEncrypted,
+            boolean namesRelation,
+            Runnable effect) {
         BooleanSupplier current() {
             return () -> {
                 state.checkSettings();

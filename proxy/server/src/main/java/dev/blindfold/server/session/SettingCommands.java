@@ -34,6 +34,9 @@ final class SettingCommands {
                         name.equals(FinishSettings.MAX_FINISH_ROWS) ? value.text() : null);
             }
         }
+        if (name.equals("seed")) {
+            state.catalog().noteSeed();
+        }
         return Command.Relayed.of(statement.sql(), state::settingsChanged);
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.value.SqlType;
@@ -128,9 +129,14 @@ class LookupTest {
     @Test
     void describesRoutinesAndTypes() {
         session.ddl("CREATE FUNCTION pair(OUT a int, OUT int) LANGUAGE sql STABLE AS 'SELECT 1, 2'");
-        assertThat(session.routine("pair"))
-                .isEqualTo(new Routine(false, false, 's', false, List.of("a", "column2"), null));
-        assertThat(session.routine("pg_catalog.count")).isEqualTo(new Routine(true, true, 'i', false, List.of(), null));
+        assertThat(session.routine("pair").overloads())
+                .singleElement()
+                .returns(false, it -> it.signature().builtin())
+                .returns('s', Overload::volatility)
+                .returns(List.of("a", "column2"), Overload::columns);
+        assertThat(session.routine("pg_catalog.count"))
+                .returns(true, Routine::builtin)
+                .returns(true, Routine::aggregate);
         assertThat(session.routine("generate_series").returnsSet()).isTrue();
         assertThat(session.routine("json_to_record").columns()).isNull();
         assertThat(session.step(() -> session.catalog().routine(new Name(null, "no such"))))

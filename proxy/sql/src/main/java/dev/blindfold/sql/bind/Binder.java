@@ -4,7 +4,6 @@ import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -39,9 +38,11 @@ public final class Binder {
     private final Set<String> aliases = new HashSet<>(Set.of(Write.OnConflict.EXCLUDED, Write.OLD, Write.NEW));
     private final Set<String> cteNames = new HashSet<>();
     private final Typing typing;
+    private final Resolver resolver;
 
     private Binder(List<SqlType> parameters, Catalog catalog, Errors errors, boolean expandsViews) {
         typing = new Typing(catalog, parameters, tables);
+        resolver = new Resolver(new Arguments(catalog, typing, tables), errors);
         this.expandsViews = expandsViews;
         this.catalog = catalog;
         this.errors = errors;
@@ -121,12 +122,18 @@ public final class Binder {
         return typing;
     }
 
+    /** For a node whose operands are bound. A query that is to be stored keeps its calls as written. */
+    Expr resolve(Expr expr) {
+        Expr resolved = resolver.resolve(expr);
+        return expandsViews ? resolver.withClockApart(resolved) : resolved;
+    }
+
     boolean isAggregate(Expr expr) {
         return switch (expr) {
             case Expr.Call it ->
                 it.over() == null
                         && catalog.routine(Name.of(it.name()))
-                                .filter(Routine::aggregate)
+                                .filter(routine -> routine.meantBy(it).aggregate())
                                 .isPresent();
             case Expr.Form it -> it.syntax() == Syntax.GROUPING;
             default -> false;

@@ -43,7 +43,7 @@ final class ExpressionBinder extends TreeMapper {
             when param.index() < 0 || param.index() >= Binder.MOST_PARAMETERS ->
                 throw binder.errors()
                         .at(param.at(), SqlState.UNDEFINED_PARAMETER, "there is no parameter $" + (param.index() + 1));
-            default -> super.expr(expr);
+            default -> binder.resolve(super.expr(expr));
         };
     }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
@@ -195,7 +194,7 @@ final class FromBinder {
         }
         return binder.catalog()
                 .routine(Name.of(call.name()))
-                .map(Routine::columns)
+                .map(routine -> routine.meantBy(call).columns())
                 .orElse(null);
     }
 
@@ -212,7 +211,7 @@ final class FromBinder {
         for (String name : mergedNames(join, left, right)) {
             Scope.Visible first = only(left, name, "left");
             Scope.Visible second = only(right, name, "right");
-            conditions.add(Expr.Operator.of(first.value(), "=", second.value()));
+            conditions.add(binder.resolve(Expr.Operator.of(first.value(), "=", second.value())));
             columns.add(merge(join.kind(), first, second));
             others.removeAll(List.of(first, second));
         }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.error.SqlException;
@@ -28,6 +29,8 @@ public final class References {
     private final Errors errors;
     private boolean encrypted;
     private boolean changesSettings;
+    private boolean namesRelation;
+    private boolean seeds;
 
     private References(Catalog catalog, Errors errors) {
         this.catalog = catalog;
@@ -48,6 +51,15 @@ public final class References {
     /** Whether it calls something that could change the search path or another setting. */
     public boolean mayChangeSettings() {
         return changesSettings;
+    }
+
+    public boolean namesRelation() {
+        return namesRelation;
+    }
+
+    /** Whether it calls something that could set the seed of {@code random()}. */
+    public boolean maySeed() {
+        return seeds;
     }
 
     private void visit(Node node, Set<String> outerCtes) {
@@ -99,6 +111,7 @@ public final class References {
         Relation relation =
                 catalog.relation(name).orElseThrow(() -> errors.noRelation(name, new Position(node.location())));
         refuseHazard("relation " + name, relation.hazard());
+        namesRelation = true;
         encrypted |= relation.isEncrypted();
     }
 
@@ -119,6 +132,12 @@ public final class References {
         routine.ifPresent(found -> {
             refuseHazard("routine " + name, found.hazard());
             changesSettings |= name.name().equals("set_config") || (!found.builtin() && found.volatility() == 'v');
+            seeds |= found.overloads().stream().anyMatch(Overload::seeds)
+                    || (name.name().equals("set_config")
+                            && node.children("args").stream()
+                                    .anyMatch(it -> it.is("A_Const")
+                                            && it.has("sval")
+                                            && it.child("sval").text("sval").equalsIgnoreCase("seed")));
         });
     }
 

@@ -2,7 +2,9 @@ package dev.blindfold.sql.catalog;
 
 import dev.blindfold.sql.value.SqlType;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Resolves names as the client's own database connection would, at this point of its transaction. */
 public interface Catalog {
@@ -11,12 +13,20 @@ public interface Catalog {
 
     Optional<Routine> routine(Name name);
 
+    /** The visible operators with this symbol. */
+    List<Signature> operators(Name name);
+
+    Additions additions();
+
+    /** For these types, by OID, and for those that they are made of. */
+    Map<Integer, TypeTraits> traits(Set<Integer> types);
+
     /** The type with this SQL spelling, such as {@code pg_catalog.varchar(10)[]}, and its modifier. */
     Optional<SqlType> type(String spelling);
 
     /** How to write the type in a cast, whatever the search path. */
     String spelling(SqlType type);
 
-    /** The outputs of a query that reads no table and holds no constant of the client's. It is not run. */
+    /** The outputs of a query that holds no constant of the client's. It is not run. */
     List<Description.Field> outputs(String query);
 }

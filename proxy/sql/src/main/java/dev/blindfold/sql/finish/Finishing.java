@@ -3,8 +3,6 @@ package dev.blindfold.sql.finish;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.check.PlanCheck;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Plan;
@@ -12,7 +10,6 @@ import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.rewrite.Analysis;
-import dev.blindfold.sql.rewrite.Flow;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.rewrite.Rewriter;
 import dev.blindfold.sql.rewrite.Unnesting;
@@ -31,7 +28,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -101,15 +98,14 @@ public final class Finishing {
                     type = SqlType.BYTEA;
                 }
                 Expr column = Unnesting.unnest(new Expr.Param(types.size(), Position.NONE), type);
-                List<String> collation =
-                        BuiltinTypes.isCollatable(type) ? collationOf(target.value(), new HashSet<>()) : null;
-                // An array does not carry its column's collation. A value that is only returned can do without a
-                // user's.
-                boolean needless = collation == null
-                        || (!collation.getFirst().equals("pg_catalog")
+                // A value that is only returned can do without its collation.
+                Optional<List<String>> collation = BuiltinTypes.isCollatable(type)
                                 && UserTypes.carrier(local, each.column(target.value()), false)
-                                        .isPresent());
-                columns.add(target.with(needless ? column : new Expr.Collate(column, requireNonNull(collation))));
+                                        .isEmpty()
+                        ? new FetchedCollations(analysis, describer, requireNonNull(fetch), reason)
+                                .of(first + columns.size(), target.value())
+                        : Optional.empty();
+                columns.add(target.with(collation.isEmpty() ? column : new Expr.Collate(column, collation.get())));
                 types.add(carriers.getLast().array());
             }
             pieces.add(new Plan.Piece(first, carriers, !each.aliases().isEmpty()));
@@ -191,28 +187,6 @@ public final class Finishing {
         }.query(local);
         arguments.addAll(numbers.keySet());
         return numbered;
-    }
-
-    private @Nullable List<String> collationOf(Expr expr, Set<Expr> seen) {
-        if (expr instanceof Expr.Collate collate) {
-            return collate.collation();
-        }
-        List<Expr> sources = Flow.sources(expr);
-        if (expr instanceof Expr.Column column) {
-            Name declared = analysis.bound()
-                    .column(column)
-                    .map(Relation.Column::collation)
-                    .orElse(null);
-            if (declared != null) {
-                return List.of(Objects.requireNonNullElse(declared.schema(), "pg_catalog"), declared.name());
-            }
-            sources = seen.add(column) ? analysis.lineage().of(column) : List.of();
-        }
-        return sources.stream()
-                .map(source -> collationOf(source, seen))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
     }
 
     /** Drivers find an output's table by the OID and number in its description. */

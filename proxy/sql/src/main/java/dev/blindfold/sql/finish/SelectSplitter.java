@@ -66,11 +66,7 @@ final class SelectSplitter {
         // The database numbers rows after it sorts them. With a LIMIT, it has been given the order already.
         boolean numberedInOrder = query.order().isEmpty()
                 || !query.limit().equals(Query.Limit.NONE)
-                || outputs.stream()
-                        .noneMatch(output -> Trees.contains(
-                                output,
-                                it -> it instanceof Expr.Call call
-                                        && call.function().equals("nextval")))
+                || outputs.stream().noneMatch(output -> Trees.contains(output, effects::drawsInSequence))
                 || (sole != null && rowForRow && pushLimit(sole));
         lock(fetches, grouped, limitedThere);
 

@@ -1,6 +1,7 @@
 package dev.blindfold.sql.plan;
 
 import dev.blindfold.sql.catalog.Description;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.value.SqlType;
 import java.util.List;
@@ -12,6 +13,9 @@ public interface Describer {
     Description inDatabase(Printed statement, List<SqlType> parameters);
 
     Description inFinisher(Printed statement, List<SqlType> parameters);
+
+    /** Runs a query of one value, with NULL for each parameter. Empty if the value's collation is undecided. */
+    Optional<Name> collation(Printed query, List<SqlType> parameters);
 
     boolean isEnum(SqlType type);
 

@@ -77,6 +77,19 @@ public final class Planner {
         }
     }
 
+    /** Plans a {@link Tableless} query. Each of its values is kept as secret as those of the column, which is any. */
+    public static Planned planTableless(
+            Bound bound, List<SqlType> declared, EncryptedColumn column, Catalog catalog, Describer describer) {
+        Planner planner = new Planner(bound, declared, catalog, describer);
+        Analysis analysis = planner.analysis;
+        analysis.inventory().expressions().stream()
+                .filter(Tableless::isValue)
+                .forEach(value -> analysis.secrets().conceal(value, column));
+        Plan.Finished plan = planner.finishing.finish(
+                (Query) bound.statement(), Obstacle.of(column, "testing a value", null), "SELECT");
+        return planner.planned(plan, plan.fields(), null, null);
+    }
+
     /** Plans a secret constant that stands outside any statement, as an assignment to a type. */
     public static Source planConstant(
             Expr constant, SqlType type, EncryptedColumn purpose, Catalog catalog, Describer describer) {

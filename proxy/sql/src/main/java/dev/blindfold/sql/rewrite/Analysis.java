@@ -69,6 +69,10 @@ public final class Analysis {
                 .map(Relation.Column::encrypted)
                 .filter(Objects::nonNull)
                 .findFirst()
+                .or(() -> inventory.expressions().stream()
+                        .map(secrets::reason)
+                        .filter(Objects::nonNull)
+                        .findFirst())
                 .orElseThrow();
     }
 

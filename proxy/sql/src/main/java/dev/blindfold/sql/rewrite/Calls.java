@@ -120,11 +120,16 @@ final class Calls {
                         && !rewriter.effects().isVolatile(Trees.inventory(call))) {
                     List<Expr> offset = Lists.map(others, it -> exprs.plain(it, call.function() + "()"));
                     yield value.withType(value.type().unmodified())
-                            .map(facet -> call.withArguments(Lists.concat(List.of(facet), offset)));
+                            .map(facet -> builtin(call).withArguments(Lists.concat(List.of(facet), offset)));
                 }
                 yield SpliceForms.slice(call, value, rewriter);
             }
         };
+    }
+
+    /** A user's overload could fit a cell although it does not fit the value. */
+    private static Expr.Call builtin(Expr.Call call) {
+        return call.withName(List.of("pg_catalog", call.function()));
     }
 
     /** Rewrites everything but the arguments. */
@@ -164,8 +169,9 @@ final class Calls {
 
     private Operand count(Expr.Call call, Operand.Encrypted value) {
         boolean distinct = call.style() == Expr.Call.Style.DISTINCT;
-        return new Operand.Plain(call.withArguments(
-                List.of(distinct ? comparisons.key(value, Capability.EQUALITY, "count(DISTINCT)") : value.cell())));
+        return new Operand.Plain(builtin(call)
+                .withArguments(List.of(
+                        distinct ? comparisons.key(value, Capability.EQUALITY, "count(DISTINCT)") : value.cell())));
     }
 
     private Operand extreme(Expr.Call call, Operand.Encrypted value) {

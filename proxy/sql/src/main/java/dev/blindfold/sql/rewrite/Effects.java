@@ -3,7 +3,9 @@ package dev.blindfold.sql.rewrite;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.print.Printer;
@@ -19,7 +21,6 @@ import dev.blindfold.sql.value.BuiltinTypes;
 import dev.blindfold.sql.value.SqlType;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /** What an expression depends on and does, which decides where and how often it may be evaluated. */
 public final class Effects {
@@ -29,15 +30,11 @@ public final class Effects {
     /** The schema of calls that only the planner makes. */
     static final String INTERNAL = Facet.HIDDEN_PREFIX;
 
-    private static final Routine PURE = new Routine(true, false, 'i', false, List.of(), null);
-    private static final Routine AGGREGATE = new Routine(true, true, 'i', false, List.of(), null);
+    private static final Routine PURE = standIn(true, false, 'i');
+    private static final Routine AGGREGATE = standIn(true, true, 'i');
 
-    /** Built-in functions that are not immutable, and depend on nothing but their arguments and the copied settings. */
-    private static final Pattern PORTABLE = Pattern.compile(
-            "random|gen_random_uuid|clock_timestamp|pg_typeof|concat(_ws)?|format|length|convert(_from|_to)?|extract|date_(part|trunc|bin|add|subtract)"
-                    + "|to_(char|date|timestamp|number|jsonb?|tsvector|tsquery)|(plain|phrase|websearch_)to_tsquery|ts_headline|timezone|overlaps|generate_series"
-                    + "|make_timestamptz|date|time|timetz|timestamp|timestamptz|text|numeric|money|quote_(literal|nullable)|array_to_(string|json)|row_to_json"
-                    + "|jsonb?_((object_)?agg\\w*|build_array|build_object|to_record|to_recordset|path_\\w+)|like_escape|lower|upper");
+    /** What is no routine is a cast written as a call. */
+    private static final Routine CAST = standIn(false, false, 's');
 
     private final Catalog catalog;
     private final IdentityHashMap<Expr, Boolean> constant = new IdentityHashMap<>();
@@ -94,24 +91,36 @@ public final class Effects {
     public boolean needsDatabase(Expr expr) {
         return switch (expr) {
             case Expr.Keyword _ -> true;
-            case Expr.Call call -> {
-                Routine routine = routine(call);
-                boolean portable = routine.volatility() == 'i'
-                        || PORTABLE.matcher(call.function()).matches()
-                        || (call.function().equals("age") && call.arguments().size() == 2);
-                yield !routine.builtin() || !portable || call.name().getFirst().equals(INTERNAL);
-            }
+            case Expr.Call call ->
+                call.name().getFirst().equals(INTERNAL)
+                        || !TrustedFunctions.include(call.function(), routine(call))
+                        || isSeeded(call)
+                        || new TextSearch(catalog).mayUseUsers(call);
+            case Expr.Cast cast when TextSearch.isConfiguration(cast) -> new TextSearch(catalog).mayUseUsers(cast);
             case Expr.Cast cast -> needsDatabase(cast.type());
             case Expr.Phrase phrase ->
                 phrase.equals(Expr.Phrase.MERGE_ACTION)
                         || phrase.types().stream().anyMatch(this::needsDatabase);
-            case Expr.Operator operator -> operator.symbol().isEmpty();
+            case Expr.Operator operator -> operator.symbol().isEmpty() || new TextSearch(catalog).mayUseUsers(operator);
+            case Expr.Quantified it -> Expr.Operator.symbolOf(it.operator()).isEmpty();
+            case Expr.Subquery it ->
+                it.left() != null && Expr.Operator.symbolOf(it.operator()).isEmpty();
             default -> false;
         };
     }
 
     private boolean needsDatabase(TypeName name) {
         return name.names().getLast().startsWith("reg") || !BuiltinTypes.isBuiltin(type(name));
+    }
+
+    /** Whether the node takes the next of a sequence of values, so that the order of its calls shows. */
+    public boolean drawsInSequence(Expr expr) {
+        return expr instanceof Expr.Call call && (call.function().equals("nextval") || isSeeded(call));
+    }
+
+    private boolean isSeeded(Expr.Call call) {
+        return TrustedFunctions.SEEDED.contains(call.function())
+                && catalog.additions().seeded();
     }
 
     public SqlType type(TypeName name) {
@@ -136,7 +145,11 @@ public final class Effects {
         if (call.function().equals(HAS_WORDS) || call.name().getFirst().equals(INTERNAL)) {
             return PURE;
         }
-        // What is no routine is a cast written as a call.
-        return catalog.routine(Name.of(call.name())).orElse(new Routine(false, false, 's', false, null, null));
+        return catalog.routine(Name.of(call.name())).map(it -> it.meantBy(call)).orElse(CAST);
+    }
+
+    private static Routine standIn(boolean builtin, boolean aggregate, char volatility) {
+        Signature signature = Signature.of(builtin, INTERNAL, 0, List.of());
+        return new Routine(List.of(new Overload(signature, aggregate, volatility, false, List.of(), false)), null);
     }
 }

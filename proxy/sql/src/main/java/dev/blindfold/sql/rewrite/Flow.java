@@ -23,7 +23,7 @@ public final class Flow {
     /** The operands whose values, and not merely whose truth or number, make the expression's value. */
     public static List<Expr> sources(Expr expr) {
         return switch (expr) {
-            case Expr.Operator it when COMPARISONS.contains(it.symbol()) -> List.of();
+            case Expr.Operator it when COMPARISONS.contains(it.name().getLast()) -> List.of();
             case Expr.Quantified _ -> List.of();
             case Expr.Form it when it.syntax().shape() == Syntax.Shape.CASE -> caseResults(it);
             case Expr.Form it

@@ -181,6 +181,11 @@ public sealed interface Expr {
             return name.size() == 2 && name.getFirst().equals("pg_catalog") ? name.getLast() : String.join(".", name);
         }
 
+        /** What its overload is chosen by. */
+        public List<Expr> inputs() {
+            return style == Style.WITHIN_GROUP ? Lists.concat(arguments, Lists.map(order, SortKey::value)) : arguments;
+        }
+
         /** Whether it is only a name and arguments. */
         public boolean isSimple() {
             return style == Style.PLAIN && order.isEmpty() && filter == null && over == null;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
+import dev.blindfold.sql.catalog.Additions;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.CellFormat;
@@ -16,6 +17,8 @@ import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.catalog.Signature;
+import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Plan;
@@ -33,6 +36,7 @@ import dev.blindfold.sql.value.SqlType;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** The check must catch what a defective rewriter or printer would send, so these plans are made by hand. */
@@ -58,6 +62,21 @@ class PlanCheckTest {
                             new Relation.Column("id", 1, SqlType.INTEGER, null, null, Map.of()),
                             new Relation.Column("ssn", 2, SqlType.TEXT, null, SSN, Map.of())),
                     null));
+        }
+
+        @Override
+        public List<Signature> operators(Name name) {
+            return List.of();
+        }
+
+        @Override
+        public Additions additions() {
+            return Additions.NONE;
+        }
+
+        @Override
+        public Map<Integer, TypeTraits> traits(Set<Integer> types) {
+            return Map.of();
         }
 
         @Override

@@ -1,0 +1,90 @@
+-- Users' functions, operators, casts and search configurations with the names of built-in ones.
+CREATE TABLE club_cards (id integer PRIMARY KEY, holder text, points integer, issued date, tag text, code uuid);
+SECURITY LABEL FOR blindfold ON COLUMN club_cards.holder IS 'equality, nocase';
+SECURITY LABEL FOR blindfold ON COLUMN club_cards.points IS 'order';
+SECURITY LABEL FOR blindfold ON COLUMN club_cards.issued IS 'store';
+INSERT INTO club_cards VALUES (1, 'Ann runs Zebu7', 5, '2001-02-03', 'Red', '00000000-0000-0000-0000-000000000001'), (2, 'Bo Zebu7', 9, NULL, 'blue', NULL);
+SELECT id, age(issued), age(issued::timestamp), age(issued::timestamptz) FROM club_cards;
+SELECT id FROM club_cards WHERE to_tsvector('english'::regconfig, holder) @@ plainto_tsquery('english'::regconfig, 'running Zebu7');
+-- Overloads that these statements do not mean.
+CREATE FUNCTION upper(integer) RETURNS integer VOLATILE RETURN $1 + 100;
+CREATE FUNCTION length(text, integer, integer) RETURNS SETOF integer LANGUAGE sql AS 'VALUES ($2), ($3)';
+CREATE AGGREGATE reverse(integer) (SFUNC = int4pl, STYPE = integer);
+CREATE FUNCTION count(bytea) RETURNS bigint RETURN -1;
+CREATE FUNCTION lower(text) RETURNS text IMMUTABLE RETURN 'mine';
+CREATE FUNCTION same(uuid, varchar) RETURNS boolean RETURN $1::text LIKE '%' || $2;
+CREATE OPERATOR = (FUNCTION = same, LEFTARG = uuid, RIGHTARG = varchar);
+SELECT upper(holder), length(holder), reverse(holder), lower(holder) FROM club_cards WHERE upper(holder) <> upper('x Zebu7');
+SELECT count(holder), count(DISTINCT holder), max(points) FROM club_cards;
+SELECT id FROM club_cards WHERE lower(holder) = lower('BO Zebu7') OR holder IN ('Zebu7', 'x Zebu7') OR (points, id) = (5, 1);
+SELECT id FROM club_cards WHERE holder = ANY (ARRAY['Bo Zebu7']) AND holder IN (SELECT holder FROM club_cards) AND nullif(holder, 'Zebu7') IS NOT NULL;
+-- Those that they do mean run in the database, on plain values.
+SELECT upper(id), upper(holder) FROM club_cards WHERE points > 0 AND id = 1;
+SELECT holder, length(tag, 1, 2) FROM club_cards;
+SELECT reverse(id), count(holder) FROM club_cards;
+SELECT upper(holder) FROM club_cards WHERE code = '01'::varchar AND code IN ('01'::varchar, '02'::varchar);
+SELECT upper(points) FROM club_cards /* refused */;
+SELECT id FROM club_cards WHERE holder <> 'Zebu7' AND code IS DISTINCT FROM '01'::varchar /* refused */;
+-- A closer match wins wherever its schema is, also through defaults, VARIADIC and names.
+CREATE FUNCTION initcap(varchar) RETURNS text RETURN 'closer';
+CREATE FUNCTION abs(VARIADIC text[]) RETURNS text RETURN $1[1];
+CREATE FUNCTION sign(value text, fallback integer DEFAULT 7) RETURNS integer RETURN fallback;
+SELECT initcap(holder), initcap(tag::varchar), abs(tag, tag), abs(points), sign(tag), sign(value => tag), sign(points) FROM club_cards;
+SELECT initcap(holder::varchar) FROM club_cards /* refused */;
+SELECT sign(holder) FROM club_cards /* refused */;
+CREATE FUNCTION odd(integer, numeric) RETURNS boolean RETURN $1 % 2 = 1;
+CREATE OPERATOR < (FUNCTION = odd, LEFTARG = integer, RIGHTARG = numeric);
+SELECT id < 0.5 OR holder LIKE 'x%Zebu7', points < 7 FROM club_cards;
+SELECT id FROM club_cards WHERE points < 0.5 /* refused */;
+SELECT id FROM club_cards WHERE points < ANY (ARRAY[0.5]) /* refused */;
+SELECT id FROM club_cards WHERE points < ALL (SELECT 0.5) /* refused */;
+SELECT id FROM club_cards WHERE points NOT BETWEEN 0.5 AND 20 /* refused */;
+CREATE DOMAIN colour AS text;
+CREATE FUNCTION md5(colour) RETURNS text RETURN 'a colour';
+ALTER TABLE club_cards ADD paint colour DEFAULT 'red';
+SELECT md5(paint), md5(tag), md5(holder), md5(trim(holder)) FROM club_cards;
+-- An equal one wins if its schema comes first.
+PREPARE folded AS SELECT id FROM club_cards WHERE lower(tag) = 'mine' OR holder LIKE 'x%Zebu7';
+EXECUTE folded;
+PREPARE held (text) AS SELECT id FROM club_cards WHERE holder = $1 OR tag = 'none';
+SELECT set_config('search_path', current_schema || ', pg_catalog', false);
+EXECUTE folded;
+EXECUTE held (lower('Zebu7')) /* refused */;
+SELECT lower(tag), pg_catalog.lower(holder) FROM club_cards;
+SELECT id FROM club_cards WHERE lower(holder) = 'mine' /* refused */;
+SELECT lower('Red') = 'mine';
+CREATE FUNCTION alike(text, text) RETURNS boolean RETURN true;
+CREATE OPERATOR = (FUNCTION = alike, LEFTARG = text, RIGHTARG = text);
+SELECT id FROM club_cards WHERE holder = 'Zebu7' /* refused */;
+SELECT id FROM club_cards WHERE holder IN ('Zebu7', 'x Zebu7') /* refused */;
+SELECT 1 FROM club_cards a JOIN club_cards b USING (holder) /* refused */;
+SELECT id FROM club_cards WHERE holder OPERATOR(pg_catalog.=) 'Bo Zebu7';
+DROP OPERATOR = (text, text);
+CREATE TEXT SEARCH CONFIGURATION english (COPY = pg_catalog.simple);
+SELECT to_tsvector('english', 'running'), to_tsvector('english', tag || ' running'), to_tsvector('german', holder) FROM club_cards;
+SELECT to_tsvector('english', holder) FROM club_cards /* refused */;
+SELECT to_tsvector('English'::regconfig, holder) FROM club_cards /* refused */;
+-- A cast belongs to the whole database, so this one does not last.
+BEGIN;
+CREATE FUNCTION forty(text) RETURNS smallint RETURN 40;
+CREATE CAST (text AS smallint) WITH FUNCTION forty(text);
+SELECT tag::smallint + length(holder), (SELECT tag)::smallint, points::smallint FROM club_cards;
+SELECT holder::smallint FROM club_cards /* refused */;
+ROLLBACK;
+-- Text that the database computes has the collation that the database gives it.
+CREATE DOMAIN worded AS text COLLATE "und-x-icu";
+CREATE FUNCTION worded_letter_of(integer) RETURNS worded STABLE RETURN CASE $1 WHEN 1 THEN 'a' ELSE 'B' END;
+CREATE FUNCTION letter_of(integer) RETURNS text STABLE RETURN CASE $1 WHEN 1 THEN 'a' ELSE 'B' END;
+CREATE TYPE letter_pair AS (first text COLLATE "und-x-icu", second text);
+ALTER TABLE club_cards ADD both_words letter_pair, ADD icu text COLLATE "und-x-icu";
+UPDATE club_cards SET both_words = ROW(letter_of(id), letter_of(id)), icu = repeat('x', id);
+SELECT id FROM club_cards WHERE holder LIKE '%Zebu7' ORDER BY worded_letter_of(id), id;
+SELECT id FROM club_cards WHERE holder LIKE '%Zebu7' ORDER BY (both_words).first, id;
+SELECT id FROM club_cards WHERE holder LIKE '%Zebu7' ORDER BY letter_of(length(icu)), id;
+SELECT id, worded_letter_of(id) < holder, letter_of(id) < holder FROM club_cards;
+-- Once the seed is set, random() continues the database's sequence or is refused.
+SELECT id, random() < 1 FROM club_cards WHERE holder LIKE '%Zebu7';
+SELECT setseed(0.25);
+SELECT upper(holder), random() FROM club_cards WHERE id = 1;
+SELECT random() * 100;
+SELECT id, random() < 1 FROM club_cards WHERE holder LIKE '%Zebu7' /* refused */;
