@@ -47,18 +47,23 @@ final class ColumnReader {
 
     /** The caller owns the table and has locked it. The consumer may use the connection. */
     void forEachBatch(Consumer<Batch> consumer) {
-        forEachBatch("true", consumer);
+        forEachBatch("true", "true", consumer);
     }
 
-    /** Only for the rows, called {@code original}, that meet a condition. Returns how many values there were. */
-    long forEachBatch(String condition, Consumer<Batch> consumer) {
+    /**
+     * Only for the rows, called {@code original}, that meet two conditions. Returns how many values there were.
+     *
+     * @param extent the cheap one, which is tested a second time to size the batches
+     */
+    long forEachBatch(String extent, String condition, Consumer<Batch> consumer) {
         AtomicLong count = new AtomicLong();
         // Unlike IS NOT NULL, this does not look inside a composite value.
         String wanted = "%s original WHERE num_nulls(%s) = 0 AND %s"
-                .formatted(column.table().name().sql(), column.quoted(), condition);
+                .formatted(column.table().name().sql(), column.quoted(), extent);
         withEveryRowVisible(() -> {
-            Request request = Request.of("SELECT tableoid, ctid, pg_relation_filenode(tableoid), xmin, %s FROM %s"
-                    .formatted(source, wanted));
+            Request request =
+                    Request.of("SELECT tableoid, ctid, pg_relation_filenode(tableoid), xmin, %s FROM %s AND %s"
+                            .formatted(source, wanted, condition));
             int size = batchSize(wanted);
             try (SqlChannel.Cursor cursor = work.context().database().open(request.binary())) {
                 for (List<Row> rows = cursor.fetch(size); !rows.isEmpty(); rows = cursor.fetch(size)) {

@@ -25,18 +25,38 @@ final class Stage {
             NOT EXISTS (SELECT FROM %s staged WHERE staged.place = original.ctid AND staged.relation = original.tableoid
                         AND staged.file = pg_relation_filenode(original.tableoid) AND staged.version = original.xmin)""";
 
-    /** The rewrite sees the newest rows, which a transaction with a fixed snapshot may not have read. */
+    /**
+     * The rewrite asks for rows in the order of their places, so a cursor mostly has the next one ready, at a fraction of
+     * the cost of a query. The rewrite sees the newest rows, which a transaction with a fixed snapshot may not have read.
+     */
     @SuppressWarnings("InlineFormatString") // Too long to read in place.
     private static final String LOOK_UP = """
-            CREATE FUNCTION %s(oid, tid) RETURNS %s LANGUAGE plpgsql STABLE AS $$
+            CREATE FUNCTION %1$s(oid, tid) RETURNS %2$s LANGUAGE plpgsql STABLE AS $$
             DECLARE
-                staged %2$s;
+                parts   refcursor := '%1$s';
+                holder  oid;
+                spot    tid;
+                staged  %2$s;
             BEGIN
-                SELECT part%d INTO staged FROM %s WHERE relation = $1 AND place = $2;
-                IF NOT FOUND THEN
-                    RAISE serialization_failure USING MESSAGE = 'could not serialize access due to concurrent update';
+                FETCH parts INTO holder, spot, staged;
+                IF holder = $1 AND spot = $2 THEN
+                    RETURN staged;
                 END IF;
-                RETURN staged;
+                CLOSE parts;
+                PERFORM %1$s(parts, $1, $2);
+                FETCH parts INTO holder, spot, staged;
+                IF holder = $1 AND spot = $2 THEN
+                    RETURN staged;
+                END IF;
+                RAISE serialization_failure USING MESSAGE = 'could not serialize access due to concurrent update';
+            END $$""";
+
+    /** Opens that cursor at a row. A sort would read all the rest each time. */
+    @SuppressWarnings("InlineFormatString") // Too long to read in place.
+    private static final String SEEK = """
+            CREATE FUNCTION %s(parts refcursor, oid, tid) RETURNS void LANGUAGE plpgsql STABLE SET enable_sort = off SET jit = off AS $$
+            BEGIN
+                OPEN parts NO SCROLL FOR SELECT relation, place, part%d FROM %s WHERE relation = $2 AND place >= $3 ORDER BY place;
             END $$""";
 
     private final SchemaWork work;
@@ -76,7 +96,7 @@ final class Stage {
         }
         Stage stage = new Stage(work, change, new Name("pg_temp", PREFIX + "0" + number));
         stage.create("TEMPORARY", stage.partType());
-        stage.fill("true");
+        stage.fill("true", "true");
         return stage;
     }
 
@@ -94,18 +114,20 @@ final class Stage {
 
     /** Stages the rows of these pages, in the table and in each below it. Returns how many there were. */
     long fillPages(long first, long end) {
-        return fill("original.ctid >= '(%d,0)' AND original.ctid < '(%d,0)'".formatted(first, end));
+        return fill("original.ctid >= '(%d,0)' AND original.ctid < '(%d,0)'".formatted(first, end), "true");
     }
 
     /** Stages the rows that were written or moved since they were staged. Returns how many there were. */
     long catchUp() {
-        return fill(UNSTAGED.formatted(name.sql()));
+        return fill("true", UNSTAGED.formatted(name.sql()));
     }
 
     /** Makes the functions of {@link #content}. */
     void open() {
         for (int part = 0; part < facets.size(); part++) {
-            work.execute(LOOK_UP.formatted(lookUp(part), partType(), part, name.sql()));
+            work.execute(SEEK.formatted(lookUp(part), part, name.sql()));
+            work.execute(LOOK_UP.formatted(lookUp(part), partType()));
+            work.execute("SELECT %1$s('%1$s', 0, '(0,0)')".formatted(lookUp(part)));
         }
     }
 
@@ -116,14 +138,17 @@ final class Stage {
 
     /** Drops a stage that was opened. */
     void drop() {
-        work.execute("DROP FUNCTION " + each(this::lookUp));
+        for (int part = 0; part < facets.size(); part++) {
+            work.execute("CLOSE " + Name.quote(lookUp(part)));
+            work.execute("DROP FUNCTION %1$s(oid, tid), %1$s(refcursor, oid, tid)".formatted(lookUp(part)));
+        }
         work.execute("DROP TABLE " + name.sql());
     }
 
     /** A vacuum would hold the table when the switch wants to drop it. */
     private void create(String persistence, String cellType) {
         work.execute(("CREATE %s TABLE %s (relation oid, place tid, file oid, version xid, %s,"
-                        + " CONSTRAINT %s PRIMARY KEY (place, relation))"
+                        + " CONSTRAINT %s PRIMARY KEY (relation, place))"
                         + " WITH (autovacuum_enabled = off, toast.autovacuum_enabled = off)")
                 .formatted(
                         persistence,
@@ -132,8 +157,8 @@ final class Stage {
                         Name.quote(name.name().replace(PREFIX, "bf$index$"))));
     }
 
-    private long fill(String condition) {
-        return new ColumnReader(work, change.column()).forEachBatch(condition, this::insert);
+    private long fill(String extent, String condition) {
+        return new ColumnReader(work, change.column()).forEachBatch(extent, condition, this::insert);
     }
 
     private void insert(ColumnReader.Batch batch) {
@@ -152,7 +177,7 @@ final class Stage {
         }
         work.runWithRows(
                 values ->
-                        "INSERT INTO %s %s ON CONFLICT (place, relation) DO UPDATE SET file = excluded.file, version = excluded.version, %s"
+                        "INSERT INTO %s %s ON CONFLICT (relation, place) DO UPDATE SET file = excluded.file, version = excluded.version, %s"
                                 .formatted(name.sql(), values, each("part%1$d = excluded.part%1$d"::formatted)),
                 rows);
     }
