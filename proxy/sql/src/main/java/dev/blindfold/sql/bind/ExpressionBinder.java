@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Binds the expressions of one clause. */
 final class ExpressionBinder extends TreeMapper {
@@ -38,6 +39,7 @@ final class ExpressionBinder extends TreeMapper {
                     && it.equals(star.asValue()) -> expr(star);
             case Expr.Form(var syntax, var operands)
             when syntax == Syntax.ROW -> new Expr.Form(syntax, Target.values(expand(Target.unnamed(operands))));
+            case Expr.Path it -> path(it);
             case Expr.JsonAggregate it -> JsonAggregates.asCall((Expr.JsonAggregate) super.expr(it), binder.typing());
             case Expr.Param param
             when param.index() < 0 || param.index() >= Binder.MOST_PARAMETERS ->
@@ -63,6 +65,10 @@ final class ExpressionBinder extends TreeMapper {
         for (Target target : targets) {
             if (target.value() instanceof Expr.Star star) {
                 starred(star).forEach(column -> bound.add(new Target(column.value(), column.name())));
+            } else if (target.value() instanceof Expr.Path path
+                    && path.steps().getLast().equals(Expr.Step.EVERY_FIELD)) {
+                bound.addAll(
+                        fields(path.base(), path.steps().subList(0, path.steps().size() - 1)));
             } else {
                 Expr value = expr(target.value());
                 bound.add(new Target(
@@ -70,6 +76,45 @@ final class ExpressionBinder extends TreeMapper {
             }
         }
         return bound;
+    }
+
+    /** {@code (value).*}, which computes the value once for each field, as in PostgreSQL. */
+    private List<Target> fields(Expr base, List<Expr.Step> steps) {
+        Scope.Item row = steps.isEmpty() ? rowNamedBy(base) : null;
+        List<String> names = row != null
+                ? Lists.map(row.columns(), Scope.Visible::name)
+                : binder.typing().fieldsOf(expr(steps.isEmpty() ? base : new Expr.Path(base, steps)));
+        return Lists.map(
+                names,
+                name -> new Target(
+                        path(new Expr.Path(base, Lists.concat(steps, List.of(new Expr.Step(name, null, null, false))))),
+                        name));
+    }
+
+    /** A field of a whole row is its column. */
+    private Expr path(Expr.Path path) {
+        if (path.steps().contains(Expr.Step.EVERY_FIELD)) {
+            throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "row expansion via \"*\" is not supported here");
+        }
+        Scope.Item row = rowNamedBy(path.base());
+        String field = path.steps().getFirst().field();
+        List<Scope.Visible> found = row == null || field == null ? List.of() : row.named(field);
+        if (found.size() != 1) {
+            return super.expr(path);
+        }
+        Expr column = found.getFirst().value();
+        return path.steps().size() == 1 ? column : new Expr.Path(column, steps(Lists.rest(path.steps())));
+    }
+
+    private Scope.@Nullable Item rowNamedBy(Expr written) {
+        return switch (written) {
+            case Expr.Star it -> item(it.qualifier(), it.at());
+            case Expr.Column it
+            when it.names().size() == 1
+                    && scope.columns(it.name()).isEmpty()
+                    && !scope.items(it.names()).isEmpty() -> item(it.names(), it.at());
+            default -> null;
+        };
     }
 
     private List<Scope.Visible> starred(Expr.Star star) {
@@ -102,8 +147,9 @@ final class ExpressionBinder extends TreeMapper {
             Expr value = found.getFirst().value();
             return value instanceof Expr.Column bound ? new Expr.Column(bound.names(), column.at()) : value;
         }
-        if (names.size() == 1 && !scope.items(names).isEmpty()) {
-            return wholeRow(item(names, column.at()), column.at());
+        Scope.Item row = rowNamedBy(column);
+        if (row != null) {
+            return wholeRow(row, column.at());
         }
         throw binder.errors().noColumn(column);
     }

@@ -7,6 +7,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.sql.parse.Grammar;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -271,6 +272,10 @@ final class FromBinder {
         Typing typing = binder.typing();
         SqlType leftType = typing.of(left.value());
         SqlType rightType = typing.of(right.value());
+        // From version 16, the lack of an operator is reported before that of a common type.
+        if (!leftType.is(rightType) && Grammar.current().major() >= 16) {
+            typing.of(Expr.Operator.of(left.value(), "=", right.value()));
+        }
         SqlType common = typing.common(leftType, rightType);
         boolean takesRight = kind == From.Join.Kind.RIGHT
                 || (kind == From.Join.Kind.INNER && !leftType.equals(common) && rightType.equals(common));

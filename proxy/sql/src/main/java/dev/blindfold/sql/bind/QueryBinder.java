@@ -150,6 +150,8 @@ final class QueryBinder {
                 Lists.map(select.groupBy(), key -> groupKey(key, targets, scope, exprs)),
                 exprs.optional(select.having()),
                 Map.of());
+        // A wrong name is an error even in a window that nothing uses.
+        select.windows().values().forEach(exprs::window);
         refuseRepeatedOutputInGroupingSets(bound);
         List<SortKey> order = Lists.map(query.order(), key -> key.with(key(key.value(), targets, exprs::expr)));
         List<Query.Lock> locks = Lists.map(query.locks(), lock -> lock(lock, from.items()));

@@ -41,6 +41,8 @@ public final class Typing {
             "cmin", SqlType.of(29),
             "cmax", SqlType.of(29));
 
+    private static final SqlType RECORD = SqlType.of(2249);
+
     private final Catalog catalog;
     private final List<SqlType> parameters;
     private final Map<String, Relation> tables;
@@ -99,6 +101,16 @@ public final class Typing {
         From from = new From.Functions(List.of(probe.expr(function)), false, From.Alias.of(name), List.of());
         Target all = new Target(new Expr.Star(List.of(), Position.NONE), null);
         return outputs(Query.of(Query.Select.of(List.of(all), List.of(from), null)));
+    }
+
+    /** The names of a composite value's fields. */
+    List<String> fieldsOf(Expr value) {
+        Expr fields = new Expr.Path(probe.expr(value), List.of(Expr.Step.EVERY_FIELD));
+        if (of(value).is(RECORD) && !(value instanceof Expr.Call)) {
+            throw SqlException.refusal(
+                    "(record).* is not supported in a statement that uses an encrypted table", "List the fields.");
+        }
+        return Lists.map(outputs(select(fields)), Description.Field::name);
     }
 
     /** The type, if it takes no probe of the expression itself. */

@@ -133,7 +133,7 @@ public final class Finishing {
                 pieces,
                 text,
                 arguments,
-                withOrigins(fields, query),
+                new WholeRows(analysis).retype(query, withOrigins(fields, query), reason),
                 tag,
                 splitter.isEager() ? reason.summary() : null);
     }

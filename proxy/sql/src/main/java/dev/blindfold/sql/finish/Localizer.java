@@ -1,11 +1,8 @@
 package dev.blindfold.sql.finish;
 
-import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.rewrite.Effects;
 import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
@@ -206,20 +203,10 @@ class Localizer extends TreeMapper {
         String alias = star.qualifier().getFirst();
         Fetch home = splitter.homeOf(alias);
         if (home == null) {
-            return Expr.Form.of(Syntax.COALESCE, star);
+            return star.asValue();
         }
-        List<Target> fields = Lists.map(
-                splitter.analysis().secrets().columnsOf(alias),
-                column -> new Target(home.column(column), ((Expr.Column) column).name()));
-        String row = Facet.HIDDEN_PREFIX + "row";
-        From from = new From.Derived(Query.of(Query.Select.of(fields, List.of(), null)), false, From.Alias.of(row));
-        Expr present = Lists.ifPresent(
-                splitter.witness(alias), witness -> Expr.Form.of(Syntax.IS_NOT_NULL, home.column(witness)));
-        return Expr.Subquery.of(
-                Expr.Subquery.Use.SCALAR,
-                Query.of(Query.Select.of(
-                        List.of(new Target(new Expr.Column(List.of(row), Position.NONE), "value")),
-                        List.of(from),
-                        present)));
+        Expr witness = Lists.ifPresent(splitter.witness(alias), home::column);
+        return new WholeRows(splitter.analysis())
+                .rebuild(star, home::column, Lists.ifPresent(witness, it -> Expr.Form.of(Syntax.IS_NOT_NULL, it)));
     }
 }

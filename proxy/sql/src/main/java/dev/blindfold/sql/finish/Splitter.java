@@ -11,7 +11,9 @@ import dev.blindfold.sql.rewrite.StagedTable;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
@@ -100,17 +102,23 @@ final class Splitter {
         return homes.get(alias);
     }
 
-    /** A column that is NULL only where an outer join has left out the alias's whole row. Null if none can. */
+    /** A value that is NULL only where an outer join has left out the alias's whole row. Null if none can. */
     @Nullable
     Expr witness(String alias) {
         if (!analysis.inventory().padded().contains(alias)) {
             return null;
         }
         Relation relation = analysis.bound().tables().get(alias);
-        if (relation == null || !relation.isTable()) {
-            throw refusal("Only a table's whole row can be finished on the optional side of an outer join.");
+        // Only a column can stand in a query that is grouped by the table's key.
+        if (relation != null && relation.isTable()) {
+            return Expr.Column.of(alias, "tableoid");
         }
-        return Expr.Column.of(alias, "tableoid");
+        Expr row = new Expr.Star(List.of(alias), Position.NONE);
+        return Expr.Form.of(
+                Syntax.CASE,
+                Expr.Form.of(Syntax.IS_DISTINCT_FROM, row, Expr.Literal.NULL),
+                Expr.Literal.TRUE,
+                Expr.Literal.NULL);
     }
 
     /** Whether the database can run a query by itself, given the CTEs that have moved there. */

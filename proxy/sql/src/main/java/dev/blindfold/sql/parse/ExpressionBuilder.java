@@ -81,7 +81,12 @@ public final class ExpressionBuilder {
             case "String" -> new Expr.Step(step.text("sval"), null, null, false);
             case "A_Indices" ->
                 new Expr.Step(null, optional(step, "lidx"), optional(step, "uidx"), step.flag("is_slice"));
-            default -> throw unknown("(value).*");
+            default -> {
+                if (!node.is("A_Indirection")) {
+                    throw unknown("an assignment to .*");
+                }
+                yield Expr.Step.EVERY_FIELD;
+            }
         });
     }
 

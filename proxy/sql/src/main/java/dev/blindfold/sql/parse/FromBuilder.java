@@ -83,6 +83,9 @@ final class FromBuilder {
         List<Node> definitions =
                 Lists.map(node.children("coldeflist"), column -> only(column, "colname typeName is_local"));
         if (!definitions.isEmpty()) {
+            if (alias == null && calls.getFirst() instanceof Expr.Call call) {
+                alias = From.Alias.of(call.name().getLast());
+            }
             if (alias == null) {
                 throw Fields.unknown("a column definition list with no alias");
             }

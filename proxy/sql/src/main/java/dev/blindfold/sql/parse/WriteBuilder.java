@@ -143,6 +143,12 @@ final class WriteBuilder {
     private static Write.OnConflict onConflict(Node node) {
         Node infer = only(node, "action infer targetList whereClause").optionalChild("infer");
         infer = infer == null ? new Node("", Map.of()) : only(infer, "indexElems whereClause conname");
+        if (infer.children("indexElems").stream()
+                .anyMatch(key -> !key.text("ordering").endsWith("DEFAULT")
+                        || !key.text("nulls_ordering").endsWith("DEFAULT"))) {
+            throw new SqlException(
+                    SqlState.INVALID_COLUMN_REFERENCE, "a sort order is not allowed in ON CONFLICT clause");
+        }
         List<Expr> keys = Lists.map(
                 infer.children("indexElems"),
                 key -> only(key, "name expr ordering nulls_ordering").has("name")

@@ -5,6 +5,7 @@ import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.finish.Finishing;
 import dev.blindfold.sql.finish.Staging;
 import dev.blindfold.sql.finish.Upsert;
+import dev.blindfold.sql.finish.WholeRows;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
@@ -84,7 +85,10 @@ final class WritePlanner {
                 && Rewriter.canPlan(analysis, write.withReturning(write.with(), List.of()))) {
             Query query = returningAsQuery(write);
             Plan.Finished finished = finishing.finish(query, reason, write.tag());
-            return new Result(finished, finished.fields(), Rewriter.heavyObstacle(analysis, query));
+            return new Result(
+                    finished,
+                    new WholeRows(analysis).retype(write, finished.fields(), reason),
+                    Rewriter.heavyObstacle(analysis, query));
         }
         if (!mayStage) {
             throw reason.refusal("This part of a write cannot be finished outside the database.");
@@ -128,7 +132,7 @@ final class WritePlanner {
     }
 
     /** The write goes into WITH and returns bare columns; a query computes the rest of RETURNING from them. */
-    private static Query returningAsQuery(Write write) {
+    private Query returningAsQuery(Write write) {
         Map<Expr, String> columns = new LinkedHashMap<>(Map.of(Expr.Literal.TRUE, "c0"));
         List<Target> targets = Lists.map(write.returning(), target -> {
             Set<String> written = Trees.inventory(target.value()).freeAliases();
@@ -136,6 +140,12 @@ final class WritePlanner {
                     new TreeMapper() {
                         @Override
                         public Expr expr(Expr expr) {
+                            if (expr instanceof Expr.Star row
+                                    && written.containsAll(row.qualifier())
+                                    && analysis.secrets().origin(row).isPresent()
+                                    && !analysis.inventory().padded().containsAll(row.qualifier())) {
+                                return new WholeRows(analysis).rebuild(row, this::expr, null);
+                            }
                             boolean returned = expr instanceof Expr.Column column
                                     ? written.contains(column.alias())
                                     : expr instanceof Expr.Star star && written.containsAll(star.qualifier());

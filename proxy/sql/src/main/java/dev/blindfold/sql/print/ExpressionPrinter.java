@@ -94,7 +94,9 @@ final class ExpressionPrinter {
 
     Text steps(List<Expr.Step> steps) {
         for (Expr.Step step : steps) {
-            if (step.field() != null) {
+            if (step.equals(Expr.Step.EVERY_FIELD)) {
+                out.add(".*");
+            } else if (step.field() != null) {
                 out.add(".").name(step.field());
             } else {
                 out.add("[");

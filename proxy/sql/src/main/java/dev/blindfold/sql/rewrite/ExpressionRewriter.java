@@ -188,6 +188,12 @@ final class ExpressionRewriter {
 
     private Operand form(Expr.Form form) {
         Syntax syntax = form.syntax();
+        // Whether a row is there at all needs none of its values.
+        if (syntax == Syntax.IS_DISTINCT_FROM
+                && form.operands().getFirst() instanceof Expr.Star
+                && form.operands().getLast().equals(Expr.Literal.NULL)) {
+            return new Operand.Plain(form);
+        }
         if (syntax.isLogical()) {
             return new Operand.Plain(new Expr.Form(syntax, Lists.map(form.operands(), this::condition)));
         }
@@ -230,8 +236,7 @@ final class ExpressionRewriter {
 
     private Operand wholeRow(Expr.Star row) {
         List<Expr> columns = Lists.map(
-                rewriter.secrets().columnsOf(row.qualifier().getFirst()),
-                column -> plain(column, "a whole-row reference"));
+                rewriter.columnsOf(row.qualifier().getFirst()), column -> plain(column, "a whole-row reference"));
         // The proposed row of an upsert has another alias in the rewritten statement.
         List<String> alias = !columns.isEmpty() && columns.getFirst() instanceof Expr.Column first
                 ? List.of(first.alias())

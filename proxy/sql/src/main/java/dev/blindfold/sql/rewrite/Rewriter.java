@@ -193,6 +193,17 @@ public final class Rewriter {
         }
     }
 
+    /** The columns of an alias, even of one that planning has added to the statement. */
+    List<Expr> columnsOf(String alias) {
+        List<Expr> known = secrets().columnsOf(alias);
+        return known.isEmpty()
+                ? columns.keySet().stream()
+                        .filter(column -> column.alias().equals(alias))
+                        .map(Expr.class::cast)
+                        .toList()
+                : known;
+    }
+
     Operand column(Expr.Column reference) {
         Operand defined = columns.get(reference);
         if (defined != null) {

@@ -275,5 +275,8 @@ public sealed interface Expr {
             @Nullable String field,
             @Nullable Expr lower,
             @Nullable Expr upper,
-            boolean slice) {}
+            boolean slice) {
+        /** {@code .*}, which binding spells out. */
+        public static final Step EVERY_FIELD = new Step(null, null, null, false);
+    }
 }

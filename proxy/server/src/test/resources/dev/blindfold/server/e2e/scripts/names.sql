@@ -80,6 +80,19 @@ SELECT t.town, p::text, p IS NULL FROM towns t LEFT JOIN people p USING (town);
 SELECT t.town, json_agg(p ORDER BY p.id)::text FROM towns t LEFT JOIN people p ON p.town = t.town AND p.note <> '' GROUP BY 1;
 SELECT row_to_json(p)::text, count(*) FROM people p, towns GROUP BY p.id;
 INSERT INTO towns SELECT 'Ash', 'x', 1 FROM people WHERE age = 45 ON CONFLICT (town) DO UPDATE SET mayor = excluded::text RETURNING *;
+SELECT p, (SELECT p), t FROM people p, towns t;
+SELECT (p).name, (p.*).note, (p).* FROM people p;
+SELECT id, (json_each(json_build_object('k', note, 'n', age))).* FROM people;
+SELECT (town).*, email FROM carried;
+SELECT array_agg(p) FROM people p /* refused */;
+SELECT pg_typeof(p) FROM people p /* refused */;
+SELECT t.town, to_json(d) FROM towns t LEFT JOIN LATERAL (SELECT name, note FROM people WHERE id = t.size) d ON true;
+WITH d AS (SELECT id, note FROM people) SELECT town, jsonb_agg(d) FROM towns LEFT JOIN d ON id = size AND note IS DISTINCT FROM '' GROUP BY 1;
+UPDATE people p SET age = age + 1 WHERE id = 1 RETURNING to_jsonb(p), p;
+INSERT INTO bills (email) VALUES ('new@Zebu7') RETURNING row_to_json(bills);
+-- Clauses that change nothing are still checked.
+INSERT INTO bills (id) VALUES (1) ON CONFLICT (id DESC) DO NOTHING /* fails */;
+SELECT name FROM people WINDOW unused AS (ORDER BY nothing) /* fails */;
 -- The columns of a function in FROM are those of the overload that is called.
 SELECT u.*, name FROM people, unnest('a:1 b'::tsvector) u;
 SELECT u.lexeme, name FROM people, unnest(to_tsvector('simple', note)) u;
@@ -87,6 +100,7 @@ SELECT u.*, name FROM people, unnest(ARRAY(SELECT t FROM towns t)) WITH ORDINALI
 SELECT r.mayor, name FROM people, json_populate_record(NULL::towns, '{"mayor": "Al"}') r;
 SELECT * FROM unnest(ARRAY[31, 45], '{a,b}'::text[]) u, people WHERE age = 31;
 SELECT w, name FROM people, unnest(string_to_array(story, ' ')) w;
+SELECT * FROM bills, json_to_record(json_build_object('q', email)) AS (q text);
 SELECT lower, name FROM people, lower(note);
 SELECT *  FROM people, coalesce(note, 'none') c, CAST(age AS text) t;
 -- A result has the length or precision of the arms that its literals leave.
