@@ -59,9 +59,10 @@ public final class CopyCommand {
                 .orElseThrow();
         CopyTable table = CopyTable.of(relation, copy.names("attlist"), context.database());
         if (copy.flag("is_from")) {
+            table.requireLoadable(options, context);
             return new CopyIn(context, backend, client, statement, table, options).run(major());
         }
-        ParsedStatement query = ParsedStatement.parse(table.query());
+        ParsedStatement query = ParsedStatement.parse(table.query(major()));
         try {
             return export(query, query.node(), options, table.omittedNames());
         } catch (SqlException e) {

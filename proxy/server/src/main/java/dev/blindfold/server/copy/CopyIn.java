@@ -43,6 +43,7 @@ final class CopyIn {
     private final ErrorContext errors;
     private final CopyTarget target;
     private final RowSealer sealer;
+    private final SkippedRows skipped;
     private final Deque<Pending> pending = new ArrayDeque<>();
     private long pendingBytes;
 
@@ -58,6 +59,7 @@ final class CopyIn {
         this.table = table;
         this.options = options;
         this.errors = new ErrorContext(table.relation().name().name());
+        this.skipped = new SkippedRows(options.tolerance(), errors);
         this.target = new CopyTarget(backend, table, options, errors);
         this.sealer = new RowSealer(target.sharedWith(context), statement, table, options, errors, target.format());
     }
@@ -81,9 +83,13 @@ final class CopyIn {
             }
         } catch (RuntimeException e) {
             pending.forEach(batch -> batch.result().cancel(false));
-            throw target.fail(e);
+            RuntimeException failure = target.fail(e);
+            skipped.report(context, false);
+            throw failure;
         }
-        return target.finish();
+        String tag = target.finish();
+        skipped.report(context, true);
+        return tag;
     }
 
     private void stream(InputRow.Source source) {
@@ -142,6 +148,11 @@ final class CopyIn {
                 sealed = first.result().join();
             } catch (CompletionException e) {
                 throw e.getCause() instanceof RuntimeException cause ? cause : e;
+            }
+            for (SkippedRows.Skip skip : sealed.skipped()) {
+                if (!skipped.add(skip)) {
+                    throw skipped.tooMany(skip);
+                }
             }
             target.send(sealed.rows(), sealed.data());
             if (sealed.error() != null) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * writes the client's format itself.
  *
  * @param encoding as the client wrote it
+ * @param defaultText the field that stands for its column's default
  */
 record CopyOptions(
         Format format,
@@ -23,7 +24,9 @@ record CopyOptions(
         @Nullable String encoding,
         Columns forceQuote,
         Columns forceNotNull,
-        Columns forceNull) {
+        Columns forceNull,
+        @Nullable String defaultText,
+        Tolerance tolerance) {
     enum Format {
         TEXT,
         CSV,
@@ -34,6 +37,21 @@ record CopyOptions(
         NONE,
         PRESENT,
         MATCH
+    }
+
+    enum Verbosity {
+        SILENT,
+        DEFAULT,
+        VERBOSE
+    }
+
+    /** How many rows with a bad field may be left out, and what is said of them. */
+    record Tolerance(long mostSkipped, Verbosity verbosity) {
+        static final Tolerance NONE = new Tolerance(0, Verbosity.DEFAULT);
+
+        boolean skipsRows() {
+            return mostSkipped > 0;
+        }
     }
 
     /** The columns that an option names, or all of them. */

@@ -1,10 +1,16 @@
 package dev.blindfold.server.copy;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.sql.bind.Omission;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.sql.rewrite.Writes;
+import dev.blindfold.sql.value.BuiltinTypes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -19,6 +25,13 @@ record CopyTable(Relation relation, List<Relation.Column> copied, List<Relation.
     private static final String GENERATED = """
             SELECT attname FROM pg_catalog.pg_attribute
             WHERE attrelid OPERATOR(pg_catalog.=) $1 AND attgenerated OPERATOR(pg_catalog.<>) ''""";
+
+    private static final String DOMAINS = """
+            SELECT attname FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid OPERATOR(pg_catalog.=) atttypid
+            WHERE attrelid OPERATOR(pg_catalog.=) $1 AND typtype OPERATOR(pg_catalog.=) 'd'""";
+
+    /** From this version on, COPY TO reads a materialized view. */
+    private static final int MATERIALIZED_FROM = 18;
 
     static CopyTable of(Relation relation, List<String> names, SqlChannel database) {
         List<String> generated = database.query(GENERATED, Integer.toUnsignedString(relation.oid())).stream()
@@ -64,8 +77,35 @@ record CopyTable(Relation relation, List<Relation.Column> copied, List<Relation.
             // Only a trigger can take the rows, and it does not get the table's defaults.
             return copied;
         }
-        return Stream.concat(copied.stream(), omitted.stream().filter(column -> column.encrypted() != null))
+        return Stream.concat(copied.stream(), filledIn()).toList();
+    }
+
+    private Stream<Relation.Column> filledIn() {
+        return omitted.stream().filter(column -> column.encrypted() != null && Omission.needsValue(column.encrypted()));
+    }
+
+    /** Refuses a COPY FROM that would not go as it does in PostgreSQL. */
+    void requireLoadable(CopyOptions options, Context context) {
+        for (Relation.Column column : written().subList(copied.size(), written().size())) {
+            if (context.catalog().writeFacts(relation.oid()).ungranted().contains(column.name())) {
+                throw Writes.ungranted(requireNonNull(column.encrypted()));
+            }
+        }
+        if (!options.tolerance().skipsRows()) {
+            return;
+        }
+        List<String> domains = context.database().query(DOMAINS, Integer.toUnsignedString(relation.oid())).stream()
+                .map(row -> row.text(0))
                 .toList();
+        for (Relation.Column column : copied) {
+            if (column.encrypted() == null
+                    && (domains.contains(column.name()) || !BuiltinTypes.isPortable(column.type()))) {
+                throw SqlException.refusal(
+                        "COPY with ON_ERROR into a table with encrypted columns cannot load plain column "
+                                + column.name() + ", whose values only the database can judge",
+                        "Leave the option or the column out.");
+            }
+        }
     }
 
     List<String> names() {
@@ -73,8 +113,8 @@ record CopyTable(Relation relation, List<Relation.Column> copied, List<Relation.
     }
 
     /** The query whose rows COPY TO writes. */
-    String query() {
-        if (relation.kind() != 'r') {
+    String query(int major) {
+        if (relation.kind() != 'r' && !(relation.kind() == 'm' && major >= MATERIALIZED_FROM)) {
             String kind = relation.kind() == 'p' ? "partitioned table" : relation.kind() == 'v' ? "view" : "relation";
             throw new SqlException(
                             SqlState.WRONG_OBJECT_TYPE,

@@ -49,10 +49,11 @@ final class CopyTarget {
         this.sent = new SentRows(errors);
         // Binary spares both ends the hexadecimal.
         this.format = RowFormat.standard(options.isBinary()
-                || table.copied().stream()
-                        .allMatch(column ->
-                                column.encrypted() != null || SAFE_IN_BINARY.contains(Family.of(column.type()))));
-        this.sql = "COPY %s (%s) FROM STDIN (FORMAT %s, FREEZE %s)"
+                || (options.defaultText() == null
+                        && table.copied().stream()
+                                .allMatch(column -> column.encrypted() != null
+                                        || SAFE_IN_BINARY.contains(Family.of(column.type())))));
+        this.sql = "COPY %s (%s) FROM STDIN (FORMAT %s, FREEZE %s%s)"
                 .formatted(
                         relation.name().sql(),
                         table.written().stream()
@@ -60,7 +61,8 @@ final class CopyTarget {
                                 .map(Name::quote)
                                 .collect(Collectors.joining(", ")),
                         format.isBinary() ? "binary" : "text",
-                        options.freeze());
+                        options.freeze(),
+                        options.defaultText() == null ? "" : ", DEFAULT '\\D'");
     }
 
     RowFormat format() {

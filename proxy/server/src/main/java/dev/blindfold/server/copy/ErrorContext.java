@@ -32,7 +32,7 @@ record ErrorContext(String table) {
         return row instanceof InputRow.Line line ? quoted(line.text()) : "";
     }
 
-    private static String quoted(byte[] text) {
+    static String quoted(byte[] text) {
         int end = Math.min(text.length, MOST_QUOTED_BYTES);
         while (end > 0 && end < text.length && (text[end] & 0xc0) == 0x80) {
             end--;

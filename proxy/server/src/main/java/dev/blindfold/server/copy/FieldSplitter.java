@@ -2,6 +2,7 @@ package dev.blindfold.server.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.value.Utf8;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,10 +13,12 @@ import org.jspecify.annotations.Nullable;
 final class FieldSplitter {
     private final CopyOptions options;
     private final byte[] nullText;
+    private final byte @Nullable [] defaultText;
 
     FieldSplitter(CopyOptions options) {
         this.options = options;
         this.nullText = options.nullText().getBytes(UTF_8);
+        this.defaultText = Lists.ifPresent(options.defaultText(), text -> text.getBytes(UTF_8));
     }
 
     List<byte @Nullable []> split(byte[] line) {
@@ -28,9 +31,14 @@ final class FieldSplitter {
                 end++;
             }
             if (end == line.length || line[end] != special) {
-                fields.add(isNull(line, start, end) ? null : Arrays.copyOfRange(line, start, end));
+                fields.add(
+                        isNull(line, start, end)
+                                ? null
+                                : isDefault(line, start, end)
+                                        ? RowFormat.DEFAULT
+                                        : Arrays.copyOfRange(line, start, end));
             } else if (options.isCsv()) {
-                // A quoted field is never NULL.
+                // A quoted field is never NULL or a default.
                 end = unquote(line, start, field);
                 fields.add(field.take());
             } else {
@@ -46,11 +54,15 @@ final class FieldSplitter {
         if (field == null) {
             return notNull ? nullText : null;
         }
-        return toNull && Arrays.equals(field, nullText) ? null : field;
+        return toNull && !RowFormat.isDefault(field) && Arrays.equals(field, nullText) ? null : field;
     }
 
     private boolean isNull(byte[] line, int start, int end) {
         return Arrays.equals(line, start, end, nullText, 0, nullText.length);
+    }
+
+    private boolean isDefault(byte[] line, int start, int end) {
+        return defaultText != null && Arrays.equals(line, start, end, defaultText, 0, defaultText.length);
     }
 
     /** Returns where the field ends. */
@@ -92,7 +104,10 @@ final class FieldSplitter {
             end = at;
         }
         byte[] value = field.take();
-        fields.add(isNull(line, start, end) ? null : Utf8.validate(value));
+        fields.add(
+                isNull(line, start, end)
+                        ? null
+                        : isDefault(line, start, end) ? RowFormat.DEFAULT : Utf8.validate(value));
         return at;
     }
 

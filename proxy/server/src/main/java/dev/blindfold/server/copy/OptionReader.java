@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.server.copy.CopyOptions.Columns;
 import dev.blindfold.server.copy.CopyOptions.Format;
 import dev.blindfold.server.copy.CopyOptions.Header;
+import dev.blindfold.server.copy.CopyOptions.Tolerance;
+import dev.blindfold.server.copy.CopyOptions.Verbosity;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
@@ -31,12 +33,14 @@ final class OptionReader {
             "force_null",
             "encoding");
 
-    /** Options that are not handled here, and the version that brought each. */
-    private static final Map<String, Integer> UNHANDLED =
-            Map.of("convert_selectively", 0, "default", 16, "on_error", 17, "log_verbosity", 17, "reject_limit", 18);
+    /** The other options, and the version that brought each. */
+    private static final Map<String, Integer> LATER =
+            Map.of("default", 16, "on_error", 17, "log_verbosity", 17, "reject_limit", 18);
 
     /** From this version on, FORCE_NULL takes a star, and most bad combinations give 22023 and not 0A000. */
     private static final int REVISED = 17;
+
+    private static final int SILENT_FROM = 18;
 
     private final Map<String, Node> given = new HashMap<>();
     private final boolean from;
@@ -48,11 +52,11 @@ final class OptionReader {
         for (Node option : statement.node().children("options")) {
             String name = option.text("defname");
             String position = Integer.toString(statement.position(option.location()));
-            if (major >= UNHANDLED.getOrDefault(name, Integer.MAX_VALUE)) {
+            if (name.equals("convert_selectively")) {
                 throw SqlException.refusal(
                         "COPY option \"" + name + "\" cannot be used with encrypted columns", "Leave the option out.");
             }
-            if (!KNOWN.contains(name)) {
+            if (!KNOWN.contains(name) && major < LATER.getOrDefault(name, Integer.MAX_VALUE)) {
                 throw syntax("option \"" + name + "\" not recognized").with(SqlException.POSITION, position);
             }
             if (given.put(name, option) != null) {
@@ -69,7 +73,8 @@ final class OptionReader {
         Format format = format();
         boolean csv = format == Format.CSV;
         Header header = header();
-        for (String name : List.of("delimiter", "null")) {
+        Tolerance tolerance = tolerance(format);
+        for (String name : List.of("delimiter", "null", "default")) {
             if (format == Format.BINARY && given.containsKey(name)) {
                 throw syntax("cannot specify " + name.toUpperCase(Locale.ROOT) + " in BINARY mode");
             }
@@ -80,6 +85,10 @@ final class OptionReader {
         require(
                 !nullText.contains("\r") && !nullText.contains("\n"),
                 "COPY null representation cannot use newline or carriage return");
+        String defaultText = given.containsKey("default") ? text("default", "") : null;
+        require(
+                defaultText == null || (!defaultText.contains("\r") && !defaultText.contains("\n")),
+                "COPY default representation cannot use newline or carriage return");
         // After a backslash, these would mean something else.
         require(
                 csv || "\\.abcdefghijklmnopqrstuvwxyz0123456789".indexOf(delimiter) < 0,
@@ -98,6 +107,16 @@ final class OptionReader {
                 !csv || nullText.indexOf(quote) < 0, "CSV quote character must not appear in the NULL specification");
         boolean freeze = given.containsKey("freeze") && flag("freeze", "");
         require(from || !freeze || major < REVISED, "COPY FREEZE cannot be used with COPY TO");
+        if (defaultText != null) {
+            supported(from, "COPY DEFAULT cannot be used with COPY TO");
+            supported(
+                    defaultText.indexOf(delimiter) < 0,
+                    "COPY delimiter character must not appear in the DEFAULT specification");
+            supported(
+                    !csv || defaultText.indexOf(quote) < 0,
+                    "CSV quote character must not appear in the DEFAULT specification");
+            supported(!defaultText.equals(nullText), "NULL specification and DEFAULT specification cannot be the same");
+        }
         String encoding = given.containsKey("encoding") ? text("encoding", "") : null;
         return new CopyOptions(
                 format,
@@ -110,7 +129,43 @@ final class OptionReader {
                 encoding,
                 forceQuote,
                 forceNotNull,
-                forceNull);
+                forceNull,
+                defaultText,
+                tolerance);
+    }
+
+    private Tolerance tolerance(Format format) {
+        require(from || !given.containsKey("on_error"), "COPY ON_ERROR cannot be used with COPY TO");
+        boolean ignores = choice("on_error", List.of("stop", "ignore")).equals("ignore");
+        String verbosity = choice(
+                "log_verbosity",
+                major >= SILENT_FROM ? List.of("default", "verbose", "silent") : List.of("default", "verbose"));
+        long mostSkipped = given.containsKey("reject_limit") ? rejectLimit() : ignores ? Long.MAX_VALUE : 0;
+        if (ignores && format == Format.BINARY) {
+            throw syntax("only ON_ERROR STOP is allowed in BINARY mode");
+        }
+        require(ignores || mostSkipped == 0, "COPY REJECT_LIMIT requires ON_ERROR to be set to IGNORE");
+        return new Tolerance(mostSkipped, Verbosity.valueOf(verbosity.toUpperCase(Locale.ROOT)));
+    }
+
+    /** The first of the words is the default. */
+    private String choice(String name, List<String> words) {
+        String word = text(name, words.getFirst());
+        require(
+                words.contains(word.toLowerCase(Locale.ROOT)),
+                "COPY " + name.toUpperCase(Locale.ROOT) + " \"" + word + "\" not recognized");
+        return word.toLowerCase(Locale.ROOT);
+    }
+
+    private long rejectLimit() {
+        String text = text("reject_limit", "");
+        if (!text.strip().matches("[-+]?\\d{1,18}")) {
+            throw new SqlException(
+                    SqlState.INVALID_TEXT_REPRESENTATION, "invalid input syntax for type bigint: \"" + text + "\"");
+        }
+        long limit = Long.parseLong(text.strip());
+        require(limit > 0, "REJECT_LIMIT (" + limit + ") must be greater than zero");
+        return limit;
     }
 
     private Format format() {
@@ -157,18 +212,10 @@ final class OptionReader {
             case "String" -> argument.text("sval");
             case "Boolean" -> Boolean.toString(argument.flag("boolval"));
             case "Float" -> argument.text("fval");
-            case "Integer" -> Integer.toString(integer(name, argument));
+            case "Integer" -> Integer.toString(argument.number("ival"));
             case "A_Star" -> "*";
             default -> String.join(".", option.names("arg"));
         };
-    }
-
-    /** Some versions of the parser print a negative number as zero, so an unquoted zero is trusted only as a flag. */
-    private static int integer(String name, Node argument) {
-        if (argument.number("ival") == 0 && name.equals("null")) {
-            throw SqlException.refusal("COPY option \"null\" needs a string here", "Put its value in single quotes.");
-        }
-        return argument.number("ival");
     }
 
     private byte character(String name, String otherwise) {

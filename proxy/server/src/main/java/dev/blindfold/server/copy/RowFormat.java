@@ -15,6 +15,9 @@ final class RowFormat {
     /** The letters for the control characters from backspace to carriage return. */
     static final String ESCAPE_LETTERS = "btnvfr";
 
+    /** This very array, as a field, stands for the column's default. In text, no other field is written like it. */
+    static final byte[] DEFAULT = {'\\', 'D'};
+
     private static final byte[] END_MARKER = {'\\', '.'};
 
     private final CopyOptions.Format format;
@@ -39,6 +42,10 @@ final class RowFormat {
     /** The binary format, or text with no options. */
     static RowFormat standard(boolean binary) {
         return new RowFormat(binary ? CopyOptions.Format.BINARY : CopyOptions.Format.TEXT, '\t', "\\N", 0, 0);
+    }
+
+    static boolean isDefault(byte @Nullable [] field) {
+        return DEFAULT == field;
     }
 
     boolean isBinary() {
@@ -75,6 +82,8 @@ final class RowFormat {
             }
             if (field == null) {
                 out.add(nullText);
+            } else if (isDefault(field)) {
+                out.add(field);
             } else if (format == CopyOptions.Format.TEXT) {
                 writeEscaped(field, out);
             } else if (alwaysQuoted.test(i) || needsQuotes(field, fields.size() == 1)) {

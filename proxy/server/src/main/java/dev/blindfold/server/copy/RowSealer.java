@@ -1,5 +1,7 @@
 package dev.blindfold.server.copy;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
@@ -11,7 +13,9 @@ import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
 import dev.blindfold.sql.value.Values;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,18 +24,29 @@ import org.jspecify.annotations.Nullable;
  * included, so that the text of an encrypted column does not travel in a field that it slipped into by mistake.
  */
 final class RowSealer {
-    /** The rows before the first bad one, their data, and the bad one's error. */
+    /** The rows before the first bad one, their data, those that ON_ERROR left out, and the bad one's error. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Sealed(
-            List<InputRow> rows, byte[] data, @Nullable SqlException error) {}
+            List<InputRow> rows,
+            byte[] data,
+            List<SkippedRows.Skip> skipped,
+            @Nullable SqlException error) {}
+
+    /** The same before they are checked and encrypted. */
+    private record Batch(
+            List<InputRow> rows,
+            List<List<@Nullable Datum>> values,
+            List<SkippedRows.Skip> skipped,
+            @Nullable SqlException error) {}
 
     private final List<Relation.Column> columns;
     private final List<@Nullable ColumnSealer> sealers = new ArrayList<>();
-    private final List<Supplier<@Nullable Datum>> defaults = new ArrayList<>();
+    private final Map<Integer, ColumnDefault> defaults = new HashMap<>();
     private final int given;
     private final boolean[] forceNotNull;
     private final boolean[] forceNull;
     private final boolean binaryInput;
+    private final boolean skipsRows;
     private final FieldSplitter splitter;
     private final ErrorContext errors;
     private final RowFormat format;
@@ -49,6 +64,7 @@ final class RowSealer {
         this.forceNotNull = table.flags(options.forceNotNull());
         this.forceNull = table.flags(options.forceNull());
         this.binaryInput = options.isBinary();
+        this.skipsRows = options.tolerance().skipsRows();
         this.splitter = new FieldSplitter(options);
         this.errors = errors;
         this.format = format;
@@ -56,8 +72,12 @@ final class RowSealer {
         for (Relation.Column column : columns) {
             EncryptedColumn encrypted = column.encrypted();
             sealers.add(encrypted == null ? null : new ColumnSealer(context, encrypted, format.isBinary()));
-            if (encrypted != null && sealers.size() > given) {
-                defaults.add(Defaults.of(context, statement, encrypted));
+            if (encrypted != null
+                    && (sealers.size() > given
+                            || (options.defaultText() != null
+                                    && encrypted.defaultSql() != null
+                                    && table.relation().kind() != 'v'))) {
+                defaults.put(sealers.size() - 1, ColumnDefault.of(context, statement, encrypted));
             }
         }
     }
@@ -67,28 +87,38 @@ final class RowSealer {
         return sealers.stream().anyMatch(sealer -> sealer != null && sealer.needsConnection());
     }
 
-    /** Computes the defaults on this thread, and returns the rest of the work. */
+    /** Does on this thread what has to be, and returns the rest of the work. */
     Supplier<Sealed> prepare(List<InputRow> rows) {
-        List<@Nullable Datum> omitted = new ArrayList<>();
-        for (int i = 0; i < rows.size(); i++) {
-            defaults.forEach(each -> omitted.add(each.get()));
+        if (defaults.values().stream().noneMatch(ColumnDefault::varies)) {
+            return () -> seal(readAll(rows));
         }
-        return () -> seal(rows, omitted);
+        Batch batch = readAll(rows);
+        return () -> seal(batch);
+    }
+
+    private Batch readAll(List<InputRow> rows) {
+        List<InputRow> kept = new ArrayList<>();
+        List<List<@Nullable Datum>> read = new ArrayList<>();
+        List<SkippedRows.Skip> skipped = new ArrayList<>();
+        for (InputRow row : rows) {
+            try {
+                List<@Nullable Datum> fields = read(row, skipped);
+                if (fields != null) {
+                    kept.add(row);
+                    read.add(fields);
+                }
+            } catch (SqlException e) {
+                return new Batch(
+                        kept, read, skipped, e.fields().containsKey(ErrorContext.FIELD) ? e : errors.inRow(e, row));
+            }
+        }
+        return new Batch(kept, read, skipped, null);
     }
 
     /** Each stage goes as far as the first bad row, so the error that remains is the earliest. */
-    private Sealed seal(List<InputRow> rows, List<@Nullable Datum> omitted) {
-        List<List<@Nullable Datum>> read = new ArrayList<>();
-        SqlException error = null;
-        try {
-            for (InputRow row : rows) {
-                List<@Nullable Datum> fields = read(row);
-                fields.addAll(omitted.subList(read.size() * defaults.size(), (read.size() + 1) * defaults.size()));
-                read.add(fields);
-            }
-        } catch (SqlException e) {
-            error = e.fields().containsKey(ErrorContext.FIELD) ? e : errors.inRow(e, rows.get(read.size()));
-        }
+    private Sealed seal(Batch batch) {
+        List<InputRow> rows = batch.rows();
+        List<List<@Nullable Datum>> read = batch.values();
         boolean suspect = !passChecks(read);
         Bytes out = new Bytes(read.size() * 256);
         for (int done = 0; done < read.size(); done++) {
@@ -98,14 +128,18 @@ final class RowSealer {
                 }
                 format.write(stored(read.get(done)), _ -> false, out);
             } catch (SqlException e) {
+                long line = rows.get(done).line();
                 // Storing a splice value may bring the database's verdict on an earlier row, which names its own line.
                 return new Sealed(
                         rows.subList(0, done),
                         out.take(),
+                        batch.skipped().stream()
+                                .filter(skip -> skip.line() < line)
+                                .toList(),
                         e.fields().containsKey(ErrorContext.FIELD) ? e : errors.inRow(e, rows.get(done)));
             }
         }
-        return new Sealed(rows.subList(0, read.size()), out.take(), error);
+        return new Sealed(rows, out.take(), batch.skipped(), batch.error());
     }
 
     /** One question for a whole batch. If the answer is no, the rows are asked about one by one. */
@@ -148,11 +182,18 @@ final class RowSealer {
         return fields;
     }
 
-    private List<@Nullable Datum> read(InputRow row) {
+    /** Null for a row that is left out, and so added to the list. */
+    private @Nullable List<@Nullable Datum> read(InputRow row, List<SkippedRows.Skip> skipped) {
         List<byte @Nullable []> fields = switch (row) {
             case InputRow.Line line -> splitter.split(line.text());
             case InputRow.Tuple tuple -> tuple.fields();
         };
+        for (int i = 0; i < Math.min(given, fields.size()); i++) {
+            if (RowFormat.isDefault(fields.get(i)) && sealers.get(i) != null && !defaults.containsKey(i)) {
+                throw LineReader.malformed("unexpected default marker in COPY data")
+                        .with(SqlException.DETAIL, "Column \"" + columns.get(i).name() + "\" has no default value.");
+            }
+        }
         if (fields.size() > given) {
             throw LineReader.malformed("extra data after last expected column");
         }
@@ -164,6 +205,10 @@ final class RowSealer {
             }
             ColumnSealer sealer = sealers.get(i);
             byte[] field = splitter.forced(fields.get(i), forceNotNull[i], forceNull[i]);
+            if (RowFormat.isDefault(field)) {
+                read.add(sealer == null ? new Datum(SqlType.UNKNOWN, RowFormat.DEFAULT) : defaultOf(i));
+                continue;
+            }
             try {
                 read.add(
                         field == null
@@ -172,10 +217,27 @@ final class RowSealer {
                                         ? readPlain(field, column.type())
                                         : sealer.valid(read(field, column.type())));
             } catch (SqlException e) {
+                if (skipsRows && isBadInput(e)) {
+                    skipped.add(new SkippedRows.Skip(
+                            row.line(), column.name(), ErrorContext.quoted(requireNonNull(field))));
+                    return null;
+                }
                 throw errors.inColumn(e, row.line(), column.name(), binaryInput ? null : field);
             }
         }
+        for (int i = given; i < columns.size(); i++) {
+            read.add(defaultOf(i));
+        }
         return read;
+    }
+
+    private @Nullable Datum defaultOf(int column) {
+        return requireNonNull(defaults.get(column)).value().get();
+    }
+
+    /** Some types, such as tsquery, call it a syntax error. */
+    private static boolean isBadInput(SqlException error) {
+        return error.state().startsWith("22") || error.state().equals(SqlState.SYNTAX_ERROR);
     }
 
     private Datum read(byte[] field, SqlType type) {
@@ -188,7 +250,7 @@ final class RowSealer {
             return read(field, type);
         }
         try {
-            if (Family.of(type) != Family.OPAQUE) {
+            if (skipsRows || Family.of(type) != Family.OPAQUE) {
                 read(field, type);
             }
         } catch (SqlException e) {

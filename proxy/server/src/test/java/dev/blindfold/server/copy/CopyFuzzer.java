@@ -93,6 +93,8 @@ public final class CopyFuzzer {
                 null,
                 NONE,
                 NONE,
-                NONE);
+                NONE,
+                null,
+                CopyOptions.Tolerance.NONE);
     }
 }

@@ -12,27 +12,29 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The values of encrypted columns that a COPY leaves out. */
-final class Defaults {
+/**
+ * The value of an encrypted column that a row of a COPY leaves out.
+ *
+ * @param varies whether it is computed for each row, which only the session's thread may do
+ */
+record ColumnDefault(Supplier<@Nullable Datum> value, boolean varies) {
     private static final String VOLATILE = """
             SELECT FROM pg_catalog.pg_proc
             WHERE proname OPERATOR(pg_catalog.=) $1 AND provolatile OPERATOR(pg_catalog.=) 'v'""";
 
-    private Defaults() {}
-
     /** A default that is the same for the whole statement, such as {@code now()}, is computed at once, and once. */
-    static Supplier<@Nullable Datum> of(Context context, ParsedStatement statement, EncryptedColumn column) {
+    static ColumnDefault of(Context context, ParsedStatement statement, EncryptedColumn column) {
         String sql = column.defaultSql();
         if (sql == null) {
-            return () -> null;
+            return new ColumnDefault(() -> null, false);
         }
         Supplier<@Nullable Datum> each =
                 new Planning(context, statement).constant(ExpressionBuilder.parse(sql), column.type(), column);
         if (isVolatile(sql, context.database())) {
-            return each;
+            return new ColumnDefault(each, true);
         }
         Datum once = each.get();
-        return () -> once;
+        return new ColumnDefault(() -> once, false);
     }
 
     private static boolean isVolatile(String sql, SqlChannel database) {
