@@ -9,9 +9,12 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** A TCP relay on loopback that keeps the bytes sent to the database and counts those coming back. */
 public final class Tap implements AutoCloseable {
@@ -31,11 +34,15 @@ public final class Tap implements AutoCloseable {
         }
     }
 
+    /** What crossed one connection, in each direction. */
+    public record Conversation(ByteArrayOutputStream sent, ByteArrayOutputStream returned) {}
+
     private final int target;
     private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private ByteArrayOutputStream sent = new ByteArrayOutputStream();
     private long returned;
+    private @Nullable Map<Socket, Conversation> recording;
 
     private Tap(int target) throws IOException {
         this.target = target;
@@ -62,6 +69,22 @@ public final class Tap implements AutoCloseable {
         sent = new ByteArrayOutputStream();
         returned = 0;
         return traffic;
+    }
+
+    /** Runs an action, and returns what crossed each connection meanwhile. */
+    public List<Conversation> record(Runnable action) {
+        Map<Socket, Conversation> recorded = new LinkedHashMap<>();
+        setRecording(recorded);
+        try {
+            action.run();
+        } finally {
+            setRecording(null);
+        }
+        return List.copyOf(recorded.values());
+    }
+
+    private synchronized void setRecording(@Nullable Map<Socket, Conversation> recorded) {
+        recording = recorded;
     }
 
     /** Breaks every open connection. New ones still go through. */
@@ -106,7 +129,7 @@ public final class Tap implements AutoCloseable {
         try {
             sink.setTcpNoDelay(true);
             for (int count; (count = source.getInputStream().read(buffer)) >= 0; ) {
-                note(buffer, count, outbound);
+                note(outbound ? source : sink, buffer, count, outbound);
                 sink.getOutputStream().write(buffer, 0, count);
             }
         } catch (IOException _) {
@@ -116,7 +139,12 @@ public final class Tap implements AutoCloseable {
         drop(sink);
     }
 
-    private synchronized void note(byte[] bytes, int count, boolean outbound) {
+    private synchronized void note(Socket client, byte[] bytes, int count, boolean outbound) {
+        if (recording != null) {
+            Conversation own = recording.computeIfAbsent(
+                    client, _ -> new Conversation(new ByteArrayOutputStream(), new ByteArrayOutputStream()));
+            (outbound ? own.sent() : own.returned()).write(bytes, 0, count);
+        }
         if (outbound) {
             sent.write(bytes, 0, count);
         } else {
