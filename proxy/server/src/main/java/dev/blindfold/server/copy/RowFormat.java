@@ -44,6 +44,7 @@ final class RowFormat {
         return new RowFormat(binary ? CopyOptions.Format.BINARY : CopyOptions.Format.TEXT, '\t', "\\N", 0, 0);
     }
 
+    @SuppressWarnings("ReferenceEquality") // A value may have the same bytes.
     static boolean isDefault(byte @Nullable [] field) {
         return DEFAULT == field;
     }

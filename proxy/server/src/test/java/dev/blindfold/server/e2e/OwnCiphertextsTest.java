@@ -3,12 +3,8 @@ package dev.blindfold.server.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.blindfold.testkit.Stack;
-import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -94,6 +90,16 @@ class OwnCiphertextsTest {
         assertRightAndDistinct();
     }
 
+    /** Before PostgreSQL 17, both sides give a syntax error. */
+    @Test
+    void soDoRowsThatAMergeReturnsOrFindsNoSourceFor() throws SQLException {
+        String merge = "MERGE INTO vouchers USING (VALUES (1)) l (n) ON ";
+        twins.agree(merge + "id = n WHEN NOT MATCHED BY SOURCE THEN UPDATE SET memo = 'Zebu7 b'");
+        twins.agree(merge + "batch = n WHEN MATCHED THEN UPDATE SET spare = 'Zebu7 b' RETURNING id, spare");
+        twins.agree("UPDATE vouchers SET worth = 9 RETURNING old.worth, new.worth");
+        assertRightAndDistinct();
+    }
+
     @Test
     void aParameterIsSealedForEachUse() throws SQLException {
         twins.same("PREPARE twice (text) AS INSERT INTO vouchers (id, memo, spare) VALUES (11, $1, $1), (12, $1, $1)");
@@ -163,21 +169,10 @@ class OwnCiphertextsTest {
                 "UPDATE open_vouchers SET memo = 'Zebu7 b' WHERE batch = 1",
                 "UPDATE vouchers SET memo = 'Zebu7 b' FROM (VALUES (1), (2), (3)) l (n) WHERE id = n AND batch = 1"
             })
-    void rowsChangedMeanwhileAreTestedAgain(String sql) throws Exception {
-        for (var database : List.of(stack.plain(), stack.proxied())) {
-            try (Connection other = database.connect("currentSchema=" + twins.schema())) {
-                Connection own = database.equals(stack.plain()) ? twins.plain() : twins.proxied();
-                other.setAutoCommit(false);
-                SideBySide.execute(other, "UPDATE vouchers SET batch = CASE id WHEN 1 THEN 2 ELSE 1 END");
-                var waiting = CompletableFuture.supplyAsync(() -> Answer.of(own, sql, List.of()));
-                while (!waiting.isDone()
-                        && "0".equals(stack.plain().value("SELECT count(*) FROM pg_locks WHERE NOT granted"))) {
-                    LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
-                }
-                other.commit();
-                assertThat(waiting.get().count()).as(waiting.get().message()).isEqualTo(2);
-            }
-        }
+    void rowsChangedMeanwhileAreTestedAgain(String sql) throws SQLException {
+        assertThat(twins.agreeAfterWaitingFor("UPDATE vouchers SET batch = CASE id WHEN 1 THEN 2 ELSE 1 END", sql)
+                        .count())
+                .isEqualTo(2);
         assertRightAndDistinct();
     }
 

@@ -3,17 +3,21 @@ package dev.blindfold.server.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Stack;
 import dev.blindfold.testkit.Tap;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * A connection through the proxy and one to plain PostgreSQL, each in a new schema. Every statement runs on both,
@@ -98,6 +102,29 @@ public final class Twins implements AutoCloseable {
         Answer answer = Answer.of(proxied, sql, Arrays.asList(parameters));
         assertNoLeak(sql);
         return answer;
+    }
+
+    /** Asserts that both sides agree on a statement that has to wait for the commit of another transaction's change. */
+    public Answer agreeAfterWaitingFor(String change, String sql) throws SQLException {
+        Answer answer = afterWaitingFor(stack.proxied(), change, proxied, sql);
+        assertThat(answer.comparable(false))
+                .as("%s%n%s", sql, answer.message())
+                .isEqualTo(afterWaitingFor(stack.plain(), change, plain, sql).comparable(false));
+        return answer;
+    }
+
+    private Answer afterWaitingFor(Database database, String change, Connection own, String sql) throws SQLException {
+        try (Connection other = database.connect("currentSchema=" + schema)) {
+            other.setAutoCommit(false);
+            assertThat(Answer.of(other, change, List.of()).message()).isEmpty();
+            CompletableFuture<Answer> waiting = CompletableFuture.supplyAsync(() -> Answer.of(own, sql, List.of()));
+            while (!waiting.isDone()
+                    && "0".equals(stack.plain().value("SELECT count(*) FROM pg_locks WHERE NOT granted"))) {
+                LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+            }
+            other.commit();
+            return waiting.join();
+        }
     }
 
     /** Covers everything sent since the last check. */

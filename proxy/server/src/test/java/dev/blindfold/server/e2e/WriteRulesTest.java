@@ -8,6 +8,8 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Checks, privileges, policies and sequences apply to a write as in PostgreSQL, or it is refused. */
 class WriteRulesTest {
@@ -49,6 +51,23 @@ class WriteRulesTest {
             assertThat(failed.state()).isEqualTo("23514");
             assertThat(failed.message()).contains("relation \"lockers\" violates check constraint \"positive\"");
         }
+    }
+
+    /** The change makes one row fail the condition, and another meet it. The third meets it before and after. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DELETE FROM lockers WHERE pin IN (22, 33, 44) AND (id, pin) <> (2, 33)",
+                "UPDATE lockers SET pin = pin + 1 WHERE pin IN (22, 33, 44) AND (id, pin) <> (2, 33) RETURNING pin",
+                "SELECT * FROM lockers WHERE pin IN (22, 33, 44) AND (id, pin) <> (2, 33) FOR UPDATE",
+                "SELECT * FROM (SELECT * FROM lockers) l WHERE pin IN (22, 33, 44) AND (id, pin) <> (2, 33) FOR SHARE",
+                "DELETE FROM lockers USING (VALUES (1, 22), (2, 22), (3, 33), (3, 44)) l (i, p) WHERE id = i AND pin / 23 = p / 23 AND pin > 11",
+                "MERGE INTO lockers USING (SELECT 11 AS n) s ON pin > n AND (id, pin) <> (2, 33) WHEN MATCHED THEN DELETE"
+            })
+    void aChangedRowMustMatchBeforeAndAfter(String sql) throws SQLException {
+        assertThat(twins.agreeAfterWaitingFor("UPDATE lockers SET pin = pin + 11", sql)
+                        .count())
+                .isEqualTo(1);
     }
 
     @Test

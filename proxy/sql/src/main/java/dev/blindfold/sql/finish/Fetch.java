@@ -47,7 +47,16 @@ final class Fetch {
         return Expr.Column.of(name, columns.computeIfAbsent(remote, _ -> "c" + columns.size()));
     }
 
-    /** The same for an expression that gives another value each time, so that equal ones cannot share a column. */
+    /** What is fetched for a column of the finishing query. */
+    Expr remote(Expr column) {
+        return columns.entrySet().stream()
+                .filter(entry -> column.equals(Expr.Column.of(name, entry.getValue())))
+                .findFirst()
+                .orElseThrow()
+                .getKey();
+    }
+
+    /** Like {@link #column}, for an expression that gives another value each time, so that equal ones cannot share a column. */
     Expr freshColumn(Expr remote) {
         return columns.containsKey(remote) ? freshColumn(Expr.Form.of(Syntax.COALESCE, remote)) : column(remote);
     }
@@ -93,6 +102,11 @@ final class Fetch {
     void lock(Query.Lock lock) {
         query = new Query(
                 query.with(), query.body(), query.order(), query.limit(), Lists.concat(query.locks(), List.of(lock)));
+    }
+
+    /** The aliases whose rows it locks. */
+    List<String> locked() {
+        return query.locks().stream().flatMap(lock -> lock.aliases().stream()).toList();
     }
 
     private Query.Select select() {

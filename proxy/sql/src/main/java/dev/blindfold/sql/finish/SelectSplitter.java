@@ -82,7 +82,8 @@ final class SelectSplitter {
                 : grouped ? overGroups(rows, requireNonNull(dependent.get(false))) : rows;
         List<Expr> where = groupedThere
                 ? after.exprs(having)
-                : new Localizer(splitter, placement.hosts()).exprs(placement.conditions());
+                : EarlierVersions.alsoTested(
+                        splitter, fetches, new Localizer(splitter, placement.hosts()).exprs(placement.conditions()));
         Query.Select local = new Query.Select(
                 Lists.ifPresent(select.distinctOn(), after::exprs),
                 after.targets(select.targets()),

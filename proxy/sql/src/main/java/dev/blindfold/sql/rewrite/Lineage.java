@@ -78,6 +78,11 @@ public final class Lineage {
         return definitions.getOrDefault(column, List.of());
     }
 
+    /** For a derived table that the planner adds. */
+    public void define(Expr.Column column, Expr definition) {
+        definitions.put(column, List.of(definition));
+    }
+
     private void define(From.Leaf leaf, List<String> columns, IntFunction<List<Expr>> definition) {
         for (int i = 0; i < columns.size(); i++) {
             definitions.put(Expr.Column.of(leaf.name(), columns.get(i)), definition.apply(i));

@@ -31,7 +31,11 @@ final class RowBounds {
             case Write.Insert it -> it.source() == null ? 1 : ofQuery(it.source());
             case Write.Update it -> ofChanged(it.table(), it.from(), it.where());
             case Write.Delete it -> ofChanged(it.table(), it.using(), it.where());
-            case Write.Merge it -> isPinned(it.table(), it.on(), List.of(it.source())) ? ofItem(it.source()) : UNKNOWN;
+            case Write.Merge it ->
+                !Writes.has(it, Write.When.Match.NOT_MATCHED_BY_SOURCE)
+                                && isPinned(it.table(), it.on(), List.of(it.source()))
+                        ? ofItem(it.source())
+                        : UNKNOWN;
         };
     }
 

@@ -227,9 +227,12 @@ final class Spread {
         return switch (write) {
             case Write.Update it ->
                 Query.Select.of(List.of(), Lists.concat(List.of(it.table()), it.from()), it.where());
-            case Write.Merge it ->
-                Query.Select.of(
-                        List.of(), List.of(From.Join.on(From.Join.Kind.LEFT, it.source(), it.table(), it.on())), null);
+            case Write.Merge it -> {
+                From.Join.Kind kind = !Writes.has(it, Write.When.Match.NOT_MATCHED_BY_SOURCE)
+                        ? From.Join.Kind.LEFT
+                        : Writes.has(it, Write.When.Match.NOT_MATCHED) ? From.Join.Kind.FULL : From.Join.Kind.RIGHT;
+                yield Query.Select.of(List.of(), List.of(From.Join.on(kind, it.source(), it.table(), it.on())), null);
+            }
             default -> {
                 Query source = requireNonNull(((Write.Insert) write).source());
                 if (source.body() instanceof Query.Select it) {

@@ -75,6 +75,10 @@ public final class Writes {
         }
     }
 
+    static boolean has(Write.Merge merge, Write.When.Match kind) {
+        return merge.clauses().stream().anyMatch(when -> when.matched() == kind);
+    }
+
     /** Whether it reads a column of the rows that it changes, which brings the rules for SELECT to bear. */
     public static boolean readsTarget(Write write) {
         String target = write.table().name();
