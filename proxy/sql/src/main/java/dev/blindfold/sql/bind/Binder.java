@@ -35,6 +35,7 @@ public final class Binder {
     private final Errors errors;
     private final boolean expandsViews;
     private final Map<String, Relation> tables = new HashMap<>();
+    private final Map<String, Relation> expanded = new HashMap<>();
     private final Set<String> aliases = new HashSet<>(Set.of(Write.OnConflict.EXCLUDED, Write.OLD, Write.NEW));
     private final Set<String> cteNames = new HashSet<>();
     private final Typing typing;
@@ -59,7 +60,7 @@ public final class Binder {
     }
 
     private Bound bindAll(Statement statement) {
-        return new Bound(statement(statement, Scope.EMPTY), tables);
+        return new Bound(statement(statement, Scope.EMPTY), tables, expanded);
     }
 
     /** The query that stands in for a view, if one does. */
@@ -71,6 +72,10 @@ public final class Binder {
         ParsedStatement definition = ParsedStatement.parse(view.expansion());
         References.of(definition.node(), catalog, new Errors(definition));
         return (Query) StatementBuilder.statement(definition.node());
+    }
+
+    void noteExpansion(String alias, Relation view) {
+        expanded.put(alias, view);
     }
 
     Statement statement(Statement statement, Scope scope) {

@@ -9,13 +9,24 @@ import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Write;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A bound statement.
  *
  * @param tables the relation behind each alias of a table or view
+ * @param expanded the view behind each alias of a subquery that stands in for one
  */
-public record Bound(Statement statement, Map<String, Relation> tables) {
+public record Bound(Statement statement, Map<String, Relation> tables, Map<String, Relation> expanded) {
+    public Bound(Statement statement, Map<String, Relation> tables) {
+        this(statement, tables, Map.of());
+    }
+
+    /** The relation whose type a whole row has; null for an anonymous record. */
+    public @Nullable Relation typeOf(Expr.Star row) {
+        String alias = row.qualifier().getFirst();
+        return tables.getOrDefault(alias, expanded.get(alias));
+    }
     /** The table's column that a reference names, unless it is a system column or of a derived table. */
     public Optional<Relation.Column> column(Expr.Column reference) {
         return Optional.ofNullable(tables.get(reference.alias())).flatMap(table -> table.column(reference.name()));

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.bind;
 
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
@@ -150,6 +151,16 @@ final class ExpressionBinder extends TreeMapper {
         Scope.Item row = rowNamedBy(column);
         if (row != null) {
             return wholeRow(row, column.at());
+        }
+        if (names.size() > 1
+                && binder.catalog()
+                        .routine(new Name(null, column.name()))
+                        .filter(routine -> !routine.builtin())
+                        .isPresent()) {
+            throw SqlException.refusal(
+                    "function " + column.name()
+                            + " cannot be called as a column in a statement that uses an encrypted table",
+                    "Write " + column.name() + "(" + names.get(names.size() - 2) + ").");
         }
         throw binder.errors().noColumn(column);
     }

@@ -107,7 +107,9 @@ final class FromBinder {
         if (expansion != null) {
             List<String> names = Binder.rename(
                     Lists.map(relation.columns(), Relation.Column::name), written.name(), written.columns());
-            return derived(new From.Derived(expansion, false, new From.Alias(written.name(), names)), Scope.EMPTY);
+            One view = derived(new From.Derived(expansion, false, new From.Alias(written.name(), names)), Scope.EMPTY);
+            binder.noteExpansion(((From.Leaf) view.from()).name(), relation);
+            return view;
         }
         Scope.Item item = binder.item(relation, written);
         From.Sample sample = Lists.ifPresent(table.sample(), binder.in(outer)::sample);

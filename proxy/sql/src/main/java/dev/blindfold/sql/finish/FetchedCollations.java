@@ -7,6 +7,7 @@ import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Flow;
+import dev.blindfold.sql.rewrite.Lineage;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
@@ -15,6 +16,8 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.tree.With;
+import dev.blindfold.sql.tree.Write;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -22,7 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The collations of a fetch's outputs, which the arrays that take them to the finishing query do not carry. */
-record FetchedCollations(Analysis analysis, Describer describer, Plan.Direct fetch, Obstacle reason) {
+record FetchedCollations(Analysis analysis, Describer describer, Plan.Direct fetch, With ctes, Obstacle reason) {
     private static final Name DEFAULT = new Name("pg_catalog", "default");
     private static final String ALIAS = "fetched";
 
@@ -36,14 +39,27 @@ record FetchedCollations(Analysis analysis, Describer describer, Plan.Direct fet
                 .map(it -> List.of(Objects.requireNonNullElse(it.schema(), "pg_catalog"), it.name()));
     }
 
-    /** Whether it is one table's column, however often renamed. */
+    /** Whether it is one table's column, however often renamed, or merge_action(), which has the default. */
     private boolean isStored(Expr value, Set<Expr> seen) {
         if (!(value instanceof Expr.Column column) || !seen.add(column)) {
-            return false;
+            return value.equals(Expr.Phrase.MERGE_ACTION);
         }
-        List<Expr> sources = analysis.lineage().of(column);
+        List<Expr> sources = definitions(column);
         return analysis.bound().column(column).isPresent()
                 || (sources.size() == 1 && isStored(sources.getFirst(), seen));
+    }
+
+    /** A write whose RETURNING is finished is in a WITH query that the client's statement does not have. */
+    private List<Expr> definitions(Expr.Column column) {
+        List<Expr> known = analysis.lineage().of(column);
+        return ctes.ctes().stream()
+                .filter(cte -> known.isEmpty()
+                        && cte.body() instanceof Write
+                        && cte.name().equals(column.alias())
+                        && cte.columns().contains(column.name()))
+                .findFirst()
+                .map(cte -> Lineage.outputs(cte.body(), cte.columns().indexOf(column.name())))
+                .orElse(known);
     }
 
     /** The database only copies an encrypted value, or picks one of several. */
@@ -52,7 +68,7 @@ record FetchedCollations(Analysis analysis, Describer describer, Plan.Direct fet
         List<Expr> sources = Flow.sources(expr);
         if (expr instanceof Expr.Column column) {
             own = analysis.bound().column(column).map(Relation.Column::collation);
-            sources = seen.add(column) ? analysis.lineage().of(column) : List.of();
+            sources = seen.add(column) ? definitions(column) : List.of();
         }
         return own.isPresent()
                 ? own

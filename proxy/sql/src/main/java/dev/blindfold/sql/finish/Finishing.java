@@ -102,7 +102,8 @@ public final class Finishing {
                 Optional<List<String>> collation = BuiltinTypes.isCollatable(type)
                                 && UserTypes.carrier(local, each.column(target.value()), false)
                                         .isEmpty()
-                        ? new FetchedCollations(analysis, describer, requireNonNull(fetch), reason)
+                        ? new FetchedCollations(
+                                        analysis, describer, requireNonNull(fetch), splitter.remoteCtes(), reason)
                                 .of(first + columns.size(), target.value())
                         : Optional.empty();
                 columns.add(target.with(collation.isEmpty() ? column : new Expr.Collate(column, collation.get())));

@@ -47,10 +47,8 @@ public final class LockedMerge {
 
     /** A statement with aliases of its own, so it needs a new analysis. */
     public static Bound of(Write.Merge merge, Analysis analysis, Obstacle reason) {
-        if (analysis.inventory().writes().size() > 1
-                || merge.with().recursive()
-                || !merge.returning().isEmpty()) {
-            throw reason.refusal("A MERGE with RETURNING, RECURSIVE or a write inside WITH cannot be finished.");
+        if (analysis.inventory().writes().size() > 1 || merge.with().recursive()) {
+            throw reason.refusal("A MERGE with RECURSIVE or a write inside WITH cannot be finished.");
         }
         if (merge.clauses().stream().anyMatch(when -> when.matched() == Write.When.Match.NOT_MATCHED_BY_SOURCE)) {
             throw reason.refusal("A MERGE with NOT MATCHED BY SOURCE cannot be finished.");
@@ -90,7 +88,7 @@ public final class LockedMerge {
                         CHOICE.alias(),
                         Query.of(Query.Select.of(List.of(new Target(choice, CHOICE.name())), List.of(), null))),
                 null);
-        return new Write.Merge(merge.with(), merge.table(), source, address, clauses, List.of());
+        return new Write.Merge(merge.with(), merge.table(), source, address, clauses, merge.returning());
     }
 
     private Expr firstThatHolds(Write.When.Match matched, TreeMapper columns) {

@@ -115,10 +115,11 @@ public final class Staging {
             }
         }.expr(merge.on());
         List<Write.When> clauses = Lists.map(merge.clauses(), this::clause);
+        List<Target> returning = returning();
         Query query = Query.of(Query.Select.of(outputs, List.of(merge.source()), LockedMerge.anyClauseActs()));
         return stage(
                 query.withWith(merge.with()),
-                new Write.Merge(With.NONE, merge.table(), StagedTable.table(), on, clauses, List.of()));
+                new Write.Merge(With.NONE, merge.table(), StagedTable.table(), on, clauses, returning));
     }
 
     /** A value is computed only for the rows that its clause acts on, since it might fail for the others. */

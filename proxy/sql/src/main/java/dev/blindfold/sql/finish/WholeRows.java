@@ -82,7 +82,7 @@ public final class WholeRows {
     /** The relation whose row is the one definition, passed on unchanged. */
     private @Nullable Relation tableOf(List<Expr> definitions) {
         return switch (definitions.size() == 1 ? definitions.getFirst() : Expr.Literal.NULL) {
-            case Expr.Star it -> analysis.bound().tables().get(it.qualifier().getFirst());
+            case Expr.Star it -> analysis.bound().typeOf(it);
             case Expr.Column it -> tableOf(analysis.lineage().of(it));
             case Expr.Form it when it.syntax() == Syntax.COALESCE -> tableOf(it.operands());
             case Expr.Subquery it when it.kind() == Expr.Subquery.Use.SCALAR -> tableOf(Flow.sources(it));
@@ -93,7 +93,7 @@ public final class WholeRows {
     /** Whether a relation's row may give the expression its type. */
     private boolean reachesRow(Expr expr, Set<Expr> seen) {
         if (expr instanceof Expr.Star row) {
-            return analysis.bound().tables().containsKey(row.qualifier().getFirst());
+            return analysis.bound().typeOf(row) != null;
         }
         List<Expr> sources = switch (expr) {
             case Expr.Column it -> seen.add(it) ? analysis.lineage().of(it) : List.of();

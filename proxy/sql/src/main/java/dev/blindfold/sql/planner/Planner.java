@@ -112,7 +112,9 @@ public final class Planner {
         } catch (Obstacle reason) {
             analysis.inventory().writes().forEach(write -> Writes.requireRowByRow(write, analysis.effects()));
             try {
-                if (statement instanceof Write.Merge merge) {
+                if (statement instanceof Write.Merge merge
+                        && (merge.returning().isEmpty()
+                                || !Rewriter.canPlan(analysis, merge.withReturning(merge.with(), List.of())))) {
                     return anew.apply(LockedMerge.of(merge, analysis, reason)).planStaged(reason);
                 }
                 WritePlanner.Result result = statement instanceof Write write

@@ -81,7 +81,7 @@ final class WritePlanner {
         } catch (Obstacle obstacle) {
             reason = obstacle;
         }
-        if (!(write instanceof Write.Merge)
+        if ((!(write instanceof Write.Merge) || !write.returning().isEmpty())
                 && Rewriter.canPlan(analysis, write.withReturning(write.with(), List.of()))) {
             Query query = returningAsQuery(write);
             Plan.Finished finished = finishing.finish(query, reason, write.tag());
@@ -131,6 +131,13 @@ final class WritePlanner {
                 heavy != null ? heavy : rest.heavy());
     }
 
+    private boolean isAlwaysThere(Expr.Star row, Write write) {
+        String alias = row.qualifier().getFirst();
+        return write instanceof Write.Merge
+                ? alias.equals(write.table().name())
+                : !analysis.inventory().padded().contains(alias);
+    }
+
     /** The write goes into WITH and returns bare columns; a query computes the rest of RETURNING from them. */
     private Query returningAsQuery(Write write) {
         Map<Expr, String> columns = new LinkedHashMap<>(Map.of(Expr.Literal.TRUE, "c0"));
@@ -143,12 +150,14 @@ final class WritePlanner {
                             if (expr instanceof Expr.Star row
                                     && written.containsAll(row.qualifier())
                                     && analysis.secrets().origin(row).isPresent()
-                                    && !analysis.inventory().padded().containsAll(row.qualifier())) {
+                                    && isAlwaysThere(row, write)) {
                                 return new WholeRows(analysis).rebuild(row, this::expr, null);
                             }
-                            boolean returned = expr instanceof Expr.Column column
-                                    ? written.contains(column.alias())
-                                    : expr instanceof Expr.Star star && written.containsAll(star.qualifier());
+                            boolean returned = switch (expr) {
+                                case Expr.Column it -> written.contains(it.alias());
+                                case Expr.Star it -> written.containsAll(it.qualifier());
+                                default -> expr.equals(Expr.Phrase.MERGE_ACTION);
+                            };
                             return returned
                                     ? Expr.Column.of(WRITTEN, columns.computeIfAbsent(expr, _ -> "c" + columns.size()))
                                     : super.expr(expr);

@@ -164,9 +164,12 @@ final class ExpressionRewriter {
      * secret too. Such a test is made on the trusted side.
      */
     private boolean isTestOfInput(Expr constant) {
-        boolean test = constant instanceof Expr.Form form
-                ? form.syntax().isPredicate() && !form.syntax().isLogical()
-                : constant instanceof Expr.Operator operator && Comparisons.isComparison(operator);
+        boolean test = switch (constant) {
+            case Expr.Form it -> it.syntax().isPredicate() && !it.syntax().isLogical();
+            case Expr.Operator it -> Comparisons.isComparison(it);
+            case Expr.Phrase it -> it.isPredicate();
+            default -> false;
+        };
         return test
                 && Trees.contains(
                         constant,

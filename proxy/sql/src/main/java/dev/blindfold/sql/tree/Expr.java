@@ -219,6 +219,11 @@ public sealed interface Expr {
             return name.equals(JSON_TABLE);
         }
 
+        /** Whether it is IS JSON or JSON_EXISTS. */
+        public boolean isPredicate() {
+            return name.isEmpty() || name.equals("json_exists");
+        }
+
         public List<TypeName> types() {
             return parts.stream()
                     .filter(Part.Type.class::isInstance)

@@ -72,6 +72,10 @@ CREATE VIEW nested AS SELECT p.id, v.column1::text AS town, ROW(t, p.id)::text A
 SELECT * FROM nested;
 CREATE VIEW spelled AS SELECT p.id, v.column1::text AS person, to_jsonb(p) AS fields FROM people p, LATERAL (VALUES (p)) v;
 SELECT * FROM spelled;
+SELECT s FROM spelled s;
+CREATE FUNCTION motto(towns) RETURNS text RETURN 'Hail';
+SELECT motto(t), name FROM towns t, people;
+SELECT t.motto, name FROM towns t, people /* refused */;
 CREATE VIEW carried AS SELECT t AS town, p.email FROM people p JOIN towns t USING (town);
 SELECT (town).mayor, email FROM carried;
 SELECT g, name FROM generate_series(1, 2) g (n), people WHERE note > '';
@@ -89,6 +93,7 @@ SELECT pg_typeof(p) FROM people p /* refused */;
 SELECT t.town, to_json(d) FROM towns t LEFT JOIN LATERAL (SELECT name, note FROM people WHERE id = t.size) d ON true;
 WITH d AS (SELECT id, note FROM people) SELECT town, jsonb_agg(d) FROM towns LEFT JOIN d ON id = size AND note IS DISTINCT FROM '' GROUP BY 1;
 UPDATE people p SET age = age + 1 WHERE id = 1 RETURNING to_jsonb(p), p;
+UPDATE people SET age = 31 WHERE id = 1 RETURNING town || note;
 INSERT INTO bills (email) VALUES ('new@Zebu7') RETURNING row_to_json(bills);
 -- Clauses that change nothing are still checked.
 INSERT INTO bills (id) VALUES (1) ON CONFLICT (id DESC) DO NOTHING /* fails */;

@@ -32,6 +32,7 @@ SELECT JSON_VALUE(body, '$.n' RETURNING numeric(4,1) DEFAULT -1 ON EMPTY ERROR O
 SELECT JSON_QUERY(body, '$.pets[*].kind' WITH WRAPPER EMPTY OBJECT ON EMPTY), JSON_QUERY(body, '$.who' RETURNING text OMIT QUOTES) FROM docs;
 SELECT id FROM docs WHERE JSON_EXISTS(body, '$ ? (@.who == $Who)' PASSING 'Zebu7' AS "Who" UNKNOWN ON ERROR);
 SELECT id FROM docs WHERE JSON_EXISTS(body, '$ ? (@.who == "Zebu7")') OR JSON_VALUE(body, '$[0]') = 'Zebu7';
+SELECT id FROM docs WHERE 'Zebu7' IS JSON OR JSON_EXISTS('"Zebu7"', '$.a') OR raw = 'Zebu7';
 SELECT JSON_VALUE(body, 'strict $.none' ERROR ON ERROR) FROM docs /* fails */;
 SELECT JSON_VALUE(open, '$.none' RETURNING mood), upper(raw) FROM docs;
 SELECT JSON_VALUE(body, '$.who' RETURNING mood) FROM docs /* refused */;
@@ -75,6 +76,12 @@ MERGE INTO bills b USING towns t ON b.id = t.size WHEN MATCHED THEN UPDATE SET i
 MERGE INTO bills b USING towns t ON b.id = t.size WHEN NOT MATCHED BY SOURCE AND t.size = 1 THEN DELETE /* fails */;
 WITH m AS (MERGE INTO bills b USING towns t ON b.id = t.size WHEN MATCHED THEN UPDATE SET items = 2 RETURNING merge_action() AS act, email)
   SELECT act || upper(email) FROM m;
+MERGE INTO bills b USING towns t ON b.id = t.size WHEN MATCHED THEN UPDATE SET items = 4 WHEN NOT MATCHED BY SOURCE AND b.id = 9 THEN DELETE
+  RETURNING merge_action() || upper(email), t.town, to_jsonb(b);
+MERGE INTO bills b USING (VALUES (3, 5), (11, 6)) s (k, more) ON b.id = k
+  WHEN MATCHED THEN UPDATE SET total = total + b.items WHEN NOT MATCHED THEN INSERT (id, email) VALUES (k, 'v@Zebu7')
+  RETURNING merge_action(), k, old.total, new.total * 2, upper(email);
+MERGE INTO bills b USING people p ON b.email = p.email AND b.id = 3 WHEN MATCHED THEN UPDATE SET total = total + wage RETURNING p.email, b.*;
 MERGE INTO bills b USING towns t ON b.id = t.size WHEN NOT MATCHED BY SOURCE THEN UPDATE SET total = total + 1 /* refused */;
 SELECT merge_action(), upper(note) FROM people /* fails */;
 SELECT * FROM bills;
