@@ -102,6 +102,11 @@ public final class Backend implements AutoCloseable {
         return Collections.unmodifiableMap(settings);
     }
 
+    /** Whether the server was in recovery when this session began. */
+    public boolean isOnStandby() {
+        return "on".equals(greeting.settings().get("in_hot_standby"));
+    }
+
     /** Receives notices, notifications and changes of settings. */
     public void listen(Consumer<Message> newListener) {
         listener = newListener;

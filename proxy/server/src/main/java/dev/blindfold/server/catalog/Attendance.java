@@ -41,8 +41,8 @@ final class Attendance {
     }
 
     /** A replica cannot be written to, and its sessions need no marks. */
-    void join(Claims session, boolean replica) {
-        if (!replica) {
+    void join(Claims session) {
+        if (!session.isOnStandby()) {
             control.run(database -> {
                 if (joined++ % SESSIONS_BETWEEN_SWEEPS == 0) {
                     database.execute("""

@@ -75,7 +75,7 @@ final class CachingCatalog implements SessionCatalog {
         Function<Relation, Witnesses.@Nullable Question> asking =
                 found -> session.witnesses().about(name, found);
         // A replica cannot hear of marks, but it does replay the label's lock.
-        if (shared.facts().replica() || lease.isPending(name.name(), claims.pid())) {
+        if (claims.isOnStandby() || lease.isPending(name.name(), claims.pid())) {
             if (claimed) {
                 claims.remove(name.name());
             }

@@ -143,7 +143,7 @@ public final class CatalogAdmin {
         if (!transact(Migrations::isCurrent)) {
             // First, so that another home's catalog is left alone.
             status();
-            Migrations.migrate(connector.address());
+            Migrations.migrate(connector);
         }
     }
 

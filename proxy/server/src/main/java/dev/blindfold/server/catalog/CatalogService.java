@@ -43,7 +43,7 @@ public final class CatalogService implements AutoCloseable {
             CatalogStore store = new CatalogStore(master);
             Anchor anchor = new Anchor(home);
             DatabaseFacts facts = control.run(DatabaseFacts::read);
-            prepare(control, connector, store, anchor, facts.replica());
+            prepare(control, connector, store, anchor, control.run(DatabaseFacts::isReplica));
             Shared shared = Shared.of(facts, control, store, new KeyRing(master), anchor, Policy.read(home));
             SqlException fault = shared.leases().renew().fault();
             // A replica that is behind will catch up.
@@ -120,7 +120,7 @@ public final class CatalogService implements AutoCloseable {
         }
         anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), found));
         if (!current) {
-            Migrations.migrate(connector.address());
+            Migrations.migrate(connector);
         }
         if (fresh) {
             control.run(database -> {

@@ -11,6 +11,7 @@ import java.util.Map;
  */
 final class Claims {
     private final int pid;
+    private final boolean standby;
     private final Runnable canceller;
 
     /** Each name's latest batch. */
@@ -18,13 +19,19 @@ final class Claims {
 
     private long batch;
 
-    Claims(int pid, Runnable canceller) {
+    Claims(int pid, boolean standby, Runnable canceller) {
+        this.standby = standby;
         this.pid = pid;
         this.canceller = canceller;
     }
 
     int pid() {
         return pid;
+    }
+
+    /** Whether the session began on a standby. No label waits for it then, even after a promotion. */
+    boolean isOnStandby() {
+        return standby;
     }
 
     /** Says whether the claim is new. */

@@ -31,18 +31,16 @@ final class LeaseKeeper {
     private final ControlConnection control;
     private final CatalogStore store;
     private final Anchor anchor;
-    private final boolean replica;
     private final Deque<Snapshot> recent = new ConcurrentLinkedDeque<>();
     private volatile Lease lease;
 
     /** Guarded by the control connection's turn. */
     private String fingerprint = "";
 
-    LeaseKeeper(ControlConnection control, CatalogStore store, Anchor anchor, boolean replica) {
+    LeaseKeeper(ControlConnection control, CatalogStore store, Anchor anchor) {
         this.control = control;
         this.store = store;
         this.anchor = anchor;
-        this.replica = replica;
         Snapshot none = new Snapshot(Stamp.NONE, 0, Set.of(), Contents.empty());
         lease = new Lease(none, List.of(), System.nanoTime() - 1, null);
     }
@@ -79,6 +77,7 @@ final class LeaseKeeper {
     private Lease renewOn(SqlChannel database) {
         Lease old = lease;
         long expires = System.nanoTime() + Lease.TERM.toNanos();
+        boolean replica = DatabaseFacts.isReplica(database);
         // Marks first: one that has gone belongs to a commit that the catalog, read afterwards, includes.
         List<Row> rows = database.query(replica ? FINGERPRINT : WITH_MARKS);
         List<Mark> marks = rows.stream()
@@ -93,7 +92,7 @@ final class LeaseKeeper {
             Optional<Anchor.Seen> anchored = anchor.read();
             CatalogStore.Stored stored = CatalogStore.fetch(database);
             try {
-                snapshot = adopt(snapshot, store.authenticate(stored), anchored);
+                snapshot = adopt(snapshot, store.authenticate(stored), anchored, replica);
                 fingerprint = found;
             } catch (SqlException e) {
                 fault = e;
@@ -110,7 +109,7 @@ final class LeaseKeeper {
         return renewed;
     }
 
-    private Snapshot adopt(Snapshot known, Snapshot found, Optional<Anchor.Seen> anchored) {
+    private Snapshot adopt(Snapshot known, Snapshot found, Optional<Anchor.Seen> anchored, boolean replica) {
         if (replica
                 && anchored.filter(
                                 seen -> seen.stamp().version() > found.stamp().version())

@@ -5,7 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.server.backend.Row;
 import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.upstream.UpstreamAddress;
+import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.server.upstream.JdbcSource;
 import dev.blindfold.sql.error.SqlException;
 import java.io.IOException;
 import java.net.JarURLConnection;
@@ -13,16 +14,15 @@ import java.net.URISyntaxException;
 import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Properties;
+import java.util.Map;
 import java.util.jar.JarEntry;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
-import org.postgresql.ds.PGSimpleDataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -56,16 +56,12 @@ final class Migrations {
         return applied == latest;
     }
 
-    static void migrate(UpstreamAddress address) {
+    static void migrate(Connector connector) {
+        Map<String, String> settings = new HashMap<>(ControlConnection.SETTINGS);
+        settings.put("statement_timeout", "0");
         try {
-            PGSimpleDataSource source = new PGSimpleDataSource();
-            source.setUrl(address.jdbcUrl());
-            Properties properties = address.jdbcProperties();
-            for (String name : properties.stringPropertyNames()) {
-                source.setProperty(name, properties.getProperty(name));
-            }
             Flyway.configure(Migrations.class.getClassLoader())
-                    .dataSource(source)
+                    .dataSource(JdbcSource.of(connector, settings))
                     .locations("classpath:" + FOLDER)
                     .schemas("blindfold")
                     .table("history")
@@ -76,7 +72,7 @@ final class Migrations {
                     .baselineVersion("0")
                     .load()
                     .migrate();
-        } catch (FlywayException | SQLException e) {
+        } catch (FlywayException e) {
             Throwable cause = e;
             while (cause.getCause() != null) {
                 cause = cause.getCause();

@@ -69,9 +69,9 @@ final class SessionState {
                     .query("SELECT pg_catalog.pg_backend_pid()")
                     .getFirst()
                     .integer(0);
-            Claims joining = new Claims(pid, backend::cancel);
+            Claims joining = new Claims(pid, backend.isOnStandby(), backend::cancel);
             try {
-                shared.attendance().join(joining, shared.facts().replica());
+                shared.attendance().join(joining);
                 shared.leases().renew();
             } catch (RuntimeException e) {
                 shared.attendance().leave(joining);

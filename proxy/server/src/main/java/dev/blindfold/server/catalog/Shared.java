@@ -43,7 +43,7 @@ record Shared(
             KeyRing keys,
             Anchor anchor,
             Policy policy) {
-        LeaseKeeper leases = new LeaseKeeper(control, store, anchor, facts.replica());
+        LeaseKeeper leases = new LeaseKeeper(control, store, anchor);
         Attendance attendance = new Attendance(control);
         return new Shared(
                 facts,

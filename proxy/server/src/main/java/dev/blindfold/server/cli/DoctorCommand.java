@@ -83,7 +83,7 @@ final class DoctorCommand implements Callable<Integer> {
         Connector connector = home.connector();
         try {
             return "PostgreSQL " + connector.requireUsable() + " at " + connector.address() + ", sslmode "
-                    + connector.address().sslMode().word();
+                    + connector.address().sslModes();
         } catch (SetupException e) {
             throw new SetupException(
                     e.getMessage() + ". Check that it runs, and `upstream` in "

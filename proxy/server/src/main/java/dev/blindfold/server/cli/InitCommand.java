@@ -21,7 +21,8 @@ final class InitCommand implements Runnable {
     @Option(
             names = "--upstream",
             paramLabel = "URI",
-            description = "postgresql://USER:PASSWORD@HOST:PORT/DB. Default: $BLINDFOLD_UPSTREAM.")
+            description =
+                    "postgresql://USER:PASSWORD@HOST:PORT/DB, or any connection string of libpq. Default: $BLINDFOLD_UPSTREAM.")
     private @Nullable String upstream;
 
     @Option(

@@ -48,6 +48,7 @@ public final class OperatorSession implements Context, AutoCloseable {
         backend = connector.connect(Map.of(
                 "application_name", "blindfold operator",
                 "default_transaction_isolation", "read committed",
+                "default_transaction_read_only", "off",
                 "statement_timeout", "0",
                 "idle_in_transaction_session_timeout", "0"));
         catalog = service.forSession(backend);

@@ -54,7 +54,8 @@ public final class Sweeper implements AutoCloseable {
 
     private void run() {
         while (rest(interval)) {
-            try (Backend backend = connector.connect(Map.of("application_name", "blindfold sweep"))) {
+            try (Backend backend = connector.connect(
+                    Map.of("application_name", "blindfold sweep", "default_transaction_read_only", "off"))) {
                 keepSweeping(new Sweep(backend));
             } catch (SqlException e) {
                 // No statement of the sweep has a user's value in it.

@@ -12,6 +12,7 @@ import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.util.List;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
@@ -23,27 +24,27 @@ public final class Trust {
     private Trust() {}
 
     /** Trusts the authorities in a PEM file, or Java's own if there is none. */
-    public static SSLContext authorities(@Nullable Path file) {
+    public static SSLContext authorities(@Nullable Path file, KeyManager... own) {
         try {
-            if (file == null) {
-                return SSLContext.getDefault();
-            }
-            KeyStore roots = KeyStore.getInstance("PKCS12");
-            roots.load(null, null);
-            for (X509Certificate root : certificates(file)) {
-                roots.setCertificateEntry("root " + roots.size(), root);
+            KeyStore roots = null;
+            if (file != null) {
+                roots = KeyStore.getInstance("PKCS12");
+                roots.load(null, null);
+                for (X509Certificate root : certificates(file)) {
+                    roots.setCertificateEntry("root " + roots.size(), root);
+                }
             }
             TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
             factory.init(roots);
-            return context(factory.getTrustManagers());
+            return context(own, factory.getTrustManagers());
         } catch (GeneralSecurityException | IOException e) {
             throw new IllegalStateException(e);
         }
     }
 
     /** Encrypts without verifying, which is what libpq's {@code prefer} and {@code require} mean. */
-    public static SSLContext anybody() {
-        return context(new X509TrustManager() {
+    public static SSLContext anybody(KeyManager... own) {
+        return context(own, new X509TrustManager() {
             @Override
             public void checkClientTrusted(X509Certificate[] chain, String authType) throws CertificateException {
                 throw new CertificateException("this context is for connecting");
@@ -82,10 +83,10 @@ public final class Trust {
         }
     }
 
-    private static SSLContext context(TrustManager... managers) {
+    static SSLContext context(KeyManager[] own, TrustManager... managers) {
         try {
             SSLContext context = SSLContext.getInstance("TLS");
-            context.init(null, managers, null);
+            context.init(own, managers, null);
             return context;
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);

@@ -2,39 +2,48 @@ package dev.blindfold.server.upstream;
 
 import dev.blindfold.server.backend.Backend;
 import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.tls.Trust;
 import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Startup;
-import dev.blindfold.server.wire.Wire;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Grammar;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.SocketAddress;
 import java.net.UnknownHostException;
-import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLParameters;
-import javax.net.ssl.SSLSocket;
+import java.util.Optional;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
-/** Opens connections to the database. Safe for any number of threads. */
+/**
+ * Opens connections to the database. Safe for any number of threads. Of several hosts it uses one at a time, since
+ * sessions rely on what the proxy's own connection sees.
+ */
 public final class Connector {
-    private static final int CONNECT_MILLIS = 10_000;
-    private static final int LOGIN_MILLIS = 60_000;
+    private static final String READ_ONLY = "default_transaction_read_only";
 
     private final UpstreamAddress address;
+    private final UpstreamTls tls;
 
-    /** Made on first use, since loading TLS is a visible part of start-up. */
-    private @Nullable SSLContext tls;
+    /** The open connections to the host in use. Guarded by this, like {@link #inUse}. */
+    private final Set<Socket> open = Collections.newSetFromMap(new WeakHashMap<>());
+
+    private @Nullable Host inUse;
+
+    /** Who logs in, with which settings. */
+    private record Caller(Map<String, String> parameters, Function<Host, @Nullable String> password) {}
 
     public Connector(UpstreamAddress address) {
         this.address = address;
+        tls = new UpstreamTls(address);
     }
 
     public UpstreamAddress address() {
@@ -42,30 +51,18 @@ public final class Connector {
     }
 
     /**
-     * Logs in with these settings, to which the address adds the user and the database.
+     * Logs in with these settings, to which the address adds the user, the database and its own.
      *
      * @throws SqlException FATAL: the database's own error, or 08006 if it cannot be reached
      */
     public Backend connect(Map<String, String> startupParameters) {
-        return connectAs(address.user(), address.password(), startupParameters);
+        return logIn(startupParameters).backend();
     }
 
     /** Like {@link #connect}, as another role. */
     public Backend connectAs(String role, @Nullable String password, Map<String, String> startupParameters) {
-        Map<String, String> parameters = new LinkedHashMap<>(startupParameters);
-        parameters.put("user", role);
-        parameters.put("database", address.database());
-        try {
-            Wire wire = open();
-            Backend backend = Handshake.logIn(wire, parameters, password, this::open);
-            ((Socket) wire.transport()).setSoTimeout(0);
-            Grammar.follow(backend.settings().getOrDefault("server_version", ""));
-            return backend;
-        } catch (UncheckedIOException e) {
-            throw unreachable(e.getCause());
-        } catch (IOException e) {
-            throw unreachable(e);
-        }
+        return logIn(new Caller(parameters(role, startupParameters), _ -> password))
+                .backend();
     }
 
     /** Checks that the database can be reached and is one that the proxy can serve. Returns its version. */
@@ -81,64 +78,121 @@ public final class Connector {
         }
     }
 
-    private Wire open() {
-        try {
-            // A bare Socket that has once had a timeout polls before every later read. A channel's blocks again.
-            Socket socket = SocketChannel.open().socket();
+    Dialer.Login logIn(Map<String, String> startupParameters) {
+        return logIn(new Caller(parameters(address.user(), startupParameters), address::password));
+    }
+
+    private Dialer.Login logIn(Caller caller) {
+        Set<String> failures = new LinkedHashSet<>();
+        String wanted = address.get(Option.TARGET_SESSION_ATTRS, "any");
+        boolean lenient = wanted.equals("prefer-standby");
+        List<Host> hosts = new ArrayList<>(address.hosts());
+        if (address.is(Option.LOAD_BALANCE_HOSTS, "random")) {
+            Collections.shuffle(hosts);
+        }
+        List<Host> usual = usual();
+        hosts.removeAll(usual);
+        return first(usual, lenient ? "any" : wanted, caller, failures)
+                .or(() -> first(hosts, lenient ? "standby" : wanted, caller, failures))
+                .or(() -> first(lenient ? hosts : List.of(), "any", caller, failures))
+                .orElseThrow(() -> ErrorResponse.fatal(new SqlException(
+                        SqlState.CONNECTION_FAILURE,
+                        "cannot reach the database at " + String.join("; nor at ", failures))));
+    }
+
+    private Optional<Dialer.Login> first(List<Host> hosts, String wanted, Caller caller, Set<String> failures) {
+        for (Host host : hosts) {
+            List<SocketAddress> targets = List.of();
             try {
-                socket.connect(new InetSocketAddress(address.host(), address.port()), CONNECT_MILLIS);
-                socket.setSoTimeout(LOGIN_MILLIS);
-                return Wire.of(address.sslMode() == SslMode.DISABLE ? socket : secure(socket));
-            } catch (IOException | RuntimeException e) {
-                socket.close();
-                throw e;
+                targets = host.resolve();
+            } catch (UnknownHostException _) {
+                failures.add(host + ": unknown host");
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            for (SocketAddress target : targets) {
+                try {
+                    return Optional.of(adopt(host, logIn(host, target, wanted, caller)));
+                } catch (IOException e) {
+                    failures.add(host + ": " + e.getMessage());
+                } catch (SqlException e) {
+                    // As in libpq, any other answer from a server is final.
+                    if (!e.state().equals(SqlState.CANNOT_CONNECT_NOW)
+                            || address.hosts().size() * targets.size() == 1) {
+                        throw e;
+                    }
+                    failures.add(host + ": " + e.text());
+                }
+            }
         }
+        return Optional.empty();
     }
 
-    private Socket secure(Socket socket) throws IOException {
-        socket.setTcpNoDelay(true);
-        socket.getOutputStream()
-                .write(ByteBuffer.allocate(8)
-                        .putInt(8)
-                        .putInt(Startup.SSL_REQUEST)
-                        .array());
-        // One byte and no buffer, so that nothing sent in the clear is later taken as protected.
-        int answer = socket.getInputStream().read();
-        if (answer == 'N' && address.sslMode() == SslMode.PREFER) {
-            return socket;
+    private Dialer.Login logIn(Host host, SocketAddress target, String wanted, Caller caller) throws IOException {
+        Dialer dialer = new Dialer(address, tls, host, target);
+        Dialer.Login login = dialer.logIn(caller.parameters(), caller.password().apply(host));
+        boolean suits = false;
+        try {
+            suits = suits(login.backend(), wanted);
+            // A session's role or settings may decide whether it is read-only, and that says nothing of the server.
+            boolean overrides = caller.parameters().toString().contains(READ_ONLY);
+            if (wanted.startsWith("read-") && (overrides || !suits)) {
+                suits = false;
+                try (Backend plain = dialer.logIn(parameters(address.user(), Map.of()), address.password(host))
+                        .backend()) {
+                    suits = suits(plain, wanted);
+                }
+            }
+        } finally {
+            if (!suits) {
+                login.backend().close();
+            }
         }
-        if (answer != 'S') {
-            throw new IOException(
-                    answer == 'N'
-                            ? "it has no TLS, which sslmode="
-                                    + address.sslMode().word() + " needs"
-                            : "it did not answer as PostgreSQL does");
+        if (!suits) {
+            throw new IOException("it is not " + wanted + ", as target_session_attrs asks");
         }
-        SSLSocket secured =
-                (SSLSocket) tls().getSocketFactory().createSocket(socket, address.host(), address.port(), true);
-        if (address.sslMode() == SslMode.VERIFY_FULL) {
-            SSLParameters parameters = secured.getSSLParameters();
-            parameters.setEndpointIdentificationAlgorithm("HTTPS");
-            secured.setSSLParameters(parameters);
-        }
-        secured.startHandshake();
-        return secured;
+        return login;
     }
 
-    private synchronized SSLContext tls() {
-        if (tls == null) {
-            tls = address.sslMode().verifies() ? Trust.authorities(address.rootCertificates()) : Trust.anybody();
-        }
-        return tls;
+    private static boolean suits(Backend backend, String wanted) {
+        boolean readOnly =
+                backend.isOnStandby() || "on".equals(backend.settings().get(READ_ONLY));
+        return switch (wanted) {
+            case "primary" -> !backend.isOnStandby();
+            case "standby" -> backend.isOnStandby();
+            case "read-write" -> !readOnly;
+            case "read-only" -> readOnly;
+            default -> true;
+        };
     }
 
-    private SqlException unreachable(@Nullable IOException cause) {
-        String reason = cause instanceof UnknownHostException || cause == null ? "unknown host" : cause.getMessage();
-        return ErrorResponse.fatal(new SqlException(
-                SqlState.CONNECTION_FAILURE,
-                "cannot reach the database at " + address.host() + ":" + address.port() + ": " + reason));
+    private synchronized List<Host> usual() {
+        return inUse == null ? List.of() : List.of(inUse);
+    }
+
+    private synchronized Dialer.Login adopt(Host host, Dialer.Login login) {
+        if (inUse != null && !inUse.equals(host)) {
+            LoggerFactory.getLogger(Connector.class)
+                    .warn("moving from the database at {} to the one at {}", inUse, host);
+            List<Socket> old = List.copyOf(open);
+            open.clear();
+            // Closing TLS waits for a writer, which may be stuck.
+            old.forEach(socket -> Thread.startVirtualThread(() -> Dialer.closeUnless(false, socket)));
+        }
+        inUse = host;
+        open.add(login.socket());
+        Grammar.follow(login.backend().settings().getOrDefault("server_version", ""));
+        return login;
+    }
+
+    private Map<String, String> parameters(String role, Map<String, String> given) {
+        Map<String, String> parameters = new LinkedHashMap<>();
+        address.find(Option.APPLICATION_NAME)
+                .or(() -> address.find(Option.FALLBACK_APPLICATION_NAME))
+                .ifPresent(name -> parameters.put("application_name", name));
+        parameters.putAll(given);
+        address.find(Option.OPTIONS)
+                .ifPresent(ours -> parameters.merge("options", ours, (theirs, _) -> ours + " " + theirs));
+        parameters.put("user", role);
+        parameters.put("database", address.database());
+        return parameters;
     }
 }

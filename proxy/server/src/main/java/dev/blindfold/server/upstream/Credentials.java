@@ -27,13 +27,16 @@ final class Credentials {
     private final Wire wire;
     private final String user;
     private final @Nullable String password;
+    private final LoginRules rules;
 
     /** Set from the start of an exchange until the server has proved that it knows the password too. */
     private @Nullable ScramClient scram;
 
+    private boolean challenged;
     private boolean accepted;
 
-    Credentials(Wire wire, String user, @Nullable String password) {
+    Credentials(Wire wire, String user, @Nullable String password, LoginRules rules) {
+        this.rules = rules;
         this.wire = wire;
         this.user = user;
         this.password = password;
@@ -42,9 +45,18 @@ final class Credentials {
     void answer(Message request) {
         try {
             switch (request.int32()) {
-                case Startup.AUTHENTICATION_OK -> accepted = scram == null;
-                case Startup.AUTHENTICATION_CLEARTEXT -> send(out -> out.string(password()));
+                case Startup.AUTHENTICATION_OK -> {
+                    if (!challenged) {
+                        allow("none", false);
+                    }
+                    accepted = scram == null;
+                }
+                case Startup.AUTHENTICATION_CLEARTEXT -> {
+                    allow("password", false);
+                    send(out -> out.string(password()));
+                }
                 case Startup.AUTHENTICATION_MD5 -> {
+                    allow("md5", false);
                     String hash = md5(md5(password(), user.getBytes(UTF_8)), request.bytes(4));
                     send(out -> out.string("md5" + hash));
                 }
@@ -85,15 +97,21 @@ final class Credentials {
                 .username("*")
                 .password(password().toCharArray())
                 .stringPreparation(StringPreparation.POSTGRESQL_PREPARATION);
-        if (wire.transport() instanceof SSLSocket socket) {
+        if (rules.mayBind() && wire.transport() instanceof SSLSocket socket) {
             X509Certificate certificate = (X509Certificate) socket.getSession().getPeerCertificates()[0];
             ChannelBinding.of(certificate)
                     .ifPresent(hash -> builder.channelBinding(TlsServerEndpoint.TLS_SERVER_END_POINT, hash));
         }
         ScramClient client = builder.build();
+        allow("scram-sha-256", client.getScramMechanism().isPlus());
         scram = client;
         byte[] first = client.clientFirstMessage().toString().getBytes(UTF_8);
         send(out -> out.string(client.getScramMechanism().getName()).value(first));
+    }
+
+    private void allow(String method, boolean bound) {
+        rules.require(method, bound);
+        challenged = true;
     }
 
     private ScramClient exchange() {

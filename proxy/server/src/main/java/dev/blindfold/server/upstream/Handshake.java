@@ -35,9 +35,18 @@ public final class Handshake {
      */
     public static Backend logIn(
             Wire wire, Map<String, String> parameters, @Nullable String password, Supplier<Wire> redial) {
+        return logIn(wire, parameters, password, LoginRules.ANY, redial);
+    }
+
+    static Backend logIn(
+            Wire wire,
+            Map<String, String> parameters,
+            @Nullable String password,
+            LoginRules rules,
+            Supplier<Wire> redial) {
         try {
             sendStartup(wire.out(), parameters);
-            Credentials credentials = new Credentials(wire, parameters.getOrDefault("user", ""), password);
+            Credentials credentials = new Credentials(wire, parameters.getOrDefault("user", ""), password, rules);
             Map<String, String> settings = new LinkedHashMap<>();
             List<Message> notices = new ArrayList<>();
             byte[] cancelKey = new byte[0];

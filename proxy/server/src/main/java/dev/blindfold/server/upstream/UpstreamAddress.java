@@ -1,132 +1,151 @@
 package dev.blindfold.server.upstream;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.blindfold.server.upstream.ConnectionString.encode;
 
 import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.tls.Trust;
-import java.net.URLDecoder;
-import java.net.URLEncoder;
+import dev.blindfold.sql.tree.Lists;
 import java.nio.file.Path;
-import java.util.HashMap;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Properties;
+import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.jdbcurlresolver.PgPassParser;
 
-/**
- * Where the database is, and how to log in to it. Only {@link #uriWithPassword} and the JDBC properties show the password.
- *
- * @param rootCertificates a PEM file; without one, Java's own authorities are trusted
- */
-public record UpstreamAddress(
-        String host,
-        int port,
-        String database,
-        String user,
-        @Nullable String password,
-        SslMode sslMode,
-        @Nullable Path rootCertificates) {
-    private static final String SHAPE = "the upstream must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
-            + " with special characters percent-encoded";
-    private static final Pattern URI = Pattern.compile("postgres(?:ql)?://(?<user>[^:@/]+)(?::(?<password>[^/]*))?@"
-            + "(?<host>[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(?<port>\\d{1,5}))?"
-            + "(?:/(?<database>[^?]*))?(?:\\?(?<options>.*))?");
+/** Where the database is and how to log in to it, in libpq's terms. Only {@link #uriWithPassword} shows a password. */
+public final class UpstreamAddress {
+    static final String SYSTEM_ROOTS = "system";
 
-    /** With no {@code sslmode}, a database on loopback gets {@code prefer} and any other {@code verify-full}. */
-    public static UpstreamAddress parse(String uri) {
-        Matcher parts = URI.matcher(uri);
-        if (!parts.matches()) {
-            throw new SetupException(SHAPE);
+    private static final String SOCKET_FOLDER = "/var/run/postgresql";
+    private static final Set<Option> BEFORE_QUERY =
+            EnumSet.of(Option.HOST, Option.PORT, Option.USER, Option.PASSWORD, Option.DBNAME);
+
+    private final Map<Option, String> options = new EnumMap<>(Option.class);
+    private final List<Host> hosts;
+
+    private UpstreamAddress(String text) {
+        ConnectionString.read(text).forEach((keyword, value) -> options.put(Option.of(keyword, value), value));
+        // Later commands may run in another folder.
+        options.replaceAll((option, value) -> option.isFile() && !value.equals(SYSTEM_ROOTS)
+                ? Path.of(value).toAbsolutePath().toString()
+                : value);
+        options.putIfAbsent(Option.USER, System.getProperty("user.name"));
+        options.putIfAbsent(Option.DBNAME, user());
+        hosts = readHosts();
+        for (Host host : hosts) {
+            if (is(Option.SSLROOTCERT, SYSTEM_ROOTS) && !host.isSocket() && sslMode(host) != SslMode.VERIFY_FULL) {
+                throw new SetupException(
+                        "sslrootcert=system needs sslmode=verify-full, since anyone can have a public certificate");
+            }
+            if (is(Option.SSLNEGOTIATION, "direct")
+                    && !host.isSocket()
+                    && !sslMode(host).needsTls()) {
+                throw new SetupException("sslnegotiation=direct needs sslmode=require or stronger");
+            }
         }
-        String host = parts.group("host").replaceAll("[\\[\\]]", "");
-        int port = parts.group("port") == null ? 5432 : Integer.parseInt(parts.group("port"));
-        if (port < 1 || port > 65535) {
-            throw new SetupException("the upstream's port must be from 1 to 65535");
-        }
-        Map<String, String> options = options(parts.group("options"));
-        String mode = options.getOrDefault("sslmode", Trust.isLoopback(host) ? "prefer" : "verify-full");
-        String roots = options.getOrDefault("sslrootcert", "system");
-        SslMode sslMode = SslMode.parse(mode);
-        String user = decode(parts.group("user"));
-        String database = decode(Objects.requireNonNullElse(parts.group("database"), ""));
-        return new UpstreamAddress(
-                host,
-                port,
-                database.isEmpty() ? user : database,
-                user,
-                parts.group("password") == null ? null : decode(parts.group("password")),
-                // As in libpq, naming an authority makes `require` verify.
-                sslMode == SslMode.REQUIRE && options.containsKey("sslrootcert") ? SslMode.VERIFY_CA : sslMode,
-                roots.equals("system") ? null : Path.of(roots).toAbsolutePath());
     }
 
-    /** The same database, as another role. */
-    public UpstreamAddress as(String role, @Nullable String rolePassword) {
-        return new UpstreamAddress(host, port, database, role, rolePassword, sslMode, rootCertificates);
+    /** From a URI or from {@code keyword=value} pairs. */
+    public static UpstreamAddress parse(String text) {
+        return new UpstreamAddress(text);
     }
 
-    public String jdbcUrl() {
-        return "jdbc:postgresql://" + location();
+    public String database() {
+        return get(Option.DBNAME, "");
     }
 
-    public Properties jdbcProperties() {
-        Properties properties = new Properties();
-        properties.setProperty("user", user);
-        properties.setProperty("password", Objects.requireNonNullElse(password, ""));
-        properties.setProperty("sslmode", sslMode.word());
-        properties.setProperty("ApplicationName", "blindfold");
-        if (rootCertificates != null) {
-            properties.setProperty("sslrootcert", rootCertificates.toString());
-        } else if (sslMode.verifies()) {
-            properties.setProperty("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
-        }
-        return properties;
+    public String user() {
+        return get(Option.USER, "");
+    }
+
+    /** The sslmode of each host, for display. */
+    public String sslModes() {
+        return hosts.stream().map(host -> sslMode(host).word()).distinct().collect(Collectors.joining(" and "));
     }
 
     public String uriWithPassword() {
-        return "postgresql://" + encode(user) + (password == null ? "" : ":" + encode(password)) + "@" + location()
-                + "?sslmode=" + sslMode.word()
-                + (rootCertificates == null ? "" : "&sslrootcert=" + encode(rootCertificates.toString()));
+        String query = options.entrySet().stream()
+                .filter(option -> !BEFORE_QUERY.contains(option.getKey()))
+                .map(option -> option.getKey().keyword() + "=" + encode(option.getValue()))
+                .collect(Collectors.joining("&"));
+        return uri(find(Option.PASSWORD).map(password -> ":" + encode(password)).orElse(""))
+                + (query.isEmpty() ? "" : "?" + query);
     }
 
     @Override
     public String toString() {
-        return "postgresql://" + encode(user) + "@" + location();
+        return uri("");
     }
 
-    private String location() {
-        return (host.contains(":") ? "[" + host + "]" : host) + ":" + port + "/" + encode(database);
+    List<Host> hosts() {
+        return hosts;
     }
 
-    private static Map<String, String> options(@Nullable String query) {
-        Map<String, String> options = new HashMap<>();
-        for (String option : query == null || query.isEmpty() ? new String[0] : query.split("&", -1)) {
-            String[] pair = option.split("=", 2);
-            if (pair.length != 2 || !Set.of("sslmode", "sslrootcert").contains(pair[0])) {
-                throw new SetupException("the upstream takes only the options sslmode and sslrootcert");
+    /** Unlike libpq's default, this one lets nobody on the network stand in for the database. */
+    SslMode sslMode(Host host) {
+        return host.isSocket()
+                ? SslMode.DISABLE
+                : SslMode.parse(get(
+                        Option.SSLMODE,
+                        host.isLocal() && !is(Option.SSLROOTCERT, SYSTEM_ROOTS) ? "prefer" : "verify-full"));
+    }
+
+    @Nullable
+    String password(Host host) {
+        return find(Option.PASSWORD)
+                .or(() -> Optional.ofNullable(System.getenv("PGPASSWORD")))
+                .orElseGet(() -> PgPassParser.getPassword(
+                        host.isSocket() ? "localhost" : host.name(),
+                        Integer.toString(host.port()),
+                        database(),
+                        user()));
+    }
+
+    Optional<String> find(Option option) {
+        return Optional.ofNullable(options.get(option));
+    }
+
+    String get(Option option, String otherwise) {
+        return options.getOrDefault(option, otherwise);
+    }
+
+    boolean is(Option option, String value) {
+        return value.equals(options.get(option));
+    }
+
+    private String uri(String password) {
+        return "postgresql://" + encode(user()) + password + "@"
+                + hosts.stream().map(Host::toString).collect(Collectors.joining(",")) + "/" + encode(database());
+    }
+
+    private List<Host> readHosts() {
+        int count = Math.max(list(Option.HOST).size(), list(Option.HOSTADDR).size());
+        return Lists.generate(count, index -> {
+            String address = item(Option.HOSTADDR, index, count);
+            String name = item(Option.HOST, index, count);
+            String port = item(Option.PORT, index, count);
+            int number = port.isEmpty() ? 5432 : Integer.parseInt(port);
+            if (number < 1 || number > 65535) {
+                throw Option.PORT.invalid();
             }
-            options.put(pair[0], decode(pair[1]));
-        }
-        return options;
+            return new Host(!name.isEmpty() ? name : address.isEmpty() ? SOCKET_FOLDER : address, address, number);
+        });
     }
 
-    private static String decode(String part) {
-        try {
-            String decoded = URLDecoder.decode(part.replace("+", "%2B"), UTF_8);
-            if (decoded.indexOf('\0') >= 0) {
-                throw new SetupException(SHAPE);
-            }
-            return decoded;
-        } catch (IllegalArgumentException _) {
-            // Its message would quote the password.
-            throw new SetupException(SHAPE);
+    private String item(Option option, int index, int count) {
+        List<String> items = list(option);
+        boolean forAll =
+                items.size() == 1 && (option == Option.PORT || find(option).isEmpty());
+        if (!forAll && items.size() != count) {
+            throw new SetupException("the upstream's lists of hosts, addresses and ports differ in length");
         }
+        return items.get(forAll ? 0 : index);
     }
 
-    private static String encode(String part) {
-        return URLEncoder.encode(part, UTF_8).replace("+", "%20");
+    private List<String> list(Option option) {
+        return List.of(get(option, "").split(",", -1));
     }
 }
