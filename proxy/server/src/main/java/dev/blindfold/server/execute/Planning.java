@@ -103,14 +103,12 @@ public final class Planning implements Describer {
         context.finisher().use(context.settings(), channel -> channel);
         try {
             Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
-            return Tableless.computesWithValues((Query) bound.statement(), declared, new Effects(lookups))
-                    ? Optional.of(Planner.planTableless(
-                            bound,
-                            declared,
-                            context.catalog().encryptedColumns().getFirst(),
-                            lookups,
-                            this))
-                    : Optional.empty();
+            if (!Tableless.computesWithValues((Query) bound.statement(), declared, new Effects(lookups))) {
+                return Optional.empty();
+            }
+            EncryptedColumn any = context.catalog().encryptedColumns().getFirst();
+            return Optional.of(new LiteralReader(context, this, source)
+                    .read(bound.statement(), Planner.planTableless(bound, declared, any, lookups, this)));
         } catch (SqlException e) {
             if (!e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
                 throw e;

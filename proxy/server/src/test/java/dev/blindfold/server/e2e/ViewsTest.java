@@ -100,8 +100,7 @@ class ViewsTest {
                 SELECT * FROM kept
                 CREATE FUNCTION near(int, feeling) RETURNS boolean LANGUAGE sql RETURN $1 = 1
                 CREATE OPERATOR = (LEFTARG = int, RIGHTARG = feeling, FUNCTION = near)
-                !0A000 namesakes | CREATE VIEW both_kinds AS SELECT sum(amt) FROM t WHERE id = m AND word = 'a'
-                CREATE VIEW both_kinds AS SELECT sum(amt) FROM t WHERE id OPERATOR(@schema.=) m AND word = 'a'
+                CREATE VIEW both_kinds AS SELECT sum(amt) FROM t WHERE id = m AND word = 'a'
                 SELECT * FROM both_kinds
                 CREATE SEQUENCE s
                 !0A000 by a string | CREATE VIEW numbered AS SELECT nextval('s'), amt FROM t
@@ -109,8 +108,8 @@ class ViewsTest {
                 CREATE FUNCTION lower(int) RETURNS int LANGUAGE sql RETURN 0
                 CREATE VIEW own AS SELECT lower(id), sum(amt) FROM t GROUP BY id
                 SELECT * FROM own ORDER BY 2
-                !0A000 namesakes | CREATE VIEW mixed AS SELECT lower(id) a, lower(word) b, amt FROM t
-                CREATE VIEW mixed AS SELECT @schema.lower(id) a, lower(word) b, amt FROM t
+                CREATE VIEW mixed AS SELECT lower(id) a, lower(word) b, amt FROM t
+                SELECT * FROM mixed ORDER BY amt
                 """);
     }
 
@@ -138,7 +137,7 @@ class ViewsTest {
                 CREATE TABLE u (word varchar, amt int)
                 SET search_path = @schema, @schema_other
                 CREATE VIEW others AS SELECT amt FROM u WHERE word IS DISTINCT FROM 'x'::varchar
-                !0A000 namesakes | label u.amt store
+                !0A000 user's operator | label u.amt store
                 """);
     }
 

@@ -60,7 +60,9 @@ public final class Binder {
     }
 
     private Bound bindAll(Statement statement) {
-        return new Bound(statement(statement, Scope.EMPTY), tables, expanded);
+        Statement bound = statement(statement, Scope.EMPTY);
+        resolver.requireBuiltinOrders(bound);
+        return new Bound(bound, tables, expanded);
     }
 
     /** The query that stands in for a view, if one does. */

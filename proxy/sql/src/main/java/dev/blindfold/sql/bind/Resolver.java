@@ -13,7 +13,10 @@ import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
+import dev.blindfold.sql.tree.SortKey;
+import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.value.BuiltinTypes;
 import dev.blindfold.sql.value.SqlType;
@@ -59,6 +62,28 @@ final class Resolver {
             case Expr.Form it -> form(it);
             default -> expr;
         };
+    }
+
+    /** An operator in ORDER BY ... USING takes two values of one type. Its key may be only an output's number. */
+    void requireBuiltinOrders(Statement statement) {
+        new TreeMapper() {
+            @Override
+            public List<SortKey> order(List<SortKey> keys) {
+                if (keys.stream().map(SortKey::using).anyMatch(it -> !it.isEmpty() && ordersBuiltinType(it))) {
+                    throw refusal("ORDER BY ... USING");
+                }
+                return super.order(keys);
+            }
+        }.statement(statement);
+    }
+
+    private boolean ordersBuiltinType(List<String> operator) {
+        return isContested(operator)
+                && catalog.operators(Name.of(operator)).stream()
+                        .anyMatch(it -> !it.builtin()
+                                && Set.copyOf(it.parameters()).size() == 1
+                                && BuiltinTypes.isBuiltin(
+                                        SqlType.of(it.parameters().getFirst())));
     }
 
     /** With one time, {@code age} reads the database's clock. Written out, only that part needs the database. */

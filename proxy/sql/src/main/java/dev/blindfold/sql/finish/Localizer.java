@@ -62,7 +62,8 @@ class Localizer extends TreeMapper {
             if (mayBeSkipped() && Trees.inventory(expr).expressions().stream().anyMatch(this::mayFail)) {
                 splitter.noteEager();
             }
-            return hoisted;
+            // As a column it would no longer overrule the collations that it meets.
+            return expr instanceof Expr.Collate it ? new Expr.Collate(hoisted, it.collation()) : hoisted;
         }
         if (effects.needsDatabase(expr)) {
             String what = expr instanceof Expr.Call call

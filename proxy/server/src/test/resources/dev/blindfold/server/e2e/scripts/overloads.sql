@@ -60,6 +60,8 @@ SELECT id FROM club_cards WHERE holder IN ('Zebu7', 'x Zebu7') /* refused */;
 SELECT 1 FROM club_cards a JOIN club_cards b USING (holder) /* refused */;
 SELECT id FROM club_cards WHERE holder OPERATOR(pg_catalog.=) 'Bo Zebu7';
 DROP OPERATOR = (text, text);
+CREATE OPERATOR > (FUNCTION = alike, LEFTARG = text, RIGHTARG = text);
+SELECT holder FROM club_cards ORDER BY 1 USING > /* refused */;
 CREATE TEXT SEARCH CONFIGURATION english (COPY = pg_catalog.simple);
 SELECT to_tsvector('english', 'running'), to_tsvector('english', tag || ' running'), to_tsvector('german', holder) FROM club_cards;
 SELECT to_tsvector('english', holder) FROM club_cards /* refused */;
@@ -82,6 +84,9 @@ SELECT id FROM club_cards WHERE holder LIKE '%Zebu7' ORDER BY worded_letter_of(i
 SELECT id FROM club_cards WHERE holder LIKE '%Zebu7' ORDER BY (both_words).first, id;
 SELECT id FROM club_cards WHERE holder LIKE '%Zebu7' ORDER BY letter_of(length(icu)), id;
 SELECT id, worded_letter_of(id) < holder, letter_of(id) < holder FROM club_cards;
+ALTER TABLE club_cards ADD raw text COLLATE "C" DEFAULT 'B';
+SECURITY LABEL FOR blindfold ON COLUMN club_cards.raw IS 'store';
+SELECT id, letter_of(id) COLLATE "und-x-icu" < raw FROM club_cards;
 -- Once the seed is set, random() continues the database's sequence or is refused.
 SELECT id, random() < 1 FROM club_cards WHERE holder LIKE '%Zebu7';
 SELECT setseed(0.25);
