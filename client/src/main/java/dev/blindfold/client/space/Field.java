@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** One position of a tuple type. With no operations, an encrypted field can only be written and read. */
 public record Field(Kind kind, Set<Operation> operations, boolean encrypted) {
@@ -80,6 +81,18 @@ public record Field(Kind kind, Set<Operation> operations, boolean encrypted) {
         return operations.isEmpty()
                 ? "store"
                 : operations.stream().map(Operation::word).collect(Collectors.joining(", "));
+    }
+
+    /** Whether a label has this field's words. Its options, such as the strength, are an admin's choice. */
+    boolean isLabelled(String label) {
+        return wordsOf(label).equals(wordsOf(label()));
+    }
+
+    private static Set<String> wordsOf(String label) {
+        return Stream.of(label.split(", ", -1))
+                .filter(word -> !word.contains("="))
+                .flatMap(word -> word.equals("order") ? Stream.of(word, "equality") : Stream.of(word))
+                .collect(Collectors.toSet());
     }
 
     @Override

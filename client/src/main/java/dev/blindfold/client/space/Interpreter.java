@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -35,11 +36,13 @@ final class Interpreter {
 
     private final TupleSpace space;
 
-    Interpreter(TupleSpace space) {
+    /** Tuples that are taken go to the printer at once, and stay in the space if it throws. */
+    Interpreter(TupleSpace space, Consumer<String> printer) {
         this.space = space;
+        space.deliverTo(taken -> taken.forEach(tuple -> printer.accept(tuple.toString())));
     }
 
-    /** Returns the lines to print. */
+    /** Returns the lines that remain to be printed. */
     List<String> run(String line) throws SQLException, InterruptedException {
         Matcher parts = COMMAND.matcher(line);
         if (!parts.matches()) {
@@ -62,11 +65,12 @@ final class Interpreter {
                 yield List.of();
             }
             case "rdp" -> lines(space.rdp(type, template(type, items)).stream());
-            case "inp" -> lines(space.inp(type, template(type, items)).stream());
+            case "inp" -> noneIf(space.inp(type, template(type, items)).isEmpty());
             case "rd" -> lines(space.rd(type, template(type, items), timeout(rest)).stream());
-            case "in" -> lines(space.in(type, template(type, items), timeout(rest)).stream());
+            case "in" ->
+                noneIf(space.in(type, template(type, items), timeout(rest)).isEmpty());
             case "rdall" -> lines(space.rdAll(type, template(type, items)).stream());
-            case "inall" -> lines(space.inAll(type, template(type, items)).stream());
+            case "inall" -> noneIf(space.inAll(type, template(type, items)).isEmpty());
             case "rdsum" -> lines(Stream.of(space.rdSum(type, template(type, items))));
             case "rdprod" -> lines(Stream.of(space.rdProd(type, template(type, items))));
             default -> throw new IllegalArgumentException("there is no command " + parts.group(1) + "; try help");
@@ -109,6 +113,10 @@ final class Interpreter {
 
     private static List<String> lines(Stream<Tuple> tuples) {
         List<String> lines = tuples.map(Tuple::toString).toList();
-        return lines.isEmpty() ? List.of("none") : lines;
+        return lines.isEmpty() ? noneIf(true) : lines;
+    }
+
+    private static List<String> noneIf(boolean nothingMatched) {
+        return nothingMatched ? List.of("none") : List.of();
     }
 }

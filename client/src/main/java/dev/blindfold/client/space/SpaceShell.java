@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -56,14 +57,14 @@ public final class SpaceShell {
         }
         try (Connection connection = Address.connect(arguments[0])) {
             return serve(
-                    new Interpreter(new TupleSpace(connection)),
+                    new Interpreter(new TupleSpace(connection), this::print),
                     new BufferedReader(new InputStreamReader(in, UTF_8.newDecoder())));
         } catch (IllegalArgumentException e) {
             errors.println("blindfold: " + e.getMessage());
             return 2;
         } catch (CharacterCodingException _) {
             errors.println("blindfold: the input is not UTF-8");
-        } catch (SQLException | IOException e) {
+        } catch (SQLException | IOException | UncheckedIOException e) {
             errors.println("blindfold: " + describe(e));
         }
         return 1;
@@ -72,10 +73,7 @@ public final class SpaceShell {
     private int serve(Interpreter interpreter, BufferedReader input) throws IOException, InterruptedException {
         for (int number = 1; ; number++) {
             out.print(interactive ? "space> " : "");
-            // With nobody reading the output, the next tuple taken would be lost.
-            if (out.checkError()) {
-                throw new IOException("the output is closed");
-            }
+            out.flush();
             String line = Objects.requireNonNullElse(input.readLine(), "quit").strip();
             try {
                 if (line.equals("quit")) {
@@ -83,7 +81,7 @@ public final class SpaceShell {
                 } else if (line.equals("help")) {
                     out.println(Interpreter.HELP);
                 } else if (!line.isEmpty() && !line.startsWith("#")) {
-                    interpreter.run(line).forEach(out::println);
+                    interpreter.run(line).forEach(this::print);
                 }
             } catch (SQLException | IllegalArgumentException e) {
                 errors.println(interactive ? describe(e) : "blindfold: line " + number + ": " + describe(e));
@@ -91,6 +89,13 @@ public final class SpaceShell {
                     return 1;
                 }
             }
+        }
+    }
+
+    private void print(String line) {
+        out.println(line);
+        if (out.checkError()) {
+            throw new UncheckedIOException("cannot write the output, so this line took nothing", new IOException());
         }
     }
 

@@ -15,6 +15,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
 /**
@@ -34,6 +36,7 @@ public final class TupleSpace implements AutoCloseable {
 
     private final Connection connection;
     private final Types types;
+    private @Nullable Consumer<List<Tuple>> recipient;
 
     /** Takes over the connection, and closes it when it is closed. */
     public TupleSpace(Connection connection) throws SQLException {
@@ -60,13 +63,18 @@ public final class TupleSpace implements AutoCloseable {
     /** Reads a matching tuple, if there is one. */
     public Optional<Tuple> rdp(String type, Template template) throws SQLException {
         TupleType it = types.get(type);
-        return query(it, it.matching(template).within("SELECT id, " + it.columns(), " ORDER BY id LIMIT 1")).stream()
+        return query(
+                        it,
+                        it.oldest(template, "")
+                                .within("SELECT id, " + it.columns() + " FROM " + it.table() + " WHERE id = ", ""))
+                .stream()
                 .findFirst();
     }
 
     /** Takes a matching tuple, if there is one that nobody else is taking. */
     public Optional<Tuple> inp(String type, Template template) throws SQLException {
-        return take(type, template, "=", "LIMIT 1 FOR UPDATE SKIP LOCKED").stream()
+        TupleType it = types.get(type);
+        return take(it, it.oldest(template, " FOR UPDATE SKIP LOCKED").within("= ", "")).stream()
                 .findFirst();
     }
 
@@ -88,8 +96,9 @@ public final class TupleSpace implements AutoCloseable {
     }
 
     public List<Tuple> inAll(String type, Template template) throws SQLException {
+        TupleType it = types.get(type);
         // Locking in order keeps two of these from deadlocking.
-        return take(type, template, "IN", "FOR UPDATE");
+        return take(it, it.matching(template).within("IN (SELECT id", " ORDER BY id FOR UPDATE)"));
     }
 
     /** The sum over the matching tuples of each field that allows {@link Operation#SUM}; zeros if none match. */
@@ -111,14 +120,22 @@ public final class TupleSpace implements AutoCloseable {
         return types.get(name);
     }
 
-    private List<Tuple> take(String type, Template template, String test, String locking) throws SQLException {
-        TupleType it = types.get(type);
-        return query(
-                it,
-                it.matching(template)
-                        .within(
-                                "DELETE FROM " + it.table() + " WHERE id " + test + " (SELECT id",
-                                " ORDER BY id " + locking + ") RETURNING id, " + it.columns()));
+    /** From now on, tuples that are taken go to the recipient first, and stay in the space if it throws. */
+    void deliverTo(Consumer<List<Tuple>> first) {
+        recipient = first;
+    }
+
+    private List<Tuple> take(TupleType type, Sql ids) throws SQLException {
+        Sql delete = ids.within("DELETE FROM " + type.table() + " WHERE id ", " RETURNING id, " + type.columns());
+        Consumer<List<Tuple>> first = recipient;
+        if (first == null) {
+            return query(type, delete);
+        }
+        return Transaction.run(connection, () -> {
+            List<Tuple> taken = query(type, delete);
+            first.accept(taken);
+            return taken;
+        });
     }
 
     private Tuple total(String type, Template template, Operation operation, String aggregate, BigDecimal ofNone)

@@ -3,10 +3,12 @@ package dev.blindfold.client.space;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A named sequence of fields, and the SQL for its table. Values are only ever parameters. */
 record TupleType(String name, List<Field> fields) {
@@ -15,10 +17,24 @@ record TupleType(String name, List<Field> fields) {
     /** With its prefix a name must fit the 63 bytes of a channel. It cannot clash with a name that has a dot. */
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_]{1,40}");
 
+    /** How many of the oldest tuples are tried one by one. */
+    private static final int FRONT = 32;
+
+    /** An order that the primary key cannot give, and a field's index can. */
+    private static final String AGE = "-id";
+
+    private static final Set<Match.Relation> UNINDEXED = Set.of(Match.Relation.ANY, Match.Relation.UNEQUAL);
+
     /** A statement and its parameters. */
     record Sql(String text, List<Object> parameters) {
         Sql within(String before, String after) {
             return new Sql(before + text + after, parameters);
+        }
+
+        Sql then(Sql next) {
+            return new Sql(
+                    text + next.text,
+                    Stream.concat(parameters.stream(), next.parameters.stream()).toList());
         }
     }
 
@@ -33,7 +49,11 @@ record TupleType(String name, List<Field> fields) {
     }
 
     String table() {
-        return SCHEMA + ".\"" + name + ".tuples\"";
+        return SCHEMA + ".\"" + tableName() + "\"";
+    }
+
+    String tableName() {
+        return name + ".tuples";
     }
 
     String channel() {
@@ -62,14 +82,37 @@ record TupleType(String name, List<Field> fields) {
         for (int i = 0; i < fields.size(); i++) {
             Field field = fields.get(i);
             if (field.encrypted()) {
-                statements.add("SECURITY LABEL FOR blindfold ON COLUMN " + table() + "." + column(i) + " IS '"
-                        + field.label() + "'");
+                statements.add(labelling(i));
             }
-            if (field.allows(Operation.EQUALITY) || field.allows(Operation.SEARCH)) {
+            if (field.allows(Operation.EQUALITY)) {
+                statements.add("CREATE INDEX ON " + table() + " (" + column(i) + ", (" + AGE + "))");
+            } else if (field.allows(Operation.SEARCH)) {
                 statements.add("CREATE INDEX ON " + table() + " (" + column(i) + ")");
             }
         }
         return statements;
+    }
+
+    String labelling(int position) {
+        return "SECURITY LABEL FOR blindfold ON COLUMN " + table() + "." + column(position) + " IS '"
+                + fields.get(position).label() + "'";
+    }
+
+    /**
+     * The id of the oldest match. Told to sort by id, PostgreSQL bets on an early match and walks the whole table if there
+     * is none. So only the front is walked, and then the fields' indexes are asked.
+     */
+    Sql oldest(Template template, String locking) {
+        Sql matches = matching(template);
+        String first = " LIMIT 1" + locking + ")";
+        if (template.matches().stream().map(match -> match.relation).allMatch(UNINDEXED::contains)) {
+            return matches.within("(SELECT id", " ORDER BY id" + first);
+        }
+        return matches.within(
+                        "COALESCE((SELECT id",
+                        " AND id = ANY (ARRAY(SELECT id FROM " + table() + " ORDER BY id LIMIT " + FRONT
+                                + ")) ORDER BY id" + first)
+                .then(matches.within(", (SELECT id", " ORDER BY " + AGE + " DESC" + first + ")"));
     }
 
     Sql insert(Tuple tuple) {
@@ -136,7 +179,7 @@ record TupleType(String name, List<Field> fields) {
         return IntStream.range(0, fields.size());
     }
 
-    private static String column(int position) {
+    static String column(int position) {
         return "f" + (position + 1);
     }
 }

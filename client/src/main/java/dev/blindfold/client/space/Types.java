@@ -31,31 +31,24 @@ final class Types {
             type = read(name)
                     .orElseThrow(
                             () -> new IllegalArgumentException("there is no type " + name + ": define it with crypt"));
-            requireProxy(type);
+            requireLabels(type);
             known.put(name, type);
         }
         return type;
     }
 
     void define(TupleType type) throws SQLException {
-        requireProxy(type);
+        // A URI with the database's own port is refused before anything is made.
+        labelsOf(type);
         Optional<TupleType> existing = read(type.name());
         if (existing.isEmpty()) {
-            connection.setAutoCommit(false);
-            try {
-                existing = createUnlessDefined(type);
-                connection.commit();
-            } finally {
-                if (!connection.isClosed()) {
-                    connection.rollback();
-                    connection.setAutoCommit(true);
-                }
-            }
+            existing = Transaction.run(connection, () -> createUnlessDefined(type));
         }
         if (existing.isPresent() && !existing.get().equals(type)) {
             throw new IllegalArgumentException(
                     type.name() + " is already defined, as (" + existing.get().description() + ")");
         }
+        requireLabels(type);
     }
 
     /** Returns the type that another client defined first, if any did. */
@@ -115,20 +108,47 @@ final class Types {
         }
     }
 
-    /** A URI with the database's own port would otherwise send it plaintext. Only the proxy knows this setting. */
-    private void requireProxy(TupleType type) throws SQLException {
-        if (type.isEncrypted()) {
-            try (Statement statement = connection.createStatement()) {
-                statement.execute("SHOW blindfold.finish");
-            } catch (SQLException e) {
-                throw "42704".equals(e.getSQLState())
-                        ? new SQLException(
-                                "type " + type.name()
-                                        + " has encrypted fields, and this server is not the Blindfold proxy",
-                                "0A000",
-                                e)
-                        : e;
+    /** The database can write the type's row and make its table, so only the proxy's word counts. */
+    private void requireLabels(TupleType type) throws SQLException {
+        Map<String, String> labels = labelsOf(type);
+        for (int i = 0; i < type.fields().size(); i++) {
+            Field field = type.fields().get(i);
+            String label = labels.get(TupleType.column(i));
+            if (field.encrypted() && (label == null || !field.isLabelled(label))) {
+                throw new SQLException(
+                        "field %d of %s is %s; as an admin, run: %s"
+                                .formatted(
+                                        i + 1,
+                                        type.name(),
+                                        label == null ? "not encrypted" : "labelled '" + label + "'",
+                                        type.labelling(i)),
+                        "55000");
             }
         }
+    }
+
+    /** By column. A type with no encrypted field needs no proxy. */
+    private Map<String, String> labelsOf(TupleType type) throws SQLException {
+        Map<String, String> labels = new HashMap<>();
+        if (!type.isEncrypted()) {
+            return labels;
+        }
+        try (Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery("SHOW blindfold.labels")) {
+            while (rows.next()) {
+                if (rows.getString("schema").equals(TupleType.SCHEMA)
+                        && rows.getString("table").equals(type.tableName())) {
+                    labels.put(rows.getString("column"), rows.getString("label"));
+                }
+            }
+        } catch (SQLException e) {
+            throw "42704".equals(e.getSQLState())
+                    ? new SQLException(
+                            "type " + type.name() + " has encrypted fields, and this server is not the Blindfold proxy",
+                            "0A000",
+                            e)
+                    : e;
+        }
+        return labels;
     }
 }

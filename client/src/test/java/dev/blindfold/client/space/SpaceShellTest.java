@@ -7,6 +7,7 @@ import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.Stack;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.FileNotFoundException;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.Random;
@@ -14,6 +15,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SpaceShellTest {
     private final String uri = Stack.shared().proxied().uri();
@@ -85,6 +87,20 @@ class SpaceShellTest {
                         .output())
                 .contains("does not allow =")
                 .endsWith("space> none\nspace> ");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"inAll kept (*)", "inp kept (a)", "in kept (a) 1"})
+    void whatCannotBePrintedIsNotTaken(String line) throws InterruptedException, FileNotFoundException {
+        run(false, "crypt kept (=)\ninAll kept (*)\nout kept (a)\nout kept (b)\n", uri);
+        ByteArrayOutputStream errors = new ByteArrayOutputStream();
+        try (PrintStream full = new PrintStream("/dev/full")) {
+            SpaceShell shell = new SpaceShell(full, new PrintStream(errors, true, UTF_8), false);
+            assertThat(shell.run(new ByteArrayInputStream(line.getBytes(UTF_8)), uri))
+                    .isEqualTo(1);
+        }
+        assertThat(errors.toString(UTF_8)).contains("cannot write the output");
+        assertThat(run(false, "rdAll kept (*)", uri).output()).isEqualTo("(\"a\")\n(\"b\")\n");
     }
 
     @Test

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.blindfold.testkit.Stack;
 import java.math.BigDecimal;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
@@ -48,6 +49,58 @@ class TupleSpaceTest {
     @AfterEach
     void disconnect() throws SQLException {
         space.close();
+    }
+
+    @Test
+    void aTypeWhoseLabelsDifferIsRefused() throws SQLException {
+        space.crypt("bare", Field.text(EQUALITY));
+        String label = "SECURITY LABEL FOR blindfold ON COLUMN tuple_space.\"bare.tuples\".f1 IS ";
+        for (String other : List.of("NULL", "'order'")) {
+            stack.proxied().execute(label + other);
+            try (TupleSpace later = open()) {
+                assertThatThrownBy(() -> later.out("bare", Tuple.of("payroll")))
+                        .hasMessageEndingWith(label + "'equality'");
+                assertThatThrownBy(() -> later.crypt("bare", Field.text(EQUALITY)))
+                        .hasMessageContaining("field 1 of bare is");
+            }
+        }
+        stack.proxied().execute(label + "'equality, strength=128'");
+        try (TupleSpace later = open()) {
+            assertThat(later.rdAll("bare", Template.of(ANY))).isEmpty();
+        }
+    }
+
+    @Test
+    void aLateOrAbsentMatchIsFoundWithoutWalkingTheSpace() throws SQLException {
+        space.crypt("crowd", Field.text(EQUALITY), Field.text(SEARCH));
+        stack.proxied().execute("""
+                INSERT INTO tuple_space."crowd.tuples" (f1, f2)
+                SELECT CASE WHEN n > 3000 THEN 'late' ELSE 'early' END, 'item n' || n FROM generate_series(1, 6000) n ORDER BY n""", "VACUUM ANALYZE tuple_space.\"crowd.tuples\"");
+        try (Connection connection = stack.proxied().connect();
+                Statement statement = connection.createStatement();
+                TupleSpace counted = new TupleSpace(connection)) {
+            statement.execute("SET blindfold.finish = off");
+            // The counters of one transaction are exact. Enough rounds reach the driver's and the server's generic
+            // plans.
+            connection.setAutoCommit(false);
+            int rounds = 12;
+            for (int round = 0; round < rounds; round++) {
+                assertThat(counted.rdp("crowd", Template.of("absent", ANY))).isEmpty();
+                assertThat(counted.inp("crowd", Template.of("early", Match.words("absent"))))
+                        .isEmpty();
+                assertThat(counted.rdp("crowd", Template.of(ANY, Match.words("item"))))
+                        .contains(Tuple.of("early", "item n1"));
+                assertThat(counted.rdp("crowd", Template.of(ANY, Match.words("n5000"))))
+                        .contains(Tuple.of("late", "item n5000"));
+                assertThat(counted.inp("crowd", Template.of("late", ANY)))
+                        .contains(Tuple.of("late", "item n" + (3001 + round)));
+            }
+            try (ResultSet read = statement.executeQuery(
+                    "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'crowd.tuples'")) {
+                read.next();
+                assertThat(read.getLong(1)).isBetween(1L, rounds * 500L);
+            }
+        }
     }
 
     @Test

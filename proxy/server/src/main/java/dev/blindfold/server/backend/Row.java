@@ -9,10 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The values of a DataRow. The typed readers expect the text format and no NULL. */
 public record Row(List<byte @Nullable []> values) {
-    /** A row of one text. */
-    public static Row ofText(String text) {
+    public static Row ofText(String... texts) {
         List<byte @Nullable []> values = new ArrayList<>();
-        values.add(text.getBytes(UTF_8));
+        for (String text : texts) {
+            values.add(text.getBytes(UTF_8));
+        }
         return new Row(values);
     }
 

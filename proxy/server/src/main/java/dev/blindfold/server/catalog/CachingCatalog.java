@@ -193,6 +193,12 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public List<Labelled> labels() {
+        shared.leases().renew().sound();
+        return Labelled.in(session.snapshot().contents());
+    }
+
+    @Override
     public ObjectKeys objectKeys() {
         return new ObjectKeys(session);
     }

@@ -37,6 +37,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** The key that {@link #cells} uses, for schemes that need a subkey of their own. */
     KeyMaterial material(EncryptedColumn column);
 
+    /** The latest labels, with those of the session's own transaction. */
+    List<Labelled> labels();
+
     ObjectKeys objectKeys();
 
     /** Rewrites the statements that touch no encrypted relation, in case they read the system catalogs. */

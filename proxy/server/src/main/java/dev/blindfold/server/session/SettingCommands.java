@@ -1,13 +1,19 @@
 package dev.blindfold.server.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.server.backend.Row;
+import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.execute.FinishSettings;
+import dev.blindfold.sql.catalog.Description;
+import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.value.SqlType;
 import java.util.List;
 import java.util.Locale;
@@ -41,6 +47,9 @@ final class SettingCommands {
     }
 
     static Command show(SessionState state, ParsedStatement statement) {
+        if (statement.node().text("name").equalsIgnoreCase("blindfold.labels")) {
+            return labels(state);
+        }
         String name = nameOf(statement.node());
         if (!OWN.contains(name)) {
             return Command.Relayed.of(statement.sql(), () -> {});
@@ -51,6 +60,26 @@ final class SettingCommands {
                     // Asking the database again also fails as it should in an aborted transaction.
                     state.forget();
                     sink.accept(Row.ofText(state.finishSettings().show(name)));
+                    return "SHOW";
+                },
+                () -> true);
+    }
+
+    /** For programs that must not take the database's word, which is all that pg_seclabels has. */
+    private static Command labels(SessionState state) {
+        List<Description.Field> fields = Lists.map(
+                List.of("schema", "table", "column", "label"),
+                name -> new Description.Field(name, 0, 0, SqlType.TEXT, -1));
+        return new Command.Local(
+                () -> new Command.Shape(List.of(), fields),
+                (_, _, sink) -> {
+                    for (Labelled it : state.catalog().labels()) {
+                        sink.accept(Row.ofText(
+                                requireNonNull(it.table().schema()),
+                                it.table().name(),
+                                it.column(),
+                                LabelParser.print(it.label())));
+                    }
                     return "SHOW";
                 },
                 () -> true);

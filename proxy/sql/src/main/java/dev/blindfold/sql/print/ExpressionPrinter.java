@@ -50,8 +50,9 @@ final class ExpressionPrinter {
                 after("(", it.left());
                 operator(it.operator(), Position.NONE);
                 // A bare subquery here would be read as a set of rows, not as one array.
-                Expr array =
-                        it.array() instanceof Expr.Subquery ? Expr.Form.of(Syntax.COALESCE, it.array()) : it.array();
+                Expr array = it.array() instanceof Expr.Subquery inner && inner.kind() == Expr.Subquery.Use.SCALAR
+                        ? Expr.Form.of(Syntax.COALESCE, it.array())
+                        : it.array();
                 after(it.all() ? "ALL (" : "ANY (", array).add("))");
             }
             case Expr.Form it -> form(it);
