@@ -1,12 +1,11 @@
 package dev.blindfold.server.keys;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.crypto.Secret;
 import java.security.GeneralSecurityException;
-import javax.crypto.KDF;
 import javax.crypto.Mac;
 import javax.crypto.SecretKey;
-import javax.crypto.spec.HKDFParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
 
 /** One value of the master key, as the subkeys that HKDF derives from it. */
 final class Generation {
@@ -43,14 +42,10 @@ final class Generation {
     }
 
     private static SecretKey derive(byte[] secret, String purpose, String algorithm, int length) {
-        byte[] info = ("blindfold master key 1 " + purpose).getBytes(UTF_8);
-        try {
-            return KDF.getInstance("HKDF-SHA256")
-                    .deriveKey(
-                            algorithm,
-                            HKDFParameterSpec.ofExtract().addIKM(secret).thenExpand(info, length));
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException(e);
-        }
+        return new SecretKeySpec(
+                Secret.of(secret)
+                        .derive("blindfold master key 1 " + purpose, length)
+                        .reveal(),
+                algorithm);
     }
 }
