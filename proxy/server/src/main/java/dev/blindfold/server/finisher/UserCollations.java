@@ -58,12 +58,15 @@ final class UserCollations implements SqlChannel {
 
     @Override
     public String run(Request request, Consumer<Row> sink) {
-        return channel.run(new Request(withCopies(request.sql()), request.parameters(), request.results()), sink);
+        return channel.run(
+                new Request(withCopies(request.sql()), request.parameters(), request.results(), request.changed()),
+                sink);
     }
 
     @Override
     public Cursor open(Request request) {
-        return channel.open(new Request(withCopies(request.sql()), request.parameters(), request.results()));
+        return channel.open(
+                new Request(withCopies(request.sql()), request.parameters(), request.results(), request.changed()));
     }
 
     /** The printer quotes every name, and closes a parenthesis after a collation's. */
