@@ -57,6 +57,7 @@ public final class Backend implements AutoCloseable {
     private long unansweredBytes;
     private boolean failed;
     private boolean synced = true;
+    private boolean executed;
     private char status = 'I';
 
     /** The canceller sends a CancelRequest for this connection. */
@@ -150,6 +151,7 @@ public final class Backend implements AutoCloseable {
     }
 
     public void execute(String portal, int mostRows, Reply reply) {
+        executed = true;
         send(
                 portal.length(),
                 out -> out.begin('E').string(portal).int32(mostRows).end(),
@@ -281,6 +283,11 @@ public final class Backend implements AutoCloseable {
         return !awaited.isEmpty();
     }
 
+    /** Whether a portal has run since the last Sync. From PostgreSQL 18, what follows it is in a transaction block. */
+    public boolean hasExecuted() {
+        return executed;
+    }
+
     /** Whether nothing has been sent since the last Sync. */
     public boolean isSynced() {
         return synced;
@@ -330,6 +337,7 @@ public final class Backend implements AutoCloseable {
                 status = (char) message.int8();
                 failed = false;
                 synced = true;
+                executed = false;
                 break;
             }
             RuntimeException error = message.type() == 'E' ? fail(message) : deliver(message, first != null);

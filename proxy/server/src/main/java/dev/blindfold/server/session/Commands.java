@@ -96,6 +96,9 @@ final class Commands {
             case "TRANS_STMT_COMMIT", "TRANS_STMT_ROLLBACK" ->
                 () -> {
                     state.backend().then(state::transactionEnded);
+                    if (node.flag("chain")) {
+                        state.backend().then(state::blockBegan);
+                    }
                     state.awaitBeforeNext();
                 };
             case "TRANS_STMT_BEGIN", "TRANS_STMT_START" -> state::blockBegan;

@@ -6,6 +6,7 @@ import dev.blindfold.server.wire.Formats;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
@@ -64,6 +65,11 @@ final class Cursors {
         return new Command.Local(
                 () -> new Command.Shape(description.parameters(), null),
                 (arguments, _, _) -> {
+                    if ((options & HOLD) == 0 && !state.isInBlock() && !state.batchHasWork()) {
+                        throw new SqlException(
+                                SqlState.NO_ACTIVE_SQL_TRANSACTION,
+                                "DECLARE CURSOR can only be used in transaction blocks");
+                    }
                     Execution execution = new Execution(state, statement, planned, arguments);
                     byName.put(
                             name,
@@ -130,13 +136,18 @@ final class Cursors {
     /** With null, all of them. */
     void closed(@Nullable String name) {
         state.backend().then(() -> byName.keySet().removeIf(each -> name == null || each.equals(name)));
-        if (byName.containsKey(name) || name == null) {
+        boolean isPortal = name != null && portals.find(name) != null;
+        if (name == null || isPortal) {
+            state.backend().then(name == null ? portals::closeAll : () -> portals.close(name));
+        }
+        if (byName.containsKey(name) || name == null || isPortal) {
             state.awaitBeforeNext();
         }
     }
 
     private @Nullable CursorReader readerOf(String name) {
-        if (portals.find(name) instanceof Portal.Remote remote && remote.decoder() != null) {
+        Portal portal = portals.find(name);
+        if (portal instanceof LocalPortal || (portal instanceof Portal.Remote remote && remote.decoder() != null)) {
             throw mixedUp(name);
         }
         return byName.containsKey(name) ? byName.get(name).reader() : null;

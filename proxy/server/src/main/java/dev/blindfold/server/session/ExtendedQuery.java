@@ -31,14 +31,14 @@ final class ExtendedQuery {
     void handle(Message message) {
         state.catchUp();
         switch (message.type()) {
-            case 'P' -> parse(Parse.read(message));
+            case 'P' -> parse(message.last(Parse.read(message)));
             case 'B' -> {
-                Bind bind = Bind.read(message);
+                Bind bind = message.last(Bind.read(message));
                 portals.bind(statements.current(bind.statement()), bind, sending('2'));
             }
-            case 'D' -> describe(kind(message), message.string());
-            case 'E' -> portal(message.string()).execute(message.int32(), () -> {}, out::relay);
-            default -> close(kind(message), message.string());
+            case 'D' -> describe(kind(message), message.last(message.string()));
+            case 'E' -> portal(message.string()).execute(message.last(message.int32()), () -> {}, out::relay);
+            default -> close(kind(message), message.last(message.string()));
         }
     }
 

@@ -63,9 +63,6 @@ final class LocalPortal implements Portal {
             return;
         }
         state.requireUnaborted();
-        if (!bind.results().fits(fields.size())) {
-            throw new SqlException(SqlState.PROTOCOL_VIOLATION, "bind message has the wrong number of result formats");
-        }
         state.backend().then(() -> {
             statement.promise(fields);
             description.accept(Descriptions.ofFields(fields, bind.results()));

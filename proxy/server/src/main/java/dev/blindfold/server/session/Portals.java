@@ -10,6 +10,7 @@ import dev.blindfold.server.wire.Descriptions;
 import dev.blindfold.server.wire.Formats;
 import dev.blindfold.server.wire.Message;
 import dev.blindfold.server.wire.Parameter;
+import dev.blindfold.server.wire.Parse;
 import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
@@ -47,6 +48,7 @@ final class Portals {
         Reply reply = Replies.explained(Replies.then(accepted, () -> {}), statement::source, command);
         Portal portal = switch (command) {
             case Command.Relayed _ -> {
+                leaveOwnTransaction(statement);
                 state.backend().bind(bind, reply);
                 yield new Portal.Remote(state, name, statement, command, bind.results(), null);
             }
@@ -70,6 +72,16 @@ final class Portals {
                 requireCount(bind, types);
                 state.requireUnaborted();
                 requireReadable(bind.parameters(), types);
+                List<Description.Field> fields = it.shape().get().fields();
+                if (fields != null && !bind.results().fits(fields.size())) {
+                    throw new SqlException(
+                            SqlState.PROTOCOL_VIOLATION,
+                            "bind message has %d result formats but query has %d columns"
+                                    .formatted(bind.results().binary().size(), fields.size()));
+                }
+                if (!name.isEmpty() && it.planned() != null) {
+                    reserve(name);
+                }
                 // The portal that this replaces must go from the database too, or COPY FREEZE would object to it.
                 if (name.isEmpty() && byName.get(name) instanceof Portal.Remote) {
                     state.backend().close('P', name, Reply.IGNORE);
@@ -95,6 +107,10 @@ final class Portals {
 
     void close(String name) {
         byName.remove(name);
+    }
+
+    void closeAll() {
+        byName.clear();
     }
 
     void savepoint(String name) {
@@ -130,6 +146,27 @@ final class Portals {
             }
             description.accept(message);
         }
+    }
+
+    /** The proxy's look-ups must not put a statement into a transaction block, if it behaves differently in one. */
+    private void leaveOwnTransaction(Prepared statement) {
+        if (state.backend().hasExecuted()
+                && !state.batchHasWork()
+                && !state.isInBlock()
+                && byName.isEmpty()
+                && (statement.source().node().is("CallStmt")
+                        || statement.source().node().is("DeclareCursorStmt"))) {
+            state.backend().sync();
+        }
+    }
+
+    /** Portals and cursors share their names, so the database gets an empty portal to clash with and to CLOSE. */
+    private void reserve(String name) {
+        String empty = "blindfold empty";
+        state.backend().close('S', empty, Reply.IGNORE);
+        state.backend().parse(new Parse(empty, "", List.of()), Reply.IGNORE);
+        state.backend().bind(new Bind(name, empty, List.of(), Formats.TEXT), Reply.IGNORE);
+        state.backend().close('S', empty, Reply.IGNORE);
     }
 
     /** PostgreSQL reports a bad value at Bind. A type that only a database can read has to wait for Execute. */

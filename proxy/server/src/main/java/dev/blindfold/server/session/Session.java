@@ -84,7 +84,7 @@ public final class Session implements ClientSession {
                     var _ = state.observer().time(Stage.OTHER)) {
                 Message message = MessageLimits.read(client.in(), type, headroom);
                 if (query != null) {
-                    query.run(message.string());
+                    query.run(message.last(message.string()));
                 } else if (type == 'S') {
                     backend.sync(state.catalog()::valuesSent);
                 } else if (!skipping) {

@@ -1,5 +1,7 @@
 package dev.blindfold.server.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.server.backend.Backend;
 import dev.blindfold.server.backend.Reply;
 import dev.blindfold.server.wire.Bind;
@@ -39,13 +41,14 @@ final class SimpleQuery {
         this.portals = portals;
         this.backend = state.backend();
         this.out = state.client().out();
-        this.explicitBlock = backend.status() != 'I';
     }
 
     /** Runs it to the database's ReadyForQuery. */
     void run(String sql) {
         state.catchUp();
+        explicitBlock = state.isInBlock();
         statements.forgetUnnamed();
+        portals.close("");
         Compiled compiled = statements.compiler().compile(sql, List.of(), Compiler.Use.QUERY, this::runSeveral);
         if (compiled != null) {
             if (compiled.command() instanceof Command.Relayed relayed
@@ -55,6 +58,10 @@ final class SimpleQuery {
                 return;
             }
             run(compiled);
+        }
+        portals.close("");
+        if (state.isInBlock()) {
+            backend.close('P', "", Reply.IGNORE);
         }
         // As in PostgreSQL, the last statement is complete only if the commit succeeds.
         backend.sync(state.catalog()::valuesSent);
@@ -92,7 +99,7 @@ final class SimpleQuery {
         sendCompletion();
         Node node = statement.node();
         if (node.is("TransactionStmt")) {
-            if (controlTransaction(node)) {
+            if (controlTransaction(statement)) {
                 return;
             }
         } else if (!explicitBlock && !implicitBlock) {
@@ -106,7 +113,8 @@ final class SimpleQuery {
     }
 
     /** Follows the statement's effect on the block, and says whether that is all there is to do. */
-    private boolean controlTransaction(Node node) {
+    private boolean controlTransaction(ParsedStatement statement) {
+        Node node = statement.node();
         String kind = node.text("kind").substring("TRANS_STMT_".length());
         boolean wasImplicit = implicitBlock;
         boolean begins = kind.equals("BEGIN") || kind.equals("START");
@@ -122,8 +130,13 @@ final class SimpleQuery {
                     "WARNING",
                     new SqlException(SqlState.NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress"));
         }
-        // The open transaction simply becomes the client's. With options, the database applies them and warns.
-        if (wasImplicit && begins && !node.has("options")) {
+        // The open transaction simply becomes the client's.
+        if (wasImplicit && begins) {
+            if (node.has("options")) {
+                byte[] text = statement.sql().getBytes(UTF_8);
+                int from = node.children("options").getFirst().number("location") - statement.start();
+                state.database().execute("SET TRANSACTION " + new String(text, from, text.length - from, UTF_8));
+            }
             out.begin('C')
                     .string(kind.equals("BEGIN") ? kind : "START TRANSACTION")
                     .end();

@@ -84,6 +84,14 @@ public final class Message {
         return text;
     }
 
+    /** Passes on the last thing that was read, if nothing follows it. */
+    public <T> T last(T read) {
+        if (remaining() > 0) {
+            throw new SqlException(SqlState.PROTOCOL_VIOLATION, "invalid message format");
+        }
+        return read;
+    }
+
     private int advance(int length) {
         if (length < 0 || length > remaining()) {
             throw new SqlException(SqlState.PROTOCOL_VIOLATION, "insufficient data left in message");

@@ -395,6 +395,38 @@ class ProtocolTest {
     }
 
     @Test
+    void aFinishedPortalHasItsNameAmongTheCursors() {
+        same(client -> client.parse("f", FINISHED).sync());
+        for (String closing : List.of("CLOSE p", "CLOSE ALL", "DECLARE p CURSOR FOR SELECT 1")) {
+            same(client -> client.query("BEGIN"));
+            same(client -> client.bind("p", "f", 0).bind("", "f", 0).sync());
+            same(client -> client.query(closing));
+            same(client -> client.execute("p", 0).sync());
+            same(client -> client.query("ROLLBACK"));
+        }
+        same(client -> client.query("BEGIN; DECLARE p CURSOR FOR SELECT 1"));
+        same(client -> client.bind("p", "f", 0).sync());
+        same(client -> client.query("ROLLBACK; BEGIN; SELECT body FROM notes WHERE n = 1"));
+        same(client -> client.execute("", 0).sync());
+    }
+
+    @Test
+    void onlyTheClientDecidesWhatIsInATransactionBlock() {
+        same(client -> client.run("BEGIN").query("DELETE FROM notes; SELECT 1"));
+        same(client -> client.run("ROLLBACK AND CHAIN").query("DELETE FROM notes; SELECT 1"));
+        same(client -> client.query("ROLLBACK"));
+        same(client -> client.query("SELECT 'é'; BEGIN /* é */ READ ONLY; DELETE FROM notes"));
+        same(client -> client.query("ROLLBACK"));
+        same(client ->
+                client.run("DECLARE c CURSOR FOR SELECT upper(body) FROM notes").sync());
+        twins.same("CREATE TABLE open (id integer)");
+        same(client -> client.run("DECLARE c CURSOR FOR SELECT id FROM open").sync());
+        twins.same("CREATE PROCEDURE settle() LANGUAGE plpgsql AS $$ BEGIN COMMIT; END $$");
+        same(client -> client.run("CALL settle()").sync());
+        same(client -> client.query("CALL settle()"));
+    }
+
+    @Test
     void aRefusalAbortsTheTransactionAndSaysWhatWouldHelp() {
         twins.throughProxy("SET blindfold.finish = off");
         twins.throughProxy("BEGIN");
