@@ -101,6 +101,17 @@ class OwnCiphertextsTest {
     }
 
     @Test
+    void soDoRowsThatANewColumnFills() throws SQLException {
+        twins.same("ALTER TABLE vouchers ADD origin text DEFAULT 'unknown'");
+        twins.label("vouchers.origin", "store");
+        assertRightAndDistinct();
+        twins.same("ALTER TABLE vouchers DROP origin");
+        twins.same("ALTER TABLE vouchers ADD origin text DEFAULT 'lost'");
+        assertRightAndDistinct();
+        twins.same("ALTER TABLE vouchers DROP origin");
+    }
+
+    @Test
     void aParameterIsSealedForEachUse() throws SQLException {
         twins.same("PREPARE twice (text) AS INSERT INTO vouchers (id, memo, spare) VALUES (11, $1, $1), (12, $1, $1)");
         twins.same("EXECUTE twice ('Zebu7 b')");

@@ -72,6 +72,18 @@ class RandomValuesTest {
                 .allMatch(row -> row.getFirst().matches(shape));
     }
 
+    /** A server that lacks the function gives its error on both sides. */
+    @Test
+    void soItDoesForNewerFunctions() {
+        twins.same("TRUNCATE invites");
+        twins.same("INSERT INTO invites (id) VALUES (40)");
+        for (String value : List.of("uuidv4()", "uuidv7()", "random(1, id)", "random_normal()")) {
+            if (twins.agree("UPDATE invites SET code = " + value).state().isEmpty()) {
+                assertNothingDrawn(value);
+            }
+        }
+    }
+
     @Test
     void aPlainColumnsDrawStaysInTheDatabase() {
         twins.same("INSERT INTO invites VALUES (20, uuid_generate_v1mc(), gen_random_uuid())");
