@@ -35,7 +35,7 @@ class NonInterferenceTest {
     private static final Pattern ON_DATA = Pattern.compile("\\bni_|bf\\$|splice_page");
     private static final Pattern TAKES_PARAMETERS = Pattern.compile("(SELECT|INSERT|UPDATE|DELETE|MERGE|WITH) .*");
 
-    /** Other plans return rows in the order of their ciphertexts. */
+    /** Other plans would write rows in the order of their ciphertexts. */
     private static final String SETTINGS =
             "SET search_path = unseen; SET enable_indexscan = off; SET enable_mergejoin = off";
 
@@ -73,7 +73,7 @@ class NonInterferenceTest {
                 "SECURITY LABEL FOR blindfold ON COLUMN ni_people.name IS 'equality'",
                 "INSERT INTO ni_people (flag, name) VALUES ({b0}, {t0})",
                 "COPY ni_people (team, name) FROM STDIN <- {i0}\\t{t0}",
-                "SELECT upper({w1})");
+                "SET application_name = {w1}");
         List<Transcript> runs = new ArrayList<>();
         for (int shift : new int[] {0, 1, 0}) {
             runs.add(run(workload, "prepareThreshold=-1", shift).transcript());
@@ -81,7 +81,7 @@ class NonInterferenceTest {
         assertThat(surprises).isEmpty();
         assertThat(Interference.between(runs.get(0), runs.get(1), runs.get(2)))
                 .satisfiesExactly(
-                        found -> assertThat(found).endsWith("$1 = col"),
+                        found -> assertThat(found).endsWith("= 'col'"),
                         found -> assertThat(found).startsWith("INSERT"),
                         found -> assertThat(found).startsWith("COPY"));
     }

@@ -11,6 +11,7 @@ import dev.blindfold.testkit.Tap;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -51,6 +52,14 @@ record Transcript(List<List<String>> exchanges, Set<String> others) {
 
     private static String text(byte @Nullable [] value) {
         return value == null ? "NULL" : new String(value, ISO_8859_1);
+    }
+
+    /** A join or a grouping may return rows in the order of their ciphertexts, which start alike or are long. */
+    private static String sortKey(List<String> row) {
+        return row.stream()
+                .map(value -> value.startsWith("\u00b1") || value.length() > 16 ? "#" + value.length() : value)
+                .toList()
+                .toString();
     }
 
     private static final class Reader {
@@ -121,9 +130,11 @@ record Transcript(List<List<String>> exchanges, Set<String> others) {
         }
 
         private void answer(String endings) {
+            List<List<String>> rows = new ArrayList<>();
             for (Message reply = replies.poll(); reply != null; reply = replies.poll()) {
                 switch (reply.type()) {
-                    case 'D' -> reply.values().forEach(value -> current.add(text(value)));
+                    case 'D' ->
+                        rows.add(reply.values().stream().map(Transcript::text).toList());
                     case 'C' -> current.add(reply.string());
                     case 'E', 'N' -> {
                         SqlException error = ErrorResponse.read(reply);
@@ -133,9 +144,11 @@ record Transcript(List<List<String>> exchanges, Set<String> others) {
                 }
                 failed = reply.type() == 'E' && !endings.contains("Z");
                 if (failed || endings.indexOf(reply.type()) >= 0) {
-                    return;
+                    break;
                 }
             }
+            rows.sort(Comparator.comparing(Transcript::sortKey));
+            rows.forEach(current::addAll);
         }
     }
 }
