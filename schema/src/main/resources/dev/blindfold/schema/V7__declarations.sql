@@ -65,6 +65,16 @@ LANGUAGE sql STABLE STRICT
 RETURN (SELECT CASE storage WHEN 'x' THEN t.typstorage WHEN t.typstorage THEN 'x' ELSE storage END
         FROM blindfold.entry_of(domain) entry JOIN pg_type t ON t.oid = entry.declared_type);
 
+-- A default
+
+-- An enum's is stored as a bare label, which outlasts a change of the type's name.
+CREATE FUNCTION blindfold.declared_default(stored text, relation oid, number smallint) RETURNS text
+LANGUAGE sql STABLE STRICT
+RETURN concat(stored, (
+    SELECT '::' || format_type(t.oid, NULL)
+    FROM pg_attribute a JOIN pg_type t ON t.oid = (blindfold.declared_type(a.atttypid)).atttypid
+    WHERE a.attrelid = relation AND a.attnum = number AND t.typtype = 'e'));
+
 -- Checks
 
 CREATE FUNCTION blindfold.declared_checks()
@@ -264,7 +274,7 @@ RETURN (SELECT CASE WHEN (blindfold.declared_keys(target)).folds THEN (
 CREATE OR REPLACE FUNCTION blindfold.pg_get_expr(tree text, relation oid, pretty boolean DEFAULT false) RETURNS text
 LANGUAGE sql STABLE STRICT
 RETURN CASE WHEN starts_with(tree, '<') THEN blindfold.declared_expressions(btrim(tree, '<>')::oid, pretty)
-    WHEN NOT starts_with(tree, '{') THEN blindfold.unwrapped(tree, pretty) ELSE coalesce(
+    WHEN NOT starts_with(tree, '{') THEN tree ELSE coalesce(
     (SELECT pg_catalog.pg_get_expr(adbin, relation, pretty) FROM pg_attrdef
      WHERE adrelid = relation AND adbin::text = tree LIMIT 1),
     (SELECT pg_catalog.pg_get_expr(conbin, relation, pretty) FROM pg_constraint

@@ -85,12 +85,14 @@ public final class SchemaCommand {
         Routines.refuseHazards(context, statement);
         SchemaWork work = new SchemaWork(context);
         RowTypes.refuseIn(work, node);
+        DrawnDefaults drawn = DrawnDefaults.before(work, node);
         String tag = dispatch(work, statement);
         work.changed();
         Enums.audit(work, node);
         if (MAKE_COLUMNS.contains(node.type())) {
             new PolicyEnforcer(work).applyToChanged(node.is("CreateStmt"));
             Successors.label(work);
+            drawn.refuse(work);
         }
         return tag;
     }

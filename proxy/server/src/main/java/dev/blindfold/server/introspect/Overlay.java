@@ -206,7 +206,13 @@ record Overlay(
                 shown("adrelid") + " AND NOT " + isHidden,
                 printable ? Map.of("adbin", "x.adbin::pg_catalog.text") : Map.of(),
                 "added_defaults",
-                given(Map.of("adbin", printable ? "y.adbin" : SOME_TREE), "oid", "adrelid", "adnum"));
+                given(
+                        Map.of(
+                                "adbin",
+                                printable ? "blindfold.declared_default(y.adbin, y.adrelid, y.adnum)" : SOME_TREE),
+                        "oid",
+                        "adrelid",
+                        "adnum"));
     }
 
     private static Overlay constraints(boolean printable) {

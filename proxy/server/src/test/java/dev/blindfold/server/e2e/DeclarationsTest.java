@@ -8,14 +8,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.ProxyProcess;
+import dev.blindfold.testkit.Stack;
 import java.io.IOException;
 import java.io.InputStream;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.assertj.core.api.AutoCloseableSoftAssertions;
 import org.junit.jupiter.api.Test;
 
 /** What was declared of a column outlasts its label, and shows meanwhile. */
@@ -58,21 +61,31 @@ class DeclarationsTest {
         Database behind = Cluster.shared().newDatabase();
         String script = schema(plain);
         Tools.psql(plain, script);
-        String declared = dump(plain);
+        List<String> declared = dump(plain);
         try (ProxyProcess proxy = ProxyProcess.start(behind);
-                ProxyProcess copy = ProxyProcess.start(Cluster.shared().newDatabase())) {
+                ProxyProcess copy = ProxyProcess.start(Cluster.shared().newDatabase());
+                AutoCloseableSoftAssertions softly = new AutoCloseableSoftAssertions()) {
             Tools.psql(proxy.database(), script + labels(words -> "'" + words + "'"));
-            assertThat(dump(proxy.database())).isEqualTo(declared);
+            softly.assertThat(difference(declared, dump(proxy.database())))
+                    .as("labelled")
+                    .isEmpty();
             Tools.psql(copy.database(), Tools.run("pg_dump", proxy.database(), ""));
             for (String question : QUESTIONS) {
                 List<String> answer = Tools.rows(plain, question);
-                assertThat(Tools.rows(proxy.database(), question)).isNotEmpty().containsExactlyElementsOf(answer);
-                assertThat(Tools.rows(copy.database(), question)).containsExactlyElementsOf(answer);
+                assertThat(answer).isNotEmpty();
+                softly.assertThat(difference(answer, Tools.rows(proxy.database(), question)))
+                        .as("shown")
+                        .isEmpty();
+                softly.assertThat(difference(answer, Tools.rows(copy.database(), question)))
+                        .as("restored")
+                        .isEmpty();
             }
 
             // A further word gives each column a new entry.
             Tools.psql(proxy.database(), labels(words -> "'" + words + ", strength=128'") + labels(_ -> "NULL"));
-            assertThat(dump(behind, "--exclude-schema=blindfold")).isEqualTo(declared);
+            softly.assertThat(difference(declared, dump(behind, "--exclude-schema=blindfold")))
+                    .as("unlabelled")
+                    .isEmpty();
         }
     }
 
@@ -145,7 +158,68 @@ class DeclarationsTest {
                 """);
     }
 
-    static boolean hasVersion18(Database database) throws SQLException {
+    @Test
+    void theDatabaseDoesNotDrawANewEncryptedColumnsValues() throws SQLException {
+        check("""
+                CREATE TABLE t (id int, token uuid)
+                label t.token store
+                INSERT INTO t VALUES (1)
+                ALTER TABLE t DROP token
+                !0A000 cannot draw | ALTER TABLE t ADD token uuid DEFAULT gen_random_uuid()
+                ALTER TABLE t ADD token uuid DEFAULT '00000000-0000-0000-0000-000000000001'
+                TABLE t
+                """);
+    }
+
+    /** Each works or is refused, and an older server rejects its syntax. */
+    @Test
+    void theFormsOfNewerVersions() throws SQLException {
+        String table = """
+                CREATE TABLE t (id int, s text, span int4range, n int, twice int GENERATED ALWAYS AS (id * 2) STORED)
+                label t.s equality, like
+                label t.span store
+                INSERT INTO t VALUES (1, 'Hush'), (2, NULL)
+                """;
+        check(table + (!hasVersion18(Stack.shared().plain()) ? """
+                42601 ALTER TABLE t ADD CHECK (s <> 'x') NOT ENFORCED
+                42601 ALTER TABLE t ALTER s SET STORAGE DEFAULT
+                """ : """
+                ALTER TABLE t ADD CONSTRAINT loose CHECK (s <> 'bad') NOT ENFORCED
+                INSERT INTO t VALUES (3, 'bad')
+                55000 ALTER TABLE t VALIDATE CONSTRAINT loose
+                23502 ALTER TABLE t ADD CONSTRAINT needed NOT NULL s
+                ALTER TABLE t ADD CONSTRAINT needed NOT NULL s NOT VALID
+                23502 INSERT INTO t VALUES (4)
+                label t.s equality
+                SELECT conname, pg_get_constraintdef(oid), conenforced, convalidated FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY 1
+                ALTER TABLE t DROP CONSTRAINT needed
+                ALTER TABLE t ALTER s SET STORAGE DEFAULT, ALTER s SET STATISTICS DEFAULT, SET ACCESS METHOD DEFAULT
+                ALTER TABLE t ALTER twice SET EXPRESSION AS (id * 3)
+                55000 ALTER TABLE t ALTER s SET EXPRESSION AS ('x')
+                !0A000 t.s | ALTER TABLE t ALTER twice SET EXPRESSION AS (length(s || 'Hush'))
+                !0A000 t.s | ALTER TABLE t ADD loud text GENERATED ALWAYS AS (s || 'Hush')
+                ALTER TABLE t ADD next int GENERATED ALWAYS AS (n + 1), ADD note text STORAGE EXTERNAL
+                !0A000 t.n | label t.n store
+                !0A000 t.next | label t.next store
+                !0A000 WITHOUT OVERLAPS | ALTER TABLE t ADD UNIQUE (id, span WITHOUT OVERLAPS)
+                !0A000 t.s | CREATE POLICY p ON t USING (json_value(s, '$.Hush') IS NULL)
+                !0A000 STORAGE | CREATE TABLE child (s text STORAGE MAIN) INHERITS (t)
+                CREATE TABLE booked (room int4range, during int4range, PRIMARY KEY (room, during WITHOUT OVERLAPS))
+                !0A000 booked_pkey | label booked.during store
+                !0A000 used.span | CREATE TABLE used (LIKE t, room int4range, FOREIGN KEY (room, PERIOD span) REFERENCES booked)
+                CREATE TABLE p (k text PRIMARY KEY)
+                label p.k equality
+                CREATE TABLE c (k text CONSTRAINT tied REFERENCES p NOT ENFORCED NOT NULL)
+                INSERT INTO c VALUES ('Hush')
+                label p.k equality, strength=128
+                23503 ALTER TABLE c ALTER CONSTRAINT tied ENFORCED
+                INSERT INTO p VALUES ('Hush')
+                ALTER TABLE c ALTER CONSTRAINT tied ENFORCED
+                SELECT * FROM t ORDER BY id
+                """));
+    }
+
+    private static boolean hasVersion18(Database database) throws SQLException {
         return Integer.parseInt(Tools.rows(database, "SHOW server_version_num").getFirst()) >= 180_000;
     }
 
@@ -162,7 +236,20 @@ class DeclarationsTest {
                 .collect(Collectors.joining());
     }
 
-    private static String dump(Database database, String... option) {
+    /** The lines that only one side has, marked as a diff marks them. */
+    private static List<String> difference(List<String> expected, List<String> found) {
+        List<String> extra = new ArrayList<>(found);
+        List<String> lines = new ArrayList<>();
+        for (String line : expected) {
+            if (!extra.remove(line)) {
+                lines.add("\n- " + line);
+            }
+        }
+        extra.forEach(line -> lines.add("\n+ " + line));
+        return lines.isEmpty() && !expected.equals(found) ? List.of("another order") : lines;
+    }
+
+    private static List<String> dump(Database database, String... option) {
         return Tools.run(
                         "pg_dump",
                         database,
@@ -171,6 +258,6 @@ class DeclarationsTest {
                         "--schema-only")
                 .lines()
                 .filter(line -> !line.isBlank() && !line.matches("--.*|\\\\(un)?restrict .*|.*EXTENSION.* blindfold.*"))
-                .collect(Collectors.joining("\n"));
+                .toList();
     }
 }

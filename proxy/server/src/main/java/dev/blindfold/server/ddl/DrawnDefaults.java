@@ -1,0 +1,45 @@
+package dev.blindfold.server.ddl;
+
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.parse.ExpressionBuilder;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.rewrite.Effects;
+import dev.blindfold.sql.tree.Trees;
+import java.util.List;
+
+/**
+ * ADD COLUMN has the database fill the existing rows. If the column is encrypted at once and its default is random, the
+ * database would have drawn the secrets.
+ *
+ * @param tables the tables that the statement alters, as they were before it
+ */
+record DrawnDefaults(List<Relation> tables) {
+    static DrawnDefaults before(SchemaWork work, Node statement) {
+        return new DrawnDefaults(
+                statement.is("AlterTableStmt")
+                        ? work.find(statement.child("relation")).stream().toList()
+                        : List.of());
+    }
+
+    /** The refusal rolls back what was drawn. */
+    void refuse(SchemaWork work) {
+        for (Relation old : tables) {
+            for (TableColumn column : TableColumn.encryptedIn(work.relation(old.oid()))) {
+                String sql = column.entry().defaultSql();
+                if (sql != null
+                        && old.columns().stream()
+                                .noneMatch(
+                                        each -> each.number() == column.column().number())
+                        && new Effects(work.context().catalog())
+                                .isVolatile(Trees.inventory(ExpressionBuilder.parse(sql)))
+                        && !work.query("SELECT FROM " + column.table().name().sql() + " LIMIT 1")
+                                .isEmpty()) {
+                    throw SqlException.refusal(
+                            "the database cannot draw the first values of encrypted column " + column,
+                            "Add the column without a default, then set the default, and UPDATE the column to DEFAULT.");
+                }
+            }
+        }
+    }
+}
