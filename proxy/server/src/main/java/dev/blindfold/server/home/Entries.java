@@ -35,7 +35,8 @@ public final class Entries {
         }
         String number = trimmed(stated);
         if (!number.matches("[1-9]\\d{0,5}")) {
-            throw stated.line().fault("expected `format = " + newestFormat + "`");
+            stated.line().requirePlain(number);
+            throw stated.line().fault("expected `format = " + newestFormat + "`, with no quotes");
         }
         format = Integer.parseInt(number);
         if (format > newestFormat) {

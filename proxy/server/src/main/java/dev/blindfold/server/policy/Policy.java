@@ -14,7 +14,6 @@ import dev.blindfold.sql.value.SqlType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -25,7 +24,7 @@ public record Policy(List<Entry> entries) {
     public static final String FILE = "policy";
 
     private static final Pattern LINE =
-            Pattern.compile("(?:(%1$s)%2$s)?(%1$s)%2$s(%1$s)\\s*=\\s*(?:'([^'#]*)'|([^#]*))\\s*(?:#.*)?"
+            Pattern.compile("(?:(%1$s)%2$s)?(%1$s)%2$s(%1$s)\\s*=\\s*(['\"]?)([^#]*?)\\4\\s*(?:#.*)?"
                     .formatted(DottedName.PART, DottedName.DOT));
 
     /** What an editor or a habit makes of the file's name. */
@@ -114,7 +113,7 @@ public record Policy(List<Entry> entries) {
         Name table = new Name(
                 parts.group(1) == null ? null : DottedName.read(parts.group(1)), DottedName.read(parts.group(2)));
         try {
-            Label label = LabelParser.parse(Objects.requireNonNullElse(parts.group(4), parts.group(5)));
+            Label label = LabelParser.parse(parts.group(5));
             return new Entry(line.number(), table, DottedName.read(parts.group(3)), label);
         } catch (SqlException e) {
             throw line.fault(e.text());

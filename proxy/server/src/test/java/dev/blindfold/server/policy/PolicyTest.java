@@ -36,7 +36,13 @@ class PolicyTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"t.c = 'order, sum'", "\uFEFFT . c\t='order,sum' # it's pay \r\n", "t.c = order, sum \r"})
+    @ValueSource(
+            strings = {
+                "t.c = 'order, sum'",
+                "t.c = \"order, sum\"",
+                "\uFEFFT . c\t='order,sum' # it's pay \r\n",
+                "t.c = order, sum \r"
+            })
     void aLineAsPeopleTypeItReadsLikeACleanOne(String line) {
         assertThat(parse(line)).isEqualTo(parse("t.c = order, sum"));
     }
