@@ -58,6 +58,11 @@ record Arguments(Catalog catalog, Typing typing, Map<String, Relation> tables) {
         return switch (value) {
             case Expr.Literal it -> it.blank() instanceof Expr.Cast typed ? evident(typed) : SqlType.UNKNOWN;
             case Expr.Param it -> Optional.ofNullable(typing.evident(it)).orElse(SqlType.UNKNOWN);
+            // Only their other uses type such parameters, and a probe has none.
+            case Expr.Operator it
+            when it.operands().stream()
+                    .allMatch(part -> !(part instanceof Expr.Literal) && SqlType.UNKNOWN.equals(evident(part))) ->
+                SqlType.UNKNOWN;
             case Expr.Cast it -> catalog.type(Printer.print(it.type())).orElse(null);
             case Expr.Column it when tables.containsKey(it.alias()) -> typing.evident(it);
             default -> null;

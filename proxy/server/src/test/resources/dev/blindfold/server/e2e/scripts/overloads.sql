@@ -39,6 +39,8 @@ SELECT id FROM club_cards WHERE points < 0.5 /* refused */;
 SELECT id FROM club_cards WHERE points < ANY (ARRAY[0.5]) /* refused */;
 SELECT id FROM club_cards WHERE points < ALL (SELECT 0.5) /* refused */;
 SELECT id FROM club_cards WHERE points NOT BETWEEN 0.5 AND 20 /* refused */;
+PREPARE doubled AS SELECT holder FROM club_cards WHERE id = $1 AND id < $1 + $1;
+EXECUTE doubled (1);
 CREATE DOMAIN colour AS text;
 CREATE FUNCTION md5(colour) RETURNS text RETURN 'a colour';
 ALTER TABLE club_cards ADD paint colour DEFAULT 'red';
