@@ -89,7 +89,7 @@ record Arguments(Catalog catalog, Typing typing, Map<String, Relation> tables) {
                 || (value instanceof Expr.Operator it && !it.symbol().isEmpty())
                 || (value instanceof Expr.Call call
                         && catalog.routine(Name.of(call.name()))
-                                .filter(it -> it.meantBy(call).builtin())
+                                .filter(it -> it.meantBy(call.inputs().size()).builtin())
                                 .isPresent())) {
             return base;
         }

@@ -140,7 +140,8 @@ public final class Binder {
             case Expr.Call it ->
                 it.over() == null
                         && catalog.routine(Name.of(it.name()))
-                                .filter(routine -> routine.meantBy(it).aggregate())
+                                .filter(routine ->
+                                        routine.meantBy(it.inputs().size()).aggregate())
                                 .isPresent();
             case Expr.Form it -> it.syntax() == Syntax.GROUPING;
             default -> false;

@@ -197,7 +197,7 @@ final class FromBinder {
         }
         return binder.catalog()
                 .routine(Name.of(call.name()))
-                .map(routine -> routine.meantBy(call).columns())
+                .map(routine -> routine.meantBy(call.inputs().size()).columns())
                 .orElse(null);
     }
 

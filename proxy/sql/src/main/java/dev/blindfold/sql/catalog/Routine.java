@@ -1,6 +1,5 @@
 package dev.blindfold.sql.catalog;
 
-import dev.blindfold.sql.tree.Expr;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -13,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record Routine(List<Overload> overloads, @Nullable String hazard) {
     /**
-     * Those that a bound call can mean. Binding gives a call its schema where a user's overload wins over the built-in
+     * Those that a bound call with this many arguments can mean. Binding gives a call its schema where a user's overload wins over the built-in
      * ones, so those go first here.
      */
-    public Routine meantBy(Expr.Call call) {
-        return preferring(it -> it.signature().takes(call.inputs().size()))
+    public Routine meantBy(int arguments) {
+        return preferring(it -> it.signature().takes(arguments))
                 .preferring(it -> it.signature().builtin());
     }
 

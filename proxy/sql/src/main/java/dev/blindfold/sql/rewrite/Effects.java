@@ -145,7 +145,9 @@ public final class Effects {
         if (call.function().equals(HAS_WORDS) || call.name().getFirst().equals(INTERNAL)) {
             return PURE;
         }
-        return catalog.routine(Name.of(call.name())).map(it -> it.meantBy(call)).orElse(CAST);
+        return catalog.routine(Name.of(call.name()))
+                .map(it -> it.meantBy(call.inputs().size()))
+                .orElse(CAST);
     }
 
     private static Routine standIn(boolean builtin, boolean aggregate, char volatility) {

@@ -18,7 +18,7 @@ record TextSearch(Catalog catalog) {
         }
         Expr first = call.arguments().getFirst();
         boolean named = catalog.routine(Name.of(call.name())).stream()
-                .flatMap(routine -> routine.meantBy(call).overloads().stream())
+                .flatMap(routine -> routine.meantBy(call.inputs().size()).overloads().stream())
                 .allMatch(it -> it.signature().parameters().getFirst() == CONFIGURATION.oid());
         if (first instanceof Expr.Literal it && named) {
             return isUsers(it);
