@@ -48,7 +48,8 @@ public final class Users {
     public void add(User user) {
         edit(list -> {
             if (list.putIfAbsent(user.name(), user) != null) {
-                throw new SetupException("the user " + user.name() + " exists already");
+                throw new SetupException("the user " + user.name()
+                        + " exists already: see `blindfold user passwd` and `blindfold user change`");
             }
         });
     }
@@ -102,7 +103,8 @@ public final class Users {
                 }
             }
         } catch (IllegalArgumentException _) {
-            throw new SetupException(entries.file() + " is damaged");
+            throw new SetupException(entries.file()
+                    + " is damaged: restore it from a backup, or delete it and run `blindfold user add` for each user");
         }
         return parsed;
     }
@@ -138,7 +140,7 @@ public final class Users {
 
     private static User existing(String name, @Nullable User user) {
         if (user == null) {
-            throw new SetupException("there is no user " + name);
+            throw new SetupException("there is no user " + name + ". See `blindfold user list`");
         }
         return user;
     }

@@ -26,18 +26,24 @@ final class Anchor {
     }
 
     Optional<Seen> read() {
-        return Entries.read(home, FILE).map(entries -> {
-            List<String> columns = entries.names().stream()
-                    .filter(name -> name.startsWith(COLUMN))
-                    .map(entries::require)
-                    .sorted()
-                    .toList();
-            try {
-                return new Seen(new Stamp(Long.parseLong(entries.require("version")), entries.require("mac")), columns);
-            } catch (NumberFormatException e) {
-                throw new SetupException(home.path(FILE) + " is damaged", e);
-            }
-        });
+        try {
+            return Entries.read(home, FILE).map(Anchor::parse);
+        } catch (SetupException | NumberFormatException e) {
+            String what = e instanceof SetupException ? e.getMessage() : home.path(FILE) + " is damaged";
+            throw new SetupException(
+                    what + ". If it cannot be mended, delete it: `serve` writes another, but cannot tell a rollback"
+                            + " made until then",
+                    e);
+        }
+    }
+
+    private static Seen parse(Entries entries) {
+        List<String> columns = entries.names().stream()
+                .filter(name -> name.startsWith(COLUMN))
+                .map(entries::require)
+                .sorted()
+                .toList();
+        return new Seen(new Stamp(Long.parseLong(entries.require("version")), entries.require("mac")), columns);
     }
 
     /** Records a committed catalog, unless a later one is recorded. */

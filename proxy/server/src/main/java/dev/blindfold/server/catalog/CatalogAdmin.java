@@ -1,6 +1,7 @@
 package dev.blindfold.server.catalog;
 
 import dev.blindfold.server.backend.Backend;
+import dev.blindfold.server.backend.Row;
 import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.server.finisher.DatabaseBuild;
 import dev.blindfold.server.home.Home;
@@ -10,7 +11,9 @@ import dev.blindfold.server.upstream.Connector;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
@@ -23,6 +26,12 @@ public final class CatalogAdmin {
      * @param findings each way in which the catalog, the anchor and the database disagree
      */
     public record Report(long version, List<String> columns, List<String> findings) {}
+
+    private static final String TABLE_COLUMNS = """
+            SELECT format('%I.%I.%I', p.schema_name, p.relation_name, p.column_name), p.column_id
+            FROM blindfold.placements p JOIN pg_namespace n ON n.nspname = p.schema_name
+            JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = p.relation_name AND c.relkind IN ('r', 'p')
+            JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = p.column_name AND a.attinhcount = 0""";
 
     private final Connector connector;
     private final CatalogStore store;
@@ -71,8 +80,23 @@ public final class CatalogAdmin {
         return transact(database -> {
             database.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
             return Migrations.exists(database, "content")
-                    ? DataKey.all(authentic(database).contents(), Survey.take(database, List.of()))
+                    ? DataKey.all(authentic(database).contents(), database)
                     : List.of();
+        });
+    }
+
+    /** The key's id of each encrypted column that a table does not inherit, by the column's name in SQL. */
+    public Map<String, Integer> tableColumns() {
+        return transact(database -> {
+            database.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+            Map<String, Integer> found = new TreeMap<>();
+            Map<Integer, EncryptedColumn> entries =
+                    authentic(database).contents().columns();
+            for (Row row : database.query(TABLE_COLUMNS)) {
+                Optional.ofNullable(entries.get(row.integer(1)))
+                        .ifPresent(entry -> found.put(row.text(0), entry.key().id()));
+            }
+            return found;
         });
     }
 
@@ -80,11 +104,15 @@ public final class CatalogAdmin {
     public void purge(List<String> names) {
         migrate();
         edit((database, contents) -> {
-            List<DataKey> all = DataKey.all(contents, Survey.take(database, List.of()));
+            List<DataKey> all = DataKey.all(contents, database);
             for (String name : names) {
                 DataKey key = DataKey.named(all, name);
                 if (key.inUse()) {
-                    throw new SetupException(name + " is in use, so nothing was purged. See `blindfold key list`");
+                    throw new SetupException(
+                            name + " is in use, so nothing was purged. To retire it, run `blindfold key rotate "
+                                    + (key.columns().isEmpty()
+                                            ? "--large-objects`"
+                                            : "TABLE.COLUMN` for a column that `blindfold key list` shows"));
                 }
                 contents.keys().remove(key.id());
                 contents.retired().values().removeIf(entry -> entry.key().id() == key.id());
@@ -105,10 +133,10 @@ public final class CatalogAdmin {
         migrate();
         List<EncryptedColumn> restored = new ArrayList<>();
         edit((database, contents) -> {
-            restored.addAll(DataKey.named(DataKey.all(contents, Survey.take(database, List.of())), name)
-                    .retired());
+            restored.addAll(DataKey.named(DataKey.all(contents, database), name).retired());
             if (restored.isEmpty()) {
-                throw new SetupException(name + " has no former column to restore. See `blindfold key list`");
+                throw new SetupException(
+                        name + " has no former column, so copies of what it encrypted can be loaded as they are");
             }
             for (EncryptedColumn entry : restored) {
                 contents.columns().putIfAbsent(entry.id(), entry);

@@ -7,6 +7,7 @@ import dev.blindfold.server.backend.Row;
 import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.server.cell.CellHeader;
 import dev.blindfold.server.keys.MasterKey;
+import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import java.security.MessageDigest;
@@ -61,7 +62,7 @@ final class CatalogStore {
     Snapshot authenticate(Stored stored) {
         StoredRow state = stored.state();
         if (state == null) {
-            throw Tampering.found("the proxy's catalog has been deleted");
+            throw Tampering.damaged("the proxy's catalog has been deleted");
         }
         try {
             Stamp stamp = new Stamp(Long.parseLong(state.text(0)), state.text(2));
@@ -74,7 +75,7 @@ final class CatalogStore {
         } catch (IllegalArgumentException _) {
             // Malformed rows are altered rows.
         }
-        throw Tampering.found("the proxy's catalog failed authentication: a row was changed, added or deleted");
+        throw Tampering.damaged("the proxy's catalog failed authentication: a row was changed, added or deleted");
     }
 
     /** Waits for other writers, and keeps them out until the transaction ends. Returns the transaction's id. */
@@ -96,6 +97,9 @@ final class CatalogStore {
 
     void createDomain(SqlChannel database, EncryptedColumn column) {
         database.execute("SELECT blindfold.create_domain($1, $2, $3)", token, column.id(), CellHeader.of(column.key()));
+        if (column.key().format() == CellFormat.SPLICED) {
+            database.execute("SELECT blindfold.declare_paged($1, $2)", token, column.id());
+        }
     }
 
     void declareCollation(SqlChannel database, int id, Name collation) {

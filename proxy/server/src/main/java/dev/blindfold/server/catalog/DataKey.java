@@ -1,5 +1,6 @@
 package dev.blindfold.server.catalog;
 
+import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.server.home.SetupException;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import java.util.Collection;
@@ -13,11 +14,17 @@ import java.util.stream.Stream;
 /**
  * A data key, as an admin sees it.
  *
- * @param ofObjects whether it encrypts the large objects
  * @param columns the entries whose cells the database holds
  * @param retired those whose cells only a copy can hold
  */
-public record DataKey(int id, boolean ofObjects, List<EncryptedColumn> columns, List<EncryptedColumn> retired) {
+public record DataKey(int id, ObjectUse objects, List<EncryptedColumn> columns, List<EncryptedColumn> retired) {
+    /** What the key does for large objects. */
+    public enum ObjectUse {
+        NOTHING,
+        SERVES,
+        SERVED
+    }
+
     /** Unlike a {@code key=} name, it never passes to another key. */
     public String name() {
         return "key-" + id;
@@ -25,11 +32,14 @@ public record DataKey(int id, boolean ofObjects, List<EncryptedColumn> columns, 
 
     /** If not, the key is retired. */
     public boolean inUse() {
-        return ofObjects || !columns.isEmpty();
+        return objects == ObjectUse.SERVES || !columns.isEmpty();
     }
 
-    static List<DataKey> all(Contents contents, Survey survey) {
-        Set<Integer> used = new HashSet<>(survey.used());
+    static List<DataKey> all(Contents contents, SqlChannel database) {
+        ObjectCensus census = contents.keys().values().stream().anyMatch(ObjectKeys::isFormer)
+                ? ObjectCensus.take(database)
+                : new ObjectCensus(Map.of(), 0);
+        Set<Integer> used = new HashSet<>(Survey.take(database, List.of()).used());
         used.addAll(contents.placedEntries());
         Map<Integer, List<EncryptedColumn>> present =
                 byKey(contents.columns().values().stream().filter(entry -> used.contains(entry.id())));
@@ -37,7 +47,7 @@ public record DataKey(int id, boolean ofObjects, List<EncryptedColumn> columns, 
         return contents.keys().entrySet().stream()
                 .map(key -> new DataKey(
                         key.getKey(),
-                        ObjectKeys.isObjectKey(key.getValue()),
+                        objects(key.getValue(), census),
                         present.getOrDefault(key.getKey(), List.of()),
                         former.getOrDefault(key.getKey(), List.of())))
                 .toList();
@@ -48,6 +58,13 @@ public record DataKey(int id, boolean ofObjects, List<EncryptedColumn> columns, 
                 .filter(key -> key.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new SetupException("there is no key named " + name + ". See `blindfold key list`"));
+    }
+
+    private static ObjectUse objects(WrappedKey key, ObjectCensus census) {
+        if (ObjectKeys.isFormer(key)) {
+            return census.mayNeed(key.ref().id()) ? ObjectUse.SERVES : ObjectUse.SERVED;
+        }
+        return ObjectKeys.isPresent(key) ? ObjectUse.SERVES : ObjectUse.NOTHING;
     }
 
     private static Map<Integer, List<EncryptedColumn>> byKey(Stream<EncryptedColumn> entries) {

@@ -24,7 +24,8 @@ record DatabaseFacts(DatabaseBuild build) {
             throw new SetupException("Blindfold needs PostgreSQL " + OLDEST_MAJOR + " or later, not " + row.text(0));
         }
         if (!row.text(1).equals("UTF8")) {
-            throw new SetupException("the database's encoding is " + row.text(1) + ", but Blindfold needs UTF8");
+            throw new SetupException("the database's encoding is " + row.text(1)
+                    + ", but Blindfold needs UTF8: make it with `createdb --encoding=UTF8 --template=template0`");
         }
         char provider = row.text(2).charAt(0);
         Collation collation = provider == 'c'

@@ -38,7 +38,7 @@ record Examination(
                 anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), stamp));
             }
         } catch (SqlException e) {
-            findings.add(e.text());
+            findings.add(Tampering.isDamage(e) ? e.text() + "; " + Tampering.RESTORE : e.text());
         }
         Contents contents = parse(stored);
         Set<String> known = new TreeSet<>(contents.columnNames());
@@ -71,8 +71,7 @@ record Examination(
         try {
             return StoredRows.parse(stored.rows());
         } catch (IllegalArgumentException | IndexOutOfBoundsException | SqlException e) {
-            throw new SetupException(
-                    "a row of the catalog is malformed: restore the schema blindfold from a backup", e);
+            throw new SetupException("a row of the catalog is malformed: " + Tampering.RESTORE, e);
         }
     }
 
@@ -133,8 +132,8 @@ record Examination(
                                     keys,
                                     requireNonNull(
                                             contents.keys().get(entry.key().id())))) {
-                        findings.add("column " + relation + "." + column
-                                + " has lost its key or its entry; restore the schema blindfold from a backup");
+                        findings.add("column " + relation + "." + column + " has lost its key or its entry; "
+                                + Tampering.RESTORE);
                     }
                 }));
         return findings;

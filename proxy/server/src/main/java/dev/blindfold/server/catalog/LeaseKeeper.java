@@ -70,7 +70,7 @@ final class LeaseKeeper {
             return control.run(this::renewOn);
         } catch (SqlException e) {
             boolean missing = e.state().startsWith("42") || e.state().startsWith("3F");
-            throw missing ? Tampering.found("the proxy's catalog cannot be read: " + e.text()) : e;
+            throw missing ? Tampering.damaged("the proxy's catalog cannot be read: " + e.text()) : e;
         }
     }
 
@@ -97,7 +97,7 @@ final class LeaseKeeper {
             } catch (SqlException e) {
                 fault = e;
             } catch (WrongKeyException e) {
-                fault = Tampering.found(String.valueOf(e.getMessage()));
+                fault = new SqlException(SqlState.DATA_CORRUPTED, String.valueOf(e.getMessage()));
             }
         }
         if (fault != null && old.fault() == null && snapshot.stamp().version() > 0) {

@@ -1,5 +1,7 @@
 package dev.blindfold.server.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.server.cell.KeyMaterial;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -8,12 +10,13 @@ import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.value.Collation;
 import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * The one data key of all large objects. No column refers to it, and it is never retired, since nothing short of reading
- * every object says whether one needs it. Its name records whether a label asks for it.
+ * The data key of all large objects, and those that it has replaced. No column refers to them. Their names record which
+ * is the present one, and whether a label asks for it.
  */
 public final class ObjectKeys {
     /** What a user's rights call the objects' content. */
@@ -26,10 +29,14 @@ public final class ObjectKeys {
             null,
             List.of());
 
+    /** How long after a rotation another proxy may still encrypt under the old key. */
+    public static final Duration SPREAD = Lease.TERM;
+
     /** No {@code key=} name has a space. */
     private static final String WANTED = "large objects";
 
     private static final String READ_ONLY = "large objects, for reading";
+    private static final String FORMER = "large objects, former";
 
     private final SessionState session;
 
@@ -37,7 +44,11 @@ public final class ObjectKeys {
         this.session = session;
     }
 
-    static boolean isObjectKey(WrappedKey key) {
+    static boolean isFormer(WrappedKey key) {
+        return FORMER.equals(key.name());
+    }
+
+    static boolean isPresent(WrappedKey key) {
         return WANTED.equals(key.name()) || READ_ONLY.equals(key.name());
     }
 
@@ -65,13 +76,26 @@ public final class ObjectKeys {
         }
     }
 
+    /** Replaces the key, if there is one, in the session's transaction. The old one goes on opening its objects. */
+    public Optional<KeyMaterial> rotate() {
+        Snapshot old = session.lock();
+        return key(old.contents()).map(former -> {
+            Contents contents = old.contents().copy();
+            WrappedKey fresh = generate(old, requireNonNull(former.name()));
+            contents.keys().put(former.ref().id(), new WrappedKey(former.ref(), FORMER, former.wrapped()));
+            contents.keys().put(fresh.ref().id(), fresh);
+            session.write(old, contents);
+            return session.shared().keys().material(fresh);
+        });
+    }
+
     public Optional<KeyMaterial> withId(int id) {
-        if (key(contents()).isEmpty()) {
+        if (!contents().keys().containsKey(id)) {
             // Another proxy may have made it just now.
             session.shared().leases().renew();
         }
-        return key(contents())
-                .filter(key -> key.ref().id() == id)
+        return Optional.ofNullable(contents().keys().get(id))
+                .filter(key -> isPresent(key) || isFormer(key))
                 .map(session.shared().keys()::material);
     }
 
@@ -113,6 +137,6 @@ public final class ObjectKeys {
     }
 
     private static Optional<WrappedKey> key(Contents contents) {
-        return contents.keys().values().stream().filter(ObjectKeys::isObjectKey).findFirst();
+        return contents.keys().values().stream().filter(ObjectKeys::isPresent).findFirst();
     }
 }

@@ -5,7 +5,22 @@ import dev.blindfold.sql.error.SqlState;
 
 /** The error for a database that contradicts the authenticated catalog. */
 final class Tampering {
+    static final String RESTORE = "follow \"Restoring the catalog\" in docs/backup.md";
+
     private Tampering() {}
+
+    /** The catalog's own rows are at fault. */
+    static SqlException damaged(String message) {
+        return new SqlException(SqlState.DATA_CORRUPTED, message)
+                .with(
+                        SqlException.HINT,
+                        "If this is the right database, " + RESTORE + ". `blindfold catalog accept` trusts the catalog"
+                                + " as it is, and cannot bring back a key that was deleted.");
+    }
+
+    static boolean isDamage(SqlException error) {
+        return error.fields().getOrDefault(SqlException.HINT, "").contains(RESTORE);
+    }
 
     static SqlException found(String message) {
         return new SqlException(SqlState.DATA_CORRUPTED, message)

@@ -14,6 +14,11 @@ final class CatalogCommand {
         CatalogAdmin.Report report = admin(home).status();
         report.findings().forEach(finding -> System.out.println("Found: " + finding));
         printSummary(report);
+        if (!report.findings().isEmpty()) {
+            System.out.println(
+                    "Take the step that a finding names. Where it names none, undo the change, or run"
+                            + " `blindfold catalog accept`, after which a column that is no longer encrypted is sent plaintext.");
+        }
         return report.findings().isEmpty() ? 0 : 1;
     }
 

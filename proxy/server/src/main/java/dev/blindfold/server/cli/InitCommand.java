@@ -44,15 +44,23 @@ final class InitCommand implements Runnable {
         UpstreamAddress address = upstreamOrDefault(upstream);
         Home home = Home.create(homeOption.folder());
         KeyFile key = new KeyFile(home, Secrets.ofProcess());
-        home.locked(KeyFile.NAME, () -> {
-            if (key.exists()) {
-                throw new SetupException(home + " has a master key already, and init never overwrites one");
+        boolean kept = home.locked(KeyFile.NAME, () -> {
+            boolean hasKey = key.exists();
+            if (hasKey && home.read(HomeSettings.FILE).isPresent()) {
+                throw new SetupException(home + " has a master key already, and init never overwrites one. To change"
+                        + " the database's address, delete " + HomeSettings.FILE + " there, and run init again");
             }
             // The key comes last, so that an init that fails can be run again.
             new HomeSettings(address.uriWithPassword()).write(home);
-            key.create(keySource);
+            if (!hasKey) {
+                key.create(keySource);
+            }
+            return hasKey;
         });
-        System.out.println("Created " + home + " for " + address + ".");
+        System.out.println(
+                kept
+                        ? "Kept the master key in " + home + ", and wrote the settings for " + address + "."
+                        : "Created " + home + " for " + address + ".");
         System.out.println("Back that folder up: without its master key the data cannot be read.");
     }
 }

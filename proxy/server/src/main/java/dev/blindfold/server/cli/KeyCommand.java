@@ -9,6 +9,7 @@ import dev.blindfold.server.upstream.Connector;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.LabelParser;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,8 +22,8 @@ final class KeyCommand {
     void list(@Mixin HomeOption home) {
         for (DataKey key : CatalogCommand.admin(home).dataKeys()) {
             System.out.println(key.name() + (key.inUse() ? ": in use" : ": retired"));
-            if (key.ofObjects()) {
-                System.out.println("  serves the large objects");
+            if (key.objects() != DataKey.ObjectUse.NOTHING) {
+                System.out.println((key.inUse() ? "  serves" : "  served") + " the large objects");
             }
             key.columns().forEach(column -> System.out.println("  serves " + describe(column)));
             key.retired().forEach(column -> System.out.println("  served " + describe(column)));
@@ -62,6 +63,12 @@ final class KeyCommand {
         @Option(names = "--master", description = "The master key. The data keys are rewrapped.")
         boolean master;
 
+        @Option(names = "--large-objects", description = "The key of the large objects, which are re-encrypted.")
+        boolean objects;
+
+        @Option(names = "--all", description = "The master key, and then every data key that is in use.")
+        boolean all;
+
         @Option(
                 names = "--key-source",
                 paramLabel = "SOURCE",
@@ -79,12 +86,23 @@ final class KeyCommand {
 
         @Override
         public void run() {
-            if (master && column == null && !offline) {
-                rotateMaster();
-            } else if (!master && column != null && keySource == null) {
+            long subjects = Stream.of(master, objects, all, column != null)
+                    .filter(given -> given)
+                    .count();
+            if (subjects != 1 || (keySource != null && !master) || (offline && (master || objects))) {
+                throw new SetupException("give --master [--key-source SOURCE], TABLE.COLUMN [--offline],"
+                        + " --large-objects, or --all [--offline]");
+            }
+            if (column != null) {
                 EncryptCommand.change(home, column, null, offline);
+            } else if (objects) {
+                DataRotation.objects(home);
             } else {
-                throw new SetupException("give --master [--key-source SOURCE], or TABLE.COLUMN [--offline]");
+                // First, or the old master key would open the new data keys.
+                rotateMaster();
+                if (all) {
+                    DataRotation.all(home, offline);
+                }
             }
         }
 

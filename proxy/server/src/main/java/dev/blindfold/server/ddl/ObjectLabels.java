@@ -1,6 +1,7 @@
 package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.backend.Row;
+import dev.blindfold.server.catalog.ObjectCensus;
 import dev.blindfold.server.catalog.ObjectKeys;
 import dev.blindfold.server.largeobject.LargeObjects;
 import dev.blindfold.sql.catalog.Label;
@@ -23,8 +24,6 @@ import java.util.function.IntConsumer;
 final class ObjectLabels {
     private static final String MARK =
             "SELECT label, mark FROM blindfold.object_labels() WHERE objoid = $1 AND attname = $2";
-    private static final String MAY_WRITE =
-            "(pg_has_role(m.lomowner, 'USAGE') OR current_setting('lo_compat_privileges')::boolean)";
 
     private final SchemaWork work;
     private final ObjectKeys keys;
@@ -58,7 +57,7 @@ final class ObjectLabels {
     void encryptNamedByText(TableColumn column) {
         if (Family.of(column.column().type()) == Family.TEXT
                 && !work.query("SELECT FROM pg_largeobject_metadata LIMIT 1").isEmpty()) {
-            change(named(column, "m.oid::text", MAY_WRITE), new LargeObjects(work.context())::encrypt);
+            change(named(column, "m.oid::text", ObjectCensus.MAY_WRITE), new LargeObjects(work.context())::encrypt);
         }
     }
 
@@ -74,9 +73,10 @@ final class ObjectLabels {
         }
         keys.release();
         change(
-                work.query("SELECT oid FROM pg_largeobject_metadata m WHERE " + MAY_WRITE + " ORDER BY oid"),
+                work.query(
+                        "SELECT oid FROM pg_largeobject_metadata m WHERE " + ObjectCensus.MAY_WRITE + " ORDER BY oid"),
                 new LargeObjects(work.context())::decrypt);
-        if (!work.query("SELECT FROM pg_largeobject_metadata m WHERE NOT " + MAY_WRITE + " LIMIT 1")
+        if (!work.query("SELECT FROM pg_largeobject_metadata m WHERE NOT " + ObjectCensus.MAY_WRITE + " LIMIT 1")
                 .isEmpty()) {
             work.context()
                     .notice(

@@ -67,7 +67,8 @@ public final class Home {
     public static Home open(Path folder) {
         Home home = new Home(folder);
         if (Files.notExists(home.path(HomeSettings.FILE))) {
-            throw new SetupException(folder + " is not a Blindfold home: run `blindfold init` first");
+            throw new SetupException(folder + " is not a Blindfold home, since it has no " + HomeSettings.FILE
+                    + ": check --home, or run `blindfold init --upstream URI`, which keeps a master key that is there");
         }
         home.requireGuarded();
         return home;

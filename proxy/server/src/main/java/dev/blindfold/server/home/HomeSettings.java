@@ -8,8 +8,9 @@ public record HomeSettings(String upstream) {
     private static final String UPSTREAM = "upstream";
 
     public static HomeSettings read(Home home) {
-        Entries entries =
-                Entries.read(home, FILE).orElseThrow(() -> new SetupException(home.path(FILE) + " is missing"));
+        Entries entries = Entries.read(home, FILE)
+                .orElseThrow(
+                        () -> new SetupException(home.path(FILE) + " is missing: run `blindfold init --upstream URI`"));
         entries.allowOnly(
                 UPSTREAM::equals, "the only setting is `upstream`, and options such as sslmode go into its URI");
         String upstream = entries.require(UPSTREAM);

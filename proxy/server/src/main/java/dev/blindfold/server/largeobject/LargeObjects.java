@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.backend.Request;
 import dev.blindfold.server.catalog.ObjectKeys;
+import dev.blindfold.server.cell.KeyMaterial;
+import dev.blindfold.server.cell.ObjectHeader;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.wire.Formats;
 import dev.blindfold.server.wire.Parameter;
@@ -104,8 +106,18 @@ public final class LargeObjects {
 
     public void encrypt(int object) {
         opened(object, FOR_WRITING, stored -> {
-            if (stored.firstBlock().length > 0 && !ObjectCipher.isSealed(stored.firstBlock())) {
+            if (stored.firstBlock().length > 0 && !ObjectHeader.isSealed(stored.firstBlock())) {
                 claim(stored);
+            }
+            return true;
+        });
+    }
+
+    /** Moves an encrypted object to this key. */
+    public void rekey(int object, KeyMaterial key) {
+        opened(object, FOR_WRITING, stored -> {
+            if (ObjectHeader.isSealed(stored.firstBlock())) {
+                claim(stored).rekey(key);
             }
             return true;
         });
@@ -113,7 +125,7 @@ public final class LargeObjects {
 
     public void decrypt(int object) {
         opened(object, FOR_WRITING, stored -> {
-            if (ObjectCipher.isSealed(stored.firstBlock())) {
+            if (ObjectHeader.isSealed(stored.firstBlock())) {
                 claim(stored).decrypt();
             }
             return true;
@@ -139,7 +151,7 @@ public final class LargeObjects {
 
     private static byte[] readPlain(Descriptor stored, long offset, int length) {
         Descriptor.Reading reading = stored.read(offset, length);
-        if (ObjectCipher.isSealed(reading.firstBlock())) {
+        if (ObjectHeader.isSealed(reading.firstBlock())) {
             throw Descriptor.changedMeanwhile();
         }
         return reading.bytes();
@@ -177,7 +189,7 @@ public final class LargeObjects {
     }
 
     private boolean staysPlain(Descriptor stored) {
-        return !ObjectCipher.isSealed(stored.firstBlock())
+        return !ObjectHeader.isSealed(stored.firstBlock())
                 && !context.catalog().objectKeys().areWanted();
     }
 
@@ -192,7 +204,7 @@ public final class LargeObjects {
     }
 
     private @Nullable SealedObject sealed(Descriptor stored) {
-        return ObjectCipher.isSealed(stored.firstBlock())
+        return ObjectHeader.isSealed(stored.firstBlock())
                 ? SealedObject.open(stored, context.catalog().objectKeys()::withId)
                 : null;
     }

@@ -1,12 +1,12 @@
 package dev.blindfold.server.largeobject;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.crypto.DecryptionException;
 import dev.blindfold.crypto.Secret;
 import dev.blindfold.crypto.randomized.Aead;
 import dev.blindfold.crypto.randomized.XAesGcm;
 import dev.blindfold.server.cell.KeyMaterial;
+import dev.blindfold.server.cell.ObjectHeader;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import java.nio.ByteBuffer;
@@ -31,10 +31,8 @@ final class ObjectCipher {
     /** As many as fit the header's block. */
     static final int MOST_EXTENTS = 120;
 
-    private static final byte[] MAGIC = "\0blindfold\0lob\0".getBytes(UTF_8);
-    private static final byte VERSION = 1;
     private static final int ID_BYTES = 16;
-    private static final int PREFIX_BYTES = MAGIC.length + 1 + Integer.BYTES + ID_BYTES;
+    private static final int PREFIX_BYTES = ObjectHeader.LENGTH + ID_BYTES;
 
     record Header(long size, Extents extents) {
         static final Header EMPTY = new Header(0, Extents.NONE);
@@ -54,23 +52,21 @@ final class ObjectCipher {
         return new ObjectCipher(
                 key,
                 ByteBuffer.allocate(PREFIX_BYTES)
-                        .put(MAGIC)
-                        .put(VERSION)
-                        .putInt(key.key().id())
+                        .put(ObjectHeader.of(key.key().id()))
                         .put(Secret.random(ID_BYTES).reveal())
                         .array());
     }
 
-    static boolean isSealed(byte[] firstBlock) {
-        return firstBlock.length > MAGIC.length && Arrays.equals(firstBlock, 0, MAGIC.length, MAGIC, 0, MAGIC.length);
-    }
-
     static ObjectCipher of(byte[] firstBlock, IntFunction<Optional<KeyMaterial>> keys) {
-        if (firstBlock.length < PREFIX_BYTES + Short.BYTES || firstBlock[MAGIC.length] != VERSION) {
+        if (firstBlock.length < PREFIX_BYTES + Short.BYTES) {
             throw corrupted();
         }
-        KeyMaterial key =
-                keys.apply(ByteBuffer.wrap(firstBlock).getInt(MAGIC.length + 1)).orElseThrow(ObjectCipher::corrupted);
+        KeyMaterial key = keys.apply(ObjectHeader.keyId(firstBlock).orElseThrow(ObjectCipher::corrupted))
+                .orElseThrow(() -> corrupted()
+                        .with(
+                                SqlException.HINT,
+                                "Its key is not in this catalog. If it comes from a backup, restore all of that backup"
+                                        + " in a second database, and read it there."));
         return new ObjectCipher(key, Arrays.copyOf(firstBlock, PREFIX_BYTES));
     }
 

@@ -58,6 +58,17 @@ final class SealedObject {
         stored.truncate(size());
     }
 
+    /** Encrypts the stored pages again, in their places. The caller has claimed the object. */
+    void rekey(KeyMaterial key) {
+        SealedObject moved = new SealedObject(stored, ObjectCipher.forNewObject(key), header);
+        for (Extents.Range range : header.extents().ranges()) {
+            for (long first = range.first(); first < range.end(); first += BATCH_PAGES) {
+                moved.writePages(first, readPages(first, (int) Math.min(BATCH_PAGES, range.end() - first), false));
+            }
+        }
+        moved.saveHeader(size());
+    }
+
     long size() {
         return header.size();
     }

@@ -36,12 +36,15 @@ final class Sweep {
         UNSETTLED,
         /** Older transactions outlasted the round's patience. */
         OUTWAITED,
-        /** Another proxy is sweeping, a table is locked, or some cells are out of sight. */
+        /** Another proxy is sweeping, a table is locked or being restored, or some cells are out of sight. */
         BLOCKED
     }
 
     /** The key of the advisory lock that lets one proxy sweep at a time: "blfd" and "sw". */
     private static final String LOCK = "1651271268, 29559";
+
+    /** Shared by transactions that load cells from outside, as {@code blindfold.require_pages} has them do. */
+    private static final String LOADING_LOCK = "1651271268, 28775";
 
     /** Bounds how long a round keeps DDL waiting. */
     private static final int MOST_PAGES_PER_ROUND = 1_000_000;
@@ -72,14 +75,13 @@ final class Sweep {
             FROM (SELECT relation, column_number FROM blindfold.splice_holders
                   UNION ALL SELECT 'blindfold.splice_page'::regclass, 0) watched""";
 
-    /**
-     * Pages may be here while their rows are not: in a restore, which adds the key after all the data; on a subscriber;
-     * and under extensions that move rows to other servers or into compressed form.
-     */
+    /** A column that was retyped or dropped directly may come back with its cells, until the catalog accepts it. */
     private static final String MAY_START = """
-            SELECT EXISTS (SELECT FROM pg_index WHERE indrelid = 'blindfold.splice_page'::regclass AND indisprimary)
-               AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = 'blindfold.splice_page'::regclass)
-               AND NOT EXISTS (SELECT FROM pg_extension WHERE extname IN ('citus', 'timescaledb'))
+            SELECT blindfold.splice_is_swept()
+               AND NOT EXISTS (
+                   SELECT c.id FROM blindfold.placements p JOIN blindfold.columns c ON c.id = p.column_id
+                   JOIN blindfold.keys k ON k.id = c.key_id WHERE k.format = 'SPLICED'
+                   EXCEPT SELECT id FROM blindfold.cells())
                AND pg_try_advisory_xact_lock(%s)""".formatted(LOCK);
 
     /** Autovacuum has no user, and no use for cells. */
@@ -103,7 +105,8 @@ final class Sweep {
             SELECT coalesce(array_agg(relation), '{}'),
                    coalesce(bool_and(CASE WHEN scannable THEN blindfold.splice_try_lock(relation, column_number)
                                           ELSE false END), true)
-            FROM blindfold.splice_holders""";
+                   AND pg_try_advisory_xact_lock(%s)
+            FROM blindfold.splice_holders""".formatted(LOADING_LOCK);
 
     private static final String DELETE = """
             WITH RECURSIVE holders AS MATERIALIZED (

@@ -70,7 +70,8 @@ public final class Connector {
         try (Backend backend = connect(Map.of("application_name", "blindfold"))) {
             String encoding = backend.settings().get("server_encoding");
             if (!"UTF8".equals(encoding)) {
-                throw new SetupException("the database's encoding is " + encoding + ", and the proxy needs UTF8");
+                throw new SetupException("the database's encoding is " + encoding
+                        + ", and the proxy needs UTF8: make it with `createdb --encoding=UTF8 --template=template0`");
             }
             return backend.settings().getOrDefault("server_version", "unknown");
         } catch (SqlException e) {

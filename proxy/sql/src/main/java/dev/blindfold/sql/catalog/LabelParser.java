@@ -110,6 +110,25 @@ public final class LabelParser {
         }
     }
 
+    /** Whether a column of this type and collation can have the word. */
+    public static boolean suits(Capability word, SqlType type, Collation collation) {
+        return accepts(() -> check(Label.of(word), "", type, collation));
+    }
+
+    /** Whether the word can be added to the label. */
+    public static boolean combines(Label label, Capability word) {
+        return accepts(() -> parse(print(label) + ", " + word.word()));
+    }
+
+    private static boolean accepts(Runnable check) {
+        try {
+            check.run();
+            return true;
+        } catch (SqlException _) {
+            return false;
+        }
+    }
+
     private static void checkType(Capability capability, String column, SqlType type) {
         Family family = Family.of(type);
         String needed = switch (capability) {

@@ -1,10 +1,13 @@
 package dev.blindfold.sql.rewrite;
 
-import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.KeyRef;
+import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.value.Family;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Something that the database cannot do on a column's ciphertext. The planner then finishes outside, or refuses. */
@@ -24,20 +27,44 @@ public final class Obstacle extends RuntimeException {
 
     /** An operation that a label's word would allow; with null, one that no label allows. */
     public static Obstacle of(EncryptedColumn column, String operation, @Nullable Capability needed) {
-        boolean helps = needed != null && !column.label().has(needed);
+        if (needed == null || column.label().has(needed)) {
+            return new Obstacle(column, operation, "No label lets the database do this.");
+        }
+        String word = "'" + needed.word() + "'";
+        if (!LabelParser.suits(needed, column.type(), column.key().collation())) {
+            return new Obstacle(
+                    column,
+                    operation,
+                    "No label lets the database do this: " + word + " does not suit the type or the collation of "
+                            + column.name() + ".");
+        }
         return new Obstacle(
                 column,
                 operation,
-                helps
-                        ? "Add '" + requireNonNull(needed).word() + "' to the label of " + column.name() + "."
-                        : "No label lets the database do this.");
+                LabelParser.combines(column.label(), needed)
+                        ? "Add " + word + " to the label of " + column.name() + "."
+                        : "Give " + column.name() + " the label " + word + " in place of its own.");
     }
 
     static Obstacle acrossKeys(EncryptedColumn column, EncryptedColumn other, String operation) {
         return new Obstacle(
                 column,
                 operation + " with " + other.name() + ", which has another key,",
-                "Give both columns the same key=NAME in their labels.");
+                mayShareKey(column, other)
+                        ? "Give both columns the same key=NAME in their labels."
+                        : "Give both columns the same type, collation and label, with a key=NAME in it.");
+    }
+
+    private static boolean mayShareKey(EncryptedColumn column, EncryptedColumn other) {
+        KeyRef one = column.key();
+        KeyRef another = other.key();
+        boolean families = one.family() == another.family()
+                ? one.family() != Family.OPAQUE
+                        || column.type().oid() == other.type().oid()
+                : Set.of(one.family(), another.family()).equals(Set.of(Family.INTEGER, Family.NUMERIC));
+        return families
+                && one.collation().equals(another.collation())
+                && column.label().has(Capability.SPLICE) == other.label().has(Capability.SPLICE);
     }
 
     static Obstacle repetition(EncryptedColumn column) {
