@@ -153,7 +153,10 @@ record Overlay(
                 Map.of());
     }
 
-    /** Companions count as dropped, since pg_dump allows no gap in the numbers. Those at the end are left out. */
+    /**
+     * Companions count as dropped, since pg_dump allows no gap in the numbers. Those after the last column are left out,
+     * and so are the dropped columns among them.
+     */
     private static Overlay attributes() {
         String mayBeCell = "x.atttypid" + IS_USERS;
         String isCompanion = "pg_catalog.starts_with(x.attname, 'bf$')";
@@ -187,7 +190,8 @@ record Overlay(
                         column, "CASE WHEN %s THEN %s ELSE %s END".formatted(isKey, value, changed.get(column))));
         String precedes = "x.attnum OPERATOR(pg_catalog.<) blindfold.last_column(x.attrelid)";
         return new Overlay(
-                shown("attrelid") + " AND (NOT " + isCompanion + " OR " + precedes + " OR " + isKey + ")",
+                "%1$s AND CASE WHEN %2$s THEN %3$s OR %4$s WHEN x.attisdropped THEN (%3$s) IS NOT FALSE ELSE true END"
+                        .formatted(shown("attrelid"), isCompanion, precedes, isKey),
                 changed,
                 null,
                 Map.of());

@@ -280,6 +280,20 @@ class IntrospectionTest {
         }
     }
 
+    @Test
+    void aColumnDroppedAfterTheCompanionsLeavesNoGap() throws SQLException {
+        STACK.proxied().execute("""
+                CREATE TABLE memos (body text);
+                SECURITY LABEL FOR blindfold ON COLUMN memos.body IS 'like';
+                ALTER TABLE memos ADD draft boolean;
+                ALTER TABLE memos DROP draft""");
+        try {
+            assertThat(Tools.run("pg_dump", STACK.proxied(), "", "--table=memos")).contains("body text");
+        } finally {
+            STACK.proxied().execute("DROP TABLE memos");
+        }
+    }
+
     /** Without comments, the dump's random key, and the view's text, which PostgreSQL lays out afresh. */
     private static List<String> statements(String dump) {
         return dump.replaceAll("(?s)(CREATE VIEW \\S+).*?;", "$1")
