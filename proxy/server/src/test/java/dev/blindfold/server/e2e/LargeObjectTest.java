@@ -143,6 +143,18 @@ class LargeObjectTest {
     }
 
     @Test
+    void anUpsertTakesTheProposedObject() throws SQLException {
+        sides.both("CREATE UNIQUE INDEX ON paper (id)");
+        for (String content : List.of("old", SECRET)) {
+            sides.both("""
+                    INSERT INTO paper VALUES (1, lo_from_bytea(0, '%1$s'), '%1$s')
+                    ON CONFLICT (id) DO UPDATE SET body = excluded.body, title = excluded.title""".formatted(content));
+        }
+        assertThat(sides.query("SELECT encode(lo_get(body), 'escape'), title FROM paper"))
+                .isEqualTo("%1$s|%1$s|".formatted(SECRET));
+    }
+
+    @Test
     void aSavepointUndoesWrites() {
         assertThat(inTransaction(connection -> {
                     execute(connection, "INSERT INTO paper VALUES (1, lo_from_bytea(0, 'first'), 'a')");

@@ -115,7 +115,7 @@ public final class ObjectPlanner {
             throw ObjectPlan.refusal("PostgreSQL would hide the statement's own changes from its reads.");
         }
         return new ObjectPlan(
-                inner,
+                spelled(inner),
                 parameters,
                 sent,
                 extraTargets.size(),
@@ -223,6 +223,26 @@ public final class ObjectPlanner {
                 contents.add(arguments.getLast());
                 Expr number = Expr.Literal.number(contents.size());
                 return Expr.Call.of("blindfold", "new_object", expr(arguments.getFirst()), number);
+            }
+        }.statement(statement);
+    }
+
+    /** Binding gave each upsert's proposed row an alias of its own, which SQL has no way to declare. */
+    private static Statement spelled(Statement statement) {
+        Set<String> proposed = new HashSet<>();
+        for (Write write : Trees.inventory(statement).writes()) {
+            if (write instanceof Write.Insert insert && insert.onConflict() != null) {
+                proposed.add(insert.onConflict().excluded());
+            }
+        }
+        return new TreeMapper() {
+            @Override
+            public Expr expr(Expr expr) {
+                return switch (expr) {
+                    case Expr.Column it when proposed.contains(it.alias()) -> Expr.Column.of(Write.OnConflict.EXCLUDED, it.name());
+                    case Expr.Star it when !Collections.disjoint(it.qualifier(), proposed) -> new Expr.Star(List.of(Write.OnConflict.EXCLUDED), it.at());
+                    default -> super.expr(expr);
+                };
             }
         }.statement(statement);
     }
