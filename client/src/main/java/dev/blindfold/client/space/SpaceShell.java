@@ -74,7 +74,9 @@ public final class SpaceShell {
         for (int number = 1; ; number++) {
             out.print(interactive ? "space> " : "");
             out.flush();
-            String line = Objects.requireNonNullElse(input.readLine(), "quit").strip();
+            String line = Objects.requireNonNullElse(input.readLine(), "quit")
+                    .replaceFirst("^\\x{FEFF}", "") // The byte order mark that some editors save.
+                    .strip();
             try {
                 if (line.equals("quit")) {
                     return 0;

@@ -26,7 +26,7 @@ class SpaceShellTest {
         ProcessBuilder shell =
                 new ProcessBuilder(java, "-cp", System.getProperty("java.class.path"), SpaceShell.class.getName(), uri);
         assertThat(Machine.run(shell, """
-                # The paper's template, and the tuples that it does and does not match.
+                \uFEFF# The paper's template, and the tuples that it does and does not match.
                 crypt t (integer =, < + &, =, %)
                 out t (1, 2, a, hi)
                 out t (1, 7, a, 14)
