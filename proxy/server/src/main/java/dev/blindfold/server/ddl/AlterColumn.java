@@ -44,11 +44,14 @@ record AlterColumn(SchemaWork work, TableColumn column, boolean only) {
         if (Objects.equals(defaultSql, column.entry().defaultSql())) {
             return;
         }
+        work.context().identity().requireWrite(column.entry());
         EncryptedColumn entry = seize().entry();
         work.editor().updateColumn(new ColumnRules(defaultSql, entry.checks()).applyTo(entry));
     }
 
     void drop(String alter, boolean cascade) {
+        // A column that is added under its name would take its place, with values of the user's choice.
+        work.context().identity().requireWrite(column.entry());
         boolean inherited = !column.root(work).id().equals(column.id());
         // The database has the right words for these.
         TableColumn now = inherited || column.table().kind() == 'v' ? column : seize();

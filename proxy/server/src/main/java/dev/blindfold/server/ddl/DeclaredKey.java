@@ -74,6 +74,10 @@ record DeclaredKey(Node constraint, List<String> columns, String sql) {
             TableColumn near = TableColumn.of(table, column);
             TableColumn far = TableColumn.of(referenced, target);
             if (near.encrypted() != null || far.encrypted() != null) {
+                // The key tests the values of each end against the other's.
+                Stream.of(near, far)
+                        .filter(end -> end.encrypted() != null)
+                        .forEach(end -> work.requireAccess(end.entry()));
                 new Labelling(work).tie(near, far);
                 // The database would report rows that have a partner as violations.
                 if (!Comparison.areComparable(near.column().type(), far.column().type())) {

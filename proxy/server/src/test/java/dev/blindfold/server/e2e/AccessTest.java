@@ -65,6 +65,8 @@ class AccessTest {
                 "WITH done AS (UPDATE samples SET result = NULL) SELECT 1",
                 "UPDATE outcomes SET outcome = DEFAULT",
                 "MERGE INTO samples USING (VALUES (2)) v (n) ON id = n WHEN NOT MATCHED THEN INSERT VALUES (n, 'a', 'b')",
+                "ALTER TABLE samples ALTER result SET DEFAULT 'clear'",
+                "ALTER TABLE samples DROP result, ADD result text DEFAULT 'clear'",
                 "COPY samples (id, result) FROM STDIN")) {
             assertThatThrownBy(() -> porter.execute(sql), sql)
                     .hasMessageContaining("42501: ERROR: permission denied to write");
@@ -74,6 +76,20 @@ class AccessTest {
         assertState("42501", () -> analyser.value("SELECT result FROM samples"));
         assertThat(stack.proxied().value("SELECT donor || ' ' || result FROM samples"))
                 .isEqualTo("Una clear");
+    }
+
+    @Test
+    void aForeignKeyNeedsBothEnds() throws SQLException {
+        stack.proxied().execute("""
+                CREATE TABLE badges (code text UNIQUE);
+                CREATE TABLE swipes (code text UNIQUE);
+                SECURITY LABEL FOR blindfold ON COLUMN badges.code IS 'equality, key=badge';
+                SECURITY LABEL FOR blindfold ON COLUMN swipes.code IS 'equality, key=badge'""");
+        Database guard = proxy.addUser("guard", "pass word", "--columns", "swipes.*");
+        assertThatThrownBy(() -> guard.execute("ALTER TABLE swipes ADD FOREIGN KEY (code) REFERENCES badges (code)"))
+                .hasMessageStartingWith("42501");
+        assertThatThrownBy(() -> guard.execute("ALTER TABLE badges ADD FOREIGN KEY (code) REFERENCES swipes (code)"))
+                .hasMessageStartingWith("42501");
     }
 
     @Test

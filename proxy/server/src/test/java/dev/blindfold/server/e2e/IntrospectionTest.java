@@ -288,7 +288,8 @@ class IntrospectionTest {
                 ALTER TABLE memos ADD draft boolean;
                 ALTER TABLE memos DROP draft""");
         try {
-            assertThat(Tools.run("pg_dump", STACK.proxied(), "", "--table=memos")).contains("body text");
+            assertThat(Tools.run("pg_dump", STACK.proxied(), "", "--table=memos"))
+                    .contains("body text");
         } finally {
             STACK.proxied().execute("DROP TABLE memos");
         }

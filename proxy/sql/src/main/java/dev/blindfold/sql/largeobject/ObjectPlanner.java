@@ -239,8 +239,11 @@ public final class ObjectPlanner {
             @Override
             public Expr expr(Expr expr) {
                 return switch (expr) {
-                    case Expr.Column it when proposed.contains(it.alias()) -> Expr.Column.of(Write.OnConflict.EXCLUDED, it.name());
-                    case Expr.Star it when !Collections.disjoint(it.qualifier(), proposed) -> new Expr.Star(List.of(Write.OnConflict.EXCLUDED), it.at());
+                    case Expr.Column it
+                    when proposed.contains(it.alias()) -> Expr.Column.of(Write.OnConflict.EXCLUDED, it.name());
+                    case Expr.Star it
+                    when !Collections.disjoint(it.qualifier(), proposed) ->
+                        new Expr.Star(List.of(Write.OnConflict.EXCLUDED), it.at());
                     default -> super.expr(expr);
                 };
             }
