@@ -1,4 +1,5 @@
-/* A file's bytes, in a column labelled splice, and the index of its words, which changes in the same transaction. */
+/* A file's bytes, in a column labelled splice. Each change marks the extents
+ * whose words must be indexed again. */
 #ifndef FS_CONTENT_H
 #define FS_CONTENT_H
 
@@ -6,11 +7,21 @@
 
 #include "database.h"
 
-/* The bytes are the one value of the rows. There are fewer at the end of the file. */
+/* The proxy's limit on one value. */
+#define MOST_FILE_BYTES 1000000000
+
+/* As an offset: wherever the file ends when the bytes are stored. */
+#define AT_THE_END ((off_t)-1)
+
+/* The bytes are the one value of the rows. There are fewer at the end of the
+ * file. */
 int content_read(ino_t id, off_t offset, size_t length, PGresult **rows);
 
-/* These two run inside database_begin and database_end. A gap is filled with zeros. */
-int content_write(ino_t id, off_t offset, const char *bytes, size_t length);
+/* A transaction of its own. A gap is filled with zeros. */
+int content_write(ino_t id, off_t offset, const char *bytes, size_t length,
+                  struct timespec time);
+
+/* Inside a transaction that has locked the node. */
 int content_resize(ino_t id, off_t old_size, off_t size);
 
 #endif

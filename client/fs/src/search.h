@@ -1,18 +1,21 @@
 /*
- * The folders word_KEYWORD, date_YYYYMMDD and date_YYYYMMDD_YYYYMMDD, which every folder has and none lists. Their
- * entries are the matching files at any depth below that folder, each named by its path with "%2F" for "/".
+ * Every folder has SEARCH_FOLDER, and none lists it. In it are word_KEYWORD,
+ * date_YYYYMMDD and date_YYYYMMDD_YYYYMMDD, whose entries are the matching
+ * files at any depth below that folder, each named by its path with "%2F" for
+ * "/".
  */
 #ifndef FS_SEARCH_H
 #define FS_SEARCH_H
 
 #include "listing.h"
 
+#define SEARCH_FOLDER ".blindfold-search"
+
 typedef struct Search Search;
 
-bool search_is_named(const char *name);
-
-/* The search folder of this name. The kernel now holds one more reference to it. */
-int search_open(ino_t folder, const char *name, Node *node);
+/* A folder's SEARCH_FOLDER. The kernel now holds one more reference to it, as
+ * to any folder that search_find gives. */
+int search_open(ino_t folder, Node *node);
 void search_forget(ino_t id, uint64_t references);
 
 /* NULL unless the inode is a search folder. */

@@ -6,6 +6,7 @@ import dev.blindfold.benchmarks.ciphers.CiphersBenchmark;
 import dev.blindfold.benchmarks.ciphers.CpcbcBenchmark;
 import dev.blindfold.benchmarks.copy.CopyBenchmark;
 import dev.blindfold.benchmarks.fs.FileSystemBenchmark;
+import dev.blindfold.benchmarks.fs.WorkloadsBenchmark;
 import dev.blindfold.benchmarks.homomorphic.PaillierBenchmark;
 import dev.blindfold.benchmarks.homomorphic.SumBenchmark;
 import dev.blindfold.benchmarks.memory.MemoryBenchmark;
@@ -40,6 +41,7 @@ import picocli.CommandLine.Spec;
             CpcbcBenchmark.class,
             SpliceBenchmark.class,
             FileSystemBenchmark.class,
+            WorkloadsBenchmark.class,
             StorageBenchmark.class,
             CopyBenchmark.class,
             TpchBenchmark.class,

@@ -14,17 +14,27 @@ public final class Mount implements AutoCloseable {
     private final Process process;
     private boolean closed;
 
-    private Mount(Database database) throws IOException {
+    private Mount(String program, String uri) throws IOException {
         Machine.run(new ProcessBuilder("mkdir", root().toString()), "").orThrow();
-        process = new ProcessBuilder(program(), database.uri(), root().toString(), "-f")
+        process = new ProcessBuilder(program, uri, root().toString(), "-f")
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("log").toFile())
                 .start();
     }
 
     public static Mount start(Database database) {
+        return start(program(), database.uri());
+    }
+
+    /** The file system of one schema. */
+    public static Mount start(Database database, String schema) {
+        return start(program(), database.uri() + "?options=-csearch_path%3D" + schema);
+    }
+
+    /** With any build of the program. */
+    public static Mount start(String program, String uri) {
         try {
-            Mount mount = new Mount(database);
+            Mount mount = new Mount(program, uri);
             Machine.closeAtExit(mount::close);
             Machine.await("the mount", () -> {
                 if (!mount.process.isAlive()) {
@@ -55,6 +65,12 @@ public final class Mount implements AutoCloseable {
         }
         bash.environment().put("LC_ALL", "C.UTF-8");
         return Machine.run(bash, "");
+    }
+
+    /** Sends a signal, such as STOP or CONT. */
+    public void signal(String name) {
+        Machine.run(new ProcessBuilder("bash", "-c", "kill -s $0 $1", name, Long.toString(process.pid())), "")
+                .orThrow();
     }
 
     /** Sends SIGKILL, and removes the dead mount. */

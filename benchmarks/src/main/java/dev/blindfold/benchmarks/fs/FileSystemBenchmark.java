@@ -65,8 +65,11 @@ public final class FileSystemBenchmark implements Callable<Integer> {
             race.add(
                     "date",
                     1,
-                    () -> find("ls", folder.resolve("date_" + today.format(DateTimeFormatter.BASIC_ISO_DATE))));
-            race.add("word", 1, () -> find("ls", folder.resolve("word_xpto")));
+                    () -> find(
+                            "ls",
+                            folder.resolve(
+                                    ".blindfold-search/date_" + today.format(DateTimeFormatter.BASIC_ISO_DATE))));
+            race.add("word", 1, () -> find("ls", folder.resolve(".blindfold-search/word_xpto")));
             race.add("grep", 1, () -> find("grep", "-rl", "xpto", folder));
             Race.Times<String> times = race.run(Race.WALL, 1, ROUNDS);
             ratio = times.nanoseconds("word") / times.nanoseconds("grep");

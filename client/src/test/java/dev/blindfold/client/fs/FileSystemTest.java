@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.blindfold.testkit.Cluster;
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.Mount;
 import dev.blindfold.testkit.Stack;
@@ -15,8 +16,10 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -58,6 +61,7 @@ class FileSystemTest {
                     test -z "$(git status --porcelain)"
                     """, local).orThrow();
         }
+        shell("rm -r repository");
     }
 
     @Test
@@ -73,6 +77,11 @@ class FileSystemTest {
                 exec 3<> gone; rm gone; echo still >&3; cat /dev/fd/3; exec 3>&-
                 long=$(printf 'n%.0s' {1..255}); touch "$long" "${long}n" $'odd \\'"\\\\%\\n\\xff'
                 touch -d 2001-01-01 a; touch a/new; find a -maxdepth 0 -newermt 2002-01-01
+                mkdir -p word_count/date_20240101 shared; echo real > word_count/word_real; cp -a word_count copy
+                ln n a/second; ln a/second third; rm n; echo more >> third; cat a/second; mv third a/second; ln a b
+                tar cf - a third | tar xf - -C copy; stat -c %h copy/third; rm a/second; stat -c %h third
+                chmod g+s shared; mkdir shared/below
+                find . -type f -printf '%P %n %s\\n' | sort | cat -v
                 find . -printf '%P %y %m\\n' | sort | cat -v
                 """;
 
@@ -109,6 +118,7 @@ class FileSystemTest {
     @Test
     void aSmallWriteToALargeFileMovesLittle() {
         shell("dd if=/dev/urandom of=large bs=1M count=8 iflag=fullblock status=none");
+        awaitIndex();
         STACK.tap().drain();
         shell("printf 'ten bytes!' | dd of=large bs=10 seek=400000 conv=notrunc status=none");
 
@@ -123,21 +133,40 @@ class FileSystemTest {
                 echo 'A Heron, an egret.' > first; echo 'heron añejo' > 'deep/100%'; echo herons > third
                 printf 'heron\\0binary' > data; ln -s heron link
                 { printf '%8189s' ''; echo kingfisher; } > straddling""");
-        assertThat(list("words/word_heron")).containsExactly("deep%2F100%25", "first");
-        assertThat(list("words/deep/word_AÑEJO")).containsExactly("100%25");
-        assertThat(list("words/word_kingfisher")).containsExactly("straddling");
-        assertThat(list("words/word_kin")).isEmpty();
-        assertThat(list("words/word_gfisher")).isEmpty();
-        assertThat(shell("cat words/word_heron/deep*")).isEqualTo("heron añejo\n");
-        assertThat(MOUNT.run("cat words/word_heron/third").output()).contains("No such file");
-        assertThat(MOUNT.run("rm words/word_heron/first").status()).isOne();
+        assertThat(list("words/.blindfold-search/word_heron")).containsExactly("deep%2F100%25", "first");
+        assertThat(list("words/deep/.blindfold-search/word_AÑEJO")).containsExactly("100%25");
+        assertThat(list("words/.blindfold-search/word_kingfisher")).containsExactly("straddling");
+        assertThat(list("words/.blindfold-search/word_kin")).isEmpty();
+        assertThat(list("words/.blindfold-search/word_gfisher")).isEmpty();
+        assertThat(shell("cat words/.blindfold-search/word_heron/deep*")).isEqualTo("heron añejo\n");
+        assertThat(MOUNT.run("cat words/.blindfold-search/word_heron/third").output())
+                .contains("No such file");
+        assertThat(MOUNT.run("rm words/.blindfold-search/word_heron/first").status())
+                .isOne();
 
         shell("""
                 cd words; truncate -s 5 third; rm first; mv deep moved
                 printf ' ' | dd of=straddling bs=1 seek=8193 conv=notrunc status=none""");
-        assertThat(list("words/word_heron")).containsExactly("moved%2F100%25", "third");
-        assertThat(list("words/word_king")).containsExactly("straddling");
-        assertThat(list("words/word_kingfisher")).isEmpty();
+        assertThat(list("words/.blindfold-search/word_heron")).containsExactly("moved%2F100%25", "third");
+        assertThat(list("words/.blindfold-search/word_king")).containsExactly("straddling");
+        assertThat(list("words/.blindfold-search/word_kingfisher")).isEmpty();
+    }
+
+    @Test
+    void findsWordsOfAnyScriptUnderEveryName() {
+        shell(
+                "mkdir scripts; cd scripts; echo 'ΛΟΓΟΣ κόσμος नमस्ते ไม้ cafe\u0301' > one; ln one two; echo 'ते नमस' > parts");
+
+        for (String word : List.of("λογος", "λογοσ", "ΚΌΣΜΟΣ", "नमस्ते", "ไม้", "CAFE\u0301")) {
+            assertThat(list("scripts/.blindfold-search/word_" + word)).as(word).containsExactly("one", "two");
+        }
+        assertThat(list("scripts/.blindfold-search/word_नमस")).containsExactly("parts");
+    }
+
+    @Test
+    void reportsItsSpace() throws IOException {
+        FileStore store = Files.getFileStore(MOUNT.root());
+        assertThat(store.getUsableSpace()).isPositive().isLessThan(store.getTotalSpace());
     }
 
     @Test
@@ -145,11 +174,12 @@ class FileSystemTest {
         String inode = shell("mkdir dates; touch dates/old dates/new; stat -c %i dates/old");
         STACK.proxied().execute("UPDATE fs_node SET created = '2020-02-29' WHERE id = " + inode);
 
-        assertThat(list("dates/date_20200229")).containsExactly("new", "old");
-        assertThat(list("dates/date_20200301")).containsExactly("new");
-        assertThat(list("dates/date_20200229_20200229")).containsExactly("old");
-        assertThat(list("dates/date_20190101_20200228")).isEmpty();
-        assertThat(MOUNT.run("ls dates/date_20210229").output()).contains("No such file");
+        assertThat(list("dates/.blindfold-search/date_20200229")).containsExactly("new", "old");
+        assertThat(list("dates/.blindfold-search/date_20200301")).containsExactly("new");
+        assertThat(list("dates/.blindfold-search/date_20200229_20200229")).containsExactly("old");
+        assertThat(list("dates/.blindfold-search/date_20190101_20200228")).isEmpty();
+        assertThat(MOUNT.run("ls dates/.blindfold-search/date_20210229").output())
+                .contains("No such file");
     }
 
     @Test
@@ -157,7 +187,7 @@ class FileSystemTest {
         STACK.tap().drain();
         shell("""
                 mkdir Marmalade; echo 'a Quagga grazes' > Marmalade/Zeppelin; ln -s Xylophone Marmalade/link
-                ls Marmalade/word_Quagga; mv Marmalade/Zeppelin Marmalade/Obelisk; cat Marmalade/Obelisk""");
+                ls Marmalade/.blindfold-search/word_Quagga; mv Marmalade/Zeppelin Marmalade/Obelisk; cat Marmalade/Obelisk""");
 
         Tap.Traffic traffic = STACK.tap().drain();
         assertThat(traffic.sent()).isNotEmpty();
@@ -211,6 +241,38 @@ class FileSystemTest {
             file.write(ByteBuffer.wrap(new byte[] {3}));
         }
         assertThat(Files.readAllBytes(path)).containsExactly(1, 3);
+    }
+
+    @Test
+    void anIdleMountInTheBackgroundSurvivesARestart(@TempDir Path local) {
+        Database it = STACK.proxied();
+        shell(
+                """
+                cd "$1"; mkdir point; echo "*:*:*:*:$2" > passwords; chmod 600 passwords
+                "$3/bin/blindfold-fs" "$4?passfile=passwords" point""",
+                local,
+                it.password(),
+                Mount.PROJECT,
+                "postgresql://%s@127.0.0.1:%d/%s".formatted(it.user(), it.port(), it.name()));
+        try {
+            STACK.proxy().restart();
+            assertThat(shell("echo kept > \"$1/point/restarted\"; cat restarted", local))
+                    .isEqualTo("kept\n");
+        } finally {
+            shell("fusermount3 -uz \"$1/point\"", local);
+        }
+    }
+
+    /** No search asks for it, so this also shows that an idle mount indexes by itself. */
+    private static void awaitIndex() {
+        Machine.await("the index", () -> {
+            try {
+                return STACK.proxied().value("SELECT id FROM fs_node WHERE stale_from IS NOT NULL AND links > 0")
+                        == null;
+            } catch (SQLException e) {
+                throw new IllegalStateException(e);
+            }
+        });
     }
 
     private static List<String> list(String folder) {
