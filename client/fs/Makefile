@@ -6,7 +6,6 @@ CFLAGS ?= -O2 -g
 # FUSE fixes the callbacks' parameters, used or not.
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Werror -Wno-unused-parameter
 DEFINES = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFUSE_USE_VERSION=31
-FORMAT = clang-format --style=file:../../udf/.clang-format
 
 build/blindfold-fs: $(SOURCES) $(HEADERS) Makefile
 	mkdir -p build
@@ -20,7 +19,7 @@ clean:
 	rm -rf build
 
 format:
-	$(FORMAT) -i $(SOURCES) $(HEADERS)
+	clang-format -i $(SOURCES) $(HEADERS)
 
 lint:
-	$(FORMAT) --dry-run --Werror $(SOURCES) $(HEADERS)
+	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)

@@ -1,7 +1,6 @@
 /*
- * The index of words, in fs_words. A write only marks its extents as stale, in
- * its own transaction. Any mount indexes them when it is idle, and a search
- * does so first.
+ * The index of words, in fs_words. A write only marks its extents as stale, in its own transaction. Any mount indexes
+ * them when it is idle, and a search does so first.
  */
 #ifndef FS_INDEX_H
 #define FS_INDEX_H

@@ -1,8 +1,6 @@
 /*
- * Every folder has SEARCH_FOLDER, and none lists it. In it are word_KEYWORD,
- * date_YYYYMMDD and date_YYYYMMDD_YYYYMMDD, whose entries are the matching
- * files at any depth below that folder, each named by its path with "%2F" for
- * "/".
+ * Every folder has SEARCH_FOLDER, and none lists it. In it are word_KEYWORD, date_YYYYMMDD and date_YYYYMMDD_YYYYMMDD,
+ * whose entries are the matching files at any depth below that folder, each named by its path with "%2F" for "/".
  */
 #ifndef FS_SEARCH_H
 #define FS_SEARCH_H
@@ -13,8 +11,7 @@
 
 typedef struct Search Search;
 
-/* A folder's SEARCH_FOLDER. The kernel now holds one more reference to it, as
- * to any folder that search_find gives. */
+/* A folder's SEARCH_FOLDER. The kernel now holds one more reference to it, as to any folder that search_find gives. */
 int search_open(ino_t folder, Node *node);
 void search_forget(ino_t id, uint64_t references);
 
