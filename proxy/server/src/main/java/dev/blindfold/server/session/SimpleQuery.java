@@ -48,12 +48,12 @@ final class SimpleQuery {
         state.catchUp();
         explicitBlock = state.isInBlock();
         statements.forgetUnnamed();
-        portals.close("");
         Compiled compiled = statements.compiler().compile(sql, List.of(), Compiler.Use.QUERY, this::runSeveral);
         if (compiled != null) {
             if (compiled.command() instanceof Command.Relayed relayed
                     && compiled.literals().isEmpty()
                     && backend.queryEndsBatch()) {
+                portals.close("");
                 relay(compiled.source(), relayed);
                 return;
             }
