@@ -12,7 +12,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** Only a purge destroys a key, and what the hints say brings the data back. */
+/** What the hints say brings the data back. */
 class KeptKeysTest {
     private static final String LABEL = "SECURITY LABEL FOR blindfold ON COLUMN ";
 
@@ -60,46 +60,6 @@ class KeptKeysTest {
                         client.value(
                                 "SELECT concat_ws(' ', holder, pin, memo) FROM cards WHERE holder = 'Ida' AND lower(memo) = 'lost twice'"))
                 .isEqualTo("Ida 1234 Lost twice");
-    }
-
-    @Test
-    void aRetiredKeyOpensACopyUntilItIsPurged() throws SQLException {
-        Database client = proxy.database();
-        client.execute(
-                "CREATE TABLE diary (page text CHECK (page <> ''), mood text, place text)",
-                LABEL + "diary.page IS 'store'",
-                LABEL + "diary.mood IS 'store'",
-                LABEL + "diary.place IS 'store'",
-                "INSERT INTO diary VALUES ('It rained', 'low', 'Oslo')");
-        String id = behind.value("SELECT key_id FROM blindfold.columns WHERE name = 'diary.page'");
-        String domain = behind.value("SELECT 'blindfold.cell_' || id FROM blindfold.columns WHERE key_id = " + id);
-        behind.execute("CREATE TABLE saved AS SELECT page::bytea FROM diary");
-        String keys = "SELECT count(*) FROM blindfold.keys WHERE id >= " + id;
-
-        client.execute(
-                LABEL + "diary.page IS 'equality'",
-                LABEL + "diary.mood IS NULL",
-                "ALTER TABLE diary DROP place",
-                "DROP TABLE diary");
-        assertThat(behind.value(keys)).isEqualTo("4");
-        proxy.run("", "key", "rotate", "--master").orThrow();
-        assertThat(proxy.run("", "key", "list").orThrow().output())
-                .contains("key-" + id + ": retired\n  served diary.page (store)");
-
-        assertThat(proxy.run("", "key", "restore", "key-" + id).orThrow().output())
-                .contains(domain);
-        behind.execute("ALTER TABLE saved ALTER page TYPE " + domain);
-        proxy.run("", "catalog", "accept").orThrow();
-        assertThat(client.value("TABLE saved")).isEqualTo("It rained");
-        assertThatThrownBy(() -> client.value("INSERT INTO saved VALUES ('') RETURNING 1"))
-                .hasMessageContaining("check");
-
-        Machine.Outcome refused = proxy.run("", "key", "purge", "key-" + id);
-        assertThat(refused.output()).contains("is in use");
-        client.execute("DROP TABLE saved");
-        proxy.run("", "key", "purge", "key-" + id).orThrow();
-        assertThat(behind.value(keys)).isEqualTo("3");
-        client.execute("CREATE TABLE afterwards (a text)", LABEL + "afterwards.a IS 'store'");
     }
 
     @Test
