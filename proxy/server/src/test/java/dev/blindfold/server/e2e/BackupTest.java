@@ -18,6 +18,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Follows docs/backup.md, and the messages that a restore meets, on invented data. */
 class BackupTest {
+    private static final String LONG = "sore ".repeat(4000);
+    private static final String SHORTER = "well ".repeat(400);
+
     private static final String SCHEMA = """
             CREATE TABLE staff (gone int, name text UNIQUE, salary int DEFAULT 7 CHECK (salary > 0), later text);
             ALTER TABLE staff DROP gone;
@@ -43,10 +46,7 @@ class BackupTest {
             INSERT INTO p VALUES (1, 'Quill', 1);
             INSERT INTO c VALUES ('Marsh', 2, 2, 'Reed');
             ALTER TABLE p ADD CHECK (m > 0) NOT VALID;
-            """;
-
-    private static final String LONG = "sore ".repeat(4000);
-    private static final String SHORTER = "well ".repeat(400);
+            """.formatted(LONG, SHORTER);
 
     private final Database behind = Cluster.shared().newDatabase();
     private final ProxyProcess proxy = ProxyProcess.init(behind).withEnvironment("BLINDFOLD_SWEEP_SECONDS", "1");
@@ -60,7 +60,7 @@ class BackupTest {
     @Test
     void everyProcedureWorks(@TempDir Path folder) throws SQLException {
         proxy.serve();
-        Tools.psql(client, SCHEMA.formatted(LONG, SHORTER));
+        Tools.psql(client, SCHEMA);
         ManualPage page = new ManualPage("backup.md", folder, proxy, behind).set("PROXY", client.uri());
 
         page.follow("Backing up");

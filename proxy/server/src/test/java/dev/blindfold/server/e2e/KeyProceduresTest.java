@@ -17,6 +17,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Follows docs/keys.md, and the messages about a home that has lost a file, on invented data. */
 class KeyProceduresTest {
+    private static final String PAGE = "rain ".repeat(2000);
+
     private static final String SCHEMA = """
             CREATE TABLE diary (page text CHECK (page <> ''));
             SECURITY LABEL FOR blindfold ON COLUMN diary.page IS 'splice';
@@ -30,8 +32,7 @@ class KeyProceduresTest {
             INSERT INTO "Shift Log" VALUES ('Ida');
             SELECT lo_from_bytea(7001, 'near');
             SELECT lo_put(7001, 3000000, 'far');
-            """;
-    private static final String PAGE = "rain ".repeat(2000);
+            """.formatted(PAGE);
 
     /** The key ids that the stored name, salary and object carry. */
     private static final String HEADERS = """
@@ -49,7 +50,7 @@ class KeyProceduresTest {
 
     @Test
     void everyProcedureWorks(@TempDir Path folder) throws SQLException {
-        Tools.psql(client, SCHEMA.formatted(PAGE));
+        Tools.psql(client, SCHEMA);
         ManualPage page = new ManualPage("keys.md", folder, proxy, behind);
         page.shell("pg_dump --format=custom --file=shop.dump").orThrow();
         client.execute("DROP TABLE diary");

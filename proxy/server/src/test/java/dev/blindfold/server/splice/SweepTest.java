@@ -194,6 +194,42 @@ class SweepTest {
     }
 
     @Test
+    void aLoadedCellNeedsAllItsPagesAndKeepsTheSweepOut() {
+        String load = "SELECT body::bytea::blindfold.cell_2 FROM docs";
+        run(first, "CREATE DOMAIN blindfold.cell_2 AS bytea", "SELECT blindfold.check_pages_of(2)");
+
+        // The load starts too late for the round to wait for it.
+        run(second, "BEGIN");
+        CompletableFuture<Sweep.Outcome> round = CompletableFuture.supplyAsync(() -> sweep.run(PATIENTLY));
+        String waiting = "SELECT FROM pg_stat_activity WHERE query LIKE 'SELECT virtualxid FROM pg_locks%'";
+        Machine.await(
+                "the round",
+                () -> !first.transact(channel -> channel.query(waiting)).isEmpty());
+        run(third, "BEGIN", load);
+        run(second, "COMMIT");
+        assertThat(round.join()).isEqualTo(BLOCKED);
+        run(third, "COMMIT");
+
+        run(first, "DELETE FROM blindfold.splice_page WHERE ctid = (SELECT min(ctid) FROM blindfold.splice_page)");
+        assertThatThrownBy(() -> run(first, load)).hasMessageContaining("pages of a splice value");
+    }
+
+    @Test
+    void keepsThePagesOfAColumnThatWasRetypedDirectly() {
+        run(
+                first,
+                "INSERT INTO blindfold.keys VALUES (1, NULL, 'SPLICED', '', '', '', '', true, '')",
+                "INSERT INTO blindfold.columns VALUES (1, 'docs.body', 'bytea', -1, 'splice', 1)",
+                "INSERT INTO blindfold.placements VALUES ('public', 'docs', 'body', 1)",
+                "ALTER TABLE docs ALTER body TYPE text");
+        Sweep.Outcome outcome = sweep.run(BRIEFLY);
+        run(first, "TRUNCATE blindfold.keys, blindfold.columns, blindfold.placements");
+
+        assertThat(outcome).isEqualTo(BLOCKED);
+        assertThat(pages()).isEqualTo(PAGES);
+    }
+
+    @Test
     void isNotFooledByPrivilegesOrRowSecurity() {
         run(first, "CREATE ROLE sweeper", "GRANT ALL ON ALL TABLES IN SCHEMA blindfold TO sweeper");
         run(sweeping, "SET ROLE sweeper");

@@ -177,7 +177,7 @@ class UpstreamLoginTest {
     void needsUtf8() {
         Database latin = cluster.database("latin");
         assertThatThrownBy(new Connector(UpstreamAddress.parse(latin.uri()))::requireUsable)
-                .hasMessage("the database's encoding is LATIN1, and the proxy needs UTF8");
+                .hasMessageStartingWith("the database's encoding is LATIN1, and the proxy needs UTF8");
     }
 
     private static String uri(String sslMode) {

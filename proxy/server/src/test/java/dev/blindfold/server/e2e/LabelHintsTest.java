@@ -1,0 +1,35 @@
+package dev.blindfold.server.e2e;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A refusal suggests only a label that the column can take, and that label helps. */
+class LabelHintsTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            integer | sum             | SELECT 1 FROM t WHERE a = 1      | Add 'equality'                | sum, equality
+            text    | splice          | SELECT 1 FROM t WHERE a = 'x'    | label 'equality' in place of  | equality
+            integer | store, sign=rsa | SELECT sum(a) FROM t             | label 'sum' in place of       | sum
+            jsonb   | store           | SELECT 1 FROM t WHERE a = '1'    | No label lets                 |
+            real    | store           | SELECT sum(a) FROM t             | No label lets                 |
+            numeric | store           | SELECT sum(a) FROM t             | No label lets                 |
+            """)
+    void theHintCanBeFollowed(String type, String label, String query, String hint, @Nullable String advised)
+            throws SQLException {
+        try (SideBySide sides = new SideBySide()) {
+            sides.both("CREATE TABLE t (a " + type + ")");
+            String labelling = "SECURITY LABEL FOR blindfold ON COLUMN t.a IS '%s'";
+            SideBySide.execute(sides.proxied, labelling.formatted(label));
+            SideBySide.execute(sides.proxied, "SET blindfold.finish = off");
+            assertThatThrownBy(() -> SideBySide.execute(sides.proxied, query)).hasMessageContaining(hint);
+            if (advised != null) {
+                SideBySide.execute(sides.proxied, labelling.formatted(advised));
+                sides.query(query);
+            }
+        }
+    }
+}
