@@ -69,6 +69,9 @@ BEGIN
     PERFORM blindfold.check_pages_of(id);
 END $$;
 
-SELECT blindfold.check_pages_of(c.id)
-FROM blindfold.columns c JOIN blindfold.keys k ON k.id = c.key_id JOIN blindfold.domains() d ON d.id = c.id
-WHERE k.format = 'SPLICED';
+DO $$
+BEGIN
+    PERFORM blindfold.check_pages_of(c.id)
+    FROM blindfold.columns c JOIN blindfold.keys k ON k.id = c.key_id JOIN blindfold.domains() d ON d.id = c.id
+    WHERE k.format = 'SPLICED';
+END $$;
