@@ -41,6 +41,8 @@ services:
       BLINDFOLD_PASSWORD: ${BLINDFOLD_PASSWORD:-}
       BLINDFOLD_TLS: ${BLINDFOLD_TLS:-on}
       BLINDFOLD_JAVA_OPTS: ${BLINDFOLD_JAVA_OPTS:-}
+      BLINDFOLD_KEY_SOURCE: ${BLINDFOLD_KEY_SOURCE:-file}
+      BLINDFOLD_PASSPHRASE: ${BLINDFOLD_PASSPHRASE:-}
     volumes:
       - keys:/var/lib/blindfold
       - login:/var/lib/blindfold-login:ro

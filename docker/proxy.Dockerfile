@@ -36,5 +36,7 @@ ENV JAVA_HOME=/opt/java/openjdk BLINDFOLD_HOME=/var/lib/blindfold PATH=/opt/blin
 USER blindfold
 EXPOSE 6543
 STOPSIGNAL SIGTERM
-HEALTHCHECK --interval=3s --start-period=2m CMD pg_isready -q -h 127.0.0.1 -p 6543
+# The proxy turns pg_isready away while it cannot reach the database or trust its catalog.
+HEALTHCHECK --interval=3s --start-period=2m \
+    CMD at=${BLINDFOLD_LISTEN:-0.0.0.0:6543}; pg_isready -q -h "$(echo "${at%:*}" | tr -d '[]')" -p "${at##*:}"
 ENTRYPOINT ["start-proxy"]

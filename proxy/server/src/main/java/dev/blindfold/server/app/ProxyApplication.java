@@ -9,6 +9,8 @@ import dev.blindfold.server.ddl.OperatorSession;
 import dev.blindfold.server.ddl.PolicyEnforcer;
 import dev.blindfold.server.finisher.FinishingDatabase;
 import dev.blindfold.server.home.Home;
+import dev.blindfold.server.keys.KeyFile;
+import dev.blindfold.server.keys.KeyKeeper;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.listen.ListenSettings;
 import dev.blindfold.server.listen.Listener;
@@ -39,12 +41,13 @@ public class ProxyApplication {
     /** Serves until the JVM is told to stop. */
     public static void serve(
             Home home,
-            MasterKey key,
+            KeyFile keyFile,
             Connector connector,
             ListenSettings settings,
             @Nullable AdminSettings admin,
             boolean jsonLogs)
             throws InterruptedException {
+        MasterKey key = keyFile.open();
         Parser.require();
         connector.requireUsable();
         // Or Spring would warm up the admin port's libraries, asked for or not.
@@ -61,6 +64,7 @@ public class ProxyApplication {
         application.addInitializers((GenericApplicationContext context) -> {
             context.registerBean(Home.class, () -> home);
             context.registerBean(MasterKey.class, () -> key);
+            context.registerBean(KeyKeeper.class, () -> KeyKeeper.start(keyFile));
             context.registerBean(Connector.class, () -> connector);
             context.registerBean(ListenSettings.class, () -> settings);
         });
@@ -134,8 +138,17 @@ public class ProxyApplication {
     }
 
     @Bean
-    Listener listener(ListenSettings settings, Authenticator authenticator, Connector connector, Sessions sessions)
+    Listener listener(
+            ListenSettings settings,
+            Authenticator authenticator,
+            Connector connector,
+            Sessions sessions,
+            CatalogService catalog,
+            Users users)
             throws IOException {
-        return new Listener(settings, authenticator, connector, sessions);
+        return new Listener(settings, authenticator, connector, sessions, () -> {
+            users.all();
+            catalog.check();
+        });
     }
 }

@@ -29,7 +29,7 @@ final class DoctorCommand implements Callable<Integer> {
     private HomeOption home = new HomeOption();
 
     private @Nullable CatalogAdmin catalog;
-    private boolean midRotation;
+    private @Nullable KeyFile keyFile;
 
     @Override
     public Integer call() {
@@ -43,7 +43,11 @@ final class DoctorCommand implements Callable<Integer> {
             if (reachable) {
                 checkup.want("extension", this::extension);
             }
-            if (checkup.need("master key", this::masterKey) && reachable && checkup.need("catalog", this::catalog)) {
+            boolean unsealed = checkup.need("master key", this::masterKey);
+            if (unsealed) {
+                checkup.want("key source", this::keySource);
+            }
+            if (unsealed && reachable && checkup.need("catalog", this::catalog)) {
                 checkup.want("rotation", this::rotation);
                 checkup.want("finishing", this::finishing);
             }
@@ -118,11 +122,19 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     private String masterKey() {
-        KeyFile file = home.keyFile();
-        MasterKey key = file.open();
-        midRotation = file.isMidRotation();
+        keyFile = home.keyFile();
+        MasterKey key = keyFile.open();
         catalog = new CatalogAdmin(home.connector(), key, home.open());
         return key.id();
+    }
+
+    private String keySource() {
+        KeyFile file = requireNonNull(keyFile);
+        if (file.isOutdated()) {
+            throw new SetupException("the master key is sealed under an old version of " + file.source()
+                    + ": run `blindfold key reseal` before that version is retired");
+        }
+        return file.source();
     }
 
     private String catalog() {
@@ -137,7 +149,7 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     private String rotation() {
-        if (midRotation) {
+        if (requireNonNull(keyFile).isMidRotation()) {
             throw new SetupException("one is unfinished: run `blindfold key rotate --master` again");
         }
         return "none is unfinished";

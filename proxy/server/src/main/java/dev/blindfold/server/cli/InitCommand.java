@@ -13,8 +13,6 @@ import picocli.CommandLine.Option;
 
 @Command(name = "init", description = "Create the master key and the settings. Never overwrites a key.")
 final class InitCommand implements Runnable {
-    static final String KEY_SOURCES = "file, passphrase, pkcs12:FILE[#ALIAS] or vault:https://HOST:PORT/MOUNT/KEY.";
-
     @Mixin
     private HomeOption homeOption = new HomeOption();
 
@@ -28,7 +26,7 @@ final class InitCommand implements Runnable {
     @Option(
             names = "--key-source",
             paramLabel = "SOURCE",
-            description = "What protects the master key: " + KEY_SOURCES + " Default: file.")
+            description = "What protects the master key: " + KeyFile.SOURCES + ". Default: file.")
     private String keySource = "file";
 
     static UpstreamAddress upstreamOrDefault(@Nullable String upstream) {

@@ -51,6 +51,21 @@ final class KeyCommand {
         names.forEach(name -> System.out.println("Purged " + name));
     }
 
+    @Command(
+            description = "Seal the same master key again, under the newest version of its source's key, and hand it to"
+                    + " the proxies that run on this home.")
+    void reseal(@Mixin HomeOption home) {
+        KeyFile file = home.keyFile();
+        warnOf(file.reseal(), home.open());
+        System.out.println(
+                "Sealed the master key again, with " + file.source() + ". Back up " + home.open() + " again.");
+    }
+
+    private static void warnOf(List<String> unopened, Home home) {
+        unopened.forEach(name -> System.out.println(home.path(name)
+                + " could not be opened, and is unchanged: keep the source or passphrase that sealed it."));
+    }
+
     private static String describe(EncryptedColumn column) {
         return column.name() + " (" + LabelParser.print(column.label()) + ")";
     }
@@ -72,8 +87,13 @@ final class KeyCommand {
         @Option(
                 names = "--key-source",
                 paramLabel = "SOURCE",
-                description = "What protects the new key: " + InitCommand.KEY_SOURCES + " Default: as before.")
+                description = "What protects the new key: " + KeyFile.SOURCES + ". Default: as before.")
         private @Nullable String keySource;
+
+        @Option(
+                names = "--prepare",
+                description = "Only add the new master key to its file, to be copied to other homes.")
+        private boolean prepare;
 
         @Parameters(
                 arity = "0..1",
@@ -89,8 +109,8 @@ final class KeyCommand {
             long subjects = Stream.of(master, objects, all, column != null)
                     .filter(given -> given)
                     .count();
-            if (subjects != 1 || (keySource != null && !master) || (offline && (master || objects))) {
-                throw new SetupException("give --master [--key-source SOURCE], TABLE.COLUMN [--offline],"
+            if (subjects != 1 || ((keySource != null || prepare) && !master) || (offline && (master || objects))) {
+                throw new SetupException("give --master [--key-source SOURCE] [--prepare], TABLE.COLUMN [--offline],"
                         + " --large-objects, or --all [--offline]");
             }
             if (column != null) {
@@ -115,10 +135,18 @@ final class KeyCommand {
             if (!findings.isEmpty()) {
                 throw new SetupException(findings.getFirst() + ". See `blindfold catalog status`");
             }
-            String retired = file.rotate(keySource, key -> new CatalogAdmin(connector, key, folder).rewrap());
+            if (prepare) {
+                warnOf(file.prepare(keySource), folder);
+                System.out.println(
+                        KeyFile.NAME + " holds a new key, which nothing uses yet. Copy it to each other"
+                                + " proxy's home and run `blindfold key reseal` there. Then run `blindfold key rotate --master`.");
+                return;
+            }
+            KeyFile.Rotation done = file.rotate(keySource, key -> new CatalogAdmin(connector, key, folder).rewrap());
             System.out.println("Rotated the master key. Back up " + folder + " again, and copy " + KeyFile.NAME
                     + " to any other proxy's home.");
-            System.out.println("Older backups need " + folder.path(retired) + ": move it somewhere safe.");
+            System.out.println("Older backups need " + folder.path(done.retired()) + ": keep it in the home.");
+            warnOf(done.left(), folder);
         }
     }
 }

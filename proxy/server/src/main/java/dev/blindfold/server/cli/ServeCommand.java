@@ -69,7 +69,7 @@ final class ServeCommand implements Callable<Integer> {
                 Duration.ofSeconds(loginSeconds),
                 Duration.ofSeconds(drainSeconds));
         AdminSettings admin = adminListen == null ? null : new AdminSettings(address(adminListen), pem(), plaintext);
-        ProxyApplication.serve(home.open(), home.keyFile().open(), home.connector(), settings, admin, jsonLogs);
+        ProxyApplication.serve(home.open(), home.keyFile(), home.connector(), settings, admin, jsonLogs);
         return 0;
     }
 

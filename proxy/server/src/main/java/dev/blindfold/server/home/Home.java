@@ -110,6 +110,21 @@ public final class Home {
         publish(name, content, false);
     }
 
+    public void delete(String name) {
+        try {
+            Files.deleteIfExists(path(name));
+        } catch (IOException e) {
+            throw failure("delete", path(name), e);
+        }
+    }
+
+    /** Removes what killed writers have left of the files whose names start so. For the holder of their lock. */
+    public void deleteDrafts(String prefix) {
+        names().stream()
+                .filter(name -> name.startsWith("." + prefix) && name.endsWith(".draft"))
+                .forEach(this::delete);
+    }
+
     /** Fails if anyone but the owner has access to the file. */
     public void requirePrivate(String name) {
         try {

@@ -1,8 +1,11 @@
 package dev.blindfold.server.keys;
 
-
 import dev.blindfold.crypto.Secret;
 import java.security.GeneralSecurityException;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.IntStream;
 import javax.crypto.Mac;
 import javax.crypto.SecretKey;
 import javax.crypto.spec.SecretKeySpec;
@@ -20,6 +23,18 @@ final class Generation {
         id = derive(secret, "id", "Generic", ID_BYTES).getEncoded();
         wrapping = derive(secret, "wrap", "AES", 32);
         authenticating = derive(secret, "mac", "Generic", 32);
+    }
+
+    /** One for each key in the joined bytes. */
+    static List<Generation> all(byte[] secrets) {
+        return IntStream.range(0, secrets.length / SECRET_BYTES)
+                .map(index -> index * SECRET_BYTES)
+                .mapToObj(at -> new Generation(Arrays.copyOfRange(secrets, at, at + SECRET_BYTES)))
+                .toList();
+    }
+
+    String name() {
+        return HexFormat.of().formatHex(id);
     }
 
     /** Public: it tells a wrong key from a damaged catalog. */

@@ -2,10 +2,12 @@ package dev.blindfold.server.keys;
 
 import dev.blindfold.server.home.SetupException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Base64;
+import java.util.Optional;
 
 /** What stands between the key file and the master key. */
-sealed interface KeySource permits KeySource.Bare, PassphraseSource, KeystoreSource, VaultSource {
+sealed interface KeySource permits KeySource.Bare, PassphraseSource, KeystoreSource, VaultSource, CloudSource {
     /** The file's permissions, and nothing else. */
     record Bare() implements KeySource {
         @Override
@@ -24,20 +26,33 @@ sealed interface KeySource permits KeySource.Bare, PassphraseSource, KeystoreSou
         }
     }
 
+    /** The source that a key file names. */
     static KeySource parse(String name, Secrets secrets) {
         String[] parts = name.split(":", 2);
-        if (name.equals("file")) {
-            return new Bare();
-        } else if (name.equals("passphrase")) {
-            return new PassphraseSource(() -> secrets.require(PassphraseSource.VARIABLE, "master key's passphrase"));
-        } else if (parts.length == 2 && parts[0].equals("pkcs12")) {
-            String[] place = parts[1].split("#", 2);
-            return new KeystoreSource(
-                    Path.of(place[0]).toAbsolutePath(), place.length == 2 ? place[1] : "blindfold", secrets);
-        } else if (parts.length == 2 && parts[0].equals("vault")) {
-            return new VaultSource(parts[1], secrets);
-        }
-        throw new SetupException("a key source is file, passphrase, pkcs12:FILE[#ALIAS] or vault:URL/MOUNT/KEY");
+        String place = parts.length == 2 ? parts[1] : "";
+        return switch (place.isEmpty() ? name : parts[0] + ":") {
+            case "file" -> new Bare();
+            case "passphrase" -> PassphraseSource.existing(secrets);
+            case "pkcs12:" -> {
+                String[] entry = place.split("#", 2);
+                yield new KeystoreSource(
+                        Path.of(entry[0]).toAbsolutePath(), entry.length == 2 ? entry[1] : "blindfold", secrets);
+            }
+            case "vault:" -> new VaultSource(place, secrets);
+            case "aws-kms:" -> new CloudSource(name, new AwsKey(place));
+            case "gcp-kms:" -> new CloudSource(name, new GoogleKey(place, secrets));
+            case "azure-kv:" -> new CloudSource(name, new AzureKey(place));
+            default -> throw new SetupException("a key source is " + KeyFile.SOURCES);
+        };
+    }
+
+    /** The source that an operator has just asked for. */
+    static KeySource choose(String name, Secrets secrets, String passphraseVariable) {
+        return switch (parse(name, secrets)) {
+            case PassphraseSource _ -> new PassphraseSource(secrets.choose(passphraseVariable, "new passphrase"));
+            case VaultSource vault -> vault.atItsOwnAddress();
+            case KeySource other -> other;
+        };
     }
 
     /** What {@link #parse} reads. */
@@ -47,4 +62,19 @@ sealed interface KeySource permits KeySource.Bare, PassphraseSource, KeystoreSou
 
     /** Undoes {@link #seal}. Malformed text gives an {@link IllegalArgumentException}. */
     byte[] open(String sealed);
+
+    /** Which version of the source's own key sealed this, if that key has versions. */
+    default Optional<String> version(String sealed) {
+        return Optional.empty();
+    }
+
+    /** Whether sealing again would use another version. Asks by sealing, which needs no further permission. */
+    default boolean isOutdated(String sealed) {
+        return version(sealed).isPresent() && !version(sealed).equals(version(seal(new byte[1])));
+    }
+
+    /** Keeps this process's login to the source alive, and returns how long it then lasts, if it ends at all. */
+    default Optional<Duration> renewLogin() {
+        return Optional.empty();
+    }
 }

@@ -39,6 +39,13 @@ public final class Secrets {
         return Optional.ofNullable(environment.get(variable)).filter(value -> !value.isEmpty());
     }
 
+    /** True as Go's programs read it. */
+    boolean flag(String variable) {
+        return setting(variable)
+                .filter(value -> value.matches("1|[tT]|true|True|TRUE"))
+                .isPresent();
+    }
+
     /** Never prompts. */
     Optional<String> find(String variable) {
         return setting(variable)

@@ -1,109 +1,80 @@
 package dev.blindfold.server.keys;
 
 import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.tls.Trust;
-import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-import tools.jackson.core.ObjectReadContext;
-import tools.jackson.core.json.JsonFactory;
 
 /** Seals with HashiCorp Vault's transit engine, whose own key never leaves Vault. */
 final class VaultSource implements KeySource {
-    private static final Pattern ADDRESS =
-            Pattern.compile("(?<server>(?<scheme>https?)://(?<host>[A-Za-z\\d.-]+|\\[[\\p{XDigit}:]+])(?::\\d{1,5})?)"
-                    + "/(?<mount>[\\w./-]+)/(?<key>[\\w.-]+)");
-    private static final Pattern CIPHERTEXT = Pattern.compile("vault:v\\d+:[A-Za-z\\d+/=]+");
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Pattern PLACE =
+            Pattern.compile("(?<server>https?://[^/]+)/(?<mount>[\\w./-]+)/(?<key>[\\w.-]+)");
+    private static final Pattern CIPHERTEXT = Pattern.compile("vault:(v\\d+):[A-Za-z\\d+/=]+");
 
-    private final Matcher address;
+    private final Matcher place;
     private final Secrets secrets;
+    private final String server;
 
+    /** The environment overrules the recorded address, since a server can move. */
     VaultSource(String url, Secrets secrets) {
-        this.address = ADDRESS.matcher(url);
+        this(url, secrets, secrets.setting("VAULT_AGENT_ADDR").or(() -> secrets.setting("VAULT_ADDR")));
+    }
+
+    private VaultSource(String url, Secrets secrets, Optional<String> elsewhere) {
+        this.place = PLACE.matcher(url);
         this.secrets = secrets;
-        if (!address.matches()) {
+        if (!place.matches()) {
             throw new SetupException("a Vault key looks like vault:https://HOST:8200/transit/KEY");
         }
-        if (address.group("scheme").equals("http") && !Trust.isLoopback(address.group("host"))) {
-            throw new SetupException("the master key would cross the network in the clear: use https for Vault");
-        }
+        VaultClient.safe(place.group("server"));
+        server = elsewhere.orElse(place.group("server"));
+    }
+
+    /** For a move to another Vault, while the environment still names the one that is being left. */
+    VaultSource atItsOwnAddress() {
+        return new VaultSource(place.group(), secrets, Optional.empty());
     }
 
     @Override
     public String name() {
-        return "vault:" + address.group();
+        return "vault:" + place.group();
     }
 
     @Override
     public String seal(byte[] secret) {
-        return call("encrypt", "plaintext", Base64.getEncoder().encodeToString(secret), "ciphertext");
+        return transit("encrypt", "plaintext", Base64.getEncoder().encodeToString(secret), "ciphertext");
     }
 
     @Override
     public byte[] open(String sealed) {
-        if (!CIPHERTEXT.matcher(sealed).matches()) {
+        if (version(sealed).isEmpty()) {
             throw new IllegalArgumentException("not a transit ciphertext");
         }
-        return Base64.getDecoder().decode(call("decrypt", "ciphertext", sealed, "plaintext"));
+        return Base64.getDecoder().decode(transit("decrypt", "ciphertext", sealed, "plaintext"));
     }
 
-    /** The value is base64 or a checked ciphertext, so it needs no escaping. */
-    private String call(String verb, String field, String value, String wanted) {
-        String server = address.group("server");
-        String token = secrets.require("VAULT_TOKEN", "Vault token");
-        if (!token.matches("[!-~]+")) {
-            throw new SetupException("the Vault token is malformed");
-        }
-        HttpRequest.Builder request = HttpRequest.newBuilder(
-                        URI.create(server + "/v1/" + address.group("mount") + "/" + verb + "/" + address.group("key")))
-                .timeout(PATIENCE)
-                .header("X-Vault-Token", token)
-                .POST(HttpRequest.BodyPublishers.ofString("{\"" + field + "\":\"" + value + "\"}"));
-        secrets.setting("VAULT_NAMESPACE").ifPresent(namespace -> request.header("X-Vault-Namespace", namespace));
-        Path authorities = secrets.setting("VAULT_CACERT").map(Path::of).orElse(null);
-        try (HttpClient client = HttpClient.newBuilder()
-                .version(HttpClient.Version.HTTP_1_1)
-                .sslContext(Trust.authorities(authorities))
-                .connectTimeout(PATIENCE)
-                .build()) {
-            HttpResponse<String> response = client.send(request.build(), HttpResponse.BodyHandlers.ofString());
-            return firstText(response.body(), wanted)
-                    .orElseThrow(() -> new SetupException("Vault at " + server + " would not " + verb
-                            + " the master key: status " + response.statusCode() + " "
-                            + firstText(response.body(), "errors").orElse("").replaceAll("\\s+", " ")));
-        } catch (IOException e) {
-            throw new SetupException("cannot reach Vault at " + server + ": " + e, e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new SetupException("interrupted while waiting for Vault", e);
-        }
+    @Override
+    public Optional<String> version(String sealed) {
+        return Optional.of(CIPHERTEXT.matcher(sealed)).filter(Matcher::matches).map(found -> found.group(1));
     }
 
-    /** The string under this name at any depth, or the first string of an array there. */
-    private static Optional<String> firstText(String json, String name) {
-        try (JsonParser parser = new JsonFactory().createParser(ObjectReadContext.empty(), json)) {
-            for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
-                if (token == JsonToken.PROPERTY_NAME && parser.currentName().equals(name)) {
-                    JsonToken value =
-                            parser.nextToken() == JsonToken.START_ARRAY ? parser.nextToken() : parser.currentToken();
-                    return value == JsonToken.VALUE_STRING ? Optional.of(parser.getString()) : Optional.empty();
-                }
-            }
-            return Optional.empty();
-        } catch (JacksonException _) {
+    @Override
+    public Optional<Duration> renewLogin() {
+        VaultClient.Answer answer = new VaultClient(server, secrets).post("auth/token/renew-self", Map.of());
+        // Vault's answer for a token that cannot be renewed, such as a root or batch token.
+        if (answer.status() == 400) {
             return Optional.empty();
         }
+        long seconds = Long.parseLong(answer.require("/auth/lease_duration", "renew the token"));
+        return seconds == 0 ? Optional.empty() : Optional.of(Duration.ofSeconds(seconds));
+    }
+
+    private String transit(String verb, String field, String value, String wanted) {
+        return new VaultClient(server, secrets)
+                .post(place.group("mount") + "/" + verb + "/" + place.group("key"), Map.of(field, value))
+                .require("/data/" + wanted, verb + " the master key");
     }
 }

@@ -160,6 +160,10 @@ final class Connection implements Runnable {
     }
 
     private void admit(StartupRequest request) {
+        // It hangs up at the first reply, and takes any but 57P03 for health. Other clients log in to learn the cause.
+        if ("pg_isready".equals(request.settings().get("application_name"))) {
+            gate.requireReady();
+        }
         ServerTls tls = isEncrypted() ? gate.settings().tls() : null;
         if (tls == null && gate.settings().requiresTlsOf(socket.getInetAddress())) {
             throw new SqlException(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "this proxy requires TLS");

@@ -16,8 +16,18 @@ record Gate(
         Authenticator authenticator,
         Connector connector,
         Sessions sessions,
+        Runnable readiness,
         CancelKeys cancelKeys,
         Semaphore seats) {
+    /** Anybody may ask, so only the code of the cause is told. */
+    void requireReady() {
+        try {
+            readiness.run();
+        } catch (SqlException e) {
+            throw new SqlException(SqlState.CANNOT_CONNECT_NOW, "the proxy cannot serve: SQLSTATE " + e.state());
+        }
+    }
+
     static SqlException full() {
         return new SqlException(SqlState.TOO_MANY_CONNECTIONS, "sorry, too many clients already");
     }

@@ -31,10 +31,16 @@ public final class Listener implements AutoCloseable {
     private final Map<Connection, Thread> connections = new ConcurrentHashMap<>();
     private final Thread acceptor = Thread.ofPlatform().name("listener").unstarted(this::accept);
 
-    public Listener(ListenSettings settings, Authenticator authenticator, Connector connector, Sessions sessions)
+    /** The check of readiness throws while no statement could be served. */
+    public Listener(
+            ListenSettings settings,
+            Authenticator authenticator,
+            Connector connector,
+            Sessions sessions,
+            Runnable readiness)
             throws IOException {
         Semaphore seats = new Semaphore(settings.mostConnections());
-        gate = new Gate(settings, authenticator, connector, sessions, new CancelKeys(), seats);
+        gate = new Gate(settings, authenticator, connector, sessions, readiness, new CancelKeys(), seats);
         port = new ServerSocket();
     }
 

@@ -25,12 +25,17 @@ public final class Trust {
 
     /** Trusts the authorities in a PEM file, or Java's own if there is none. */
     public static SSLContext authorities(@Nullable Path file, KeyManager... own) {
+        return authorities(file == null ? List.of() : certificates(file), own);
+    }
+
+    /** Trusts these authorities, or Java's own if there are none. */
+    public static SSLContext authorities(List<X509Certificate> authorities, KeyManager... own) {
         try {
             KeyStore roots = null;
-            if (file != null) {
+            if (!authorities.isEmpty()) {
                 roots = KeyStore.getInstance("PKCS12");
                 roots.load(null, null);
-                for (X509Certificate root : certificates(file)) {
+                for (X509Certificate root : authorities) {
                     roots.setCertificateEntry("root " + roots.size(), root);
                 }
             }
@@ -69,17 +74,26 @@ public final class Trust {
         }
     }
 
-    static List<X509Certificate> certificates(Path file) {
+    public static List<X509Certificate> certificates(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
-            List<X509Certificate> found = CertificateFactory.getInstance("X.509").generateCertificates(in).stream()
+            return certificates(in, file.toString());
+        } catch (IOException e) {
+            throw new SetupException("cannot read the certificates in " + file + ": " + e, e);
+        }
+    }
+
+    /** The origin is for messages. */
+    public static List<X509Certificate> certificates(InputStream pem, String origin) {
+        try {
+            List<X509Certificate> found = CertificateFactory.getInstance("X.509").generateCertificates(pem).stream()
                     .map(X509Certificate.class::cast)
                     .toList();
             if (found.isEmpty()) {
-                throw new SetupException(file + " holds no certificate");
+                throw new SetupException(origin + " holds no certificate");
             }
             return found;
-        } catch (IOException | CertificateException e) {
-            throw new SetupException("cannot read the certificates in " + file + ": " + e, e);
+        } catch (CertificateException e) {
+            throw new SetupException("cannot read the certificates in " + origin + ": " + e, e);
         }
     }
 

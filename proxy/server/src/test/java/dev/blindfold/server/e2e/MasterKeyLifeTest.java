@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -62,6 +63,51 @@ class MasterKeyLifeTest {
     }
 
     @Test
+    void twoHomesMoveToAPassphraseWhileTheirProxiesServe() throws IOException, SQLException {
+        try (ProxyProcess first = ProxyProcess.start(Cluster.shared().newDatabase());
+                ProxyProcess second = first.twin().serve()) {
+            label(first, "before");
+            // For the commands. The proxies were started without it.
+            first.withEnvironment("BLINDFOLD_NEW_PASSPHRASE", "open sesame");
+            second.withEnvironment("BLINDFOLD_PASSPHRASE", "open sesame");
+
+            first.run("", "key", "rotate", "--master", "--key-source", "passphrase", "--prepare")
+                    .orThrow();
+            label(first, "prepared");
+            assertThat(second.database().value("TABLE prepared")).isEqualTo("prepared");
+            Files.copy(keyOf(first), keyOf(second), StandardCopyOption.REPLACE_EXISTING);
+            label(second, "copied");
+            second.run("", "key", "reseal").orThrow();
+            first.run("", "key", "rotate", "--master").orThrow();
+            label(second, "rotated");
+
+            for (ProxyProcess each : List.of(first, second)) {
+                for (String table : List.of("before", "prepared", "copied", "rotated")) {
+                    assertThat(each.database().value("TABLE " + table)).isEqualTo(table);
+                }
+                assertThat(contentOf(each.home())).doesNotContain("source = file");
+            }
+        }
+    }
+
+    @Test
+    void pgIsreadyFailsWhileTheProxyCannotServe() {
+        ProcessBuilder ping = new ProcessBuilder(
+                Cluster.binaries().resolve("pg_isready").toString(),
+                "--timeout=60",
+                "--host=127.0.0.1",
+                "--port=" + proxy.database().port());
+        assertThat(Machine.run(ping, "").status()).isZero();
+        behind.execute("UPDATE blindfold.state SET last_id = last_id + 1");
+        try {
+            Machine.await("a refusal", () -> Machine.run(ping, "").status() == 1);
+        } finally {
+            behind.execute("UPDATE blindfold.state SET last_id = last_id - 1");
+        }
+        assertThat(Machine.run(ping, "").status()).isZero();
+    }
+
+    @Test
     void theWrongKeySaysSoAndChangesNothing() throws IOException {
         try (ProxyProcess other = ProxyProcess.blank(behind)) {
             other.run("", "init", "--upstream", behind.uri()).orThrow();
@@ -81,6 +127,13 @@ class MasterKeyLifeTest {
         assertThat(outcome.status()).isEqualTo(1);
         assertThat(keyOf(proxy)).hasContent(key);
         assertThat(proxy.home().resolve("settings.properties")).content().doesNotContain("other");
+    }
+
+    private static void label(ProxyProcess through, String table) {
+        through.database()
+                .execute(
+                        "CREATE TABLE %1$s AS SELECT '%1$s' AS word".formatted(table),
+                        "SECURITY LABEL FOR blindfold ON COLUMN %s.word IS 'store'".formatted(table));
     }
 
     private static Path keyOf(ProxyProcess owner) {

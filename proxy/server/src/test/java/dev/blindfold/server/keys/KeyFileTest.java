@@ -1,5 +1,6 @@
 package dev.blindfold.server.keys;
 
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -44,7 +45,7 @@ class KeyFileTest {
                 file(Map.of("BLINDFOLD_PASSPHRASE_FILE", secret.toString())).open();
         assertThat(key.verify(DATA, key.mac(DATA))).isTrue();
         assertThatThrownBy(() -> file(Map.of("BLINDFOLD_PASSPHRASE", "cafe")).open())
-                .hasMessage("wrong passphrase for the master key");
+                .hasMessageStartingWith("wrong passphrase for the master key");
         assertThatThrownBy(() -> file(Map.of()).open()).hasMessageContaining("set BLINDFOLD_PASSPHRASE");
     }
 
@@ -71,6 +72,7 @@ class KeyFileTest {
         MasterKey running = file(Map.of()).open();
         String original = Machine.textOf(folder.resolve(KeyFile.NAME));
         byte[] before = running.wrap(DATA, DATA);
+        byte[] oldTag = running.mac(DATA);
         List<byte[]> after = new ArrayList<>();
         assertThatThrownBy(() -> file(Map.of()).rotate(null, key -> {
                     after.add(key.wrap(DATA, DATA));
@@ -81,10 +83,79 @@ class KeyFileTest {
         assertThat(running.unwrap(before, DATA)).isEqualTo(DATA);
         assertThat(running.unwrap(after.getFirst(), DATA)).isEqualTo(DATA);
 
-        String retired = file(Map.of()).rotate(null, key -> key.unwrap(before, DATA));
+        String retired =
+                file(Map.of()).rotate(null, key -> key.unwrap(before, DATA)).retired();
         assertThat(running.unwrap(after.getFirst(), DATA)).isEqualTo(DATA);
-        assertThatThrownBy(() -> running.unwrap(before, DATA)).isInstanceOf(WrongKeyException.class);
+        assertThat(running.unwrap(before, DATA))
+                .as("what a session still holds")
+                .isEqualTo(DATA);
+        assertThatThrownBy(() -> running.verify(DATA, oldTag)).isInstanceOf(WrongKeyException.class);
+        assertThatThrownBy(() -> file(Map.of()).open().unwrap(before, DATA)).isInstanceOf(WrongKeyException.class);
         assertThat(folder.resolve(retired)).hasContent(original);
+    }
+
+    @Test
+    void aPreparedKeyWritesOnlyOnceTheCatalogIsUnderIt() {
+        file(Map.of()).create("file");
+        MasterKey running = file(Map.of()).open();
+        String old = running.id();
+        file(Map.of()).prepare(null);
+        assertThat(running.id()).isEqualTo(old);
+        file(Map.of()).rotate(null, key -> {
+            assertThat(running.id()).isEqualTo(old);
+            assertThat(running.verify(DATA, key.mac(DATA))).isTrue();
+            assertThat(running.id()).isEqualTo(key.id()).isNotEqualTo(old);
+        });
+    }
+
+    @Test
+    void movingToAPassphraseLeavesNoBareKeyAndLosesNone() throws IOException {
+        Map<String, String> moving = Map.of("BLINDFOLD_NEW_PASSPHRASE", "new");
+        file(Map.of()).create("file");
+        String first = file(Map.of()).open().id();
+        file(Map.of()).rotate(null, MasterKey::id);
+        String second = file(Map.of()).open().id();
+        Files.copy(folder.resolve(KeyFile.NAME), folder.resolve(".master.key42.draft"));
+        Files.writeString(
+                folder.resolve("master.key.other.retired"), "format = 1\nsource = pkcs12:/gone#k\nkey = AA\n");
+
+        assertThatThrownBy(() -> file(moving).rotate("passphrase", _ -> {
+                    throw new IllegalStateException("crash");
+                }))
+                .hasMessage("crash");
+        assertThat(file(moving).rotate("passphrase", MasterKey::id).left()).containsExactly("master.key.other.retired");
+
+        for (String name : Home.create(folder).names()) {
+            assertThat(folder.resolve(name)).content().doesNotContain("source = file");
+        }
+        for (String id : List.of(first, second)) {
+            Files.copy(folder.resolve("master.key." + id + ".retired"), folder.resolve(KeyFile.NAME), REPLACE_EXISTING);
+            assertThat(file(Map.of("BLINDFOLD_PASSPHRASE", "new")).open().id()).isEqualTo(id);
+        }
+    }
+
+    @Test
+    void aRunningProxyIsHandedTheNewKeyAndNobodyElseIs() throws IOException {
+        Map<String, String> locked = Map.of("BLINDFOLD_NEW_PASSPHRASE", "new");
+        file(Map.of()).create("file");
+        KeyFile served = file(Map.of());
+        MasterKey running = served.open();
+        MasterKey bystander = file(Map.of()).open();
+        String old = running.id();
+        Path killed = Files.writeString(
+                folder.resolve("proxy.00.handover"),
+                "format = 1\nkey = " + "09".repeat(32) + "\nseen = 2020-01-01T00:00:00Z\n");
+        try (KeyKeeper _ = KeyKeeper.start(served)) {
+            file(locked)
+                    .rotate(
+                            "passphrase",
+                            key -> assertThat(running.verify(DATA, key.mac(DATA)))
+                                    .isTrue());
+            assertThat(running.id()).isEqualTo(file(locked).open().id()).isNotEqualTo(old);
+        }
+        assertThat(bystander.id()).isEqualTo(old);
+        assertThat(killed).doesNotExist();
+        assertThat(Home.create(folder).names()).noneMatch(name -> name.endsWith(".handover"));
     }
 
     @Test

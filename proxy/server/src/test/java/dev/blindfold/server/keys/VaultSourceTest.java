@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.testkit.Machine;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Tag;
@@ -45,6 +48,9 @@ class VaultSourceTest {
             file(environment(token)).rotate(null, key -> assertThat(key.id()).isNotEqualTo(id));
             assertThat(folder.resolve("home/" + KeyFile.NAME)).content().contains("key = vault:v2:");
 
+            aProxyRenewsItsTokenAndKeepsUpWithTheTransitKey(id);
+            theEnvironmentSaysWhereVaultHasMoved();
+
             assertThatThrownBy(() -> file(environment("wrong")).open()).hasMessageContaining("status 403");
             assertThatThrownBy(() -> file(Map.of("VAULT_TOKEN", token)).open())
                     .hasMessageContaining("SSLHandshakeException")
@@ -53,6 +59,51 @@ class VaultSourceTest {
             server.destroyForcibly().onExit().join();
         }
         assertThatThrownBy(() -> file(environment(token)).open()).hasMessageContaining("cannot reach Vault");
+    }
+
+    private void aProxyRenewsItsTokenAndKeepsUpWithTheTransitKey(String retiredId) {
+        Machine.run(vault("policy write proxy -"), "path \"transit/+/blindfold\" { capabilities = [\"update\"] }")
+                .orThrow();
+        String own = Machine.run(vault("token create -policy=proxy -period=1h -field=token"), "")
+                .orThrow()
+                .output()
+                .strip();
+        Machine.run(vault("write -f transit/keys/blindfold/rotate"), "").orThrow();
+        KeyFile served = file(environment(own));
+        String id = served.open().id();
+        assertThat(served.isOutdated()).isTrue();
+        try (KeyKeeper _ = KeyKeeper.start(served)) {
+            Machine.await(
+                    "the new version",
+                    () -> Machine.textOf(folder.resolve("home/" + KeyFile.NAME)).contains("vault:v3:"));
+        }
+        assertThat(Machine.run(vault("token lookup " + own), "").orThrow().output())
+                .contains("last_renewal");
+        assertThat(served.renewLogin()).contains(Duration.ofHours(1));
+        assertThat(file(environment(token)).renewLogin()).as("a root token").isEmpty();
+
+        Machine.run(vault("write transit/keys/blindfold/config min_decryption_version=3"), "")
+                .orThrow();
+        assertThat(file(environment(own)).open().id()).isEqualTo(id);
+        assertThat(folder.resolve("home/master.key." + retiredId + ".retired"))
+                .content()
+                .contains("vault:v3:");
+    }
+
+    private void theEnvironmentSaysWhereVaultHasMoved() throws IOException {
+        Path key = folder.resolve("home/" + KeyFile.NAME);
+        String recorded = Files.readString(key);
+        String id = file(environment(token)).open().id();
+        try (Stub former = Stub.plain(_ -> new Stub.Reply(404, Map.of()))) {
+            Files.writeString(key, recorded.replace("https://127.0.0.1:" + port, former.url()));
+            Map<String, String> moved = new HashMap<>(environment(token));
+            moved.put("VAULT_ADDR", "https://127.0.0.1:" + port);
+            assertThat(file(moved).open().id()).isEqualTo(id);
+            assertThatThrownBy(() -> file(moved).prepare("vault:" + former.url() + "/transit/blindfold"))
+                    .as("a source that is asked for is used as it is written")
+                    .hasMessageContaining("status 404");
+        }
+        Files.writeString(key, recorded);
     }
 
     private Map<String, String> environment(String withToken) {
