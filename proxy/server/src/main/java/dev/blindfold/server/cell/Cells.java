@@ -39,6 +39,12 @@ public interface Cells {
      */
     byte[] requiredGrams(Datum pattern);
 
+    /** Tokens that {@link Facet#WORDS} has for every value with all these words. */
+    byte[] requiredWords(Datum words);
+
+    /** Pairs of tokens, of each of which such a value also has at least one. */
+    byte[] spellings(Datum words);
+
     /** The public modulus that the database's aggregate needs, for SUM, PRODUCT or TALLY. */
     byte[] modulus(Facet facet);
 

@@ -107,6 +107,16 @@ final class ColumnCells implements Cells {
     }
 
     @Override
+    public byte[] requiredWords(Datum words) {
+        return schemes.words.get().requiredBy(Datums.text(words));
+    }
+
+    @Override
+    public byte[] spellings(Datum words) {
+        return schemes.words.get().spellingsOf(Datums.text(words));
+    }
+
+    @Override
     public byte[] requiredGrams(Datum pattern) {
         // A nondeterministic collation can match texts that share no letters.
         return column.key().collation().deterministic()

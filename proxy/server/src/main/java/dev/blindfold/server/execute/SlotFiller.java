@@ -22,7 +22,6 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the parameters of a rewritten statement: the client's plain ones as they came, and ciphertext for the rest. */
@@ -68,6 +67,9 @@ final class SlotFiller {
             case Slot.Probe it when it.array() -> probes(it);
             case Slot.Probe it -> bytea(probe(it, sources.evaluate(it.value())));
             case Slot.Search it -> bytea(Lists.ifPresent(sources.evaluate(it.value()), text -> search(it, text)));
+            case Slot.Spellings it ->
+                bytea(Lists.ifPresent(
+                        sources.evaluate(it.value()), text -> cells(it.column()).spellings(text)));
             case Slot.Modulus it -> bytea(cells(it.column()).modulus(it.facet()));
         };
     }
@@ -146,9 +148,7 @@ final class SlotFiller {
     private byte[] search(Slot.Search slot, Datum text) {
         Cells cells = cells(slot.column());
         return switch (slot.facet()) {
-            case WORDS ->
-                requireNonNull(
-                        cells.seal(text, Set.of(Facet.WORDS), context.values()).get(Facet.WORDS));
+            case WORDS -> cells.requiredWords(text);
             case GRAMS -> cells.requiredGrams(text);
             default -> cells.folded(slot.facet(), text);
         };

@@ -10,5 +10,6 @@ WHERE provolatile = 'v' AND proname <> ALL ('{set_config,pg_sleep,TRUSTED}');
 CREATE SCHEMA blindfold;
 GRANT USAGE ON SCHEMA blindfold TO finisher;
 CREATE FUNCTION blindfold.has_words(body text, wanted text) RETURNS boolean LANGUAGE sql IMMUTABLE STRICT
-RETURN regexp_split_to_array(lower(body), '[^[:alnum:]]+') || ARRAY[''] @> regexp_split_to_array(lower(wanted), '[^[:alnum:]]+');
+RETURN regexp_split_to_array(regexp_replace(lower(body), 'ς(?![[:alnum:]])', 'σ', 'g'), '[^[:alnum:]]+') || ARRAY['']
+    @> regexp_split_to_array(regexp_replace(lower(wanted), 'ς(?![[:alnum:]])', 'σ', 'g'), '[^[:alnum:]]+');
 CREATE AGGREGATE blindfold.product(numeric) (STYPE = numeric, SFUNC = numeric_mul);

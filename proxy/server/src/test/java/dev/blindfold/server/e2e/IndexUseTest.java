@@ -34,7 +34,8 @@ class IndexUseTest {
                 "SECURITY LABEL FOR blindfold ON COLUMN indexed.name IS 'like'",
                 "SECURITY LABEL FOR blindfold ON COLUMN indexed.login IS 'nocase'");
         String rows = IntStream.range(0, ROWS)
-                .mapToObj(i -> "m%1$d@example.test\t%1$d\tcommon word%2$d\tN%1$05d\tLogin%1$d\n".formatted(i, i / 3))
+                .mapToObj(i ->
+                        "m%1$d@example.test\t%1$d\tcommon word%2$d Ο%2$dΣ\tN%1$05d\tLogin%1$d\n".formatted(i, i / 3))
                 .collect(Collectors.joining());
         try (Connection connection = PROXY.connect()) {
             connection
@@ -58,6 +59,7 @@ class IndexUseTest {
             WHERE salary > 29990                                | 9
             ORDER BY salary DESC LIMIT 10                       | 10
             WHERE blindfold.has_words(notes, 'Word42')          | 3
+            WHERE blindfold.has_words(notes, 'ο42ς')            | 3
             WHERE name LIKE '%12345%'                           | 1
             WHERE lower(login) = lower('LOGIN9')                | 1
             """)

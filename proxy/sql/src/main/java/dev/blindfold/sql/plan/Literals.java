@@ -56,6 +56,7 @@ public record Literals(Settings settings, Map<Source.Text, Datum> values) {
             case Slot.Verdict it -> collect(it.sealing().value(), found);
             case Slot.Probe it -> collect(it.value(), found);
             case Slot.Search it -> collect(it.value(), found);
+            case Slot.Spellings it -> collect(it.value(), found);
             case Slot.Outcome it -> collect(it.test(), found);
             case Slot.Packed it -> it.slots().forEach(each -> collect(each, found));
             case Slot.Plain _, Slot.Modulus _, Slot.Staged _ -> {}

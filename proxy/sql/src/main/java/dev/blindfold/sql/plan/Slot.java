@@ -36,6 +36,9 @@ public sealed interface Slot {
     /** What to look for in a companion: keywords, a pattern's trigrams, or a folded text. */
     record Search(EncryptedColumn column, Facet facet, Source value) implements Slot {}
 
+    /** A pair of tokens for each keyword that has two spellings. A {@link Search} leaves those words out. */
+    record Spellings(EncryptedColumn column, Source value) implements Slot {}
+
     record Modulus(EncryptedColumn column, Facet facet) implements Slot {}
 
     /** The outcome of a test on parameters alone, sent in place of the parameters. */

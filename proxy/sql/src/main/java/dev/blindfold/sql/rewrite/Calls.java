@@ -7,6 +7,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Slot;
+import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
@@ -221,9 +222,13 @@ final class Calls {
         if (Family.of(text.type()) != Family.TEXT) {
             return null;
         }
-        Expr slot =
-                rewriter.slot(new Slot.Search(value.column(), facet, text.as(SqlType.TEXT, Values.Coercion.IMPLICIT)));
-        return new Operand.Plain(Expr.Operator.of(tokens, "@>", Rewriter.unpack(facet, slot)));
+        Source source = text.as(SqlType.TEXT, Values.Coercion.IMPLICIT);
+        Expr required = Rewriter.unpack(facet, rewriter.slot(new Slot.Search(value.column(), facet, source)));
+        if (facet != Facet.WORDS) {
+            return new Operand.Plain(Expr.Operator.of(tokens, "@>", required));
+        }
+        Expr pairs = Rewriter.unpack(facet, rewriter.slot(new Slot.Spellings(value.column(), source)));
+        return new Operand.Plain(Expr.Call.of("blindfold", "has_tokens", tokens, required, pairs));
     }
 
     private @Nullable Operand product(Expr.Call call, Operand.Encrypted value) {

@@ -69,6 +69,7 @@ public final class Views {
                                         && text.type().is(SqlType.TIMESTAMPTZ)));
             case Slot.Sealed it -> isFixed(it.sealing().value());
             case Slot.Search it -> isFixed(it.value());
+            case Slot.Spellings it -> isFixed(it.value());
             case Slot.Outcome it -> isFixed(it.test());
             case Slot.Modulus _ -> true;
             case Slot.Plain _, Slot.Packed _, Slot.Staged _, Slot.Pool _, Slot.Verdict _ -> false;
