@@ -85,6 +85,9 @@ public interface CatalogEditor {
     /** Records that an encrypted column has just been dropped from a table, for whichever takes its name. */
     void vacate(Relation table, String column, Label label);
 
+    /** For a column of large objects, which has a label and no placement to end its vacancy with. */
+    void endVacancy(Relation table, String column);
+
     /** The vacancies that a plain column has filled, in the tables that this transaction has altered. */
     List<Vacancy> filledVacancies();
 

@@ -193,6 +193,15 @@ final class SessionEditor implements CatalogEditor {
     }
 
     @Override
+    public void endVacancy(Relation table, String column) {
+        reconcile();
+        if (recorded.vacancies().getOrDefault(table.name(), Map.of()).containsKey(column)) {
+            change(contents -> contents.endVacancy(table.name(), column));
+            reconcile();
+        }
+    }
+
+    @Override
     public List<Vacancy> filledVacancies() {
         List<Vacancy> open = new ArrayList<>(session.temporaries().vacancies());
         before.tables()

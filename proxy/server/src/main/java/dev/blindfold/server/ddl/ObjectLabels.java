@@ -12,6 +12,11 @@ import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.value.Collation;
 import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.sql.parse.Node;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -24,6 +29,7 @@ import java.util.function.IntConsumer;
 final class ObjectLabels {
     private static final String MARK =
             "SELECT label, mark FROM blindfold.object_labels() WHERE objoid = $1 AND attname = $2";
+    private static final Set<String> REPLACING = Set.of("AT_DropColumn", "AT_AlterColumnType");
 
     private final SchemaWork work;
     private final ObjectKeys keys;
@@ -49,8 +55,43 @@ final class ObjectLabels {
         String mark = new Name(table.schema(), "bf$objects$" + UUID.randomUUID()).sql();
         work.execute("CREATE STATISTICS %s ON (%s IS NULL) FROM %s".formatted(mark, column.quoted(), table.sql()));
         work.execute("COMMENT ON STATISTICS " + mark + " IS " + SqlText.literal(LabelParser.print(label)));
+        work.editor().endVacancy(column.table(), column.name());
         keys.current();
         change(named(column, "m.oid", "true"), new LargeObjects(work.context())::encrypt);
+    }
+
+    /**
+     * Runs an ALTER TABLE. No mark outlasts a drop or another type, so the label passes to the column that has the name
+     * afterwards, or waits for one.
+     */
+    String keepThrough(Node alter, Supplier<String> run) {
+        Relation table = work.find(alter.child("relation")).orElse(null);
+        if (table == null) {
+            return run.get();
+        }
+        Map<TableColumn, Label> labels = new LinkedHashMap<>();
+        alter.children("cmds").stream()
+                .filter(command -> REPLACING.contains(command.text("subtype")))
+                .flatMap(command -> table.column(command.text("name")).stream())
+                .filter(ObjectLabels::namesObjects)
+                .map(column -> new TableColumn(table, column))
+                .forEach(column -> labelOf(column).ifPresent(label -> labels.put(column, label)));
+        if (labels.isEmpty()) {
+            return run.get();
+        }
+        work.seize(table.oid());
+        labels.keySet().forEach(this::dropMark);
+        String tag = run.get();
+        work.changed();
+        labels.forEach((former, label) -> {
+            Relation altered = work.relation(table.oid());
+            if (altered.column(former.name()).isPresent()) {
+                new Labelling(work).label(TableColumn.of(altered, former.name()), label);
+            } else {
+                work.editor().vacate(altered, former.name(), label);
+            }
+        });
+        return tag;
     }
 
     /** Hibernate keeps the number of a {@code @Lob} string's object in a column of text. */

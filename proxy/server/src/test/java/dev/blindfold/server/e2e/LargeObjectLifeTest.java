@@ -8,6 +8,7 @@ import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.Stack;
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Large objects from before a database's first label until after its last. */
@@ -56,6 +57,29 @@ class LargeObjectLifeTest {
             proxied.execute("SELECT lo_put(scan, 8, '!') FROM visit");
             assertThat(stack.behind().value(CONTENTS)).isEqualTo("new scan!" + "old remark".repeat(900));
             assertThat(schemaOf(proxied)).isEqualTo(schema);
+        }
+    }
+
+    @Test
+    void aLabelFollowsAColumnToAndFromLargeObjects() throws SQLException {
+        try (Stack stack = Stack.start()) {
+            Database proxied = stack.proxied();
+            proxied.execute("CREATE TABLE visit (scan oid)", "SECURITY LABEL FOR blindfold ON COLUMN visit.scan IS 'store'");
+            String toObjects = "ALTER TABLE visit DROP scan; ALTER TABLE visit ADD scan oid";
+            for (String migration : List.of(
+                    "ALTER TABLE visit ALTER scan TYPE text",
+                    "ALTER TABLE visit DROP scan, ADD scan bytea",
+                    "ALTER TABLE visit DROP scan; ALTER TABLE visit ADD scan bytea")) {
+                proxied.execute(migration.split("; ", -1));
+                proxied.execute("INSERT INTO visit VALUES ('a fracture')");
+                assertThat(stack.tap().drain().contains("a fracture")).as(migration).isFalse();
+
+                proxied.execute(toObjects.split("; ", -1));
+                proxied.execute("TRUNCATE visit", "INSERT INTO visit VALUES (lo_from_bytea(0, 'a sprain'))");
+                assertThat(proxied.value(READ)).isEqualTo("a sprain");
+                assertThat(proxied.value("SELECT objname FROM pg_seclabels")).isEqualTo("visit.scan");
+            }
+            assertThat(stack.proxy().run("", "catalog", "status").status()).isZero();
         }
     }
 
