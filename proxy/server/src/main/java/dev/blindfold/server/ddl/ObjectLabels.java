@@ -9,18 +9,18 @@ import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.value.Collation;
 import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.parse.Node;
 import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Set;
-import java.util.function.Supplier;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.IntConsumer;
+import java.util.function.Supplier;
 
 /**
  * What labels do to large objects. A column of type oid only names its values, so its label encrypts the objects and

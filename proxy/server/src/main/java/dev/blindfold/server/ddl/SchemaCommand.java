@@ -114,7 +114,8 @@ public final class SchemaCommand {
         }
         Mentions mentions = Mentions.in(work, node);
         return switch (node.type()) {
-            case "AlterTableStmt" -> new ObjectLabels(work).keepThrough(node, new AlterTable(work, statement, mentions)::run);
+            case "AlterTableStmt" ->
+                new ObjectLabels(work).keepThrough(node, new AlterTable(work, statement, mentions)::run);
             case "CreateStmt" -> new CreateTable(work, statement).run();
             case "CreateForeignTableStmt" ->
                 node.child("base").has("partbound") && !mentions.encrypted().isEmpty()

@@ -64,7 +64,8 @@ class LargeObjectLifeTest {
     void aLabelFollowsAColumnToAndFromLargeObjects() throws SQLException {
         try (Stack stack = Stack.start()) {
             Database proxied = stack.proxied();
-            proxied.execute("CREATE TABLE visit (scan oid)", "SECURITY LABEL FOR blindfold ON COLUMN visit.scan IS 'store'");
+            proxied.execute(
+                    "CREATE TABLE visit (scan oid)", "SECURITY LABEL FOR blindfold ON COLUMN visit.scan IS 'store'");
             String toObjects = "ALTER TABLE visit DROP scan; ALTER TABLE visit ADD scan oid";
             for (String migration : List.of(
                     "ALTER TABLE visit ALTER scan TYPE text",
@@ -72,7 +73,9 @@ class LargeObjectLifeTest {
                     "ALTER TABLE visit DROP scan; ALTER TABLE visit ADD scan bytea")) {
                 proxied.execute(migration.split("; ", -1));
                 proxied.execute("INSERT INTO visit VALUES ('a fracture')");
-                assertThat(stack.tap().drain().contains("a fracture")).as(migration).isFalse();
+                assertThat(stack.tap().drain().contains("a fracture"))
+                        .as(migration)
+                        .isFalse();
 
                 proxied.execute(toObjects.split("; ", -1));
                 proxied.execute("TRUNCATE visit", "INSERT INTO visit VALUES (lo_from_bytea(0, 'a sprain'))");
