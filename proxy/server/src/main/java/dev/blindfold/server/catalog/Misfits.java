@@ -71,7 +71,7 @@ final class Misfits {
         return contents.vacancies().getOrDefault(table.name(), Map.of()).keySet().stream()
                 .filter(column -> table.column(column).isPresent())
                 .findFirst()
-                .map(column -> "its column " + column + " was dropped while encrypted, and is back plain;"
+                .map(column -> "its column " + column + " was dropped or renamed while encrypted, and is back plain;"
                         + " label it, or run `blindfold catalog accept` to leave it plain");
     }
 }

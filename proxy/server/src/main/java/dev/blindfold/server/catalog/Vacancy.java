@@ -5,7 +5,7 @@ import dev.blindfold.sql.catalog.Label;
 import java.util.List;
 
 /**
- * The name of an encrypted column that was dropped from a table, with the label that it had.
+ * The name of an encrypted column that was dropped from a table or renamed, with the label that it had.
  *
  * @param table by OID
  */

@@ -29,7 +29,7 @@ final class Renames {
     static String run(SchemaWork work, ParsedStatement statement) {
         Node node = statement.node();
         if (node.has("relation") && node.has("subname")) {
-            if (Set.of("OBJECT_ATTRIBUTE", "OBJECT_COLUMN").contains(node.text("renameType"))) {
+            if (renamesColumn(node)) {
                 work.find(node.child("relation"))
                         .ifPresent(owner -> RenamedNames.refuseField(work, owner.oid(), node.text("subname")));
             }
@@ -73,11 +73,20 @@ final class Renames {
                 .filter(column -> !node.has("subname") || column.name().equals(node.text("subname")))
                 .forEach(column -> work.requireAccess(column.entry()));
         String tag = keepingViews(work, statement, relation.oid(), "");
+        if (renamesColumn(node) && relation.isTable()) {
+            TableColumn.encryptedIn(relation).stream()
+                    .filter(column -> column.name().equals(node.text("subname")))
+                    .forEach(column -> work.editor().vacate(relation, column.name(), column.entry().label()));
+        }
         // A trigger that named no encrypted column may do so now.
         if (relation.isEncrypted() && relation.hazard() == null) {
             Audit.settle(work, relation.oid());
         }
         return tag;
+    }
+
+    private static boolean renamesColumn(Node node) {
+        return Set.of("OBJECT_ATTRIBUTE", "OBJECT_COLUMN").contains(node.text("renameType"));
     }
 
     private static String keepingViews(SchemaWork work, ParsedStatement statement, int table, String schema) {

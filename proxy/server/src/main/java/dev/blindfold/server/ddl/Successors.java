@@ -7,7 +7,7 @@ import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.value.Collation;
 
-/** Labels a column that takes the name of a dropped encrypted one, as when a migration changes a type that way. */
+/** Labels a column that takes the name of a dropped or renamed encrypted one, as when a migration changes a type that way. */
 final class Successors {
     private Successors() {}
 
@@ -23,7 +23,7 @@ final class Successors {
             } catch (SqlException e) {
                 throw e.with(
                                 SqlException.MESSAGE,
-                                "column " + column + " was encrypted before it was dropped, and has to be again: "
+                                "column " + column + " takes the name of an encrypted one, and has to be encrypted too: "
                                         + e.text())
                         .with(
                                 SqlException.HINT,
@@ -34,7 +34,7 @@ final class Successors {
                             "NOTICE",
                             new SqlException(
                                     "00000",
-                                    "column %s was encrypted before it was dropped, so it gets the label '%s'"
+                                    "column %s takes the name of an encrypted one, so it gets the label '%s'"
                                             .formatted(column, LabelParser.print(label))));
         }
     }

@@ -59,6 +59,24 @@ class DirectChangesTest {
     }
 
     @Test
+    void aColumnThatIsRenamedLeavesItsLabelToTheNextOfItsName() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE t (id int, a text)
+                label t.a equality
+                INSERT INTO t VALUES (1, 'Hush')
+                ALTER TABLE t RENAME a TO b
+                ALTER TABLE t RENAME b TO a
+                ALTER TABLE t RENAME a TO a_old
+                ALTER TABLE t ADD a varchar(80)
+                UPDATE t SET a = a_old
+                ALTER TABLE t DROP a_old
+                INSERT INTO t VALUES (2, 'Hush')
+                SELECT id FROM t WHERE a = 'Hush' ORDER BY id
+                behind SELECT p.column_name, c.label FROM blindfold.placements p JOIN blindfold.columns c ON c.id = column_id WHERE schema_name = '@schema' => a,equality
+                """);
+    }
+
+    @Test
     void aColumnThatIsDroppedAndAddedAgainKeepsItsLabel() throws SQLException {
         SchemaScript.check("""
                 CREATE TABLE t (id int, a text, b text, c text)
