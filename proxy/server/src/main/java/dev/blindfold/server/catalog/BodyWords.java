@@ -90,6 +90,14 @@ final class BodyWords {
                         !at(i).is("return") || (at(i + 1).is("new") && at(i + 2).is(";")));
     }
 
+    /** For a BEFORE trigger. One that also serves DELETE is taken to return OLD only there. */
+    boolean mayDropRow(boolean servesDelete) {
+        return IntStream.range(0, words.size())
+                .filter(i -> at(i).is("return"))
+                .mapToObj(i -> at(i + 1))
+                .anyMatch(it -> !it.is("new") && !it.is("coalesce") && !(servesDelete && it.is("old")));
+    }
+
     /** As in {@code RETURN NEW;} and {@code RETURN coalesce(NEW, OLD);}. */
     private boolean isReturned(int index) {
         int start = index;

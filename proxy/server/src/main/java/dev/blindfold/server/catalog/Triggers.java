@@ -1,5 +1,6 @@
 package dev.blindfold.server.catalog;
 
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.server.backend.SqlChannel;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.tree.Lists;
@@ -13,6 +14,7 @@ public record Triggers(List<Trigger> all) {
     private static final int EACH_ROW = 1;
     private static final int BEFORE = 2;
     private static final int ON_INSERT = 4;
+    private static final int ON_DELETE = 8;
     private static final int ON_UPDATE = 16;
 
     /** An index with an expression or a predicate counts as having every column. */
@@ -28,6 +30,14 @@ public record Triggers(List<Trigger> all) {
             WHERE tgrelid OPERATOR(pg_catalog.=) ANY (
               SELECT $1 UNION SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree($1))
             ORDER BY tgrelid, tgname""";
+
+    private static final String OF_COLUMN = """
+            SELECT tgname, tgtype, prosrc FROM pg_catalog.pg_trigger
+            JOIN pg_catalog.pg_proc p ON p.oid OPERATOR(pg_catalog.=) tgfoid
+            WHERE NOT tgisinternal AND tgenabled OPERATOR(pg_catalog.<>) 'D' AND EXISTS (
+              SELECT FROM pg_catalog.pg_attribute
+              WHERE attrelid OPERATOR(pg_catalog.=) tgrelid AND atttypid OPERATOR(pg_catalog.=) pg_catalog.to_regtype($1))
+            ORDER BY tgname""";
 
     /**
      * A trigger.
@@ -58,6 +68,20 @@ public record Triggers(List<Trigger> all) {
             return Optional.of("trigger " + name + " may change or drop the proposed row")
                     .filter(_ -> (type & ON_INSERT) != 0 && !keepsRow);
         }
+    }
+
+    /** A trigger that may drop a row with this column, which PostgreSQL would then not have checked. */
+    public static Optional<String> dropping(SqlChannel database, EncryptedColumn column) {
+        return database.query(OF_COLUMN, "blindfold." + column.domain()).stream()
+                .filter(row -> {
+                    int type = row.integer(1);
+                    return (type & EACH_ROW) != 0
+                            && (type & BEFORE) != 0
+                            && (type & (ON_INSERT | ON_UPDATE)) != 0
+                            && new BodyWords(row.text(2)).mayDropRow((type & ON_DELETE) != 0);
+                })
+                .map(row -> row.text(0))
+                .findFirst();
     }
 
     static Triggers read(SqlChannel database, int table) {

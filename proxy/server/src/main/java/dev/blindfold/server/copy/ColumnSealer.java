@@ -2,6 +2,8 @@ package dev.blindfold.server.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.server.catalog.Triggers;
+import java.util.Optional;
 import dev.blindfold.server.execute.CellWriter;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.catalog.CellFormat;
@@ -33,7 +35,9 @@ final class ColumnSealer {
         this.column = column;
         this.facets = column.facets();
         this.binary = binary;
-        this.checker = new CellWriter(context, column);
+        // The connection is busy by the time that a check fails.
+        Optional<String> dropping = column.checks().isEmpty() ? Optional.empty() : Triggers.dropping(context.database(), column);
+        this.checker = new CellWriter(context, column, () -> dropping);
         this.writer = checker.sealer();
     }
 

@@ -1,5 +1,7 @@
 package dev.blindfold.server.execute;
 
+import dev.blindfold.server.catalog.Triggers;
+import java.util.function.Supplier;
 import dev.blindfold.server.backend.Request;
 import dev.blindfold.server.backend.Row;
 import dev.blindfold.server.cell.Cells;
@@ -36,14 +38,26 @@ public final class CellWriter {
     private final Context context;
     private final EncryptedColumn column;
     private final List<Optional<String>> pinnedChecks;
+    private final Supplier<Optional<String>> dropping;
     private @Nullable EnumLabels labels;
     private @Nullable DatabaseTime time;
 
+    /** For values that are stored already, and so meet no trigger. */
     public CellWriter(Context context, EncryptedColumn column) {
+        this(context, column, Optional::empty);
+    }
+
+    /** The supplier names a {@linkplain Triggers#dropping trigger that may drop the row}, and is asked if a check fails. */
+    public CellWriter(Context context, EncryptedColumn column, Supplier<Optional<String>> dropping) {
+        this.dropping = dropping;
         this.context = context;
         this.column = column;
         pinnedChecks =
                 column.checks().stream().map(check -> Clock.pinned(check.sql())).toList();
+    }
+
+    static CellWriter forRows(Context context, EncryptedColumn column) {
+        return new CellWriter(context, column, () -> Triggers.dropping(context.database(), column));
     }
 
     /** The facets of a value of the column's type; none for NULL. This may use the database. */
@@ -142,6 +156,13 @@ public final class CellWriter {
             if (!failed.isNull(i) && failed.flag(i)) {
                 String table = column.table();
                 String name = column.checks().get(i).name();
+                Optional<String> trigger = dropping.get();
+                if (trigger.isPresent()) {
+                    throw SqlException.refusal(
+                            "a value fails check " + name + " of encrypted column " + column.name()
+                                    + ", which cannot wait to see whether trigger " + trigger.get() + " drops the row",
+                            "Write a value that passes the check.");
+                }
                 throw new SqlException(
                                 SqlState.CHECK_VIOLATION,
                                 "new row for relation \"" + table + "\" violates check constraint \"" + name + "\"")

@@ -86,7 +86,7 @@ final class SlotFiller {
                     : new SealedConstant(
                             List.of(cells(sealing.column()).seal(value, sealing.facets(), context.values())), null);
         }
-        CellWriter writer = new CellWriter(context, sealing.column());
+        CellWriter writer = CellWriter.forRows(context, sealing.column());
         try {
             writer.check(Collections.singletonList(value));
         } catch (SqlException e) {

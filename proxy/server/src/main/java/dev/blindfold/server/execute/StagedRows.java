@@ -91,7 +91,7 @@ final class StagedRows {
                     bytes -> context.values()
                             .cast(new Datum(column.type(), bytes), target.type(), Values.Coercion.ASSIGNMENT)));
         }
-        CellWriter writer = new CellWriter(context, target);
+        CellWriter writer = CellWriter.forRows(context, target);
         List<Map<Facet, byte[]>> all = new ArrayList<>();
         for (int from = 0; from < values.size(); from += SLICE) {
             interruption.check();

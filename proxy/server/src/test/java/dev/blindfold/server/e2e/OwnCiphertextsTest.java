@@ -68,6 +68,9 @@ class OwnCiphertextsTest {
                 "UPDATE open_vouchers SET memo = COALESCE(memo, 'Zebu7 b') WHERE random() >= 0",
                 "WITH u AS (UPDATE vouchers SET memo = 'Zebu7 b' RETURNING id) SELECT count(*) FROM u",
                 "WITH u AS (UPDATE vouchers SET memo = 'Zebu7 b' RETURNING id) SELECT v.memo FROM u JOIN vouchers v USING (id)",
+                "UPDATE vouchers SET memo = l.m, spare = l.m FROM (VALUES (1, 'Zebu7'), (3, 'Zebu7')) l (i, m) WHERE id = l.i",
+                "INSERT INTO vouchers (id, memo, spare) SELECT 11, m, m FROM (VALUES ('Zebu7 b')) l (m)",
+                "MERGE INTO vouchers USING (VALUES (1, 'Zebu7'), (9, 'Zebu7')) l (n, m) ON id = n WHEN MATCHED THEN UPDATE SET memo = m, spare = m WHEN NOT MATCHED THEN INSERT (id, memo, spare) VALUES (n, m, m)",
                 "INSERT INTO vouchers (id) VALUES (11), (12)",
                 "INSERT INTO vouchers (id) SELECT generate_series(11, 14)",
                 "INSERT INTO vouchers (id, memo) VALUES (generate_series(11, 14), 'Zebu7 b')",
@@ -159,6 +162,27 @@ class OwnCiphertextsTest {
         } finally {
             twins.throughProxy("RESET blindfold.finish");
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "u AS (UPDATE vouchers SET memo = 'Zebu7 b' WHERE id IN (SELECT id FROM due) RETURNING id)",
+                "l AS (SELECT id FROM vouchers WHERE id IN (SELECT id FROM due) LIMIT 500 FOR UPDATE SKIP LOCKED), u AS (UPDATE vouchers v SET memo = 'Zebu7 b' FROM l WHERE l.id = v.id RETURNING v.id)",
+                "u AS (INSERT INTO vouchers (id) SELECT id + 100 FROM due RETURNING id)"
+            })
+    void aBatchThatAnotherWithQueryPicksIsCounted(String rest) throws SQLException {
+        twins.same("INSERT INTO vouchers (id, batch) SELECT n, 7 FROM generate_series(10, 99) n");
+        twins.same("WITH due AS (SELECT id FROM vouchers WHERE batch = 7), " + rest + " SELECT count(*) FROM u");
+        assertRightAndDistinct();
+    }
+
+    @Test
+    void rowsMayComeFromJsonWithAnEnum() throws SQLException {
+        twins.same("""
+                INSERT INTO vouchers (id, tint) SELECT * FROM
+                json_to_recordset('[{"i": 11, "t": "red"}, {"i": 12, "t": "blue"}]') AS r (i int, t tint)""");
+        assertRightAndDistinct();
     }
 
     @Test

@@ -68,7 +68,7 @@ final class SelectSplitter {
                 || !query.limit().equals(Query.Limit.NONE)
                 || outputs.stream().noneMatch(output -> Trees.contains(output, effects::drawsInSequence))
                 || (sole != null && rowForRow && pushLimit(sole));
-        lock(fetches, grouped, limitedThere);
+        lock(fetches, placement, grouped, limitedThere);
 
         boolean once = rowForRow
                 && limitedThere
@@ -138,7 +138,7 @@ final class SelectSplitter {
                         splitter::canRun);
     }
 
-    private void lock(List<Fetch> fetches, boolean grouped, boolean limitedThere) {
+    private void lock(List<Fetch> fetches, Placement placement, boolean grouped, boolean limitedThere) {
         for (Query.Lock lock : query.locks()) {
             if (grouped
                     || select.distinctOn() != null
@@ -150,12 +150,16 @@ final class SelectSplitter {
                     .toList()) {
                 boolean lockable = leaf instanceof From.Derived || (leaf instanceof From.Table table && !table.isCte());
                 if (lock.aliases().isEmpty() ? lockable : lock.aliases().contains(leaf.name())) {
-                    fetches.stream()
+                    Fetch locked = fetches.stream()
                             .filter(fetch -> fetch.aliases().contains(leaf.name()))
                             .findFirst()
                             .orElseThrow(() -> splitter.refusal(
-                                    "A subquery that is finished outside the database cannot be locked."))
-                            .lock(new Query.Lock(lock.strength(), List.of(leaf.name()), lock.waiting()));
+                                    "A subquery that is finished outside the database cannot be locked."));
+                    // PostgreSQL tests a concurrently changed row again with the partners of its earlier version.
+                    if (!placement.from().contains(locked.table())) {
+                        throw splitter.refusal("An outer join that is finished outside the database cannot be locked.");
+                    }
+                    locked.lock(new Query.Lock(lock.strength(), List.of(leaf.name()), lock.waiting()));
                 }
             }
         }

@@ -109,7 +109,7 @@ public final class Effects {
         };
     }
 
-    private boolean needsDatabase(TypeName name) {
+    public boolean needsDatabase(TypeName name) {
         return name.names().getLast().startsWith("reg") || !BuiltinTypes.isBuiltin(type(name));
     }
 

@@ -2,6 +2,9 @@ package dev.blindfold.sql.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.sql.tree.With;
+import dev.blindfold.sql.tree.TreeMapper;
+import java.util.IdentityHashMap;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
@@ -35,6 +38,10 @@ final class Spread {
     private final RowBounds bounds;
     private final Write write;
     private final boolean listsRows;
+
+    /** The column that takes each listed value, which is sealed only once. */
+    private final IdentityHashMap<Expr, String> takers = new IdentityHashMap<>();
+
     private long mostRows = -1;
     private @Nullable EncryptedColumn repeated;
 
@@ -128,7 +135,8 @@ final class Spread {
         return !listed.isEmpty()
                 && listed.stream().allMatch(analysis.effects()::isConstant)
                 && analysis.inventory().writes().size() == 1
-                && (mostRows() == 1 || (isOneForOne() && isList(others().getFirst())));
+                && (mostRows() == 1 || (isOneForOne() && isList(others().getFirst())))
+                && takers.computeIfAbsent(listed.getFirst(), _ -> column).equals(column);
     }
 
     private static boolean isList(From item) {
@@ -200,12 +208,11 @@ final class Spread {
     private Copies estimate(EncryptedColumn target) {
         Expr count = new Expr.Call(
                 List.of("pg_catalog", "count"), List.of(), Expr.Call.Style.STAR, List.of(), null, null, Position.NONE);
-        Query query = Query.of(reached().withTargets(List.of(new Target(count, "rows"))))
-                .withWith(write.with());
+        Query query = unlocked(withOuterCtes(Query.of(reached().withTargets(List.of(new Target(count, "rows"))))
+                .withWith(write.with())));
         Trees.Inventory parts = Trees.inventory(query);
         boolean harmless = parts.writes().isEmpty()
                 && !analysis.effects().isVolatile(parts)
-                && parts.queries().stream().allMatch(it -> it.locks().isEmpty())
                 && parts.leaves().stream()
                         .allMatch(leaf -> !(leaf instanceof From.Table it && it.isCte())
                                 || parts.ctes().stream()
@@ -220,6 +227,34 @@ final class Spread {
         Expr rows = Expr.Subquery.of(Expr.Subquery.Use.SCALAR, query);
         return new Copies.Counted(
                 analysis.constants().compile(rows, SqlType.BIGINT, target).source());
+    }
+
+    /** A write inside WITH may read the queries beside it. */
+    private Query withOuterCtes(Query query) {
+        With outer = switch (analysis.bound().statement()) {
+            case Query it -> it.with();
+            case Write it -> it.with();
+        };
+        for (With.Cte cte : outer.ctes().reversed()) {
+            Trees.Inventory parts = Trees.inventory(query);
+            if (parts.ctes().stream().noneMatch(it -> it.name().equals(cte.name()))
+                    && parts.leaves().stream()
+                            .anyMatch(leaf -> leaf instanceof From.Table it && it.isCte() && it.relation().name().equals(cte.name()))) {
+                query = query.withWith(new With(outer.recursive(), List.of(cte)).and(query.with()));
+            }
+        }
+        return query;
+    }
+
+    /** Locks change which rows are found, but hardly how many. */
+    private static Query unlocked(Query query) {
+        return new TreeMapper() {
+            @Override
+            public Query query(Query part) {
+                Query it = super.query(part);
+                return new Query(it.with(), it.body(), it.order(), it.limit(), List.of());
+            }
+        }.query(query);
     }
 
     /** A row for each that the write may compute. */
