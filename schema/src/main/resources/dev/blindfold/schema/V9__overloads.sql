@@ -80,6 +80,7 @@ END $$;
 --   configuration   a text search configuration
 --   override        one that has a built-in one's name, or a built-in one with a user's dictionary
 --   cast            a function that casts one built-in type to another; it has no name here unless it takes one argument
+--   seeder          a routine that calls setseed, and that a trigger, a view or another routine may call
 CREATE FUNCTION blindfold.additions(schemas name[])
 RETURNS TABLE (what text, schema_name name, object_name name, source oid, target oid)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
@@ -106,5 +107,14 @@ BEGIN
     UNION ALL
     SELECT 'cast', n.nspname, CASE WHEN p.pronargs = 1 THEN p.proname END, c.castsource, c.casttarget
     FROM pg_cast c JOIN pg_proc p ON p.oid = c.castfunc JOIN pg_namespace n ON n.oid = p.pronamespace
-    WHERE c.oid >= 16384 AND c.castsource < 16384 AND c.casttarget < 16384;
+    WHERE c.oid >= 16384 AND c.castsource < 16384 AND c.casttarget < 16384
+    UNION ALL
+    SELECT 'seeder', NULL, p.proname, 0, 0
+    FROM pg_proc p
+    WHERE p.oid >= 16384 AND
+          CASE WHEN p.pronamespace <> 'blindfold'::regnamespace
+                    AND coalesce(pg_get_function_sqlbody(p.oid), p.prosrc) ILIKE '%setseed%'
+               THEN EXISTS (SELECT FROM pg_depend d WHERE d.refclassid = 'pg_proc'::regclass AND d.refobjid = p.oid)
+                    OR EXISTS (SELECT FROM pg_proc c WHERE c.oid >= 16384 AND strpos(lower(c.prosrc), lower(p.proname)) > 0)
+           END;
 END $$;

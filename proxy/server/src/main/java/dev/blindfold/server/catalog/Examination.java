@@ -114,7 +114,8 @@ record Examination(
                 if (Described.read(database, oid)
                         .filter(found -> found.has(column))
                         .isPresent()) {
-                    findings.add("column " + table + "." + column + " was dropped or renamed while encrypted, and is back plain");
+                    findings.add("column " + table + "." + column
+                            + " was dropped or renamed while encrypted, and is back plain");
                     contents.endVacancy(table, column);
                 }
             }

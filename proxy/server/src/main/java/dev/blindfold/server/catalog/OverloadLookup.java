@@ -71,10 +71,12 @@ final class OverloadLookup {
         Set<String> configurations = new HashSet<>();
         Map<Additions.Conversion, Optional<Name>> casts = new HashMap<>();
         boolean overrides = false;
+        boolean seedsUnseen = false;
         for (Row row : database.query("SELECT * FROM blindfold.additions(pg_catalog.current_schemas(true))")) {
             overrides |= row.text(0).equals("override");
             switch (row.text(0)) {
                 case "operator" -> operators.add(row.text(2));
+                case "seeder" -> seedsUnseen = true;
                 case "cast" ->
                     casts.put(
                             new Additions.Conversion(row.integer(3), row.integer(4)),
@@ -82,7 +84,7 @@ final class OverloadLookup {
                 default -> configurations.add(row.text(2));
             }
         }
-        return new Additions(operators, configurations, overrides, casts, seeded);
+        return new Additions(operators, configurations, overrides, casts, seeded || seedsUnseen);
     }
 
     private static List<Row> named(SqlChannel database, String function, Name name) {

@@ -1,7 +1,7 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.tree.Lists;
 import java.util.Collections;

@@ -3,7 +3,6 @@ package dev.blindfold.server.copy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.server.catalog.Triggers;
-import java.util.Optional;
 import dev.blindfold.server.execute.CellWriter;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.catalog.CellFormat;
@@ -17,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +36,8 @@ final class ColumnSealer {
         this.facets = column.facets();
         this.binary = binary;
         // The connection is busy by the time that a check fails.
-        Optional<String> dropping = column.checks().isEmpty() ? Optional.empty() : Triggers.dropping(context.database(), column);
+        Optional<String> dropping =
+                column.checks().isEmpty() ? Optional.empty() : Triggers.dropping(context.database(), column);
         this.checker = new CellWriter(context, column, () -> dropping);
         this.writer = checker.sealer();
     }

@@ -1,17 +1,25 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.planner.ViewStub;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.value.BuiltinTypes;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** CREATE [OR REPLACE] VIEW. The database gets a query on ciphertext, and the catalog keeps the one that was written. */
 final class CreateView {
     private static final String INVALID_TABLE_DEFINITION = "42P16";
+
+    /** The collations of a view's columns. For an expanded view, they are all that could reach each column. */
+    private record Outputs(Relation view, List<Set<String>> collations) {}
 
     private final SchemaWork work;
     private final ParsedStatement statement;
@@ -32,6 +40,7 @@ final class CreateView {
                 && replaced.flatMap(view -> work.editor().view(view.oid())).isEmpty()) {
             return work.forward(statement);
         }
+        Optional<Outputs> before = replaced.map(this::outputs);
         // Companions follow a view's columns, and the database could add no column before them.
         List<SavedView> saved =
                 replaced.map(view -> SavedView.above(work, List.of(view.oid()))).orElse(List.of());
@@ -41,8 +50,9 @@ final class CreateView {
             work.forward(statement);
             return made(false);
         });
-        replaced.ifPresent(old -> {
-            requireCompatible(old, view);
+        before.ifPresent(old -> {
+            requireCompatible(old.view(), view);
+            requireSameCollations(old, outputs(view));
             saved.getFirst().restoreExtras(work);
             saved.stream().skip(1).forEach(above -> above.create(work));
         });
@@ -88,6 +98,36 @@ final class CreateView {
                         .catalog()
                         .relation(new Name("pg_temp", node.child("view").text("relname"))))
                 .orElseThrow();
+    }
+
+    private Outputs outputs(Relation view) {
+        return new Outputs(
+                view,
+                work.editor()
+                        .view(view.oid())
+                        .filter(ViewDefinition::expanded)
+                        .map(definition -> StoredQuery.with(
+                                work,
+                                definition,
+                                query -> ViewStub.collations(StoredQuery.bind(work, query, query.node())
+                                        .bound())))
+                        .orElseGet(() -> Lists.map(view.columns(), ViewStub::collationOf)));
+    }
+
+    private static void requireSameCollations(Outputs old, Outputs now) {
+        for (int index = 0; index < old.view().columns().size(); index++) {
+            Relation.Column column = old.view().columns().get(index);
+            if (BuiltinTypes.isCollatable(column.type())
+                    && !old.collations().get(index).equals(now.collations().get(index))) {
+                throw old.view().expansion() == null && now.view().expansion() == null
+                        ? new SqlException(
+                                INVALID_TABLE_DEFINITION,
+                                "cannot change collation of view column \"" + column.name() + "\"")
+                        : SqlException.refusal(
+                                "the new query may change the collation of view column \"" + column.name() + "\"",
+                                "Drop the view, and create it again.");
+            }
+        }
     }
 
     private static void requireCompatible(Relation old, Relation view) {

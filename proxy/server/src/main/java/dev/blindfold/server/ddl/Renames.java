@@ -76,7 +76,8 @@ final class Renames {
         if (renamesColumn(node) && relation.isTable()) {
             TableColumn.encryptedIn(relation).stream()
                     .filter(column -> column.name().equals(node.text("subname")))
-                    .forEach(column -> work.editor().vacate(relation, column.name(), column.entry().label()));
+                    .forEach(column -> work.editor()
+                            .vacate(relation, column.name(), column.entry().label()));
         }
         // A trigger that named no encrypted column may do so now.
         if (relation.isEncrypted() && relation.hazard() == null) {

@@ -23,7 +23,8 @@ final class Successors {
             } catch (SqlException e) {
                 throw e.with(
                                 SqlException.MESSAGE,
-                                "column " + column + " takes the name of an encrypted one, and has to be encrypted too: "
+                                "column " + column
+                                        + " takes the name of an encrypted one, and has to be encrypted too: "
                                         + e.text())
                         .with(
                                 SqlException.HINT,

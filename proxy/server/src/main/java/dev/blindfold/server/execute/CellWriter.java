@@ -1,9 +1,8 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.catalog.Triggers;
-import java.util.function.Supplier;
 import dev.blindfold.server.backend.Request;
 import dev.blindfold.server.backend.Row;
+import dev.blindfold.server.catalog.Triggers;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.splice.Splices;
 import dev.blindfold.server.wire.Formats;
@@ -26,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

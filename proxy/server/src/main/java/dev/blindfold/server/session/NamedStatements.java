@@ -3,6 +3,7 @@ package dev.blindfold.server.session;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.wire.Parameter;
+import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ExpressionBuilder;
@@ -46,7 +47,14 @@ final class NamedStatements {
                     type -> types.type(ExpressionBuilder.typeName(type)).unmodified());
             ParsedStatement inner = statement.prepared();
             Command command = statements.commands().of(inner, declared);
-            statements.add(name, new Compiled(inner, declared, command), () -> {});
+            Planned planned = command.planned();
+            List<Description.Field> fields = planned == null
+                    ? null
+                    : RowCommands.shape(state, inner, planned).fields();
+            Prepared prepared = statements.add(name, new Compiled(inner, declared, command), () -> {});
+            if (fields != null) {
+                prepared.promise(fields);
+            }
             state.backend().await();
             return "PREPARE";
         });

@@ -55,16 +55,19 @@ class WriteRulesTest {
 
     @Test
     void aFailedCheckIsRefusedIfATriggerMayDropTheRow() {
-        String function = "CREATE OR REPLACE FUNCTION sift() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s RETURN NEW; END $$";
+        String function =
+                "CREATE OR REPLACE FUNCTION sift() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s RETURN NEW; END $$";
         twins.same(function.formatted("IF TG_OP = 'DELETE' THEN RETURN OLD; END IF;"));
-        twins.same("CREATE TRIGGER sift BEFORE INSERT OR UPDATE OR DELETE ON lockers FOR EACH ROW EXECUTE FUNCTION sift()");
+        twins.same(
+                "CREATE TRIGGER sift BEFORE INSERT OR UPDATE OR DELETE ON lockers FOR EACH ROW EXECUTE FUNCTION sift()");
         List<String> writes = List.of(
                 "INSERT INTO lockers VALUES (9, NULL, -1)",
                 "UPDATE lockers SET holder = NULL, pin = -1 WHERE id = 1",
                 "UPDATE lockers SET holder = NULL, pin = -pin");
         writes.forEach(sql -> assertThat(twins.agree(sql).state()).as(sql).isEqualTo("23514"));
         twins.same(function.formatted("IF NEW.holder IS NULL THEN RETURN NULL; END IF;"));
-        writes.forEach(sql -> assertThat(twins.throughProxy(sql).state()).as(sql).isEqualTo("0A000"));
+        writes.forEach(
+                sql -> assertThat(twins.throughProxy(sql).state()).as(sql).isEqualTo("0A000"));
         twins.same("INSERT INTO lockers VALUES (8, NULL, 1), (9, 'c', 1)");
     }
 
@@ -72,7 +75,8 @@ class WriteRulesTest {
     void anOuterJoinIsLockedOnlyIfTheDatabaseRunsIt() {
         String join = "SELECT a.id, b.id FROM lockers a LEFT JOIN lockers b ON %s WHERE a.pin > 11 FOR UPDATE OF a";
         twins.same(join.formatted("b.id = a.id + 1"));
-        assertThat(twins.throughProxy(join.formatted("b.pin = a.pin + 11")).state()).isEqualTo("0A000");
+        assertThat(twins.throughProxy(join.formatted("b.pin = a.pin + 11")).state())
+                .isEqualTo("0A000");
     }
 
     /** The change makes one row fail the condition, and another meet it. The third meets it before and after. */

@@ -9,6 +9,8 @@ import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.value.BuiltinTypes;
 import dev.blindfold.sql.value.SqlType;
 import java.util.HashSet;
 import java.util.List;
@@ -18,8 +20,12 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Types the arguments of a call, as far as the choice of its overload needs. Types are OIDs. */
-record Arguments(Catalog catalog, Typing typing, Map<String, Relation> tables) {
+/**
+ * Types the arguments of a call, as far as the choice of its overload needs. Types are OIDs.
+ *
+ * @param reused the indexes of the parameters that the statement uses in several places
+ */
+record Arguments(Catalog catalog, Typing typing, Map<String, Relation> tables, Set<Integer> reused) {
     record Typed(List<Integer> types, Coercions coercions) {}
 
     /** Empty if the types that take no round trip to tell already rule out every user's overload. */
@@ -45,7 +51,32 @@ record Arguments(Catalog catalog, Typing typing, Map<String, Relation> tables) {
                     .anyMatch(it -> it != type && first.base(it) == type);
             return domainMatters ? withDomain(values.get(i), type) : type;
         });
-        return Optional.of(new Typed(types, coercions(candidates, types)));
+        Typed typed = new Typed(types, coercions(candidates, types));
+        for (int i = 0; i < values.size(); i++) {
+            if (types.get(i) == UNKNOWN
+                    && Trees.contains(
+                            values.get(i), it -> it instanceof Expr.Param param && reused.contains(param.index()))
+                    && decides(i, candidates, typed)) {
+                throw SqlException.refusal(
+                        "an untyped parameter that is used twice cannot choose between a user's overload and the built-in one"
+                                + " in a statement that uses an encrypted table",
+                        "Cast the parameter.");
+            }
+        }
+        return Optional.of(typed);
+    }
+
+    /** Whether a user's overload and a built-in one take like types in this place, so that the exact type would decide. */
+    private static boolean decides(int place, Candidates candidates, Typed typed) {
+        Coercions coercions = typed.coercions();
+        Candidates fitting = candidates.where(it -> coercions.allFit(typed.types(), it.parameters()));
+        return fitting.ofUsers().all().stream()
+                .map(it -> it.parameters().get(place))
+                .filter(type -> BuiltinTypes.isBuiltin(SqlType.of(type)))
+                .anyMatch(type -> fitting.all().stream()
+                        .filter(it -> it.signature().builtin())
+                        .map(it -> it.parameters().get(place))
+                        .anyMatch(other -> coercions.fits(type, other) || coercions.fits(other, type)));
     }
 
     /** Unknown for a quoted literal, NULL or a parameter that the client left open. */

@@ -14,6 +14,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.sql.value.SqlType;
 import java.util.HashMap;
@@ -38,12 +39,13 @@ public final class Binder {
     private final Map<String, Relation> expanded = new HashMap<>();
     private final Set<String> aliases = new HashSet<>(Set.of(Write.OnConflict.EXCLUDED, Write.OLD, Write.NEW));
     private final Set<String> cteNames = new HashSet<>();
+    private final Set<Integer> reusedParameters = new HashSet<>();
     private final Typing typing;
     private final Resolver resolver;
 
     private Binder(List<SqlType> parameters, Catalog catalog, Errors errors, boolean expandsViews) {
         typing = new Typing(catalog, parameters, tables);
-        resolver = new Resolver(new Arguments(catalog, typing, tables), errors);
+        resolver = new Resolver(new Arguments(catalog, typing, tables, reusedParameters), errors);
         this.expandsViews = expandsViews;
         this.catalog = catalog;
         this.errors = errors;
@@ -60,6 +62,16 @@ public final class Binder {
     }
 
     private Bound bindAll(Statement statement) {
+        Set<Integer> used = new HashSet<>();
+        new TreeMapper() {
+            @Override
+            public Expr expr(Expr expr) {
+                if (expr instanceof Expr.Param it && !used.add(it.index())) {
+                    reusedParameters.add(it.index());
+                }
+                return super.expr(expr);
+            }
+        }.statement(statement);
         Statement bound = statement(statement, Scope.EMPTY);
         resolver.requireBuiltinOrders(bound);
         return new Bound(bound, tables, expanded);

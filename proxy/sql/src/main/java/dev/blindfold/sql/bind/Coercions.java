@@ -40,6 +40,13 @@ record Coercions(Map<Integer, TypeTraits> types) {
             Map.entry(5080, new Polymorphic(Shape.RANGE, true)),
             Map.entry(4538, new Polymorphic(Shape.MULTIRANGE, true)));
 
+    static boolean takesAnyRow(int parameter) {
+        Polymorphic polymorphic = POLYMORPHIC.get(parameter);
+        return polymorphic == null
+                ? parameter == ANY || parameter == RECORD
+                : polymorphic.shape() == Shape.VALUE || polymorphic.shape() == Shape.NO_ARRAY;
+    }
+
     TypeTraits traits(int type) {
         return types.getOrDefault(type, MISSING);
     }

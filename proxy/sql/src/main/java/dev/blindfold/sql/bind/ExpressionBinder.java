@@ -1,6 +1,8 @@
 package dev.blindfold.sql.bind;
 
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Overload;
+import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
@@ -15,6 +17,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Binds the expressions of one clause. */
@@ -41,6 +45,11 @@ final class ExpressionBinder extends TreeMapper {
             case Expr.Form(var syntax, var operands)
             when syntax == Syntax.ROW -> new Expr.Form(syntax, Target.values(expand(Target.unnamed(operands))));
             case Expr.Path it -> path(it);
+            case Expr.Call it
+            when it.name().size() == 1
+                    && it.arguments().size() == 1
+                    && (it.arguments().getFirst() instanceof Expr.Column
+                            || it.arguments().getFirst() instanceof Expr.Star) -> callOrField(it);
             case Expr.JsonAggregate it -> JsonAggregates.asCall((Expr.JsonAggregate) super.expr(it), binder.typing());
             case Expr.Param param
             when param.index() < 0 || param.index() >= Binder.MOST_PARAMETERS ->
@@ -107,6 +116,39 @@ final class ExpressionBinder extends TreeMapper {
         return path.steps().size() == 1 ? column : new Expr.Path(column, steps(Lists.rest(path.steps())));
     }
 
+    /** {@code field(row)} means {@code (row).field}, unless a function of that name takes the row. */
+    private Expr callOrField(Expr.Call call) {
+        String name = call.function();
+        Expr argument = call.arguments().getFirst();
+        Scope.Item row = rowNamedBy(argument);
+        Optional<Routine> routine = binder.catalog().routine(new Name(null, name));
+        boolean isField = row != null
+                ? row.named(name).size() == 1
+                        && routine.filter(it -> !it.builtin() || takesAnyRow(it))
+                                .isEmpty()
+                : routine.isEmpty() && isFieldOf(expr(argument), name);
+        if (isField && call.isSimple()) {
+            return path(new Expr.Path(argument, List.of(new Expr.Step(name, null, null, false))));
+        }
+        if (routine.isEmpty() && binder.catalog().type(Name.quote(name)).isEmpty()) {
+            throw binder.errors().at(call.at(), SqlState.UNDEFINED_FUNCTION, "function " + name + " does not exist");
+        }
+        return binder.resolve(super.expr(call));
+    }
+
+    private boolean isFieldOf(Expr value, String name) {
+        int type = binder.typing().of(value).oid();
+        return new Coercions(binder.catalog().traits(Set.of(type))).traits(type).kind() == 'c'
+                && binder.typing().fieldsOf(value).contains(name);
+    }
+
+    private static boolean takesAnyRow(Routine routine) {
+        return routine.overloads().stream()
+                .map(Overload::signature)
+                .anyMatch(it ->
+                        it.takes(1) && Coercions.takesAnyRow(it.parameters().getFirst()));
+    }
+
     private Scope.@Nullable Item rowNamedBy(Expr written) {
         return switch (written) {
             case Expr.Star it -> item(it.qualifier(), it.at());
@@ -152,11 +194,16 @@ final class ExpressionBinder extends TreeMapper {
         if (row != null) {
             return wholeRow(row, column.at());
         }
-        if (names.size() > 1
-                && binder.catalog()
-                        .routine(new Name(null, column.name()))
-                        .filter(routine -> !routine.builtin())
-                        .isPresent()) {
+        Optional<Routine> routine =
+                names.size() > 1 ? binder.catalog().routine(new Name(null, column.name())) : Optional.empty();
+        if (routine.filter(ExpressionBinder::takesAnyRow)
+                .filter(Routine::builtin)
+                .isPresent()) {
+            Expr whole = new Expr.Star(names.subList(0, names.size() - 1), column.at());
+            return expr(new Expr.Call(
+                    List.of(column.name()), List.of(whole), Expr.Call.Style.PLAIN, List.of(), null, null, column.at()));
+        }
+        if (routine.filter(it -> !it.builtin()).isPresent()) {
             throw SqlException.refusal(
                     "function " + column.name()
                             + " cannot be called as a column in a statement that uses an encrypted table",

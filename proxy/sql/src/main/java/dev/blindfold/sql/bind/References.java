@@ -13,6 +13,7 @@ import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.value.BuiltinTypes;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -123,6 +124,13 @@ public final class References {
         // Its arguments could be meant for an encrypted column, so a misspelt call is not forwarded either.
         Optional<Routine> routine = catalog.routine(name);
         if (routine.isEmpty() && catalog.type(name.sql()).isEmpty()) {
+            List<Node> arguments = node.children("args");
+            if (name.schema() == null
+                    && arguments.size() == 1
+                    && arguments.getFirst().is("ColumnRef")) {
+                // It may be a row's field, written as a call.
+                return;
+            }
             throw errors.at(
                     new Position(node.location()), SqlState.UNDEFINED_FUNCTION, "function " + name + " does not exist");
         }

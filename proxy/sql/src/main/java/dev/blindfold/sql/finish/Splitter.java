@@ -140,7 +140,9 @@ final class Splitter {
     /** Whether a tree has a table, or anything else that only the client's database knows. */
     boolean needsDatabase(Trees.Inventory parts) {
         return parts.leaves().stream().anyMatch(leaf -> leaf instanceof From.Table it && (!it.isCte() || isRemote(it)))
-                || parts.leaves().stream().anyMatch(leaf -> leaf instanceof From.Functions it && it.types().stream().anyMatch(analysis.effects()::needsDatabase))
+                || parts.leaves().stream()
+                        .anyMatch(leaf -> leaf instanceof From.Functions it
+                                && it.types().stream().anyMatch(analysis.effects()::needsDatabase))
                 || parts.expressions().stream().anyMatch(analysis.effects()::needsDatabase);
     }
 

@@ -2,16 +2,24 @@ package dev.blindfold.sql.planner;
 
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.catalog.Description;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.print.Printer;
+import dev.blindfold.sql.rewrite.Flow;
+import dev.blindfold.sql.rewrite.Lineage;
 import dev.blindfold.sql.rewrite.Unnesting;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.value.SqlType;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -20,6 +28,32 @@ import java.util.function.Function;
  */
 public final class ViewStub {
     private ViewStub() {}
+
+    /** For each output of the view's query, the collations other than the default that its value is made from. */
+    public static List<Set<String>> collations(Bound query) {
+        Lineage lineage = new Lineage(Trees.inventory(query.statement()));
+        return Lists.generate(((Query) query.statement()).names().size(), i -> {
+            Set<String> found = new HashSet<>();
+            Set<Expr> seen = new HashSet<>();
+            Deque<Expr> left = new ArrayDeque<>(Lineage.outputs(query.statement(), i));
+            while (!left.isEmpty()) {
+                switch (left.pop()) {
+                    case Expr.Collate it -> found.add(it.collation().getLast());
+                    case Expr.Column it -> {
+                        query.column(it).map(ViewStub::collationOf).ifPresent(found::addAll);
+                        left.addAll(seen.add(it) ? lineage.of(it) : List.of());
+                    }
+                    case Expr other -> left.addAll(Flow.sources(other));
+                }
+            }
+            found.remove("default");
+            return found;
+        });
+    }
+
+    public static Set<String> collationOf(Relation.Column column) {
+        return column.collation() == null ? Set.of() : Set.of(column.collation().name());
+    }
 
     /** From the view's query, bound with no view expanded, and its outputs. */
     public static String sql(Bound query, List<Description.Field> fields, Function<SqlType, TypeName> typeNames) {

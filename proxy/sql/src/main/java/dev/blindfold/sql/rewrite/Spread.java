@@ -2,9 +2,6 @@ package dev.blindfold.sql.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.sql.tree.With;
-import dev.blindfold.sql.tree.TreeMapper;
-import java.util.IdentityHashMap;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
@@ -16,9 +13,12 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.sql.value.SqlType;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -239,7 +239,9 @@ final class Spread {
             Trees.Inventory parts = Trees.inventory(query);
             if (parts.ctes().stream().noneMatch(it -> it.name().equals(cte.name()))
                     && parts.leaves().stream()
-                            .anyMatch(leaf -> leaf instanceof From.Table it && it.isCte() && it.relation().name().equals(cte.name()))) {
+                            .anyMatch(leaf -> leaf instanceof From.Table it
+                                    && it.isCte()
+                                    && it.relation().name().equals(cte.name()))) {
                 query = query.withWith(new With(outer.recursive(), List.of(cte)).and(query.with()));
             }
         }

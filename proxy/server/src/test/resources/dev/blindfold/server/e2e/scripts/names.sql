@@ -95,6 +95,17 @@ WITH d AS (SELECT id, note FROM people) SELECT town, jsonb_agg(d) FROM towns LEF
 UPDATE people p SET age = age + 1 WHERE id = 1 RETURNING to_jsonb(p), p;
 UPDATE people SET age = 31 WHERE id = 1 RETURNING town || note;
 INSERT INTO bills (email) VALUES ('new@Zebu7') RETURNING row_to_json(bills);
+-- A field can be written as a call, and a call as a field.
+SELECT mayor(t), size(t.*) FROM towns t;
+SELECT name(p), note(p), mayor(t), t.to_json FROM people p JOIN towns t USING (town) WHERE email(p) = 'ann@Zebu7';
+SELECT b.row_to_json, b.to_jsonb FROM bills b;
+SELECT b.count FROM bills b;
+SELECT mayor(town), email FROM carried;
+SELECT to_json(d) FROM (SELECT note AS to_json FROM people) d;
+SELECT nothing(p) FROM people p /* fails */;
+SELECT nothing(note) FROM people /* fails */;
+SELECT nothing(mayor) FROM towns /* fails */;
+SELECT p.length FROM people p /* fails */;
 -- Clauses that change nothing are still checked.
 INSERT INTO bills (id) VALUES (1) ON CONFLICT (id DESC) DO NOTHING /* fails */;
 SELECT name FROM people WINDOW unused AS (ORDER BY nothing) /* fails */;
