@@ -29,8 +29,8 @@ record KeystoreSource(Path file, String alias, Secrets secrets) implements KeySo
     @Override
     public byte[] open(String sealed) {
         return Gcm.open(key(), Base64.getDecoder().decode(sealed), CONTEXT)
-                .orElseThrow(() -> new SetupException(
-                        "the key `" + alias + "` in " + file + " is not the one that sealed the master key"));
+                .orElseThrow(() -> new SetupException("the key `" + alias + "` in " + file
+                        + " is not the one that sealed the master key: restore that keystore from a backup"));
     }
 
     private SecretKey key() {
@@ -45,9 +45,12 @@ record KeystoreSource(Path file, String alias, Secrets secrets) implements KeySo
                 return key;
             }
             throw new SetupException(file + " has no 256-bit AES key `" + alias
-                    + "`: add one with `keytool -genseckey -keyalg AES -keysize 256`");
+                    + "`. If it has sealed a master key, restore the keystore from a backup. Otherwise add one with"
+                    + " `keytool -genseckey -keyalg AES -keysize 256 -alias " + alias + " -keystore " + file + "`");
         } catch (IOException | GeneralSecurityException e) {
-            throw new SetupException("cannot open the keystore " + file + ": " + e, e);
+            throw new SetupException(
+                    "cannot open the keystore " + file + ": " + e + ". Check the file, and BLINDFOLD_KEYSTORE_PASSWORD",
+                    e);
         }
     }
 }
