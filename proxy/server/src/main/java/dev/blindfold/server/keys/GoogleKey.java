@@ -17,7 +17,6 @@ import com.google.auth.http.HttpCredentialsAdapter;
 import com.google.auth.oauth2.GoogleCredentials;
 import dev.blindfold.server.home.SetupException;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 
 /** A symmetric key of Google Cloud KMS. */
 final class GoogleKey implements CloudKey {
@@ -29,21 +28,14 @@ final class GoogleKey implements CloudKey {
 
     private final String name;
     private final Secrets secrets;
-    private final @Nullable GoogleCredentials credentials;
 
     GoogleKey(String name, Secrets secrets) {
-        this(name, secrets, null);
-    }
-
-    /** With no credentials, the application's default ones are found. */
-    GoogleKey(String name, Secrets secrets, @Nullable GoogleCredentials credentials) {
         if (!name.matches(NAME)) {
             throw new SetupException(
                     "a Google key looks like gcp-kms:projects/PROJECT/locations/LOCATION/keyRings/RING/cryptoKeys/KEY");
         }
         this.name = name;
         this.secrets = secrets;
-        this.credentials = credentials;
     }
 
     @Override
@@ -72,7 +64,7 @@ final class GoogleKey implements CloudKey {
 
     private CloudKMS.Projects.Locations.KeyRings.CryptoKeys keys() throws IOException {
         HttpCredentialsAdapter login = new HttpCredentialsAdapter(
-                (credentials == null ? GoogleCredentials.getApplicationDefault() : credentials)
+                GoogleCredentials.getApplicationDefault()
                         .createScoped(CloudKMSScopes.CLOUDKMS));
         CloudKMS.Builder builder = new CloudKMS.Builder(
                         new NetHttpTransport(), GsonFactory.getDefaultInstance(), request -> prepare(request, login))

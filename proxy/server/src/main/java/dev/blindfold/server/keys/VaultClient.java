@@ -29,15 +29,18 @@ final class VaultClient {
         String require(String pointer, String task) {
             JsonNode found = body.at(pointer);
             if (status != 200 || !found.isValueNode()) {
+                String reason = body.at("/errors/0").asString("").replaceAll("\\s+", " ").strip();
                 throw new SetupException("Vault at " + from.getAuthority() + " would not " + task + ": status " + status
-                        + " "
-                        + body.at("/errors/0")
-                                .asString("")
-                                .replaceAll("\\s+", " ")
-                                .strip()
-                        + (status == 403 ? ". Check VAULT_TOKEN, its policy, and VAULT_ADDR if it is set" : ""));
+                        + " " + reason + advice(reason));
             }
             return found.asString();
+        }
+
+        private String advice(String reason) {
+            if (reason.contains("too old")) {
+                return ". Lower the key's min_decryption_version, run `blindfold key reseal`, and raise it again";
+            }
+            return status == 403 ? ". Check VAULT_TOKEN, its policy, and VAULT_ADDR if it is set" : "";
         }
 
         /** A node that is behind, overloaded or changing roles. */

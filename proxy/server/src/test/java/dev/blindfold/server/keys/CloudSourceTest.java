@@ -8,7 +8,6 @@ import com.azure.core.http.HttpClient;
 import com.azure.core.http.jdk.httpclient.JdkHttpClientBuilder;
 import com.azure.identity.ClientSecretCredentialBuilder;
 import com.azure.security.keyvault.keys.KeyClientBuilder;
-import com.google.auth.oauth2.UserCredentials;
 import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.keys.Stub.Reply;
 import dev.blindfold.server.keys.Stub.Request;
@@ -19,7 +18,7 @@ import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.ProxyProcess;
 import java.io.IOException;
-import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
@@ -59,42 +58,34 @@ class CloudSourceTest {
 
     @Test
     void awsSealsAHomeAndFollowsItsAlias() throws IOException {
-        try (Stub kms = Stub.plain(this::aws);
-                ProxyProcess proxy = ProxyProcess.blank(Cluster.shared().newDatabase())) {
-            Path key = proxy.home().resolve(KeyFile.NAME);
-            assertThat(run(
-                                    proxy,
-                                    kms,
-                                    "init",
-                                    "--upstream",
-                                    "postgresql://a@127.0.0.1/a",
-                                    "--key-source",
-                                    "aws-kms:" + AWS + "alias/a")
-                            .orThrow()
-                            .output())
-                    .startsWith("Created");
-            assertThat(key).content().contains("key = " + AWS + "key/1 ");
-            version = 2;
-            run(proxy, kms, "key", "reseal").orThrow();
-            assertThat(key).content().contains("key = " + AWS + "key/2 ");
-            disabled = true;
-            assertThat(run(proxy, kms, "key", "reseal").output().lines())
-                    .singleElement()
-                    .asString()
-                    .contains("AWS KMS would not decrypt", "switched off");
+        try (Stub kms = Stub.plain(this::aws)) {
+            String none = folder.resolve("none").toString();
+            checkCommands(
+                    "aws-kms:" + AWS + "alias/a",
+                    AWS + "key/",
+                    Map.of(
+                            "AWS_ENDPOINT_URL_KMS", kms.url(),
+                            "AWS_ACCESS_KEY_ID", "visitor",
+                            "AWS_SECRET_ACCESS_KEY", "secret",
+                            "AWS_EC2_METADATA_DISABLED", "true",
+                            "AWS_CONFIG_FILE", none,
+                            "AWS_SHARED_CREDENTIALS_FILE", none));
         }
     }
 
     @Test
-    void googleSealsUnderThePrimaryVersion() throws IOException {
+    void googleSealsAHomeUnderThePrimaryVersion() throws IOException {
         try (Stub kms = Stub.plain(this::google)) {
-            UserCredentials login = UserCredentials.newBuilder()
-                    .setClientId("id")
-                    .setClientSecret("secret")
-                    .setRefreshToken("refresh")
-                    .setTokenServerUri(URI.create(kms.url() + "/token"))
-                    .build();
-            check(new GoogleKey(GOOGLE, new Secrets(Map.of(GoogleKey.ENDPOINT, kms.url())), login));
+            Path login = Files.writeString(folder.resolve("login.json"), """
+                    {"type": "authorized_user", "client_id": "id", "client_secret": "secret",
+                     "refresh_token": "refresh", "token_uri": "%s/token"}""".formatted(kms.url()));
+            checkCommands(
+                    "gcp-kms:" + GOOGLE,
+                    GOOGLE + "/cryptoKeyVersions/",
+                    Map.of(
+                            GoogleKey.ENDPOINT, kms.url(),
+                            "GOOGLE_APPLICATION_CREDENTIALS", login.toString(),
+                            "NO_GCE_CHECK", "true"));
         }
     }
 
@@ -152,23 +143,30 @@ class CloudSourceTest {
                 .hasMessageNotContaining("\n");
     }
 
-    private Machine.Outcome run(ProxyProcess proxy, Stub kms, String... arguments) {
-        ProcessBuilder command = proxy.command(arguments);
-        command.environment().keySet().removeIf(name -> name.startsWith("AWS_"));
-        command.environment()
-                .putAll(Map.of(
-                        "AWS_ENDPOINT_URL",
-                        kms.url(),
-                        "AWS_ACCESS_KEY_ID",
-                        "visitor",
-                        "AWS_SECRET_ACCESS_KEY",
-                        "secret",
-                        "AWS_EC2_METADATA_DISABLED",
-                        "true",
-                        "AWS_CONFIG_FILE",
-                        folder.resolve("none").toString(),
-                        "AWS_SHARED_CREDENTIALS_FILE",
-                        folder.resolve("none").toString()));
+    /** These two libraries take everything from the environment, so they are tested as the commands use them. */
+    private void checkCommands(String source, String versionPrefix, Map<String, String> environment) {
+        try (ProxyProcess proxy = ProxyProcess.blank(Cluster.shared().newDatabase())) {
+            Path key = proxy.home().resolve(KeyFile.NAME);
+            assertThat(run(proxy, environment, "init --upstream postgresql://a@127.0.0.1/a --key-source " + source)
+                            .orThrow()
+                            .output())
+                    .startsWith("Created");
+            assertThat(key).content().contains("key = " + versionPrefix + "1 ");
+            version = 2;
+            run(proxy, environment, "key reseal").orThrow();
+            assertThat(key).content().contains("key = " + versionPrefix + "2 ");
+            disabled = true;
+            assertThat(run(proxy, environment, "key reseal").output().lines())
+                    .singleElement()
+                    .asString()
+                    .contains("would not decrypt", "switched off");
+        }
+    }
+
+    private static Machine.Outcome run(ProxyProcess proxy, Map<String, String> environment, String arguments) {
+        ProcessBuilder command = proxy.command(arguments.split(" "));
+        command.environment().keySet().removeIf(name -> name.matches("(AWS|GOOGLE|CLOUDSDK)_.*"));
+        command.environment().putAll(environment);
         return Machine.run(command, "");
     }
 

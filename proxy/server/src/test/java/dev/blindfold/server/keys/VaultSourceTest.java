@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -48,7 +49,9 @@ class VaultSourceTest {
             file(environment(token)).rotate(null, key -> assertThat(key.id()).isNotEqualTo(id));
             assertThat(folder.resolve("home/" + KeyFile.NAME)).content().contains("key = vault:v2:");
 
+            Files.copy(folder.resolve("home/" + KeyFile.NAME), Home.create(folder.resolve("backup")).path(KeyFile.NAME));
             aProxyRenewsItsTokenAndKeepsUpWithTheTransitKey(id);
+            anOlderCopyOpensByTheStepsThatItsMessageNames();
             theEnvironmentSaysWhereVaultHasMoved();
 
             assertThatThrownBy(() -> file(environment("wrong")).open()).hasMessageContaining("status 403");
@@ -88,6 +91,15 @@ class VaultSourceTest {
         assertThat(folder.resolve("home/master.key." + retiredId + ".retired"))
                 .content()
                 .contains("vault:v3:");
+    }
+
+    private void anOlderCopyOpensByTheStepsThatItsMessageNames() {
+        Supplier<KeyFile> copy = () -> new KeyFile(Home.create(folder.resolve("backup")), new Secrets(environment(token)));
+        assertThatThrownBy(() -> copy.get().open()).hasMessageContaining("Lower the key's min_decryption_version");
+        Machine.run(vault("write transit/keys/blindfold/config min_decryption_version=2"), "").orThrow();
+        copy.get().reseal();
+        Machine.run(vault("write transit/keys/blindfold/config min_decryption_version=3"), "").orThrow();
+        assertThat(copy.get().open().id()).isEqualTo(file(environment(token)).open().id());
     }
 
     private void theEnvironmentSaysWhereVaultHasMoved() throws IOException {
