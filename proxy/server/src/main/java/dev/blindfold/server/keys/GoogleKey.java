@@ -64,8 +64,7 @@ final class GoogleKey implements CloudKey {
 
     private CloudKMS.Projects.Locations.KeyRings.CryptoKeys keys() throws IOException {
         HttpCredentialsAdapter login = new HttpCredentialsAdapter(
-                GoogleCredentials.getApplicationDefault()
-                        .createScoped(CloudKMSScopes.CLOUDKMS));
+                GoogleCredentials.getApplicationDefault().createScoped(CloudKMSScopes.CLOUDKMS));
         CloudKMS.Builder builder = new CloudKMS.Builder(
                         new NetHttpTransport(), GsonFactory.getDefaultInstance(), request -> prepare(request, login))
                 .setApplicationName("blindfold");

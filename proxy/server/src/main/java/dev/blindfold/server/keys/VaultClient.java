@@ -29,7 +29,10 @@ final class VaultClient {
         String require(String pointer, String task) {
             JsonNode found = body.at(pointer);
             if (status != 200 || !found.isValueNode()) {
-                String reason = body.at("/errors/0").asString("").replaceAll("\\s+", " ").strip();
+                String reason = body.at("/errors/0")
+                        .asString("")
+                        .replaceAll("\\s+", " ")
+                        .strip();
                 throw new SetupException("Vault at " + from.getAuthority() + " would not " + task + ": status " + status
                         + " " + reason + advice(reason));
             }

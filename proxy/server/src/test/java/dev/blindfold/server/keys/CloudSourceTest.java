@@ -64,12 +64,18 @@ class CloudSourceTest {
                     "aws-kms:" + AWS + "alias/a",
                     AWS + "key/",
                     Map.of(
-                            "AWS_ENDPOINT_URL_KMS", kms.url(),
-                            "AWS_ACCESS_KEY_ID", "visitor",
-                            "AWS_SECRET_ACCESS_KEY", "secret",
-                            "AWS_EC2_METADATA_DISABLED", "true",
-                            "AWS_CONFIG_FILE", none,
-                            "AWS_SHARED_CREDENTIALS_FILE", none));
+                            "AWS_ENDPOINT_URL_KMS",
+                            kms.url(),
+                            "AWS_ACCESS_KEY_ID",
+                            "visitor",
+                            "AWS_SECRET_ACCESS_KEY",
+                            "secret",
+                            "AWS_EC2_METADATA_DISABLED",
+                            "true",
+                            "AWS_CONFIG_FILE",
+                            none,
+                            "AWS_SHARED_CREDENTIALS_FILE",
+                            none));
         }
     }
 
@@ -83,9 +89,12 @@ class CloudSourceTest {
                     "gcp-kms:" + GOOGLE,
                     GOOGLE + "/cryptoKeyVersions/",
                     Map.of(
-                            GoogleKey.ENDPOINT, kms.url(),
-                            "GOOGLE_APPLICATION_CREDENTIALS", login.toString(),
-                            "NO_GCE_CHECK", "true"));
+                            GoogleKey.ENDPOINT,
+                            kms.url(),
+                            "GOOGLE_APPLICATION_CREDENTIALS",
+                            login.toString(),
+                            "NO_GCE_CHECK",
+                            "true"));
         }
     }
 

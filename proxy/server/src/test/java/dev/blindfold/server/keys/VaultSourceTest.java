@@ -49,7 +49,9 @@ class VaultSourceTest {
             file(environment(token)).rotate(null, key -> assertThat(key.id()).isNotEqualTo(id));
             assertThat(folder.resolve("home/" + KeyFile.NAME)).content().contains("key = vault:v2:");
 
-            Files.copy(folder.resolve("home/" + KeyFile.NAME), Home.create(folder.resolve("backup")).path(KeyFile.NAME));
+            Files.copy(
+                    folder.resolve("home/" + KeyFile.NAME),
+                    Home.create(folder.resolve("backup")).path(KeyFile.NAME));
             aProxyRenewsItsTokenAndKeepsUpWithTheTransitKey(id);
             anOlderCopyOpensByTheStepsThatItsMessageNames();
             theEnvironmentSaysWhereVaultHasMoved();
@@ -94,12 +96,16 @@ class VaultSourceTest {
     }
 
     private void anOlderCopyOpensByTheStepsThatItsMessageNames() {
-        Supplier<KeyFile> copy = () -> new KeyFile(Home.create(folder.resolve("backup")), new Secrets(environment(token)));
+        Supplier<KeyFile> copy =
+                () -> new KeyFile(Home.create(folder.resolve("backup")), new Secrets(environment(token)));
         assertThatThrownBy(() -> copy.get().open()).hasMessageContaining("Lower the key's min_decryption_version");
-        Machine.run(vault("write transit/keys/blindfold/config min_decryption_version=2"), "").orThrow();
+        Machine.run(vault("write transit/keys/blindfold/config min_decryption_version=2"), "")
+                .orThrow();
         copy.get().reseal();
-        Machine.run(vault("write transit/keys/blindfold/config min_decryption_version=3"), "").orThrow();
-        assertThat(copy.get().open().id()).isEqualTo(file(environment(token)).open().id());
+        Machine.run(vault("write transit/keys/blindfold/config min_decryption_version=3"), "")
+                .orThrow();
+        assertThat(copy.get().open().id())
+                .isEqualTo(file(environment(token)).open().id());
     }
 
     private void theEnvironmentSaysWhereVaultHasMoved() throws IOException {
