@@ -50,12 +50,24 @@ class ScriptTest {
         }
     }
 
+    /** An older database rejects most of it, and then so must the proxy. */
     @Test
     void agreesOnSyntaxFromLaterVersions() throws SQLException, IOException {
-        try (Connection plain = Stack.shared().plain().connect()) {
-            assumeTrue(plain.getMetaData().getDatabaseMajorVersion() >= 18, "needs PostgreSQL 18");
+        try (Twins twins = new Twins(Stack.shared(), "preferQueryMode=simple")) {
+            boolean hasAll = twins.plain().getMetaData().getDatabaseMajorVersion() >= 18;
+            statements("tables").forEach(sql -> run(twins, sql));
+            SoftAssertions softly = new SoftAssertions();
+            for (String sql : statements("recent")) {
+                if (hasAll) {
+                    softly.check(() -> run(twins, sql));
+                } else if (sql.startsWith("SECURITY LABEL")) {
+                    assertThat(twins.throughProxy(sql).state()).as("its table may not have been made").isIn("", "42P01");
+                } else if (!sql.endsWith("/* refused */")) {
+                    softly.check(() -> twins.agree(sql));
+                }
+            }
+            softly.assertAll();
         }
-        agreesWithPlainPostgresql("recent", "preferQueryMode=simple");
     }
 
     private static void run(Twins twins, String sql) {
