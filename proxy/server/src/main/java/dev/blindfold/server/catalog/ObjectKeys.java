@@ -7,6 +7,7 @@ import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
 import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.value.Collation;
 import dev.blindfold.sql.value.Family;
 import dev.blindfold.sql.value.SqlType;
@@ -63,8 +64,11 @@ public final class ObjectKeys {
         return areWanted(contents());
     }
 
-    /** The first call makes the key, in the session's transaction. From then on it is wanted, until {@link #release}. */
+    /** The first call makes the key. From then on it is wanted, until {@link #release}. */
     public KeyMaterial current() {
+        if (key(contents()).isEmpty()) {
+            makeApart();
+        }
         WrappedKey key = key(contents()).filter(it -> WANTED.equals(it.name())).orElseGet(() -> name(WANTED));
         return session.shared().keys().material(key);
     }
@@ -113,6 +117,42 @@ public final class ObjectKeys {
             session.shared().leases().renew();
         }
         return session.snapshot().contents();
+    }
+
+    /**
+     * In the session's transaction the catalog's lock would hold up every other writer of an object until its commit. If
+     * somebody has that lock, it may be this session, and then the key is left to it.
+     */
+    private void makeApart() {
+        Shared shared = session.shared();
+        Snapshot old = shared.leases().renew().sound().snapshot();
+        if (key(old.contents()).isPresent() || !areWanted(old.contents())) {
+            return;
+        }
+        Contents contents = old.contents().copy();
+        WrappedKey key = generate(old, WANTED);
+        contents.keys().put(key.ref().id(), key);
+        try {
+            shared.control().run(database -> {
+                database.execute("SELECT set_config('lock_timeout', '100ms', true)");
+                shared.store().lock(database);
+                if (CatalogStore.stamp(database).equals(old.stamp())) {
+                    shared.store()
+                            .write(
+                                    database,
+                                    old.rows(),
+                                    contents,
+                                    old.stamp().version() + 1,
+                                    key.ref().id());
+                }
+                return true;
+            });
+        } catch (SqlException e) {
+            if (!e.state().equals("55P03")) {
+                throw e;
+            }
+        }
+        shared.leases().renew();
     }
 
     private WrappedKey name(String name) {

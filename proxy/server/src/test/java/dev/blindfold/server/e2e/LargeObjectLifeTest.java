@@ -7,6 +7,7 @@ import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.Stack;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -83,6 +84,23 @@ class LargeObjectLifeTest {
                 assertThat(proxied.value("SELECT objname FROM pg_seclabels")).isEqualTo("visit.scan");
             }
             assertThat(stack.proxy().run("", "catalog", "status").status()).isZero();
+        }
+    }
+
+    @Test
+    void aDatabasesFirstWriterHoldsUpNoOther() throws SQLException {
+        try (Stack stack = Stack.start();
+                Connection outer = stack.proxied().connect()) {
+            stack.proxied()
+                    .execute(
+                            "CREATE TABLE memo (body text)",
+                            "SECURITY LABEL FOR blindfold ON COLUMN memo.body IS 'store'");
+            SideBySide.execute(outer, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT lo_from_bytea(1, 'outer')");
+            stack.proxied().execute("SET lock_timeout = '5s'", "SELECT lo_from_bytea(2, 'inner')");
+            SideBySide.execute(outer, "ROLLBACK");
+            assertThat(stack.proxied().value("SELECT encode(lo_get(2), 'escape')"))
+                    .isEqualTo("inner");
+            assertThat(stack.behind().value(CONTENTS)).doesNotContain("inner");
         }
     }
 

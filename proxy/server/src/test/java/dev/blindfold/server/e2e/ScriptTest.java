@@ -2,12 +2,10 @@ package dev.blindfold.server.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.blindfold.testkit.Stack;
 import java.io.IOException;
 import java.io.InputStream;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import org.assertj.core.api.SoftAssertions;
@@ -61,7 +59,9 @@ class ScriptTest {
                 if (hasAll) {
                     softly.check(() -> run(twins, sql));
                 } else if (sql.startsWith("SECURITY LABEL")) {
-                    assertThat(twins.throughProxy(sql).state()).as("its table may not have been made").isIn("", "42P01");
+                    assertThat(twins.throughProxy(sql).state())
+                            .as("its table may not have been made")
+                            .isIn("", "42P01");
                 } else if (!sql.endsWith("/* refused */")) {
                     softly.check(() -> twins.agree(sql));
                 }
