@@ -9,6 +9,7 @@
 #include "lease.h"
 #include "search.h"
 #include "tree.h"
+#include "upkeep.h"
 
 #define BLOCK_BYTES 4096
 
@@ -262,7 +263,8 @@ int files_write(ino_t id, off_t offset, const char *bytes, size_t length) {
     Inode *inode = inode_of(id);
 
     inode_note_change();
-    if (lease_epoch() != 0)
+    /* A write that is sure to fail does so at once, since a shell ignores what close says. */
+    if (lease_epoch() != 0 && !upkeep_is_read_only())
         return deferred_write(inode, offset, bytes, length);
     TRY(deferred_store(inode) ?: inode->error);
     return content_write(id, offset, bytes, length, node_now());

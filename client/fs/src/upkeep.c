@@ -1,6 +1,7 @@
 #include "upkeep.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "deferred.h"
@@ -10,13 +11,13 @@
 
 /* All in seconds. */
 #define TICK 0.05
+#define IDLE_TICK 1.0 /* also how late a signal can be noticed */
 #define MOST_DEFERRAL 1.0
 #define IDLE_BEFORE_INDEXING 0.5
 #define BETWEEN_REPORTS 30.0
 #define BEFORE_PURGE 0.5
 #define AFTER_FAILURE 5.0
 
-/* A standby, or a role that may only read, keeps nothing up. */
 static bool read_only;
 static double last_request;
 static double next_report;
@@ -27,6 +28,9 @@ int upkeep_start(void) {
     int error = orphans_collect();
 
     read_only = error == EROFS || error == EACCES;
+    if (read_only)
+        fputs("blindfold-fs: this connection cannot write fs_mount and fs_node, so it is taken to be read-only\n",
+              stderr);
     next_report = lease_clock() + BETWEEN_REPORTS;
     return read_only ? 0 : error;
 }
@@ -34,6 +38,10 @@ int upkeep_start(void) {
 void upkeep_stop(void) {
     if (!read_only && database_revive() == 0 && deferred_store_all() == 0)
         orphans_leave();
+}
+
+bool upkeep_is_read_only(void) {
+    return read_only;
 }
 
 void upkeep_note_request(void) {
@@ -73,5 +81,5 @@ int upkeep_run(void) {
     if (indexing && now > last_request + IDLE_BEFORE_INDEXING)
         return 0;
     bool busy = leasing || indexing || deferred_since() != 0;
-    return (int)(1000 * (busy ? TICK : read_only ? BETWEEN_REPORTS : MAX(MAX(next_report, next_try) - now, TICK)));
+    return (int)(1000 * (busy ? TICK : IDLE_TICK));
 }

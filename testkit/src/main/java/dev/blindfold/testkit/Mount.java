@@ -3,6 +3,8 @@ package dev.blindfold.testkit;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** {@code bin/blindfold-fs}, built if need be and mounted on a new folder. */
 public final class Mount implements AutoCloseable {
@@ -26,9 +28,12 @@ public final class Mount implements AutoCloseable {
         return start(program(), database.uri());
     }
 
-    /** The file system of one schema. */
-    public static Mount start(Database database, String schema) {
-        return start(program(), database.uri() + "?options=-csearch_path%3D" + schema);
+    /** The file system of one schema. A setting is NAME=VALUE. */
+    public static Mount start(Database database, String schema, String... settings) {
+        String options = Stream.concat(Stream.of("search_path=" + schema), Stream.of(settings))
+                .map(setting -> "-c" + setting.replace("=", "%3D"))
+                .collect(Collectors.joining("%20"));
+        return start(program(), database.uri() + "?options=" + options);
     }
 
     /** With any build of the program. */

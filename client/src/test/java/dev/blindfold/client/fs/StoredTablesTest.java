@@ -85,6 +85,19 @@ class StoredTablesTest {
         }
     }
 
+    @Test
+    void aConnectionThatCannotWriteReadsAndRefusesEachWrite() {
+        DATABASE.execute("CREATE SCHEMA stored");
+        try (Mount writer = Mount.start(DATABASE, "stored");
+                Mount reader = Mount.start(DATABASE, "stored", "default_transaction_read_only=on")) {
+            writer.run("echo first > note").orThrow();
+            // Until the reader is alone, and would defer.
+            String output = reader.run("sleep 3; set +e; echo more >> note; echo new > other; cat note").output();
+
+            assertThat(output).contains("write error: Read-only file system", "other: Read-only file system").endsWith("first\n");
+        }
+    }
+
     private static String version1() throws IOException {
         try (InputStream dump = StoredTablesTest.class.getResourceAsStream("version-1.sql")) {
             return new String(dump.readAllBytes(), UTF_8);
