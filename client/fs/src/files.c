@@ -101,16 +101,21 @@ static int find_stored(ino_t folder, const char *name, Node *node) {
 
 int files_find(ino_t folder, const char *name, struct stat *status) {
     const Search *search = search_of(folder);
-    const Inode *created = deferred_find(folder, name);
+    Inode *known = deferred_find(folder, name) ?: inode_folder_at(folder, name);
     Node node;
 
-    if (created != NULL)
-        node.status = created->status;
-    else
-        TRY(search != NULL ? deferred_store_all() ?: search_find(search, name, &node)
-                           : find_stored(folder, name, &node));
+    if (known != NULL) {
+        TRY(inode_refresh(known));
+        *status = known->status;
+        return remember(status);
+    }
+    TRY(search != NULL ? deferred_store_all() ?: search_find(search, name, &node) : find_stored(folder, name, &node));
     *status = node.status;
-    return search_of(status->st_ino) != NULL ? 0 : remember(status);
+    if (search_of(status->st_ino) != NULL)
+        return 0;
+    TRY(remember(status));
+    inode_note_place(&node);
+    return 0;
 }
 
 static int check_new_name(ino_t folder, const char *name) {
@@ -164,6 +169,7 @@ int files_make(const struct fuse_ctx *caller, ino_t folder, const char *name, mo
     }
     *status = node.status;
     TRY(remember(status));
+    inode_note_place(&node);
     if (S_ISDIR(mode))
         inode_note_empty(inode_of(status->st_ino));
     return 0;

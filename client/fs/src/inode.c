@@ -10,6 +10,7 @@
 
 static Inode root = {.status.st_ino = ROOT_ID};
 static void *inodes;
+static void *places;
 static uint64_t doubts;
 static uint64_t changes;
 
@@ -28,6 +29,25 @@ static int compare_ids(const void *left, const void *right) {
 
 static int compare_names(const void *left, const void *right) {
     return strcmp(left, right);
+}
+
+static int compare_places(const void *left, const void *right) {
+    const Inode *a = left;
+    const Inode *b = right;
+    return a->folder != b->folder ? (a->folder > b->folder) - (a->folder < b->folder) : strcmp(a->name, b->name);
+}
+
+static void unplace(Inode *inode) {
+    if (inode == NULL || inode->name == NULL)
+        return;
+    tdelete(inode, &places, compare_places);
+    free(inode->name);
+    inode->name = NULL;
+}
+
+static Inode *placed_at(ino_t folder, const char *name) {
+    Inode **found = tfind(&(Inode){.folder = folder, .name = (char *)name}, &places, compare_places);
+    return found == NULL ? NULL : *found;
 }
 
 /* Both counts only grow, so their sum changes whenever either does. */
@@ -84,6 +104,7 @@ bool inode_forget(ino_t id, uint64_t references) {
     if (inode == NULL || inode == &root || (inode->references -= references) > 0)
         return false;
     bool removed = inode->removed;
+    unplace(inode);
     tdelete(inode, &inodes, compare_ids);
     tdestroy(inode->names, free);
     free(inode);
@@ -137,6 +158,24 @@ void inode_note_name(ino_t folder, const char *name) {
         free(copy);
         inode->names_epoch = 0;
     }
+}
+
+Inode *inode_folder_at(ino_t folder, const char *name) {
+    Inode *inode = placed_at(folder, name);
+    return inode != NULL && inode->placed != 0 && inode->placed == under_lease(doubts) ? inode : NULL;
+}
+
+void inode_note_place(const Node *node) {
+    Inode *inode = inode_of(node->status.st_ino);
+
+    if (inode == NULL || !S_ISDIR(node->status.st_mode))
+        return;
+    unplace(inode);
+    unplace(placed_at(node->folder, node->name));
+    inode->folder = node->folder;
+    inode->placed = under_lease(doubts);
+    if ((inode->name = strdup(node->name)) != NULL && tsearch(inode, &places, compare_places) == NULL)
+        unplace(inode);
 }
 
 /* One that this mount removed may be about to be opened, by a call that found its name just before. */

@@ -18,6 +18,11 @@ typedef struct {
     void *names;
     uint64_t names_epoch;
 
+    /* Of a folder: where it was, in this generation. */
+    ino_t folder;
+    char *name;
+    uint64_t placed;
+
     Deferred *deferred; /* while there is one, the status is ahead of the row */
     int error;          /* of a deferred write, until an fsync reports it or the last writer closes */
 } Inode;
@@ -47,6 +52,11 @@ bool inode_lacks(ino_t folder, const char *name);
 void inode_note_empty(Inode *folder);
 void inode_note_missing(ino_t folder, const char *name);
 void inode_note_name(ino_t folder, const char *name);
+
+/* The kernel asks again for each folder of a path whenever the lease is renewed. NULL unless it is known to be there.
+ */
+Inode *inode_folder_at(ino_t folder, const char *name);
+void inode_note_place(const Node *node);
 
 /* The ids whose rows must stay even with no name, as the text of an array, which the caller frees. */
 char *inode_held(void);

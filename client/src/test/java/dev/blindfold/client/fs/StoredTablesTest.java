@@ -92,9 +92,12 @@ class StoredTablesTest {
                 Mount reader = Mount.start(DATABASE, "stored", "default_transaction_read_only=on")) {
             writer.run("echo first > note").orThrow();
             // Until the reader is alone, and would defer.
-            String output = reader.run("sleep 3; set +e; echo more >> note; echo new > other; cat note").output();
+            String output = reader.run("sleep 3; set +e; echo more >> note; echo new > other; cat note")
+                    .output();
 
-            assertThat(output).contains("write error: Read-only file system", "other: Read-only file system").endsWith("first\n");
+            assertThat(output)
+                    .contains("write error: Read-only file system", "other: Read-only file system")
+                    .endsWith("first\n");
         }
     }
 
