@@ -38,6 +38,11 @@ record LocalQuery(Query query, List<SqlType> types, Describer describer, Obstacl
             if (LACKING.contains(error.state()) && databaseAccepts()) {
                 throw reason.refusal("The statement uses something that only the database has: " + error.text() + ".");
             }
+            // A table's row is an anonymous record here.
+            if (error.text().equals("record type has not been registered")) {
+                throw reason.refusal(
+                        "A field of a whole row that a subquery returns cannot be read outside the database.");
+            }
             throw error;
         }
         List<Expr> words = Trees.inventory(query).expressions().stream()

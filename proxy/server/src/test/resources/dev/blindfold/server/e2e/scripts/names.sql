@@ -89,6 +89,7 @@ SELECT (p).name, (p.*).note, (p).* FROM people p;
 SELECT id, (json_each(json_build_object('k', note, 'n', age))).* FROM people;
 SELECT (town).*, email FROM carried;
 SELECT array_agg(p) FROM people p /* refused */;
+SELECT (whole).total FROM (SELECT b AS whole FROM bills b) d /* refused */;
 SELECT pg_typeof(p) FROM people p /* refused */;
 SELECT t.town, to_json(d) FROM towns t LEFT JOIN LATERAL (SELECT name, note FROM people WHERE id = t.size) d ON true;
 WITH d AS (SELECT id, note FROM people) SELECT town, jsonb_agg(d) FROM towns LEFT JOIN d ON id = size AND note IS DISTINCT FROM '' GROUP BY 1;
