@@ -4,6 +4,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.largeobject.ObjectFunction;
+import dev.blindfold.sql.largeobject.ObjectPlanner;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,6 +34,10 @@ final class RoutineLookup {
     }
 
     private static @Nullable String hazard(SessionState session, Name name, Map<Integer, Overload> overloads) {
+        // The proxy's own plans call it, whatever users' tables its variables are named like.
+        if (name.equals(ObjectPlanner.NEW_OBJECT)) {
+            return null;
+        }
         List<Integer> suspects = overloads.entrySet().stream()
                 .filter(it -> !it.getValue().signature().builtin() || BodyAnalysis.runsSqlText(name.name()))
                 .map(Map.Entry::getKey)

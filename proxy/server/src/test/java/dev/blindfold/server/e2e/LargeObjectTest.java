@@ -112,6 +112,8 @@ class LargeObjectTest {
 
     @Test
     void sqlFunctionsAgreeWithPlainPostgresql() throws SQLException {
+        // Named like a parameter of the function that stands for lo_from_bytea.
+        sides.table("wanted", "name text", "name store");
         sides.both("INSERT INTO paper VALUES (1, lo_from_bytea(0, '%1$s one'), 'a'), (2, lo_from_bytea(0, NULL), 'b')"
                 .formatted(SECRET));
         sides.same("a parameter", connection -> {

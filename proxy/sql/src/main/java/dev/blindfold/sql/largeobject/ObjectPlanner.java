@@ -35,6 +35,8 @@ import java.util.TreeMap;
  * other call that handles content stays in the inner statement, where looking it up refuses it.
  */
 public final class ObjectPlanner {
+    public static final Name NEW_OBJECT = new Name("blindfold", "new_object");
+
     /** What a value is to the call or the output that it goes into. */
     private enum Use {
         /** It is stored in an object. */
@@ -222,7 +224,7 @@ public final class ObjectPlanner {
                 secretParameters.addAll(Trees.inventory(arguments.getLast()).parameters());
                 contents.add(arguments.getLast());
                 Expr number = Expr.Literal.number(contents.size());
-                return Expr.Call.of("blindfold", "new_object", expr(arguments.getFirst()), number);
+                return Expr.Call.of("blindfold", NEW_OBJECT.name(), expr(arguments.getFirst()), number);
             }
         }.statement(statement);
     }
