@@ -1,3 +1,4 @@
+-- This file travels as a program argument, which is only ASCII where no locale is set.
 CREATE ROLE finisher LOGIN;
 REVOKE CREATE, TEMPORARY ON DATABASE postgres FROM PUBLIC;
 REVOKE ALL ON SCHEMA public FROM PUBLIC;
@@ -10,6 +11,6 @@ WHERE provolatile = 'v' AND proname <> ALL ('{set_config,pg_sleep,TRUSTED}');
 CREATE SCHEMA blindfold;
 GRANT USAGE ON SCHEMA blindfold TO finisher;
 CREATE FUNCTION blindfold.has_words(body text, wanted text) RETURNS boolean LANGUAGE sql IMMUTABLE STRICT
-RETURN regexp_split_to_array(regexp_replace(lower(body), 'ς(?![[:alnum:]])', 'σ', 'g'), '[^[:alnum:]]+') || ARRAY['']
-    @> regexp_split_to_array(regexp_replace(lower(wanted), 'ς(?![[:alnum:]])', 'σ', 'g'), '[^[:alnum:]]+');
+RETURN regexp_split_to_array(regexp_replace(lower(body), U&'\03C2(?![[:alnum:]])', U&'\03C3', 'g'), '[^[:alnum:]]+') || ARRAY['']
+    @> regexp_split_to_array(regexp_replace(lower(wanted), U&'\03C2(?![[:alnum:]])', U&'\03C3', 'g'), '[^[:alnum:]]+');
 CREATE AGGREGATE blindfold.product(numeric) (STYPE = numeric, SFUNC = numeric_mul);
