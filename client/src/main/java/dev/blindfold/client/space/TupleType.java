@@ -108,11 +108,15 @@ record TupleType(String name, List<Field> fields) {
         if (template.matches().stream().map(match -> match.relation).allMatch(UNINDEXED::contains)) {
             return matches.within("(SELECT id", " ORDER BY id" + first);
         }
+        // The same bet on one field's index would walk all its matches in search of the words or the range.
+        boolean byValues = template.matches().stream()
+                .allMatch(match -> match.relation == Match.Relation.EQUAL || UNINDEXED.contains(match.relation));
+        String order = byValues ? AGE + " DESC" : "id + 0";
         return matches.within(
                         "COALESCE((SELECT id",
                         " AND id = ANY (ARRAY(SELECT id FROM " + table() + " ORDER BY id LIMIT " + FRONT
                                 + ")) ORDER BY id" + first)
-                .then(matches.within(", (SELECT id", " ORDER BY " + AGE + " DESC" + first + ")"));
+                .then(matches.within(", (SELECT id", " ORDER BY " + order + first + ")"));
     }
 
     Sql insert(Tuple tuple) {

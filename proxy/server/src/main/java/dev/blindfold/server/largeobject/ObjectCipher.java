@@ -1,6 +1,5 @@
 package dev.blindfold.server.largeobject;
 
-
 import dev.blindfold.crypto.DecryptionException;
 import dev.blindfold.crypto.Secret;
 import dev.blindfold.crypto.randomized.Aead;

@@ -1,6 +1,5 @@
 package dev.blindfold.server.tls;
 
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;

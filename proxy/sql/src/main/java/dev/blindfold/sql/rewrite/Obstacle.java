@@ -1,6 +1,5 @@
 package dev.blindfold.sql.rewrite;
 
-
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
