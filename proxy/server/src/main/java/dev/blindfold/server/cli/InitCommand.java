@@ -48,6 +48,11 @@ final class InitCommand implements Runnable {
                 throw new SetupException(home + " has a master key already, and init never overwrites one. To change"
                         + " the database's address, delete " + HomeSettings.FILE + " there, and run init again");
             }
+            if (!hasKey
+                    && home.names().stream().anyMatch(name -> name.endsWith(".anchor") || name.endsWith(".retired"))) {
+                throw new SetupException(home + " has been in use, and a new key would not open its data: put "
+                        + KeyFile.NAME + " back from a backup. For another database, give an empty folder");
+            }
             // The key comes last, so that an init that fails can be run again.
             new HomeSettings(address.uriWithPassword()).write(home);
             if (!hasKey) {

@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
 /** The text of a home file: {@code name = value} lines in Java's properties syntax, with a format number. */
 public final class Entries {
     private static final String FORMAT = "format";
+    private static final String STEP = "; a backup of the home has the whole file";
     private static final Pattern TRAILER = Pattern.compile("(\\s+#.*|\\s*)$");
     private static final Pattern PLAIN_NAME = Pattern.compile("[\\w.-]{1,40}\\s*=.*");
 
@@ -31,7 +32,7 @@ public final class Entries {
         Entry stated = entries.remove(FORMAT);
         if (stated == null) {
             entries.forEach((name, entry) -> entry.line().requirePlain(name));
-            throw new SetupException(file + " has lost its line `format = " + newestFormat + "`");
+            throw new SetupException(file + " has lost its line `format = " + newestFormat + "`" + STEP);
         }
         String number = trimmed(stated);
         if (!number.matches("[1-9]\\d{0,5}")) {
@@ -119,7 +120,7 @@ public final class Entries {
     private Entry entry(String name) {
         Entry entry = entries.get(name);
         if (entry == null) {
-            throw new SetupException(file + " has no entry `" + name + "`");
+            throw new SetupException(file + " has no entry `" + name + "`" + STEP);
         }
         return entry;
     }
