@@ -20,6 +20,8 @@
   <modules>
     <module>testkit</module>
     <module>proxy/crypto</module>
+    <module>proxy/values</module>
+    <module>proxy/pgwire</module>
     <module>proxy/sql</module>
     <module>schema</module>
     <module>proxy/server</module>

@@ -25,6 +25,11 @@
     </dependency>
     <dependency>
       <groupId>dev.blindfold</groupId>
+      <artifactId>blindfold-pgwire</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.blindfold</groupId>
       <artifactId>blindfold-sql</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -79,11 +84,6 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.ongres.scram</groupId>
-      <artifactId>scram-client</artifactId>
-      <version>3.4</version>
     </dependency>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>

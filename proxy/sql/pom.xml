@@ -15,6 +15,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.blindfold</groupId>
+      <artifactId>blindfold-values</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
     </dependency>

@@ -1,10 +1,10 @@
 package dev.blindfold.benchmarks.memory;
 
 import dev.blindfold.benchmarks.measure.Table;
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Reply;
-import dev.blindfold.server.upstream.Connector;
-import dev.blindfold.server.upstream.UpstreamAddress;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.pgwire.upstream.UpstreamAddress;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;

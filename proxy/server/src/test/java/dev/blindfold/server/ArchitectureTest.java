@@ -12,7 +12,12 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-            .importPackages("dev.blindfold.crypto", "dev.blindfold.sql", "dev.blindfold.server");
+            .importPackages(
+                    "dev.blindfold.crypto",
+                    "dev.blindfold.values",
+                    "dev.blindfold.pgwire",
+                    "dev.blindfold.sql",
+                    "dev.blindfold.server");
 
     @Test
     void cryptoIsALibraryOfItsOwn() {
@@ -20,10 +25,27 @@ class ArchitectureTest {
     }
 
     @Test
+    void valuesDependOnNoOtherModule() {
+        forbid(
+                "dev.blindfold.values..",
+                "dev.blindfold.crypto..",
+                "dev.blindfold.pgwire..",
+                "dev.blindfold.sql..",
+                "dev.blindfold.server..",
+                "java.net..");
+    }
+
+    @Test
+    void theProtocolKnowsNeitherSqlNorKeys() {
+        forbid("dev.blindfold.pgwire..", "dev.blindfold.crypto..", "dev.blindfold.sql..", "dev.blindfold.server..");
+    }
+
+    @Test
     void sqlHasNoSocketsOrKeys() {
         forbid(
                 "dev.blindfold.sql..",
                 "dev.blindfold.crypto..",
+                "dev.blindfold.pgwire..",
                 "dev.blindfold.server..",
                 "java.net..",
                 "java.nio.channels..",
@@ -38,7 +60,7 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideOutsideOfPackages(
-                        "dev.blindfold.server.app..", "dev.blindfold.server.admin", "dev.blindfold.server.tls")
+                        "dev.blindfold.server.app..", "dev.blindfold.server.admin", "dev.blindfold.pgwire.tls")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("org.springframework..")
@@ -46,8 +68,8 @@ class ArchitectureTest {
     }
 
     @Test
-    void sqlHasNoPackageCycles() {
-        slices().matching("dev.blindfold.sql.(*)..").should().beFreeOfCycles().check(CLASSES);
+    void noPackagesFormACycle() {
+        slices().matching("dev.blindfold.(*).(*)..").should().beFreeOfCycles().check(CLASSES);
     }
 
     private static void forbid(String from, String... packages) {

@@ -1,7 +1,7 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.listen.Listener;
+import dev.blindfold.values.error.SetupException;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;

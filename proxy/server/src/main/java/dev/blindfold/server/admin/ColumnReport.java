@@ -2,7 +2,7 @@ package dev.blindfold.server.admin;
 
 import dev.blindfold.server.verify.Exposure;
 import dev.blindfold.sql.catalog.LabelParser;
-import dev.blindfold.sql.value.BuiltinTypes;
+import dev.blindfold.values.BuiltinTypes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -4,9 +4,9 @@ import static org.springframework.http.HttpHeaders.AUTHORIZATION;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.blindfold.server.auth.User;
-import dev.blindfold.server.listen.Redacted;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.server.session.Redacted;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import jakarta.servlet.http.HttpServletRequest;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

@@ -1,19 +1,19 @@
 package dev.blindfold.server.admin;
 
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.message.Wire;
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.User;
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.catalog.CatalogService;
-import dev.blindfold.server.ddl.OperatorSession;
 import dev.blindfold.server.finisher.FinishingDatabase;
 import dev.blindfold.server.listen.Listener;
 import dev.blindfold.server.listen.Sessions;
+import dev.blindfold.server.lookup.CatalogService;
+import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.server.session.ClientSession;
-import dev.blindfold.server.upstream.Connector;
 import dev.blindfold.server.verify.ExposureSurvey;
-import dev.blindfold.server.wire.Wire;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.server.catalog.CatalogService;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.server.lookup.CatalogService;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.springframework.boot.health.contributor.Health;

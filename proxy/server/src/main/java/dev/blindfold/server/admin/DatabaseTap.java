@@ -1,15 +1,15 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.server.backend.Reply;
-import dev.blindfold.server.observe.Observer;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageReader;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.server.wire.Wire;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageReader;
+import dev.blindfold.pgwire.message.MessageWriter;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.pgwire.message.Parse;
+import dev.blindfold.pgwire.message.Wire;
+import dev.blindfold.pgwire.observe.Observer;
 import dev.blindfold.sql.tree.Lists;
 import java.io.FilterInputStream;
 import java.io.FilterOutputStream;

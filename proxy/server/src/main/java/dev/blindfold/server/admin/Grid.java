@@ -2,11 +2,11 @@ package dev.blindfold.server.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.wire.Descriptions;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.sql.catalog.Description;
+import dev.blindfold.pgwire.message.Descriptions;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.Description;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;

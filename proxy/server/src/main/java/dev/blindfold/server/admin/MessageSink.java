@@ -1,6 +1,6 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.server.wire.Message;
+import dev.blindfold.pgwire.message.Message;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

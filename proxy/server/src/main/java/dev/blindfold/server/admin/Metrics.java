@@ -2,13 +2,13 @@ package dev.blindfold.server.admin;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.observe.Observer;
-import dev.blindfold.server.observe.Observers;
-import dev.blindfold.server.observe.Route;
-import dev.blindfold.server.observe.Stage;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.observe.Observer;
+import dev.blindfold.pgwire.observe.Observers;
+import dev.blindfold.pgwire.observe.Route;
+import dev.blindfold.pgwire.observe.Stage;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.EnumMap;

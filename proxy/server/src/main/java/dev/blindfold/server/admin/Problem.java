@@ -1,6 +1,6 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import org.jspecify.annotations.Nullable;
 
 /** An error, as the console shows it. */

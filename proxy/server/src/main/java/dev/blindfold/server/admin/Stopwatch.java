@@ -1,7 +1,7 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.server.observe.Observer;
-import dev.blindfold.server.observe.Stage;
+import dev.blindfold.pgwire.observe.Observer;
+import dev.blindfold.pgwire.observe.Stage;
 import java.util.function.LongSupplier;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.blindfold.server.app;
 
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SetupException;
 
 /** Loads the native parser now, so that its absence is not found by a client's first statement. */
 public final class Parser {

@@ -2,11 +2,13 @@ package dev.blindfold.server.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.Startup;
-import dev.blindfold.server.wire.Wire;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.Startup;
+import dev.blindfold.pgwire.message.Wire;
+import dev.blindfold.pgwire.scram.ScramExchange;
+import dev.blindfold.pgwire.scram.Verifier;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Optional;

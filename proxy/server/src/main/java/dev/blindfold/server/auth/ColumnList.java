@@ -1,7 +1,7 @@
 package dev.blindfold.server.auth;
 
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.policy.DottedName;
+import dev.blindfold.values.error.SetupException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.blindfold.server.auth;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -2,12 +2,13 @@ package dev.blindfold.server.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.scram.Verifier;
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SetupException;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.Map;
 import java.util.function.Function;
 

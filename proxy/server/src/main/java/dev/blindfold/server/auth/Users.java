@@ -1,8 +1,9 @@
 package dev.blindfold.server.auth;
 
+import dev.blindfold.pgwire.scram.Verifier;
 import dev.blindfold.server.home.Entries;
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package dev.blindfold.server.catalog;
 
 import dev.blindfold.server.home.Entries;
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,20 +12,20 @@ import java.util.Optional;
  * The home folder's record of the latest catalog. An old catalog still authenticates, so only this shows a rollback.
  * It is written after the commit: a crash in between leaves the database ahead, which is accepted.
  */
-final class Anchor {
+public final class Anchor {
     private static final String FILE = "catalog.anchor";
     private static final String COLUMN = "column.";
 
     /** What the file says. */
-    record Seen(Stamp stamp, List<String> columns) {}
+    public record Seen(Stamp stamp, List<String> columns) {}
 
     private final Home home;
 
-    Anchor(Home home) {
+    public Anchor(Home home) {
         this.home = home;
     }
 
-    Optional<Seen> read() {
+    public Optional<Seen> read() {
         try {
             return Entries.read(home, FILE).map(Anchor::parse);
         } catch (SetupException | NumberFormatException e) {
@@ -47,7 +47,7 @@ final class Anchor {
     }
 
     /** Records a committed catalog, unless a later one is recorded. */
-    void advance(Snapshot snapshot) {
+    public void advance(Snapshot snapshot) {
         Stamp stamp = snapshot.stamp();
         home.locked(FILE, () -> {
             if (read().map(seen -> seen.stamp().version()).orElse(0L) >= stamp.version()) {
@@ -66,7 +66,7 @@ final class Anchor {
     }
 
     /** Throws XX001 unless the catalog is the known one or a later one. */
-    static void requireNoRollback(Stamp known, Stamp found) {
+    public static void requireNoRollback(Stamp known, Stamp found) {
         if (found.version() < known.version()) {
             throw Tampering.found("the proxy's catalog has been rolled back from version %d to version %d"
                     .formatted(known.version(), found.version()));

@@ -1,14 +1,14 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.finisher.DatabaseBuild;
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.keys.MasterKey;
-import dev.blindfold.server.upstream.Connector;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.values.error.SetupException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -3,8 +3,8 @@ package dev.blindfold.server.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.crypto.Secret;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.cell.CellHeader;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.sql.catalog.CellFormat;
@@ -20,24 +20,24 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and writes the catalog's tables, under one MAC. */
-final class CatalogStore {
+public final class CatalogStore {
     private static final String FORMAT = "blindfold catalog 1";
     private static final byte[] TOKEN_CONTEXT = "blindfold write token 1".getBytes(UTF_8);
     private static final int TOKEN_BYTES = 32;
 
     /** The tables as they are, not yet authenticated. */
-    record Stored(@Nullable StoredRow state, Set<StoredRow> rows) {
-        static final Stored NOTHING = new Stored(null, Set.of());
+    public record Stored(@Nullable StoredRow state, Set<StoredRow> rows) {
+        public static final Stored NOTHING = new Stored(null, Set.of());
     }
 
     private final MasterKey master;
     private volatile String token = "";
 
-    CatalogStore(MasterKey master) {
+    public CatalogStore(MasterKey master) {
         this.master = master;
     }
 
-    static Stored fetch(SqlChannel database) {
+    public static Stored fetch(SqlChannel database) {
         StoredRow state = null;
         Set<StoredRow> rows = new HashSet<>();
         for (Row found : database.query("SELECT table_name, fields FROM blindfold.content")) {
@@ -51,7 +51,7 @@ final class CatalogStore {
         return new Stored(state, rows);
     }
 
-    static Stamp stamp(SqlChannel database) {
+    public static Stamp stamp(SqlChannel database) {
         return Stamp.read(
                 database.query("SELECT version, mac FROM (SELECT) one LEFT JOIN blindfold.state ON true")
                         .getFirst(),
@@ -59,7 +59,7 @@ final class CatalogStore {
     }
 
     /** Throws XX001 if a row was changed, added or deleted, and {@code WrongKeyException} for another home's catalog. */
-    Snapshot authenticate(Stored stored) {
+    public Snapshot authenticate(Stored stored) {
         StoredRow state = stored.state();
         if (state == null) {
             throw Tampering.damaged("the proxy's catalog has been deleted");
@@ -79,14 +79,14 @@ final class CatalogStore {
     }
 
     /** Waits for other writers, and keeps them out until the transaction ends. Returns the transaction's id. */
-    String lock(SqlChannel database) {
+    public String lock(SqlChannel database) {
         return database.query("SELECT pg_catalog.pg_current_xact_id(), blindfold.lock_catalog($1)", token)
                 .getFirst()
                 .text(0);
     }
 
     /** The new MAC is computed from memory, so it never vouches for what somebody else put in the tables. */
-    Snapshot write(SqlChannel database, Set<StoredRow> old, Contents contents, long version, int lastId) {
+    public Snapshot write(SqlChannel database, Set<StoredRow> old, Contents contents, long version, int lastId) {
         Set<StoredRow> rows = StoredRows.of(contents);
         old.stream().filter(row -> !rows.contains(row)).forEach(row -> writeRow(database, row, false));
         rows.stream().filter(row -> !old.contains(row)).forEach(row -> writeRow(database, row, true));
@@ -95,23 +95,23 @@ final class CatalogStore {
         return new Snapshot(new Stamp(version, mac), lastId, rows, contents);
     }
 
-    void createDomain(SqlChannel database, EncryptedColumn column) {
+    public void createDomain(SqlChannel database, EncryptedColumn column) {
         database.execute("SELECT blindfold.create_domain($1, $2, $3)", token, column.id(), CellHeader.of(column.key()));
         if (column.key().format() == CellFormat.SPLICED) {
             database.execute("SELECT blindfold.declare_paged($1, $2)", token, column.id());
         }
     }
 
-    void declareCollation(SqlChannel database, int id, Name collation) {
+    public void declareCollation(SqlChannel database, int id, Name collation) {
         database.execute("SELECT blindfold.declare_collation($1, $2, $3)", token, id, collation.sql());
     }
 
-    void dropDomain(SqlChannel database, int id) {
+    public void dropDomain(SqlChannel database, int id) {
         database.execute("SELECT blindfold.drop_domain($1, $2)", token, id);
     }
 
     /** Gives the catalog a new write token, and the state of an empty catalog if it has none. For its owner only. */
-    void issueToken(SqlChannel database, boolean replace) {
+    public void issueToken(SqlChannel database, boolean replace) {
         byte[] secret = Secret.random(TOKEN_BYTES).reveal();
         token = HexFormat.of().formatHex(secret);
         database.execute(

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Where one catalog's columns are, for users' rights. Views do not count, since anyone may name one as they like. */
-final class ColumnPlaces {
+public final class ColumnPlaces {
     private final Map<Integer, ColumnPlace> places = new HashMap<>();
 
     ColumnPlaces(Contents contents) {
@@ -23,7 +23,7 @@ final class ColumnPlaces {
                 .forEach(tables -> tables.forEach(table -> add(contents, table, tables.size() > 1)));
     }
 
-    ColumnPlace of(EncryptedColumn column) {
+    public ColumnPlace of(EncryptedColumn column) {
         int dot = column.name().lastIndexOf('.');
         return places.getOrDefault(
                 column.id(),

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  * @param retired the entries that columns once had, kept with their keys until an admin purges those
  * @param vacancies each table's dropped encrypted columns, and the labels that they had
  */
-record Contents(
+public record Contents(
         Map<Integer, WrappedKey> keys,
         Map<Integer, EncryptedColumn> columns,
         Map<Name, Map<String, Integer>> placements,
@@ -28,7 +28,7 @@ record Contents(
         Map<Name, ViewDefinition> views,
         Map<Integer, EncryptedColumn> retired,
         Map<Name, Map<String, Label>> vacancies) {
-    static Contents empty() {
+    public static Contents empty() {
         return new Contents(
                 new TreeMap<>(),
                 new TreeMap<>(),
@@ -39,7 +39,7 @@ record Contents(
                 new HashMap<>());
     }
 
-    Contents copy() {
+    public Contents copy() {
         Contents copy = empty();
         copy.keys.putAll(keys);
         copy.columns.putAll(columns);
@@ -55,11 +55,11 @@ record Contents(
         placements.computeIfAbsent(relation, _ -> new HashMap<>()).put(column, entry);
     }
 
-    void vacate(Name table, String column, Label label) {
+    public void vacate(Name table, String column, Label label) {
         vacancies.computeIfAbsent(table, _ -> new HashMap<>()).put(column, label);
     }
 
-    void endVacancy(Name table, String column) {
+    public void endVacancy(Name table, String column) {
         vacancies.computeIfPresent(table, (_, vacant) -> {
             vacant.remove(column);
             return vacant.isEmpty() ? null : vacant;
@@ -89,12 +89,12 @@ record Contents(
         return views.keySet().stream().filter(this::isExpanded);
     }
 
-    boolean isExpanded(Name relation) {
+    public boolean isExpanded(Name relation) {
         ViewDefinition view = views.get(relation);
         return view != null && view.expanded();
     }
 
-    boolean isEncrypted(Name relation) {
+    public boolean isEncrypted(Name relation) {
         return placements.containsKey(relation) || isExpanded(relation);
     }
 

@@ -1,11 +1,12 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.upstream.Connector;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.sql.parse.Grammar;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -14,9 +15,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The proxy's own connection, which always sees the latest commit. Threads take turns, and it reconnects itself. */
-final class ControlConnection implements AutoCloseable {
+public final class ControlConnection implements AutoCloseable {
     /** Overrides whatever the role or the database sets by default. */
-    static final Map<String, String> SETTINGS = Map.of(
+    public static final Map<String, String> SETTINGS = Map.of(
             "application_name", "blindfold catalog",
             "client_encoding", "UTF8",
             "search_path", "pg_catalog, pg_temp",
@@ -31,12 +32,12 @@ final class ControlConnection implements AutoCloseable {
     private volatile @Nullable Backend backend;
     private volatile boolean closed;
 
-    ControlConnection(Connector connector) {
+    public ControlConnection(Connector connector) {
         this.connector = connector;
     }
 
     /** Runs work in a transaction of its own, twice if the connection turns out to be dead. Gives 08006 if it stays so. */
-    <T extends @Nullable Object> T run(Function<SqlChannel, T> work) {
+    public <T extends @Nullable Object> T run(Function<SqlChannel, T> work) {
         awaitTurn();
         try {
             for (boolean last = backend == null; ; last = true) {
@@ -87,6 +88,7 @@ final class ControlConnection implements AutoCloseable {
         Backend current = backend;
         if (current == null) {
             current = connector.connect(SETTINGS);
+            Grammar.follow(current.settings().getOrDefault("server_version", ""));
             backend = current;
         }
         return current;

@@ -1,8 +1,8 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.values.error.SetupException;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -36,7 +36,7 @@ public record DataKey(int id, ObjectUse objects, List<EncryptedColumn> columns, 
     }
 
     static List<DataKey> all(Contents contents, SqlChannel database) {
-        ObjectCensus census = contents.keys().values().stream().anyMatch(ObjectKeys::isFormer)
+        ObjectCensus census = contents.keys().values().stream().anyMatch(WrappedKey::servedObjects)
                 ? ObjectCensus.take(database)
                 : new ObjectCensus(Map.of(), 0);
         Set<Integer> used = new HashSet<>(Survey.take(database, List.of()).used());
@@ -61,10 +61,10 @@ public record DataKey(int id, ObjectUse objects, List<EncryptedColumn> columns, 
     }
 
     private static ObjectUse objects(WrappedKey key, ObjectCensus census) {
-        if (ObjectKeys.isFormer(key)) {
+        if (key.servedObjects()) {
             return census.mayNeed(key.ref().id()) ? ObjectUse.SERVES : ObjectUse.SERVED;
         }
-        return ObjectKeys.isPresent(key) ? ObjectUse.SERVES : ObjectUse.NOTHING;
+        return key.servesObjects() ? ObjectUse.SERVES : ObjectUse.NOTHING;
     }
 
     private static Map<Integer, List<EncryptedColumn>> byKey(Stream<EncryptedColumn> entries) {

@@ -1,13 +1,13 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.finisher.DatabaseBuild;
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.sql.value.Collation;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.error.SetupException;
 
 /** What does not change while the proxy runs. */
-record DatabaseFacts(DatabaseBuild build) {
+public record DatabaseFacts(DatabaseBuild build) {
     private static final int OLDEST_MAJOR = 15;
 
     /** The column that holds an ICU or builtin locale has been renamed between versions. */
@@ -18,7 +18,7 @@ record DatabaseFacts(DatabaseBuild build) {
                    coalesce(pg_database_collation_actual_version(oid), ''), coalesce(' ' || (fields ->> 'daticurules'), '')
             FROM pg_database d, to_jsonb(d) fields WHERE datname = current_database()""";
 
-    static DatabaseFacts read(SqlChannel database) {
+    public static DatabaseFacts read(SqlChannel database) {
         Row row = database.query(QUERY).getFirst();
         if (row.integer(0) < OLDEST_MAJOR) {
             throw new SetupException("Blindfold needs PostgreSQL " + OLDEST_MAJOR + " or later, not " + row.text(0));
@@ -35,7 +35,7 @@ record DatabaseFacts(DatabaseBuild build) {
     }
 
     /** This does change, with a failover. */
-    static boolean isReplica(SqlChannel database) {
+    public static boolean isReplica(SqlChannel database) {
         return database.query("SELECT pg_is_in_recovery()").getFirst().flag(0);
     }
 }

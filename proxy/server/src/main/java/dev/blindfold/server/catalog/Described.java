@@ -1,9 +1,9 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param involved whether it has rules, triggers or children
  * @param attributes every column, hidden ones too
  */
-record Described(
+public record Described(
         Stamp stamp,
         boolean fixedSnapshot,
         boolean outdated,
@@ -29,28 +29,28 @@ record Described(
         boolean involved,
         List<Attribute> attributes) {
     /** The entry is the id in the name of the column's domain, if that is one of the proxy's. */
-    record Attribute(
+    public record Attribute(
             String name,
             int number,
             SqlType type,
             @Nullable Name collation,
             @Nullable Integer entry) {}
 
-    static Optional<Described> read(SqlChannel database, Name name) {
+    public static Optional<Described> read(SqlChannel database, Name name) {
         String sql = "SELECT * FROM blindfold.describe_relation(pg_catalog.to_regclass($1))";
         return of(database.query(sql, name.sql()), name);
     }
 
-    static Optional<Described> read(SqlChannel database, int oid) {
+    public static Optional<Described> read(SqlChannel database, int oid) {
         return of(database.query("SELECT * FROM blindfold.describe_relation($1)", Integer.toUnsignedString(oid)), null);
     }
 
-    boolean has(String column) {
+    public boolean has(String column) {
         return attributes.stream().anyMatch(attribute -> attribute.name().equals(column));
     }
 
     /** The columns that have one of the proxy's domains. */
-    Map<String, Integer> entries() {
+    public Map<String, Integer> entries() {
         Map<String, Integer> entries = new HashMap<>();
         for (Attribute attribute : attributes) {
             if (attribute.entry() != null) {

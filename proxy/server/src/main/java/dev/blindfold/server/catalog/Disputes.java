@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
  * @param shadows plain relations with an encrypted one's name, for which nothing vouches, and expanded views that
  *     are gone
  */
-record Disputes(Set<Site> placements, Set<Name> shadows) {
+public record Disputes(Set<Site> placements, Set<Name> shadows) {
     /** A column, and the entry that one side says it has. */
     record Site(Name relation, String column, int entry) {}
 
-    static Disputes between(Survey survey, Contents contents, BiPredicate<Integer, Name> vouched) {
+    public static Disputes between(Survey survey, Contents contents, BiPredicate<Integer, Name> vouched) {
         Set<Site> shown = sites(survey.placements());
         Set<Site> recorded = sites(contents.placements());
         Set<Name> views = survey.views().keySet();
@@ -39,7 +39,7 @@ record Disputes(Set<Site> placements, Set<Name> shadows) {
     }
 
     /** A change near a dispute might carry it along, as a rename does, and so make it look like the proxy's own work. */
-    void requireClearOf(Name relation, @Nullable Integer entry) {
+    public void requireClearOf(Name relation, @Nullable Integer entry) {
         Stream<Name> near = placements.stream()
                 .filter(site -> site.relation().name().equals(relation.name()) || Objects.equals(site.entry(), entry))
                 .map(Site::relation);

@@ -2,11 +2,11 @@ package dev.blindfold.server.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SetupException;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -15,7 +15,7 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /** Wraps and unwraps data keys, and keeps the unwrapped ones ready, since some carry large tables. */
-final class KeyRing {
+public final class KeyRing {
     private static final int MOST_CACHED = 10_000;
     private static final Duration IDLE = Duration.ofHours(1);
 
@@ -31,22 +31,22 @@ final class KeyRing {
             .expireAfterAccess(IDLE)
             .build();
 
-    KeyRing(MasterKey master) {
+    public KeyRing(MasterKey master) {
         this.master = master;
     }
 
-    WrappedKey generate(KeyRef ref, @Nullable String name, Label label) {
+    public WrappedKey generate(KeyRef ref, @Nullable String name, Label label) {
         return wrap(ref, name, KeyMaterial.generate(ref, label));
     }
 
     /** The same instance if the key already has all that the label needs. */
-    WrappedKey extend(WrappedKey key, Label label) {
+    public WrappedKey extend(WrappedKey key, Label label) {
         KeyMaterial material = material(key);
         KeyMaterial extended = material.extendedFor(label);
         return extended.equals(material) ? key : wrap(key.ref(), key.name(), extended);
     }
 
-    SealedViews views() {
+    public SealedViews views() {
         return new SealedViews(master);
     }
 
@@ -55,11 +55,11 @@ final class KeyRing {
         return wrap(key.ref(), key.name(), material(key));
     }
 
-    Cells cells(EncryptedColumn column, WrappedKey key) {
+    public Cells cells(EncryptedColumn column, WrappedKey key) {
         return cells.get(new Use(column, key), _ -> material(key).cells(column));
     }
 
-    KeyMaterial material(WrappedKey key) {
+    public KeyMaterial material(WrappedKey key) {
         return materials.get(
                 key,
                 _ -> KeyMaterial.parse(master.unwrap(Base64.getDecoder().decode(key.wrapped()), context(key.ref()))));

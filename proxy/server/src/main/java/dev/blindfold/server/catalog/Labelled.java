@@ -11,7 +11,7 @@ import java.util.List;
 /** A column's label, by the authenticated catalog. */
 public record Labelled(Name table, String column, Label label) {
     /** The columns of tables and partitions, in order. */
-    static List<Labelled> in(Contents contents) {
+    public static List<Labelled> in(Contents contents) {
         List<Labelled> found = new ArrayList<>();
         contents.placements()
                 .forEach((relation, placed) -> placed.forEach((column, id) -> {

@@ -1,6 +1,6 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;

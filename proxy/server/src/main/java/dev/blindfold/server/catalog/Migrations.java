@@ -2,12 +2,12 @@ package dev.blindfold.server.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.upstream.Connector;
-import dev.blindfold.server.upstream.JdbcSource;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.pgwire.upstream.JdbcSource;
+import dev.blindfold.values.error.SetupException;
+import dev.blindfold.values.error.SqlException;
 import java.io.IOException;
 import java.net.JarURLConnection;
 import java.net.URISyntaxException;
@@ -27,21 +27,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Brings the schema {@code blindfold}, and the extension if there is one, up to this build's version. */
-final class Migrations {
+public final class Migrations {
     private static final Logger LOG = LoggerFactory.getLogger(Migrations.class);
     private static final String FOLDER = "dev/blindfold/schema";
     private static final Pattern MIGRATION = Pattern.compile(FOLDER + "/V(\\d+)__");
 
     private Migrations() {}
 
-    static boolean exists(SqlChannel database, String relation) {
+    public static boolean exists(SqlChannel database, String relation) {
         return !database.query("SELECT to_regclass($1)", "blindfold." + relation)
                 .getFirst()
                 .isNull(0);
     }
 
     /** Asks the history table directly, because starting Flyway takes longer than starting the rest. */
-    static boolean isCurrent(SqlChannel database) {
+    public static boolean isCurrent(SqlChannel database) {
         int applied = exists(database, "history")
                 ? database.query("SELECT coalesce(max(version::integer), 0) FROM blindfold.history WHERE success")
                         .getFirst()
@@ -56,7 +56,7 @@ final class Migrations {
         return applied == latest;
     }
 
-    static void migrate(Connector connector) {
+    public static void migrate(Connector connector) {
         Map<String, String> settings = new HashMap<>(ControlConnection.SETTINGS);
         settings.put("statement_timeout", "0");
         try {
@@ -85,7 +85,7 @@ final class Migrations {
     }
 
     /** Goes on without the extension where it is missing or not allowed. */
-    static void installExtension(ControlConnection control) {
+    public static void installExtension(ControlConnection control) {
         List<Row> outdated = control.run(database -> database.query("""
                 SELECT installed_version IS NULL FROM pg_available_extensions
                 WHERE name = 'blindfold' AND installed_version IS DISTINCT FROM default_version"""));

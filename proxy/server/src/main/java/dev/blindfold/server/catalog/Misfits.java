@@ -1,7 +1,7 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import java.util.Collection;
@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  * Finds what was added to a table directly on the database and cannot do there what its author meant: a constraint,
  * default or policy that sees ciphertext, or a plain column in the place of an encrypted one.
  */
-final class Misfits {
+public final class Misfits {
     private static final String USERS =
             "SELECT what, entry, other, pg_catalog.pg_describe_object(class, object, 0) FROM blindfold.cell_users($1)";
 
     private Misfits() {}
 
     /** The relation, with a hazard if it has a misfit. */
-    static Relation guard(SqlChannel database, Contents contents, Relation relation) {
+    public static Relation guard(SqlChannel database, Contents contents, Relation relation) {
         if (relation.hazard() != null || relation.expansion() != null) {
             return relation;
         }

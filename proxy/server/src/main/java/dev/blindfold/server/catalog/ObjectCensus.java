@@ -2,8 +2,8 @@ package dev.blindfold.server.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.cell.ObjectHeader;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

@@ -16,7 +16,7 @@ import java.util.TreeSet;
 import java.util.function.BiPredicate;
 
 /** Works out the catalog after DDL from two surveys. What was in dispute before stays in dispute. */
-final class Reconciliation {
+public final class Reconciliation {
     private final Survey before;
     private final Survey after;
     private final Disputes disputed;
@@ -25,7 +25,8 @@ final class Reconciliation {
     private final Contents next;
     private final Set<String> changedNames = new HashSet<>();
 
-    Reconciliation(Survey before, Disputes disputed, Survey after, Contents old, BiPredicate<Integer, Name> vouched) {
+    public Reconciliation(
+            Survey before, Disputes disputed, Survey after, Contents old, BiPredicate<Integer, Name> vouched) {
         this.before = before;
         this.after = after;
         this.disputed = disputed;
@@ -40,22 +41,22 @@ final class Reconciliation {
         next.followPlacements(old);
     }
 
-    Contents contents() {
+    public Contents contents() {
         return next;
     }
 
     /** The bare names of the relations whose placements have changed. */
-    Set<String> changedNames() {
+    public Set<String> changedNames() {
         return changedNames;
     }
 
     /** Whether there is anything to write. What a closed session's temporary tables left behind can wait. */
-    boolean isNeeded() {
+    public boolean isNeeded() {
         return !next.equals(old) || !after.used().containsAll(before.used());
     }
 
     /** Drops the entries that nothing uses, never a key, and returns their ids. A disputed placement is a use. */
-    Set<Integer> dropUnused(Set<Integer> spared) {
+    public Set<Integer> dropUnused(Set<Integer> spared) {
         Set<Integer> unused = new TreeSet<>(next.columns().keySet());
         unused.removeAll(after.used());
         unused.removeAll(spared);

@@ -2,7 +2,7 @@ package dev.blindfold.server.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.keys.MasterKey;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -36,11 +36,11 @@ public final class SealedViews {
         return new Row(values);
     }
 
-    ViewDefinition open(ViewDefinition stored) {
+    public ViewDefinition open(ViewDefinition stored) {
         return stored.withTexts(this::open);
     }
 
-    ViewDefinition seal(ViewDefinition view) {
+    public ViewDefinition seal(ViewDefinition view) {
         return view.withTexts(
                 text -> PREFIX + Base64.getEncoder().encodeToString(master.wrap(text.getBytes(UTF_8), CONTEXT)));
     }

@@ -4,7 +4,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One authenticated state of the catalog. Compared by identity. */
-final class Snapshot {
+public final class Snapshot {
     private final Stamp stamp;
     private final int lastId;
     private final Set<StoredRow> rows;
@@ -13,7 +13,7 @@ final class Snapshot {
     private volatile @Nullable ColumnPlaces places;
     private final Set<String> sharedNames;
 
-    Snapshot(Stamp stamp, int lastId, Set<StoredRow> rows, Contents contents) {
+    public Snapshot(Stamp stamp, int lastId, Set<StoredRow> rows, Contents contents) {
         this.stamp = stamp;
         this.lastId = lastId;
         this.rows = rows;
@@ -22,24 +22,24 @@ final class Snapshot {
         this.sharedNames = contents.sharedNames();
     }
 
-    Stamp stamp() {
+    public Stamp stamp() {
         return stamp;
     }
 
     /** The greatest id that a key or a column has ever had. */
-    int lastId() {
+    public int lastId() {
         return lastId;
     }
 
-    Set<StoredRow> rows() {
+    public Set<StoredRow> rows() {
         return rows;
     }
 
-    Contents contents() {
+    public Contents contents() {
         return contents;
     }
 
-    ColumnPlaces places() {
+    public ColumnPlaces places() {
         ColumnPlaces known = places;
         if (known == null) {
             known = new ColumnPlaces(contents);
@@ -49,12 +49,12 @@ final class Snapshot {
     }
 
     /** Whether an encrypted relation of this name is not the only relation of the name. */
-    boolean isSharedName(String name) {
+    public boolean isSharedName(String name) {
         return sharedNames.contains(name);
     }
 
     /** Whether some schema has an encrypted relation of this name. */
-    boolean isEncryptedName(String name) {
+    public boolean isEncryptedName(String name) {
         return encryptedNames.contains(name);
     }
 }

@@ -3,8 +3,8 @@ package dev.blindfold.server.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.values.SqlType;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -14,13 +14,13 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One-dimensional arrays, as parameters and results of the proxy's own statements. */
-final class SqlArrays {
+public final class SqlArrays {
     private static final SqlType TEXT_ARRAY = SqlType.of(1009);
 
     private SqlArrays() {}
 
     /** In binary, which no setting of the client's can change the meaning of. */
-    static Parameter texts(Collection<? extends @Nullable String> items) {
+    public static Parameter texts(Collection<? extends @Nullable String> items) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         // Dimensions, a flag that the reader works out for itself, the element type, the length and the first index.
         for (int word : new int[] {1, 0, SqlType.TEXT.oid(), items.size(), 1}) {
@@ -36,7 +36,7 @@ final class SqlArrays {
         return new Parameter(TEXT_ARRAY, true, out.toByteArray());
     }
 
-    static String oids(Collection<Integer> oids) {
+    public static String oids(Collection<Integer> oids) {
         return oids.stream().map(Integer::toUnsignedString).collect(Collectors.joining(",", "{", "}"));
     }
 
@@ -59,7 +59,7 @@ final class SqlArrays {
     }
 
     /** Reads an array that has no NULL. */
-    static List<String> names(String text) {
+    public static List<String> names(String text) {
         List<String> names = new ArrayList<>();
         for (String item : parse(text)) {
             names.add(requireNonNull(item));

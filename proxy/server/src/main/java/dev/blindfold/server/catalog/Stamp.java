@@ -1,14 +1,14 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
 
 /** Names one state of the catalog. A transaction takes one version, however many times it writes. */
-record Stamp(long version, String mac) {
+public record Stamp(long version, String mac) {
     /** Earlier than every catalog. */
-    static final Stamp NONE = new Stamp(0, "");
+    public static final Stamp NONE = new Stamp(0, "");
 
     /** From two columns, which are null if the state row is gone. */
-    static Stamp read(Row row, int first) {
+    public static Stamp read(Row row, int first) {
         return row.isNull(first) ? NONE : new Stamp(row.number(first), row.text(first + 1));
     }
 }

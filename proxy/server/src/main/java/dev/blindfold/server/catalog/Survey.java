@@ -1,7 +1,7 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.Name;
 import java.util.Collection;
 import java.util.HashSet;
@@ -19,19 +19,19 @@ import java.util.stream.Stream;
  * @param relations by OID: the encrypted ones, their namesakes, the recorded views, the tables with vacancies,
  *     and those that DDL has locked
  */
-record Survey(Stamp stamp, Set<Integer> used, Map<Integer, Found> relations) {
+public record Survey(Stamp stamp, Set<Integer> used, Map<Integer, Found> relations) {
     /** A relation, with the entry of each column that has one of the proxy's domains. */
-    record Found(int oid, Name name, char kind, boolean partition, Map<String, Integer> entries) {
-        boolean isTemporary() {
+    public record Found(int oid, Name name, char kind, boolean partition, Map<String, Integer> entries) {
+        public boolean isTemporary() {
             return Temporaries.includes(name);
         }
 
-        boolean isView() {
+        public boolean isView() {
             return kind == 'v' || kind == 'm';
         }
     }
 
-    static Survey take(SqlChannel database, Collection<Integer> including) {
+    public static Survey take(SqlChannel database, Collection<Integer> including) {
         Stamp stamp = Stamp.NONE;
         Set<Integer> used = new HashSet<>();
         Map<Integer, Found> relations = new TreeMap<>(Integer::compareUnsigned);
@@ -57,7 +57,7 @@ record Survey(Stamp stamp, Set<Integer> used, Map<Integer, Found> relations) {
         return new Survey(stamp, used, relations);
     }
 
-    Stream<Found> lasting() {
+    public Stream<Found> lasting() {
         return relations.values().stream().filter(found -> !found.isTemporary());
     }
 
@@ -71,7 +71,7 @@ record Survey(Stamp stamp, Set<Integer> used, Map<Integer, Found> relations) {
         return lasting().filter(Found::isView).collect(Collectors.toMap(Found::name, Found::oid));
     }
 
-    Map<Name, Integer> tables() {
+    public Map<Name, Integer> tables() {
         return lasting()
                 .filter(found -> found.kind() == 'r' || found.kind() == 'p')
                 .collect(Collectors.toMap(Found::name, Found::oid));

@@ -1,16 +1,16 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 
 /** The error for a database that contradicts the authenticated catalog. */
-final class Tampering {
+public final class Tampering {
     static final String RESTORE = "follow \"Restoring the catalog\" in docs/backup.md";
 
     private Tampering() {}
 
     /** The catalog's own rows are at fault. */
-    static SqlException damaged(String message) {
+    public static SqlException damaged(String message) {
         return new SqlException(SqlState.DATA_CORRUPTED, message)
                 .with(
                         SqlException.HINT,
@@ -22,7 +22,7 @@ final class Tampering {
         return error.fields().getOrDefault(SqlException.HINT, "").contains(RESTORE);
     }
 
-    static SqlException found(String message) {
+    public static SqlException found(String message) {
         return new SqlException(SqlState.DATA_CORRUPTED, message)
                 .with(
                         SqlException.HINT,
@@ -31,7 +31,7 @@ final class Tampering {
     }
 
     /** The transaction's snapshot is too old to tell a change of label from tampering. */
-    static SqlException concurrentChange(String what) {
+    public static SqlException concurrentChange(String what) {
         return new SqlException(
                         SqlState.SERIALIZATION_FAILURE,
                         "could not serialize access due to a concurrent change of " + what)

@@ -14,19 +14,19 @@ import java.util.Set;
  * @param encrypted the names of those that have had an encrypted column
  * @param views by OID
  */
-record Temporaries(
+public record Temporaries(
         Set<String> names, Set<String> encrypted, Map<Integer, ViewDefinition> views, Set<Vacancy> vacancies) {
     static final String SCHEMA = "pg_temp";
 
-    Temporaries() {
+    public Temporaries() {
         this(new HashSet<>(), new HashSet<>(), new HashMap<>(), new HashSet<>());
     }
 
-    static boolean includes(Name relation) {
+    public static boolean includes(Name relation) {
         return SCHEMA.equals(relation.schema());
     }
 
-    Optional<ViewDefinition> definition(int oid, Name view, Snapshot snapshot) {
+    public Optional<ViewDefinition> definition(int oid, Name view, Snapshot snapshot) {
         return Optional.ofNullable(
                 includes(view) ? views.get(oid) : snapshot.contents().views().get(view));
     }

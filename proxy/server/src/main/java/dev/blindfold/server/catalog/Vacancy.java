@@ -1,6 +1,6 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.Label;
 import java.util.List;
 
@@ -10,7 +10,7 @@ import java.util.List;
  * @param table by OID
  */
 public record Vacancy(int table, String column, Label label) {
-    static List<Vacancy> filledByThisTransaction(SqlChannel database, List<Vacancy> open) {
+    public static List<Vacancy> filledByThisTransaction(SqlChannel database, List<Vacancy> open) {
         return open.isEmpty()
                 ? open
                 : database

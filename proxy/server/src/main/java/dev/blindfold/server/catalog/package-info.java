@@ -1,2 +1,2 @@
-/** The authenticated catalog of labels and wrapped keys, and each session's view of it and of the database's names. */
+/** The authenticated store of labels and wrapped keys, and the checks of it against the database. */
 package dev.blindfold.server.catalog;

@@ -2,9 +2,9 @@ package dev.blindfold.server.cell;
 
 import dev.blindfold.crypto.splice.DlEcb;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.Optional;

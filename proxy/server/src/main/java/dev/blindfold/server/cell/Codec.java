@@ -1,7 +1,7 @@
 package dev.blindfold.server.cell;
 
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
 
 /** One stored format of cells, under one key. */
 sealed interface Codec permits RandomizedCodec, ComparableCodec {

@@ -11,8 +11,8 @@ import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
 import dev.blindfold.sql.catalog.Label;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -2,11 +2,11 @@ package dev.blindfold.server.cell;
 
 import dev.blindfold.crypto.aes.Nonces;
 import dev.blindfold.sql.catalog.KeyRef;
-import dev.blindfold.sql.value.Canonical;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.Numerics;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Canonical;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.Numerics;
+import dev.blindfold.values.SqlType;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.UUID;

@@ -5,8 +5,8 @@ import dev.blindfold.crypto.aes.Bytes;
 import dev.blindfold.crypto.randomized.Aead;
 import dev.blindfold.crypto.sign.SigningKey;
 import dev.blindfold.sql.catalog.KeyRef;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.blindfold.server.cli;
 
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.listen.Redacted;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.server.session.Redacted;
+import dev.blindfold.values.error.SetupException;
+import dev.blindfold.values.error.SqlException;
 import java.io.IOException;
 import java.util.Optional;
 import picocli.CommandLine;

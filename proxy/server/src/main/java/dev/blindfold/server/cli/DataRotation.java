@@ -2,11 +2,11 @@ package dev.blindfold.server.cli;
 
 import dev.blindfold.server.catalog.CatalogAdmin;
 import dev.blindfold.server.catalog.DataKey;
-import dev.blindfold.server.ddl.ObjectRotation;
-import dev.blindfold.server.ddl.OnlineChange;
-import dev.blindfold.server.ddl.OperatorSession;
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.server.relabel.ObjectRotation;
+import dev.blindfold.server.relabel.OnlineChange;
+import dev.blindfold.server.relabel.OperatorSession;
+import dev.blindfold.values.error.SetupException;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 
 /** The rotations that cover more than one column's key. */

@@ -1,9 +1,9 @@
 package dev.blindfold.server.cli;
 
-import dev.blindfold.server.ddl.OnlineChange;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.server.relabel.OnlineChange;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.values.error.SetupException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;

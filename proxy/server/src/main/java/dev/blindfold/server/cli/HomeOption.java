@@ -1,13 +1,13 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.pgwire.upstream.UpstreamAddress;
 import dev.blindfold.server.auth.Users;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.home.HomeSettings;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.server.keys.KeyBytes;
 import dev.blindfold.server.keys.KeyFile;
-import dev.blindfold.server.keys.Secrets;
-import dev.blindfold.server.upstream.Connector;
-import dev.blindfold.server.upstream.UpstreamAddress;
+import dev.blindfold.values.error.SetupException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -37,7 +37,7 @@ public final class HomeOption {
     }
 
     public KeyFile keyFile() {
-        return new KeyFile(open(), Secrets.ofProcess());
+        return new KeyFile(open(), KeyBytes.ofProcess());
     }
 
     public Connector connector() {

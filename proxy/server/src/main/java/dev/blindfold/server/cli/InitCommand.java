@@ -1,11 +1,11 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.pgwire.upstream.UpstreamAddress;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.home.HomeSettings;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.server.keys.KeyBytes;
 import dev.blindfold.server.keys.KeyFile;
-import dev.blindfold.server.keys.Secrets;
-import dev.blindfold.server.upstream.UpstreamAddress;
+import dev.blindfold.values.error.SetupException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -41,7 +41,7 @@ final class InitCommand implements Runnable {
     public void run() {
         UpstreamAddress address = upstreamOrDefault(upstream);
         Home home = Home.create(homeOption.folder());
-        KeyFile key = new KeyFile(home, Secrets.ofProcess());
+        KeyFile key = new KeyFile(home, KeyBytes.ofProcess());
         boolean kept = home.locked(KeyFile.NAME, () -> {
             boolean hasKey = key.exists();
             if (hasKey && home.read(HomeSettings.FILE).isPresent()) {

@@ -1,13 +1,13 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.catalog.CatalogAdmin;
 import dev.blindfold.server.catalog.DataKey;
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.keys.KeyFile;
-import dev.blindfold.server.upstream.Connector;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.values.error.SetupException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,9 @@
 package dev.blindfold.server.cli;
 
-import dev.blindfold.server.catalog.CatalogService;
-import dev.blindfold.server.ddl.OperatorSession;
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.finisher.FinishingDatabase;
-import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.server.lookup.CatalogService;
+import dev.blindfold.server.relabel.OperatorSession;
 import java.util.function.Consumer;
 import java.util.function.Function;
 

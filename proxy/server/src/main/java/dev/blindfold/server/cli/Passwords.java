@@ -2,7 +2,7 @@ package dev.blindfold.server.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.io.BufferedReader;
 import java.io.Console;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package dev.blindfold.server.cli;
 
-import dev.blindfold.server.ddl.PolicyEnforcer;
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.relabel.PolicyEnforcer;
+import dev.blindfold.values.error.SetupException;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -1,6 +1,6 @@
 package dev.blindfold.server.cli;
 
-import dev.blindfold.server.ddl.OnlineChange;
+import dev.blindfold.server.relabel.OnlineChange;
 import java.io.Console;
 import java.util.Optional;
 

@@ -1,10 +1,10 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.pgwire.tls.ServerTls;
 import dev.blindfold.server.admin.AdminSettings;
 import dev.blindfold.server.app.ProxyApplication;
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.listen.ListenSettings;
-import dev.blindfold.server.tls.ServerTls;
+import dev.blindfold.values.error.SetupException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;

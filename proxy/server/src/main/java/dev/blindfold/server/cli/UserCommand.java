@@ -1,11 +1,11 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.pgwire.scram.Verifier;
 import dev.blindfold.server.auth.ColumnList;
 import dev.blindfold.server.auth.Rights;
 import dev.blindfold.server.auth.User;
 import dev.blindfold.server.auth.Users;
-import dev.blindfold.server.auth.Verifier;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;

@@ -1,11 +1,11 @@
 package dev.blindfold.server.cli;
 
-import dev.blindfold.server.catalog.CatalogService;
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.server.lookup.CatalogService;
 import dev.blindfold.server.verify.KeyedAudit;
 import dev.blindfold.server.verify.PublicKeys;
 import dev.blindfold.server.verify.Report;
+import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;

@@ -1,7 +1,7 @@
 package dev.blindfold.server.copy;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.Arrays;
 
 /** A growing array for one thread. ByteArrayOutputStream takes a lock for every byte. */

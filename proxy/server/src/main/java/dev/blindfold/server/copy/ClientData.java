@@ -1,10 +1,10 @@
 package dev.blindfold.server.copy;
 
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageReader;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageReader;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import org.jspecify.annotations.Nullable;
 
 /** The bytes of the client's CopyData messages, whose boundaries mean nothing. */

@@ -1,12 +1,12 @@
 package dev.blindfold.server.copy;
 
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.value.Datum;
+import dev.blindfold.values.Datum;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Supplier;

@@ -2,16 +2,16 @@ package dev.blindfold.server.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.catalog.Triggers;
 import dev.blindfold.server.execute.CellWriter;
 import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.lookup.Triggers;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.value.ArrayText;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.PgArrays;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.ArrayText;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.PgArrays;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,19 +1,19 @@
 package dev.blindfold.server.copy;
 
-import dev.blindfold.server.backend.Backend;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Wire;
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;

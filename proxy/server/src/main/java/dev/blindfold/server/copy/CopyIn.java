@@ -2,12 +2,12 @@ package dev.blindfold.server.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.backend.Backend;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.server.execute.Context;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Wire;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;

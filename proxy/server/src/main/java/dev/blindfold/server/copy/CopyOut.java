@@ -2,7 +2,7 @@ package dev.blindfold.server.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.wire.MessageWriter;
+import dev.blindfold.pgwire.message.MessageWriter;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

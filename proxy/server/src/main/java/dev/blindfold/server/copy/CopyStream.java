@@ -1,14 +1,14 @@
 package dev.blindfold.server.copy;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Reply;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageWriter;
+import dev.blindfold.pgwire.message.Parse;
+import dev.blindfold.values.error.SqlException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

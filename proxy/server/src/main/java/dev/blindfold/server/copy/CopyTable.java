@@ -2,15 +2,15 @@ package dev.blindfold.server.copy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.bind.Omission;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.rewrite.Writes;
-import dev.blindfold.sql.value.BuiltinTypes;
+import dev.blindfold.sql.secrecy.Writes;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;

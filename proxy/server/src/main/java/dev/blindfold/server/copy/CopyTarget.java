@@ -2,14 +2,14 @@ package dev.blindfold.server.copy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Backend;
+import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Family;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.error.SqlException;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;

@@ -2,7 +2,7 @@ package dev.blindfold.server.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import org.jspecify.annotations.Nullable;
 
 /** The CONTEXT of an error in COPY's data, as PostgreSQL words it. */

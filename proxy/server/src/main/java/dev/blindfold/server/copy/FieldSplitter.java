@@ -3,7 +3,7 @@ package dev.blindfold.server.copy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Utf8;
+import dev.blindfold.values.Utf8;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.blindfold.server.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.value.Utf8;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.values.Utf8;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;

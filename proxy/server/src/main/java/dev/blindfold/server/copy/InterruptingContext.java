@@ -1,17 +1,17 @@
 package dev.blindfold.server.copy;
 
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.auth.Identity;
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.catalog.SessionCatalog;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.FinishSettings;
 import dev.blindfold.server.finisher.Finisher;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.server.lookup.SessionCatalog;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.function.Consumer;
 

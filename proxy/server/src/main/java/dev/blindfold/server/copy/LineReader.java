@@ -1,7 +1,7 @@
 package dev.blindfold.server.copy;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts text or CSV into lines by PostgreSQL's rules: the first line's ending is the only one allowed. */

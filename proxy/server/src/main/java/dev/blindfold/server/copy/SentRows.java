@@ -1,8 +1,8 @@
 package dev.blindfold.server.copy;
 
 import dev.blindfold.server.execute.RewrittenErrors;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.blindfold.server.copy;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.execute.Budget;
 import dev.blindfold.server.execute.Context;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 

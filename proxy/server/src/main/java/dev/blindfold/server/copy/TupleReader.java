@@ -2,7 +2,7 @@ package dev.blindfold.server.copy;
 
 import static dev.blindfold.server.copy.LineReader.malformed;
 
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

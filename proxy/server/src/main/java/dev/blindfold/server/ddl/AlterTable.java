@@ -1,10 +1,21 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.table.AlterColumn;
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.CheckNames;
+import dev.blindfold.server.table.Checks;
+import dev.blindfold.server.table.ColumnStorage;
+import dev.blindfold.server.table.Dependents;
+import dev.blindfold.server.table.Mentions;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.Scratch;
+import dev.blindfold.server.table.SqlText;
+import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,9 +1,16 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.ColumnRules;
+import dev.blindfold.server.table.Dependents;
+import dev.blindfold.server.table.Mentions;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.SqlText;
+import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,9 +1,15 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.relabel.Labelling;
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.ForeignKey;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.SqlText;
+import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.Node;
-import dev.blindfold.sql.value.Comparison;
+import dev.blindfold.values.Comparison;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,11 +1,13 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
-import dev.blindfold.sql.rewrite.Effects;
+import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 
 /**

@@ -1,9 +1,18 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.relabel.Conversion;
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.Change;
+import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnRules;
+import dev.blindfold.server.table.Mentions;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.Shards;
+import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

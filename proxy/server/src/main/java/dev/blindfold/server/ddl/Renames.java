@@ -1,7 +1,13 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.Checks;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.view.RenamedNames;
+import dev.blindfold.server.view.StoredQuery;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;

@@ -1,10 +1,16 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnRules;
+import dev.blindfold.server.table.Dependents;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.SqlText;
+import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

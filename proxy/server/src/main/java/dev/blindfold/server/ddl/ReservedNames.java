@@ -2,9 +2,9 @@ package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -2,10 +2,26 @@ package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.RewrittenErrors;
+import dev.blindfold.server.relabel.Labelling;
+import dev.blindfold.server.relabel.ObjectLabels;
+import dev.blindfold.server.relabel.PolicyEnforcer;
+import dev.blindfold.server.relabel.Successors;
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.Checks;
+import dev.blindfold.server.table.Companions;
+import dev.blindfold.server.table.Indexes;
+import dev.blindfold.server.table.Mentions;
+import dev.blindfold.server.table.Routines;
+import dev.blindfold.server.table.RowTypes;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.Shards;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.view.CreateView;
+import dev.blindfold.server.view.Snapshots;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SqlException;
 import java.util.Optional;
 import java.util.Set;
 
@@ -88,7 +104,7 @@ public final class SchemaCommand {
         DrawnDefaults drawn = DrawnDefaults.before(work, node);
         String tag = dispatch(work, statement);
         work.changed();
-        Enums.audit(work, node);
+        EnumChanges.audit(work, node);
         if (MAKE_COLUMNS.contains(node.type())) {
             new PolicyEnforcer(work).applyToChanged(node.is("CreateStmt"));
             Successors.label(work);

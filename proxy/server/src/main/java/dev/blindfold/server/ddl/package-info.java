@@ -1,2 +1,2 @@
-/** Labels columns, and runs every other command that changes the schema so that encrypted columns stay right. */
+/** Runs the commands that change the schema, so that encrypted columns stay right. */
 package dev.blindfold.server.ddl;

@@ -1,8 +1,8 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.SqlType;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

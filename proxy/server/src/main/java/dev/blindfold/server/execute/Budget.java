@@ -1,9 +1,9 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.observe.Observer;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.observe.Observer;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 
 /** Bounds what one statement holds in the proxy's memory. */
 public final class Budget {

@@ -1,23 +1,23 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.catalog.Triggers;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.cell.Cells;
+import dev.blindfold.server.lookup.Triggers;
 import dev.blindfold.server.splice.Splices;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.plan.Plan;
-import dev.blindfold.sql.rewrite.Clock;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.Collation;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.sql.secrecy.Clock;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -86,7 +86,7 @@ public final class CellWriter {
         loadLabels();
         loadTime();
         if (column.key().format() == CellFormat.SPLICED) {
-            Splices splices = Splices.of(context, column);
+            Splices splices = context.splices(column);
             return value -> Map.of(Facet.CELL, splices.write(value));
         }
         Cells cells = context.catalog().cells(column);

@@ -1,13 +1,15 @@
 package dev.blindfold.server.execute;
 
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.observe.Observer;
 import dev.blindfold.server.auth.Identity;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.catalog.SessionCatalog;
 import dev.blindfold.server.finisher.Finisher;
-import dev.blindfold.server.observe.Observer;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.server.lookup.SessionCatalog;
+import dev.blindfold.server.splice.Splices;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
 
 /** What a statement runs with. */
 public interface Context {
@@ -43,5 +45,9 @@ public interface Context {
 
     default Values values() {
         return finisher().values(settings());
+    }
+
+    default Splices splices(EncryptedColumn column) {
+        return Splices.of(database(), catalog(), column);
     }
 }

@@ -1,10 +1,10 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.values.SqlType;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;

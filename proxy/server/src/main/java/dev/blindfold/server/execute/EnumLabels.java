@@ -1,12 +1,12 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Datums;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Datums;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

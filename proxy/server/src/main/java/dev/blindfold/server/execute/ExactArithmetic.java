@@ -2,10 +2,10 @@ package dev.blindfold.server.execute;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Numerics;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Numerics;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Optional;

@@ -2,7 +2,6 @@ package dev.blindfold.server.execute;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Literals;
@@ -11,8 +10,9 @@ import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Trees;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

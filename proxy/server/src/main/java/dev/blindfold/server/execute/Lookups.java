@@ -2,13 +2,13 @@ package dev.blindfold.server.execute;
 
 import dev.blindfold.sql.catalog.Additions;
 import dev.blindfold.sql.catalog.Catalog;
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.catalog.TypeTraits;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 

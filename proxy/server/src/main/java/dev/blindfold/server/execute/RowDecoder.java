@@ -1,23 +1,23 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.cell.Cells;
-import dev.blindfold.server.observe.Stage;
 import dev.blindfold.server.splice.Splices;
-import dev.blindfold.server.wire.Formats;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Datums;
-import dev.blindfold.sql.value.Numerics;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Datums;
+import dev.blindfold.values.Numerics;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -103,8 +103,7 @@ public final class RowDecoder {
         List<Reader> operands = Lists.map(formula.operands(), this::reader);
         return switch (formula.operation()) {
             case Formula.Decrypt it
-            when it.column().key().format() == CellFormat.SPLICED ->
-                first(inputs, Splices.of(context, it.column())::read);
+            when it.column().key().format() == CellFormat.SPLICED -> first(inputs, context.splices(it.column())::read);
             case Formula.Decrypt it -> {
                 Cells cells = context.catalog().cells(it.column());
                 yield first(inputs, cell -> cells.open(cell, it.stored()));
@@ -152,7 +151,7 @@ public final class RowDecoder {
     }
 
     private Reader slice(Formula.Slice slice, List<Integer> inputs) {
-        Splices splices = Splices.of(context, slice.column());
+        Splices splices = context.splices(slice.column());
         List<Integer> positions = new ArrayList<>();
         for (Source argument : slice.arguments()) {
             Datum position = sources.evaluate(argument);

@@ -3,7 +3,7 @@ package dev.blindfold.server.execute;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;

@@ -2,19 +2,19 @@ package dev.blindfold.server.execute;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.splice.Splices;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Datums;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Datums;
+import dev.blindfold.values.Values;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -80,7 +80,7 @@ final class StagedRows {
         Plan.StagedColumn column = columns.get(index);
         EncryptedColumn target = requireNonNull(column.target());
         if (!column.edits().isEmpty()) {
-            Splices splices = Splices.of(context, target);
+            Splices splices = context.splices(target);
             return Lists.map(rows, row -> edit(splices, index, row.raw(index)));
         }
         Predicate<Row> hasValue = row -> column.guard() < 0 || requireNonNull(row.raw(column.guard()))[0] != 0;

@@ -1,11 +1,11 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

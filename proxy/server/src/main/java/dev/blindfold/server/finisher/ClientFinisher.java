@@ -1,9 +1,9 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.sql.value.FastValues;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.values.FastValues;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.Values;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;

@@ -1,9 +1,9 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Collation;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.error.SqlException;
 
 /**
  * What the private database must share with the real one, if it is to give the same answers.

@@ -2,17 +2,17 @@ package dev.blindfold.server.finisher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.Casts;
-import dev.blindfold.sql.value.ClockWords;
-import dev.blindfold.sql.value.Collation;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Casts;
+import dev.blindfold.values.ClockWords;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

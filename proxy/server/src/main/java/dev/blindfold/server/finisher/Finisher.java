@@ -1,8 +1,8 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.Values;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

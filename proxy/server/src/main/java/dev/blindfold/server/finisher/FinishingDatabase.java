@@ -1,9 +1,9 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.value.Collation;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Deque;

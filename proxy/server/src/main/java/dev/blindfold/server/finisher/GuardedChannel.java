@@ -2,16 +2,16 @@ package dev.blindfold.server.finisher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Token;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

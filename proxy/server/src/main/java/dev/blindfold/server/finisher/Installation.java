@@ -2,7 +2,7 @@ package dev.blindfold.server.finisher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

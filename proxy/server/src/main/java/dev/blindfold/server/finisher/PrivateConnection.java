@@ -1,16 +1,16 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Reply;
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.value.Settings;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parse;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;

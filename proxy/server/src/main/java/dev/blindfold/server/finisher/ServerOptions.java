@@ -1,9 +1,9 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Collation;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Map;
 

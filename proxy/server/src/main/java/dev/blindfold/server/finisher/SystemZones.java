@@ -1,6 +1,6 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.sql.value.Zone;
+import dev.blindfold.values.Zone;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

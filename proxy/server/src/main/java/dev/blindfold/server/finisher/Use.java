@@ -2,11 +2,11 @@ package dev.blindfold.server.finisher;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.value.Settings;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;

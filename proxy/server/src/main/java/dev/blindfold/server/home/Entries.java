@@ -2,6 +2,7 @@ package dev.blindfold.server.home;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.LinkedHashMap;

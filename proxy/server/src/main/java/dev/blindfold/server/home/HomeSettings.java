@@ -1,5 +1,6 @@
 package dev.blindfold.server.home;
 
+import dev.blindfold.values.error.SetupException;
 import java.util.Map;
 
 /** The settings that {@code init} writes. The upstream is the database's URI, with its password. */

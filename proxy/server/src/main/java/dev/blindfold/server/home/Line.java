@@ -2,6 +2,7 @@ package dev.blindfold.server.home;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.values.error.SetupException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;

@@ -1,15 +1,15 @@
 package dev.blindfold.server.introspect;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.introspect.EditedText.Edit;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Token;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

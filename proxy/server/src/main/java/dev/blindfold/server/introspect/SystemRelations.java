@@ -1,7 +1,7 @@
 package dev.blindfold.server.introspect;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Name;
 import java.util.List;
 import java.util.Map;

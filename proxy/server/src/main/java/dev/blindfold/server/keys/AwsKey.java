@@ -1,6 +1,6 @@
 package dev.blindfold.server.keys;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -15,7 +15,7 @@ import com.google.api.services.cloudkms.v1.model.EncryptRequest;
 import com.google.api.services.cloudkms.v1.model.EncryptResponse;
 import com.google.auth.http.HttpCredentialsAdapter;
 import com.google.auth.oauth2.GoogleCredentials;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 
 /** A symmetric key of Google Cloud KMS. */
@@ -27,9 +27,9 @@ final class GoogleKey implements CloudKey {
     private static final byte[] CONTEXT = "blindfold master key".getBytes(UTF_8);
 
     private final String name;
-    private final Secrets secrets;
+    private final KeyBytes secrets;
 
-    GoogleKey(String name, Secrets secrets) {
+    GoogleKey(String name, KeyBytes secrets) {
         if (!name.matches(NAME)) {
             throw new SetupException(
                     "a Google key looks like gcp-kms:projects/PROJECT/locations/LOCATION/keyRings/RING/cryptoKeys/KEY");

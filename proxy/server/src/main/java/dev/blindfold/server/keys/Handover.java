@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.server.home.Entries;
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;

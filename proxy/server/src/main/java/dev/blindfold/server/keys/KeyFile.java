@@ -1,7 +1,7 @@
 package dev.blindfold.server.keys;
 
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -42,7 +42,7 @@ public final class KeyFile {
 
     private final Home home;
     private final RetiredKeys retired;
-    private volatile Secrets secrets;
+    private volatile KeyBytes secrets;
     private volatile @Nullable Handover handover;
 
     // Guarded by this.
@@ -51,7 +51,7 @@ public final class KeyFile {
     private String failedStamp = "";
     private long failedAt;
 
-    public KeyFile(Home home, Secrets secrets) {
+    public KeyFile(Home home, KeyBytes secrets) {
         this.home = home;
         this.secrets = secrets;
         retired = new RetiredKeys(home);

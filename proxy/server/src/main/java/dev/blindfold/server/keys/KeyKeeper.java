@@ -1,6 +1,6 @@
 package dev.blindfold.server.keys;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

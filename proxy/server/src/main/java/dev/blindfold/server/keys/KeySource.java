@@ -1,6 +1,6 @@
 package dev.blindfold.server.keys;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
@@ -27,7 +27,7 @@ sealed interface KeySource permits KeySource.Bare, PassphraseSource, KeystoreSou
     }
 
     /** The source that a key file names. */
-    static KeySource parse(String name, Secrets secrets) {
+    static KeySource parse(String name, KeyBytes secrets) {
         String[] parts = name.split(":", 2);
         String place = parts.length == 2 ? parts[1] : "";
         return switch (place.isEmpty() ? name : parts[0] + ":") {
@@ -47,7 +47,7 @@ sealed interface KeySource permits KeySource.Bare, PassphraseSource, KeystoreSou
     }
 
     /** The source that an operator has just asked for. */
-    static KeySource choose(String name, Secrets secrets, String passphraseVariable) {
+    static KeySource choose(String name, KeyBytes secrets, String passphraseVariable) {
         return switch (parse(name, secrets)) {
             case PassphraseSource _ -> new PassphraseSource(secrets.choose(passphraseVariable, "new passphrase"));
             case VaultSource vault -> vault.atItsOwnAddress();

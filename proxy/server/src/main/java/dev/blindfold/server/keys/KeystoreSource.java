@@ -2,7 +2,7 @@ package dev.blindfold.server.keys;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -13,7 +13,7 @@ import java.util.Base64;
 import javax.crypto.SecretKey;
 
 /** Seals under an AES key in a PKCS#12 keystore, which is only ever read. */
-record KeystoreSource(Path file, String alias, Secrets secrets) implements KeySource {
+record KeystoreSource(Path file, String alias, KeyBytes secrets) implements KeySource {
     private static final byte[] CONTEXT = "blindfold master key".getBytes(UTF_8);
 
     @Override

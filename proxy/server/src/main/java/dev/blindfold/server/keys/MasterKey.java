@@ -1,7 +1,7 @@
 package dev.blindfold.server.keys;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.Arrays;

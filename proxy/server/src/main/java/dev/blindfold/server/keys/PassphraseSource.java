@@ -2,7 +2,7 @@ package dev.blindfold.server.keys;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.nio.ByteBuffer;
 import java.text.Normalizer;
 import java.util.Arrays;
@@ -34,7 +34,7 @@ final class PassphraseSource implements KeySource {
     }
 
     /** An interrupted change of passphrase is run again with the same variables, so the new one is tried as well. */
-    static PassphraseSource existing(Secrets secrets) {
+    static PassphraseSource existing(KeyBytes secrets) {
         return new PassphraseSource(
                 () -> secrets.require(VARIABLE, "master key's passphrase"), () -> secrets.find(NEW_VARIABLE));
     }

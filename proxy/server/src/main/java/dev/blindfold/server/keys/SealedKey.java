@@ -2,7 +2,7 @@ package dev.blindfold.server.keys;
 
 import dev.blindfold.server.home.Entries;
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.blindfold.server.keys;
 
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.tls.Trust;
+import dev.blindfold.pgwire.tls.Trust;
+import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -53,9 +53,9 @@ final class VaultClient {
     }
 
     private final URI server;
-    private final Secrets secrets;
+    private final KeyBytes secrets;
 
-    VaultClient(String server, Secrets secrets) {
+    VaultClient(String server, KeyBytes secrets) {
         this.server = safe(server.replaceFirst("/+$", ""));
         this.secrets = secrets;
     }

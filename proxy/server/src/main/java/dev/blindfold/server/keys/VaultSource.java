@@ -1,6 +1,6 @@
 package dev.blindfold.server.keys;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
@@ -15,15 +15,15 @@ final class VaultSource implements KeySource {
     private static final Pattern CIPHERTEXT = Pattern.compile("vault:(v\\d+):[A-Za-z\\d+/=]+");
 
     private final Matcher place;
-    private final Secrets secrets;
+    private final KeyBytes secrets;
     private final String server;
 
     /** The environment overrules the recorded address, since a server can move. */
-    VaultSource(String url, Secrets secrets) {
+    VaultSource(String url, KeyBytes secrets) {
         this(url, secrets, secrets.setting("VAULT_AGENT_ADDR").or(() -> secrets.setting("VAULT_ADDR")));
     }
 
-    private VaultSource(String url, Secrets secrets, Optional<String> elsewhere) {
+    private VaultSource(String url, KeyBytes secrets, Optional<String> elsewhere) {
         this.place = PLACE.matcher(url);
         this.secrets = secrets;
         if (!place.matches()) {

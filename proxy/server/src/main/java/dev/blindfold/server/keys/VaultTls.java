@@ -2,9 +2,9 @@ package dev.blindfold.server.keys;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.tls.OwnCertificate;
-import dev.blindfold.server.tls.Trust;
+import dev.blindfold.pgwire.tls.OwnCertificate;
+import dev.blindfold.pgwire.tls.Trust;
+import dev.blindfold.values.error.SetupException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -27,7 +27,7 @@ import javax.net.ssl.SSLSocketFactory;
 final class VaultTls {
     private VaultTls() {}
 
-    static void apply(HttpsURLConnection https, Secrets secrets) {
+    static void apply(HttpsURLConnection https, KeyBytes secrets) {
         KeyManager[] own = own(secrets);
         boolean verify = !secrets.flag("VAULT_SKIP_VERIFY");
         SSLSocketFactory sockets =
@@ -39,7 +39,7 @@ final class VaultTls {
         }
     }
 
-    private static KeyManager[] own(Secrets secrets) {
+    private static KeyManager[] own(KeyBytes secrets) {
         Optional<Path> chain = secrets.setting("VAULT_CLIENT_CERT").map(Path::of);
         Optional<Path> key = secrets.setting("VAULT_CLIENT_KEY").map(Path::of);
         if (chain.isPresent() != key.isPresent()) {
@@ -50,7 +50,7 @@ final class VaultTls {
                 .orElse(new KeyManager[0]);
     }
 
-    private static List<X509Certificate> authorities(Secrets secrets) {
+    private static List<X509Certificate> authorities(KeyBytes secrets) {
         return secrets.setting("VAULT_CACERT")
                 .map(file -> Trust.certificates(Path.of(file)))
                 .or(() -> secrets.setting("VAULT_CACERT_BYTES")

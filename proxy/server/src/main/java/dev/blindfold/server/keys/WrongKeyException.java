@@ -1,6 +1,6 @@
 package dev.blindfold.server.keys;
 
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.values.error.SetupException;
 
 /** Something was wrapped or authenticated by a master key other than this home's. */
 public final class WrongKeyException extends SetupException {

@@ -2,16 +2,16 @@ package dev.blindfold.server.largeobject;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Datums;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Datums;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

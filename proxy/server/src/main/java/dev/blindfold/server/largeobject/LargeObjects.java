@@ -2,18 +2,18 @@ package dev.blindfold.server.largeobject;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.catalog.ObjectKeys;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.cell.KeyMaterial;
 import dev.blindfold.server.cell.ObjectHeader;
 import dev.blindfold.server.execute.Context;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.server.lookup.ObjectKeys;
 import dev.blindfold.sql.largeobject.ObjectFunction;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Datums;
+import dev.blindfold.values.Datums;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -2,12 +2,11 @@ package dev.blindfold.server.largeobject;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Context;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.largeobject.ObjectPlan;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.rewrite.Unnesting;
@@ -16,7 +15,8 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

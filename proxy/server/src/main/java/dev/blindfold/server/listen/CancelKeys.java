@@ -1,7 +1,7 @@
 package dev.blindfold.server.listen;
 
+import dev.blindfold.pgwire.message.Startup;
 import dev.blindfold.server.session.ClientSession;
-import dev.blindfold.server.wire.Startup;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.util.Map;

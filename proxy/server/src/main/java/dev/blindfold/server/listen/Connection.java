@@ -1,16 +1,17 @@
 package dev.blindfold.server.listen;
 
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.Startup;
+import dev.blindfold.pgwire.message.Wire;
+import dev.blindfold.pgwire.tls.ServerTls;
 import dev.blindfold.server.auth.User;
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.session.ClientSession;
-import dev.blindfold.server.tls.ServerTls;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.Startup;
-import dev.blindfold.server.wire.Wire;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.server.session.Redacted;
+import dev.blindfold.values.error.SetupException;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;

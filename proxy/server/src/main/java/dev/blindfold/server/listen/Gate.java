@@ -1,9 +1,9 @@
 package dev.blindfold.server.listen;
 
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.Authenticator;
-import dev.blindfold.server.upstream.Connector;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.concurrent.Semaphore;
 
 /**

@@ -1,7 +1,7 @@
 package dev.blindfold.server.listen;
 
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.tls.ServerTls;
+import dev.blindfold.pgwire.tls.ServerTls;
+import dev.blindfold.values.error.SetupException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package dev.blindfold.server.listen;
 
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.Authenticator;
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.server.session.ClientSession;
-import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;

@@ -1,9 +1,9 @@
 package dev.blindfold.server.listen;
 
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.server.auth.User;
-import dev.blindfold.server.backend.Backend;
 import dev.blindfold.server.session.ClientSession;
-import dev.blindfold.server.wire.Wire;
 
 /** Makes the session of a client that has logged in. The listener closes both connections after it has run. */
 @FunctionalInterface

@@ -1,9 +1,9 @@
 package dev.blindfold.server.listen;
 
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.Startup;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.Startup;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

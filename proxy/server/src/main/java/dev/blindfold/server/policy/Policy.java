@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.home.Line;
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SetupException;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

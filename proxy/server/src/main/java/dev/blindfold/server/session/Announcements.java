@@ -1,7 +1,7 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageWriter;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageWriter;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -13,11 +13,11 @@ final class Announcements {
     /** The protocol allows them anywhere, so a flood of notifications need not fill the heap. */
     private static final int MOST_HELD = 1000;
 
-    private final SessionState state;
+    private final ClientState state;
     private final MessageWriter out;
     private final List<Message> held = new ArrayList<>();
 
-    Announcements(SessionState state) {
+    Announcements(ClientState state) {
         this.state = state;
         this.out = state.client().out();
     }

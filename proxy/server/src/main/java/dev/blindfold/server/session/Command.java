@@ -1,16 +1,16 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageWriter;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.pgwire.observe.Route;
 import dev.blindfold.server.introspect.EditedText;
-import dev.blindfold.server.observe.Route;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -70,7 +70,7 @@ sealed interface Command {
         }
 
         /** Passes a message of its answer to the client. */
-        void relay(Message message, SessionState state) {
+        void relay(Message message, ClientState state) {
             MessageWriter out = state.client().out();
             if (showsViews && message.type() == 'D') {
                 Row row = state.catalog().sealedViews().open(new Row(message.values()));

@@ -1,25 +1,25 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.ddl.SchemaCommand;
-import dev.blindfold.server.observe.Stage;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 
 /** Decides what each kind of statement needs from the session. */
 final class Commands {
-    private final SessionState state;
+    private final ClientState state;
     private final Portals portals;
     private final RowCommands rows;
     private final Cursors cursors;
     private final NamedStatements named;
 
-    Commands(SessionState state, Statements statements, Portals portals) {
+    Commands(ClientState state, Statements statements, Portals portals) {
         this.state = state;
         this.portals = portals;
         rows = new RowCommands(state);

@@ -1,8 +1,8 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.wire.Parameter;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.function.Supplier;
 

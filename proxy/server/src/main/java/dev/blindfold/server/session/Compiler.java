@@ -2,7 +2,7 @@ package dev.blindfold.server.session;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.wire.Parameter;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Skeleton;
@@ -11,8 +11,8 @@ import dev.blindfold.sql.parse.Template;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Write;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.SqlType;
 import java.lang.ref.SoftReference;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,13 +47,13 @@ final class Compiler {
 
     private record Caches(SequencedMap<Key, Known> byText, SequencedMap<String, Likeness> bySkeleton) {}
 
-    private final SessionState state;
+    private final ClientState state;
     private final Commands commands;
 
     /** Soft, since hundreds of sessions with full caches would not fit a small heap. */
     private SoftReference<Caches> caches = new SoftReference<>(null);
 
-    Compiler(SessionState state, Commands commands) {
+    Compiler(ClientState state, Commands commands) {
         this.state = state;
         this.commands = commands;
     }

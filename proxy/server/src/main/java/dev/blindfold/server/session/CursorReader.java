@@ -1,17 +1,17 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.execute.Execution;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.print.Printed;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ sealed interface CursorReader {
 
     /** Declares a cursor; the head is the statement up to its query. */
     static CursorReader open(
-            SessionState state,
+            ClientState state,
             Execution execution,
             Plan plan,
             List<Description.Field> fields,
@@ -78,7 +78,7 @@ sealed interface CursorReader {
      * The proxy has the rows. The database's cursor runs over their numbers, which gives every move its exact meaning.
      * If a row has failed, so does its number, with the mark in the message: at a FETCH, a MOVE or the commit.
      */
-    record Finished(SessionState state, ReadAhead ahead, List<Description.Field> fields, String mark)
+    record Finished(ClientState state, ReadAhead ahead, List<Description.Field> fields, String mark)
             implements CursorReader {
         private String numbers() {
             int count = ahead.rows().size();

@@ -1,16 +1,16 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.execute.Execution;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,12 +28,12 @@ final class Cursors {
     /** The reader is null for a cursor over plain tables. */
     private record Cursor(int options, @Nullable CursorReader reader) {}
 
-    private final SessionState state;
+    private final ClientState state;
     private final Portals portals;
     private final Map<String, Cursor> byName = new HashMap<>();
     private int opened;
 
-    Cursors(SessionState state, Portals portals) {
+    Cursors(ClientState state, Portals portals) {
         this.state = state;
         this.portals = portals;
         state.onTransactionEnd(() -> byName.values().removeIf(cursor -> (cursor.options() & HOLD) == 0));

@@ -1,20 +1,20 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.RewrittenErrors;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.rewrite.Obstacle;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -29,12 +29,12 @@ final class Explain {
     private static final String COLUMN = "QUERY PLAN";
     private static final Map<String, SqlType> FORMAT_TYPES = Map.of("json", SqlType.of(114), "xml", SqlType.of(142));
 
-    private final SessionState state;
+    private final ClientState state;
     private final ParsedStatement statement;
     private final NamedStatements named;
     private final Map<String, String> options = new LinkedHashMap<>();
 
-    Explain(SessionState state, ParsedStatement statement, NamedStatements named) {
+    Explain(ClientState state, ParsedStatement statement, NamedStatements named) {
         this.state = state;
         this.statement = statement;
         this.named = named;

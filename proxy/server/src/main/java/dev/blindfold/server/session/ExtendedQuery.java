@@ -2,26 +2,26 @@ package dev.blindfold.server.session;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Reply;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.Descriptions;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Descriptions;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageWriter;
+import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.sql.plan.ParameterTypes;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 
 /** Parse, Bind, Describe, Execute and Close. Their answers reach the client in order, at the next Flush or Sync. */
 final class ExtendedQuery {
-    private final SessionState state;
+    private final ClientState state;
     private final Statements statements;
     private final Portals portals;
     private final MessageWriter out;
 
-    ExtendedQuery(SessionState state, Statements statements, Portals portals) {
+    ExtendedQuery(ClientState state, Statements statements, Portals portals) {
         this.state = state;
         this.statements = statements;
         this.portals = portals;

@@ -3,11 +3,11 @@ package dev.blindfold.server.session;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.server.execute.Execution;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.Template;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -19,12 +19,12 @@ final class LiftedLiterals {
     private static final Set<Family> STEADY = EnumSet.of(
             Family.INTEGER, Family.NUMERIC, Family.FLOAT, Family.BOOLEAN, Family.TEXT, Family.BYTEA, Family.UUID);
 
-    private final SessionState state;
+    private final ClientState state;
     private final Template template;
     private @Nullable Command described;
     private List<SqlType> types = List.of();
 
-    LiftedLiterals(SessionState state, Template template) {
+    LiftedLiterals(ClientState state, Template template) {
         this.state = state;
         this.template = template;
     }

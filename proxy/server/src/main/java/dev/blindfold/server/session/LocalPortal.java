@@ -3,18 +3,18 @@ package dev.blindfold.server.session;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Descriptions;
+import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.server.execute.Budget;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.Descriptions;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Settings;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -31,14 +31,14 @@ final class LocalPortal implements Portal {
             @Nullable SqlException failure,
             @Nullable Settings settings) {}
 
-    private final SessionState state;
+    private final ClientState state;
     private final Prepared statement;
     private final Command.Local command;
     private final Bind bind;
     private @Nullable Result result;
     private boolean executed;
 
-    LocalPortal(SessionState state, Prepared statement, Command.Local command, Bind bind) {
+    LocalPortal(ClientState state, Prepared statement, Command.Local command, Bind bind) {
         this.state = state;
         this.statement = statement;
         this.command = command;

@@ -1,10 +1,10 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageReader;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageReader;
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Token;
+import dev.blindfold.values.error.SqlException;
 
 /** How much a client may send in one message. The limits follow from the heap, as docs/limits.md lists them. */
 final class MessageLimits {

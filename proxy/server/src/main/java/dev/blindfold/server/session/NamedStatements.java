@@ -1,20 +1,20 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
-import dev.blindfold.sql.rewrite.Effects;
+import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
@@ -23,11 +23,11 @@ final class NamedStatements {
     /** A statement that uses an encrypted table, with EXECUTE's arguments evaluated on the trusted side. */
     record Invocation(ParsedStatement source, Planned planned, List<Parameter> arguments) {}
 
-    private final SessionState state;
+    private final ClientState state;
     private final Statements statements;
     private final RowCommands rows;
 
-    NamedStatements(SessionState state, Statements statements, RowCommands rows) {
+    NamedStatements(ClientState state, Statements statements, RowCommands rows) {
         this.state = state;
         this.statements = statements;
         this.rows = rows;

@@ -1,21 +1,18 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageWriter;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Budget;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.largeobject.LargeObjects;
 import dev.blindfold.server.largeobject.ObjectRun;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Errors;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.largeobject.ObjectFunction;
 import dev.blindfold.sql.largeobject.ObjectPlan;
 import dev.blindfold.sql.largeobject.ObjectPlanner;
@@ -26,9 +23,12 @@ import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -41,9 +41,9 @@ final class ObjectCommands {
     /** Stands for a parameter in the part of a statement that must not see it. */
     private static final Parameter UNUSED = new Parameter(SqlType.TEXT, false, null);
 
-    private final SessionState state;
+    private final ClientState state;
 
-    ObjectCommands(SessionState state) {
+    ObjectCommands(ClientState state) {
         this.state = state;
     }
 

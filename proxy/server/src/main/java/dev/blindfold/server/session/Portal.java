@@ -2,13 +2,13 @@ package dev.blindfold.server.session;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Reply;
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.server.execute.RowDecoder;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -28,7 +28,7 @@ sealed interface Portal permits Portal.Remote, LocalPortal {
 
     /** The portal is in the database. With no decoder, its rows pass through. */
     record Remote(
-            SessionState state,
+            ClientState state,
             String name,
             Prepared statement,
             Command command,

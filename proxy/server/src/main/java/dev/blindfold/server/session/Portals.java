@@ -2,21 +2,21 @@ package dev.blindfold.server.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.backend.Reply;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Descriptions;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.RowDecoder;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.Descriptions;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.value.ClockWords;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.ClockWords;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The session's portals, which last until their transaction ends. */
 final class Portals {
-    private final SessionState state;
+    private final ClientState state;
     private final Map<String, Portal> byName = new HashMap<>();
 
     /** The portals of the proxy's own that were open at the latest savepoint of each name, where there were any. */
     private final Map<String, List<Portal>> atSavepoint = new HashMap<>();
 
-    Portals(SessionState state) {
+    Portals(ClientState state) {
         this.state = state;
         state.onTransactionEnd(byName::clear);
         state.onTransactionEnd(atSavepoint::clear);

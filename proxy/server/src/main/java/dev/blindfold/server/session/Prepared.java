@@ -1,9 +1,9 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.sql.catalog.Description;
+import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

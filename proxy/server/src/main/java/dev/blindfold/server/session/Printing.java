@@ -1,16 +1,16 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
@@ -24,7 +24,7 @@ final class Printing {
      * Call before a plan runs, and run the result after it. That refuses a statement which has itself changed how the
      * proxy should have printed its rows.
      */
-    static Runnable guard(SessionState state, Planned planned, Formats formats) {
+    static Runnable guard(ClientState state, Planned planned, Formats formats) {
         if (!printsBySettings(planned, formats)) {
             return () -> {};
         }
@@ -41,7 +41,7 @@ final class Printing {
 
     /** Prints again, under the session's settings, a row that was printed under earlier ones. */
     static UnaryOperator<Row> again(
-            SessionState state, Settings earlier, List<Description.Field> fields, Formats formats) {
+            ClientState state, Settings earlier, List<Description.Field> fields, Formats formats) {
         List<String> changed = earlier.differences(state.settings(), Settings.PRINTING);
         if (changed.isEmpty()) {
             return UnaryOperator.identity();

@@ -1,10 +1,10 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.server.execute.Budget;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,7 +23,7 @@ record ReadAhead(List<Row> rows, String tag, @Nullable SqlException failure) {
     private static final String SAVEPOINT = "SAVEPOINT \"blindfold ahead\"";
 
     /** The query must write nothing, and nothing else may be unanswered. */
-    static ReadAhead of(SessionState state, Function<Consumer<Row>, String> query) {
+    static ReadAhead of(ClientState state, Function<Consumer<Row>, String> query) {
         Backend backend = state.backend();
         // Only a savepoint keeps an error in the database from aborting the transaction now.
         boolean guarded = state.isInBlock();

@@ -1,10 +1,10 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Reply;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.server.execute.RewrittenErrors;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SqlException;
 import java.util.function.Supplier;
 
 /** The replies that a session's messages share. */

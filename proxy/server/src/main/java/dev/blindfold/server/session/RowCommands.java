@@ -1,29 +1,29 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.introspect.Introspection;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parameter;
 import dev.blindfold.sql.bind.References;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.largeobject.ObjectPlanner;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** The statements that read and write rows: relayed if all their tables are plain, and planned otherwise. */
 final class RowCommands {
-    private final SessionState state;
+    private final ClientState state;
 
-    RowCommands(SessionState state) {
+    RowCommands(ClientState state) {
         this.state = state;
     }
 
@@ -75,12 +75,12 @@ final class RowCommands {
         return tag;
     }
 
-    static Command.Shape shape(SessionState state, ParsedStatement statement, Planned planned) {
+    static Command.Shape shape(ClientState state, ParsedStatement statement, Planned planned) {
         Description description = Execution.describe(state, statement, planned);
         return new Command.Shape(description.parameters(), planned.returnsRows() ? description.fields() : null);
     }
 
-    static Resolved resolve(SessionState state, ParsedStatement statement, Node node) {
+    static Resolved resolve(ClientState state, ParsedStatement statement, Node node) {
         state.checkSettings();
         Planning planning = new Planning(state, statement);
         References references = planning.references(node);
@@ -101,7 +101,7 @@ final class RowCommands {
     record Resolved(
             ParsedStatement statement,
             Planning planning,
-            SessionState state,
+            ClientState state,
             boolean isEncrypted,
             boolean namesRelation,
             Runnable effect) {

@@ -1,16 +1,15 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.Wire;
+import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.auth.Identity;
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.catalog.SessionCatalog;
 import dev.blindfold.server.finisher.Finisher;
-import dev.blindfold.server.listen.Redacted;
-import dev.blindfold.server.observe.Stage;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.Wire;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.server.lookup.SessionCatalog;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +25,7 @@ public final class Session implements ClientSession {
 
     private final Wire client;
     private final Backend backend;
-    private final SessionState state;
+    private final ClientState state;
     private final Statements statements;
     private final Portals portals;
     private final ExtendedQuery extended;
@@ -37,7 +36,7 @@ public final class Session implements ClientSession {
     public Session(Identity identity, Wire client, Backend backend, SessionCatalog catalog, Finisher finisher) {
         this.client = client;
         this.backend = backend;
-        state = new SessionState(identity, client, backend, catalog, finisher);
+        state = new ClientState(identity, client, backend, catalog, finisher);
         portals = new Portals(state);
         statements = new Statements(state, portals);
         extended = new ExtendedQuery(state, statements, portals);

@@ -2,19 +2,19 @@ package dev.blindfold.server.session;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.server.backend.Row;
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.execute.FinishSettings;
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.LabelParser;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -25,7 +25,7 @@ final class SettingCommands {
 
     private SettingCommands() {}
 
-    static Command set(SessionState state, ParsedStatement statement) {
+    static Command set(ClientState state, ParsedStatement statement) {
         Node node = statement.node();
         String name = nameOf(node);
         // Nothing that the proxy relies on, and a look-up after it would fix the transaction's snapshot too early.
@@ -34,7 +34,7 @@ final class SettingCommands {
         }
         for (Node argument : node.children("args")) {
             if (argument.is("A_Const") && ExpressionBuilder.expr(argument) instanceof Expr.Literal value) {
-                SessionState.requirePinned(name, value.text());
+                ClientState.requirePinned(name, value.text());
                 FinishSettings.of(
                         name.equals(FinishSettings.FINISH) ? value.text() : null,
                         name.equals(FinishSettings.MAX_FINISH_ROWS) ? value.text() : null);
@@ -46,7 +46,7 @@ final class SettingCommands {
         return Command.Relayed.of(statement.sql(), state::settingsChanged);
     }
 
-    static Command show(SessionState state, ParsedStatement statement) {
+    static Command show(ClientState state, ParsedStatement statement) {
         if (statement.node().text("name").equalsIgnoreCase("blindfold.labels")) {
             return labels(state);
         }
@@ -66,7 +66,7 @@ final class SettingCommands {
     }
 
     /** For programs that must not take the database's word, which is all that pg_seclabels has. */
-    private static Command labels(SessionState state) {
+    private static Command labels(ClientState state) {
         List<Description.Field> fields = Lists.map(
                 List.of("schema", "table", "column", "label"),
                 name -> new Description.Field(name, 0, 0, SqlType.TEXT, -1));

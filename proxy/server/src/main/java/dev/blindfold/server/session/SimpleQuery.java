@@ -2,17 +2,17 @@ package dev.blindfold.server.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Reply;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * label what it uses, and goes to the database by the extended protocol, which can carry ciphertext as parameters.
  */
 final class SimpleQuery {
-    private final SessionState state;
+    private final ClientState state;
     private final Statements statements;
     private final Portals portals;
     private final Backend backend;
@@ -35,7 +35,7 @@ final class SimpleQuery {
     private @Nullable Message description;
     private @Nullable Message completion;
 
-    SimpleQuery(SessionState state, Statements statements, Portals portals) {
+    SimpleQuery(ClientState state, Statements statements, Portals portals) {
         this.state = state;
         this.statements = statements;
         this.portals = portals;

@@ -1,7 +1,7 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.Collection;
 
 /** Stops a session that keeps preparing statements before it fills the heap that every session needs. */

@@ -1,14 +1,14 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Reply;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.server.execute.Execution;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.sql.catalog.Description;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The session's prepared statements. One that is relayed or piped has a twin of the same name in the database. */
 final class Statements {
-    private final SessionState state;
+    private final ClientState state;
     private final Backend backend;
     private final Commands commands;
     private final Map<String, Prepared> byName = new HashMap<>();
     private final Compiler compiler;
     private final StatementQuota quota = new StatementQuota();
 
-    Statements(SessionState state, Portals portals) {
+    Statements(ClientState state, Portals portals) {
         this.state = state;
         this.backend = state.backend();
         this.commands = new Commands(state, this, portals);

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.crypto.splice.Document;
 import dev.blindfold.crypto.splice.Piece;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

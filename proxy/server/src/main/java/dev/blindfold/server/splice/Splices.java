@@ -5,14 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.crypto.DecryptionException;
 import dev.blindfold.crypto.splice.DlEcb;
 import dev.blindfold.crypto.splice.Piece;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.catalog.SessionCatalog;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.cell.CellHeader;
-import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.value.Datum;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -50,10 +49,6 @@ public final class Splices {
     }
 
     /** For one thread. */
-    public static Splices of(Context context, EncryptedColumn column) {
-        return of(context.database(), context.catalog(), column);
-    }
-
     public static Splices of(SqlChannel database, SessionCatalog catalog, EncryptedColumn column) {
         return new Splices(database, column, catalog.cells(column).spliceKeys(), Shape.STANDARD);
     }

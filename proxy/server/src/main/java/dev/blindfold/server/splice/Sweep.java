@@ -1,9 +1,9 @@
 package dev.blindfold.server.splice;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;

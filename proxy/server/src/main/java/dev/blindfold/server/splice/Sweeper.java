@@ -1,8 +1,8 @@
 package dev.blindfold.server.splice;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.upstream.Connector;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.values.error.SqlException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Collections;

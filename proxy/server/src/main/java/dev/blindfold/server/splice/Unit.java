@@ -1,7 +1,7 @@
 package dev.blindfold.server.splice;
 
 import dev.blindfold.crypto.splice.Piece;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 
 /** What positions count: bytes in bytea, and the characters of UTF-8 in text. A page may end inside a character. */

@@ -4,7 +4,7 @@ import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.LabelParser;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,8 +1,8 @@
 package dev.blindfold.server.verify;
 
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.ddl.OperatorSession;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;

@@ -1,17 +1,17 @@
 package dev.blindfold.server.verify;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.catalog.CatalogService;
-import dev.blindfold.server.catalog.SessionCatalog;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.finisher.FinishingDatabase;
+import dev.blindfold.server.lookup.CatalogService;
+import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.splice.Splices;
-import dev.blindfold.server.upstream.Connector;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.Values;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;

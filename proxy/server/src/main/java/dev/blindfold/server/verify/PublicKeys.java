@@ -2,10 +2,10 @@ package dev.blindfold.server.verify;
 
 import dev.blindfold.crypto.sign.SignatureScheme;
 import dev.blindfold.crypto.sign.VerificationKey;
-import dev.blindfold.server.backend.Backend;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.cell.CellVerifier;
-import dev.blindfold.server.home.SetupException;
-import dev.blindfold.server.upstream.Connector;
+import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.Writer;

@@ -1,12 +1,12 @@
 package dev.blindfold.server.verify;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.backend.Row;
-import dev.blindfold.server.backend.SqlChannel;
-import dev.blindfold.server.wire.ErrorResponse;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package dev.blindfold.server.verify;
 
-import dev.blindfold.server.backend.SqlChannel;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import java.util.List;

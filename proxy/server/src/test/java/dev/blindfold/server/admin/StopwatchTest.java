@@ -2,7 +2,7 @@ package dev.blindfold.server.admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.blindfold.server.observe.Stage;
+import dev.blindfold.pgwire.observe.Stage;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.ongres.scram.common.ScramFunctions;
 import com.ongres.scram.common.ScramMechanism;
 import com.ongres.scram.common.StringPreparation;
+import dev.blindfold.pgwire.scram.Verifier;
 import dev.blindfold.server.home.Home;
 import java.nio.file.Path;
 import java.util.Set;

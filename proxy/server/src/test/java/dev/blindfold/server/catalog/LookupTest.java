@@ -9,7 +9,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

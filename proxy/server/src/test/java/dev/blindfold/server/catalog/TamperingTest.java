@@ -4,10 +4,11 @@ import static dev.blindfold.server.catalog.Bench.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.pgwire.upstream.UpstreamAddress;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.keys.WrongKeyException;
-import dev.blindfold.server.upstream.Connector;
-import dev.blindfold.server.upstream.UpstreamAddress;
+import dev.blindfold.server.lookup.CatalogService;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.fail;
 
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Canonical;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Canonical;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

@@ -13,11 +13,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Datums;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.Numerics;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Datums;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.Numerics;
+import dev.blindfold.values.SqlType;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

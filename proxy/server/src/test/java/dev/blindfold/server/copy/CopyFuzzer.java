@@ -3,10 +3,10 @@ package dev.blindfold.server.copy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageReader;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageReader;
+import dev.blindfold.pgwire.message.MessageWriter;
+import dev.blindfold.values.error.SqlException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;

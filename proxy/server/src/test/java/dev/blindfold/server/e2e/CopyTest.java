@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.blindfold.server.upstream.Handshake;
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.server.wire.Wire;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parse;
+import dev.blindfold.pgwire.message.Wire;
+import dev.blindfold.pgwire.upstream.Handshake;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;

@@ -132,7 +132,8 @@ class DisclosureTest {
         said.append(stack.proxy().log());
 
         assertThat(said).doesNotContain(SECRET, Twins.DIGITS, Cluster.PASSWORD);
-        // Keys, verifiers and cells are long, in any spelling that the code has for bytes.
-        assertThat(said).doesNotContainPattern("\\p{XDigit}{32}|[A-Za-z0-9+/]{43}|(-?\\d{1,3}, ){15}");
+        // Keys, verifiers and cells are long, in any spelling that the code has for bytes. So is a checkout's path.
+        assertThat(said.toString().replace(System.getProperty("blindfold.root"), ""))
+                .doesNotContainPattern("\\p{XDigit}{32}|[A-Za-z0-9+/]{43}|(-?\\d{1,3}, ){15}");
     }
 }

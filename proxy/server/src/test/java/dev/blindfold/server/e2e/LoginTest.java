@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.server.auth.Verifier;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.Startup;
-import dev.blindfold.server.wire.Wire;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.Startup;
+import dev.blindfold.pgwire.message.Wire;
+import dev.blindfold.pgwire.scram.Verifier;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.Stack;

@@ -2,8 +2,8 @@ package dev.blindfold.server.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.blindfold.sql.value.SqlType;
 import dev.blindfold.testkit.Stack;
+import dev.blindfold.values.SqlType;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;

@@ -4,7 +4,7 @@ import static dev.blindfold.server.e2e.LoginTest.assertState;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.server.tls.ServerTls;
+import dev.blindfold.pgwire.tls.ServerTls;
 import dev.blindfold.testkit.Certificate;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;

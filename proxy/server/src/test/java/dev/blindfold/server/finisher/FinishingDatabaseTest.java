@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Collation;
-import dev.blindfold.sql.value.Settings;
+import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.testkit.Machine;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.error.SqlException;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;

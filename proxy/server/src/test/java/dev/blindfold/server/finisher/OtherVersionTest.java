@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.server.wire.Parameter;
-import dev.blindfold.sql.value.Settings;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.SqlType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,10 +3,10 @@ package dev.blindfold.server.finisher;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -2,16 +2,16 @@ package dev.blindfold.server.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.Descriptions;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Formats;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.MessageReader;
-import dev.blindfold.server.wire.MessageWriter;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.server.wire.Startup;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Descriptions;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageReader;
+import dev.blindfold.pgwire.message.MessageWriter;
+import dev.blindfold.pgwire.message.Parse;
+import dev.blindfold.pgwire.message.Startup;
+import dev.blindfold.values.error.SqlException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;

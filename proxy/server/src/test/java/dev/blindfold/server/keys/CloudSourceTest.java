@@ -8,15 +8,15 @@ import com.azure.core.http.HttpClient;
 import com.azure.core.http.jdk.httpclient.JdkHttpClientBuilder;
 import com.azure.identity.ClientSecretCredentialBuilder;
 import com.azure.security.keyvault.keys.KeyClientBuilder;
-import dev.blindfold.server.home.SetupException;
+import dev.blindfold.pgwire.tls.OwnCertificate;
+import dev.blindfold.pgwire.tls.Trust;
 import dev.blindfold.server.keys.Stub.Reply;
 import dev.blindfold.server.keys.Stub.Request;
-import dev.blindfold.server.tls.OwnCertificate;
-import dev.blindfold.server.tls.Trust;
 import dev.blindfold.testkit.Certificate;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.ProxyProcess;
+import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -127,7 +127,7 @@ class CloudSourceTest {
 
     @Test
     void aMalformedNameIsAnsweredWithTheRightShape() {
-        Secrets none = new Secrets(Map.of());
+        KeyBytes none = new KeyBytes(Map.of());
         for (String name :
                 List.of("aws-kms:alias/a", "gcp-kms:" + GOOGLE + "/cryptoKeyVersions/1", "azure-kv:http://v/keys/k")) {
             assertThatThrownBy(() -> KeySource.parse(name, none))

@@ -169,12 +169,12 @@ class KeyFileTest {
 
     @Test
     void vaultBeyondLoopbackNeedsTls() {
-        assertThatThrownBy(() -> KeySource.parse("vault:http://vault.invalid:8200/transit/k", new Secrets(Map.of())))
+        assertThatThrownBy(() -> KeySource.parse("vault:http://vault.invalid:8200/transit/k", new KeyBytes(Map.of())))
                 .hasMessageContaining("use https");
     }
 
     private KeyFile file(Map<String, String> environment) {
-        return new KeyFile(Home.create(folder), new Secrets(environment));
+        return new KeyFile(Home.create(folder), new KeyBytes(environment));
     }
 
     private static void writeKeystore(Path file) throws IOException, GeneralSecurityException {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 

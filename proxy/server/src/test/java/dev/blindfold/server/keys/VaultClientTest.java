@@ -3,9 +3,9 @@ package dev.blindfold.server.keys;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.pgwire.tls.OwnCertificate;
+import dev.blindfold.pgwire.tls.Trust;
 import dev.blindfold.server.keys.Stub.Reply;
-import dev.blindfold.server.tls.OwnCertificate;
-import dev.blindfold.server.tls.Trust;
 import dev.blindfold.testkit.Certificate;
 import dev.blindfold.testkit.Machine;
 import java.io.IOException;
@@ -107,7 +107,7 @@ class VaultClientTest {
         for (int at = 0; at < variables.length; at += 2) {
             environment.put(variables[at], variables[at + 1]);
         }
-        return new VaultClient(vault.url() + "/", new Secrets(environment))
+        return new VaultClient(vault.url() + "/", new KeyBytes(environment))
                 .post("echo", Map.of("word", "hello"))
                 .require("/said", "answer");
     }

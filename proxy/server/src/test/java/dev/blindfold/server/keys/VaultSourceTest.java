@@ -97,7 +97,7 @@ class VaultSourceTest {
 
     private void anOlderCopyOpensByTheStepsThatItsMessageNames() {
         Supplier<KeyFile> copy =
-                () -> new KeyFile(Home.create(folder.resolve("backup")), new Secrets(environment(token)));
+                () -> new KeyFile(Home.create(folder.resolve("backup")), new KeyBytes(environment(token)));
         assertThatThrownBy(() -> copy.get().open()).hasMessageContaining("Lower the key's min_decryption_version");
         Machine.run(vault("write transit/keys/blindfold/config min_decryption_version=2"), "")
                 .orThrow();
@@ -133,7 +133,7 @@ class VaultSourceTest {
     }
 
     private KeyFile file(Map<String, String> environment) {
-        return new KeyFile(Home.create(folder.resolve("home")), new Secrets(environment));
+        return new KeyFile(Home.create(folder.resolve("home")), new KeyBytes(environment));
     }
 
     private ProcessBuilder vault(String arguments) {

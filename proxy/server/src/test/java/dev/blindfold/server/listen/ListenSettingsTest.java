@@ -3,6 +3,7 @@ package dev.blindfold.server.listen;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.server.session.Redacted;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;

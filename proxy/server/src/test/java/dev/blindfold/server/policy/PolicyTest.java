@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.blindfold.server.home.Home;
-import dev.blindfold.server.home.SetupException;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.values.error.SetupException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;

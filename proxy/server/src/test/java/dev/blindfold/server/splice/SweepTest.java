@@ -6,12 +6,12 @@ import static dev.blindfold.server.splice.Sweep.Outcome.SETTLED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.server.backend.Request;
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Machine;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Random;

@@ -3,11 +3,13 @@ package dev.blindfold.server.upstream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.server.backend.Backend;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.pgwire.upstream.UpstreamAddress;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
+import dev.blindfold.values.error.SqlException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;

@@ -1,7 +1,7 @@
 package dev.blindfold.sql.bind;
 
 import dev.blindfold.sql.catalog.TypeTraits;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

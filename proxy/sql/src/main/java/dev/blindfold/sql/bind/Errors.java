@@ -1,11 +1,11 @@
 package dev.blindfold.sql.bind;
 
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Position;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 
 /** PostgreSQL's errors for names that do not resolve, raised here because such a statement is never forwarded. */
 public final class Errors {

@@ -2,19 +2,19 @@ package dev.blindfold.sql.bind;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Grammar;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

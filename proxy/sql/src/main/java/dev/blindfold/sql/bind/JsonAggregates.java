@@ -1,10 +1,10 @@
 package dev.blindfold.sql.bind;
 
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,7 +1,5 @@
 package dev.blindfold.sql.bind;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -12,6 +10,8 @@ import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

@@ -2,8 +2,6 @@ package dev.blindfold.sql.bind;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -14,6 +12,8 @@ import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -2,14 +2,14 @@ package dev.blindfold.sql.bind;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.Grammar;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
@@ -13,6 +11,8 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;

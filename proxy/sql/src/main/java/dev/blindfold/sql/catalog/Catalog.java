@@ -1,6 +1,7 @@
 package dev.blindfold.sql.catalog;
 
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

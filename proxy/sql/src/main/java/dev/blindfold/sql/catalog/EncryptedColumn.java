@@ -1,7 +1,7 @@
 package dev.blindfold.sql.catalog;
 
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;

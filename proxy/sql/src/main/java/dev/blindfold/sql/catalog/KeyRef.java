@@ -1,7 +1,7 @@
 package dev.blindfold.sql.catalog;
 
-import dev.blindfold.sql.value.Collation;
-import dev.blindfold.sql.value.Family;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.Family;
 
 /**
  * What is public about a data key. Cells under one key can be copied between columns, and compared if the format

@@ -1,11 +1,11 @@
 package dev.blindfold.sql.catalog;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
-import dev.blindfold.sql.value.Canonical;
-import dev.blindfold.sql.value.Collation;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Canonical;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;

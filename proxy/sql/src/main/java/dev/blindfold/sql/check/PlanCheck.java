@@ -1,17 +1,17 @@
 package dev.blindfold.sql.check;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Slot;
-import dev.blindfold.sql.rewrite.Secrets;
+import dev.blindfold.sql.secrecy.Secrets;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 
 /** Confirms that the database will read the planned tree, and that the tree holds no secret. */
 public final class PlanCheck {

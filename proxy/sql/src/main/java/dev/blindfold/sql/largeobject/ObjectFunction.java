@@ -1,11 +1,11 @@
 package dev.blindfold.sql.largeobject;
 
-import static dev.blindfold.sql.value.SqlType.BIGINT;
-import static dev.blindfold.sql.value.SqlType.BYTEA;
-import static dev.blindfold.sql.value.SqlType.INTEGER;
-import static dev.blindfold.sql.value.SqlType.OID;
+import static dev.blindfold.values.SqlType.BIGINT;
+import static dev.blindfold.values.SqlType.BYTEA;
+import static dev.blindfold.values.SqlType.INTEGER;
+import static dev.blindfold.values.SqlType.OID;
 
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

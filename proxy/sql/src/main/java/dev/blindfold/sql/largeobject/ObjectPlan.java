@@ -1,9 +1,9 @@
 package dev.blindfold.sql.largeobject;
 
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Set;
 import java.util.SortedMap;

@@ -1,7 +1,7 @@
 package dev.blindfold.sql.parse;
 
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.tree.Position;
+import dev.blindfold.values.error.SqlException;
 
 /** Guards the tree builders: a node or a field that they do not know is a refusal, never skipped. */
 final class Fields {

@@ -34,7 +34,7 @@ public enum Grammar {
         return current;
     }
 
-    /** Called with the version that the database reports at each login, so that an upgrade is noticed. */
+    /** Called with the version that the database reports whenever the proxy connects anew, so that an upgrade is noticed. */
     public static void follow(String serverVersion) {
         Matcher major = MAJOR.matcher(serverVersion);
         current = major.lookingAt() ? of(Integer.parseInt(major.group())) : V18;

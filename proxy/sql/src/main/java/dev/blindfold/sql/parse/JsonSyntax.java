@@ -2,8 +2,6 @@ package dev.blindfold.sql.parse;
 
 import static dev.blindfold.sql.parse.Fields.only;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -11,6 +9,8 @@ import dev.blindfold.sql.tree.Part;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TypeName;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

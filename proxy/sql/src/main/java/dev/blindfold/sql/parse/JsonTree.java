@@ -1,7 +1,7 @@
 package dev.blindfold.sql.parse;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.io.Reader;
 import java.util.ArrayList;
 import java.util.List;

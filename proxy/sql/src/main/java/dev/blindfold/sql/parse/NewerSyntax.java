@@ -4,8 +4,8 @@ import static dev.blindfold.sql.parse.Grammar.V16;
 import static dev.blindfold.sql.parse.Grammar.V17;
 import static dev.blindfold.sql.parse.Grammar.V18;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;

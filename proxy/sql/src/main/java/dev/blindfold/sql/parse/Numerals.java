@@ -1,7 +1,7 @@
 package dev.blindfold.sql.parse;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.math.BigInteger;
 
 /** The spellings of numbers that PostgreSQL 16 added: {@code 1_000}, {@code 0x1F}, {@code 0o17} and {@code 0b11}. */

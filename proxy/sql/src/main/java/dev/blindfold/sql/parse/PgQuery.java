@@ -2,7 +2,7 @@ package dev.blindfold.sql.parse;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.values.error.SqlException;
 import java.io.InputStreamReader;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;

@@ -3,7 +3,7 @@ package dev.blindfold.sql.parse;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -5,8 +5,6 @@ import static dev.blindfold.sql.parse.ExpressionBuilder.optional;
 import static dev.blindfold.sql.parse.Fields.only;
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -15,6 +13,8 @@ import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Window;
 import dev.blindfold.sql.tree.With;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -9,7 +9,7 @@ import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -4,8 +4,6 @@ import static dev.blindfold.sql.parse.ExpressionBuilder.expr;
 import static dev.blindfold.sql.parse.ExpressionBuilder.optional;
 import static dev.blindfold.sql.parse.Fields.only;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -15,6 +13,8 @@ import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package dev.blindfold.sql.plan;
 
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.print.Printed;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

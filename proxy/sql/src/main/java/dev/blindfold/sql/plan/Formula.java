@@ -3,7 +3,7 @@ package dev.blindfold.sql.plan;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

@@ -1,7 +1,7 @@
 package dev.blindfold.sql.plan;
 
-import dev.blindfold.sql.value.Datum;
-import dev.blindfold.sql.value.Settings;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Settings;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package dev.blindfold.sql.plan;
 
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.Family;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,14 +1,14 @@
 package dev.blindfold.sql.plan;
 
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,7 @@ package dev.blindfold.sql.plan;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

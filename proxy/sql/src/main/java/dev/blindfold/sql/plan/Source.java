@@ -1,8 +1,8 @@
 package dev.blindfold.sql.plan;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
 
 /** How the trusted side gets a constant, once the parameters are bound. Sources do not print their text. */
 public sealed interface Source {

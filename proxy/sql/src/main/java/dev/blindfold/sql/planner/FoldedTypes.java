@@ -2,15 +2,15 @@ package dev.blindfold.sql.planner;
 
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.rewrite.Analysis;
-import dev.blindfold.sql.rewrite.Flow;
-import dev.blindfold.sql.rewrite.Lineage;
+import dev.blindfold.sql.secrecy.Flow;
+import dev.blindfold.sql.secrecy.Lineage;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Write;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,14 +1,14 @@
 package dev.blindfold.sql.planner;
 
 import dev.blindfold.sql.bind.Bound;
-import dev.blindfold.sql.rewrite.Effects;
+import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.TypeName;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.function.Function;
 

@@ -1,12 +1,12 @@
 package dev.blindfold.sql.planner;
 
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Literals;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

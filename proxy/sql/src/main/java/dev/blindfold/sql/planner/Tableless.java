@@ -1,11 +1,11 @@
 package dev.blindfold.sql.planner;
 
-import dev.blindfold.sql.rewrite.Effects;
+import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Trees;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Set;
 

@@ -1,12 +1,11 @@
 package dev.blindfold.sql.planner;
 
 import dev.blindfold.sql.bind.Bound;
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.print.Printer;
-import dev.blindfold.sql.rewrite.Flow;
-import dev.blindfold.sql.rewrite.Lineage;
 import dev.blindfold.sql.rewrite.Unnesting;
+import dev.blindfold.sql.secrecy.Flow;
+import dev.blindfold.sql.secrecy.Lineage;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -14,7 +13,8 @@ import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.TypeName;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;

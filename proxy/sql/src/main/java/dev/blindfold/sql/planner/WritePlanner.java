@@ -1,12 +1,9 @@
 package dev.blindfold.sql.planner;
 
-import dev.blindfold.sql.catalog.Description;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.finish.Finishing;
-import dev.blindfold.sql.finish.Staging;
-import dev.blindfold.sql.finish.Upsert;
-import dev.blindfold.sql.finish.WholeRows;
 import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.rel.Finishing;
+import dev.blindfold.sql.rel.WholeRows;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.rewrite.Rewriter;
@@ -19,6 +16,9 @@ import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.sql.write.Staging;
+import dev.blindfold.sql.write.Upsert;
+import dev.blindfold.values.Description;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -115,7 +115,7 @@ final class WritePlanner {
                 new Plan.Upsert(rows, width), parts.getFirst().fields().subList(0, width), heavy);
     }
 
-    /** A MERGE has to come from {@link dev.blindfold.sql.finish.LockedMerge}. */
+    /** A MERGE has to come from {@link dev.blindfold.sql.write.LockedMerge}. */
     Result staged(Write write, Obstacle reason) {
         Staging.Result staged = new Staging(analysis, finishing, reason, write).plan();
         analysis.stage(staged.rows());

@@ -3,14 +3,14 @@ package dev.blindfold.sql.rewrite;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 
 /** WITH. */

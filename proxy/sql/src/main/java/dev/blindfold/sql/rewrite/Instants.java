@@ -5,8 +5,8 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.TypeName;
-import dev.blindfold.sql.value.SqlType;
-import dev.blindfold.sql.value.Values;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 

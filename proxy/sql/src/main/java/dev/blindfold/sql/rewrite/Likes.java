@@ -1,10 +1,11 @@
 package dev.blindfold.sql.rewrite;
 
 import dev.blindfold.sql.catalog.Capability;
+import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

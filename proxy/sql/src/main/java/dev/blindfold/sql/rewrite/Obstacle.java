@@ -4,8 +4,8 @@ import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
 import dev.blindfold.sql.catalog.LabelParser;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Family;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.error.SqlException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

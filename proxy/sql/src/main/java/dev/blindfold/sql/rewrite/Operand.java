@@ -6,7 +6,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;

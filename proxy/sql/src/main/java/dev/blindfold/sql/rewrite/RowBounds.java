@@ -2,6 +2,8 @@ package dev.blindfold.sql.rewrite;
 
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.WriteFacts;
+import dev.blindfold.sql.secrecy.Effects;
+import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Query;

@@ -9,7 +9,7 @@ import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.With;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;

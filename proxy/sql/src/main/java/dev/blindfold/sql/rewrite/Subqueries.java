@@ -3,8 +3,6 @@ package dev.blindfold.sql.rewrite;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.error.SqlState;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -12,6 +10,8 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 
 /** Subqueries in expressions. */

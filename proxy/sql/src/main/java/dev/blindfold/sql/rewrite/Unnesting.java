@@ -4,8 +4,8 @@ import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.TypeName;
-import dev.blindfold.sql.value.BuiltinTypes;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.SqlType;
 
 /** Turns array parameters back into columns. */
 public final class Unnesting {

@@ -9,7 +9,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TypeName;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 

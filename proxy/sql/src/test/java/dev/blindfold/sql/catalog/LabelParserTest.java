@@ -3,9 +3,9 @@ package dev.blindfold.sql.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.sql.error.SqlException;
-import dev.blindfold.sql.value.Collation;
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.blindfold.sql.error.SqlException;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;

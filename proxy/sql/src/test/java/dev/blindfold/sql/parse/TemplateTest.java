@@ -2,7 +2,7 @@ package dev.blindfold.sql.parse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.blindfold.sql.value.SqlType;
+import dev.blindfold.values.SqlType;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -2,12 +2,12 @@ package dev.blindfold.server.e2e.traffic;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.blindfold.server.wire.Bind;
-import dev.blindfold.server.wire.ErrorResponse;
-import dev.blindfold.server.wire.Message;
-import dev.blindfold.server.wire.Parse;
-import dev.blindfold.sql.error.SqlException;
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.testkit.Tap;
+import dev.blindfold.values.error.SqlException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,0 +1,152 @@
+package dev.blindfold.pgwire.backend;
+
+import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Descriptions;
+import dev.blindfold.pgwire.message.Parse;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** Runs the proxy's own statements under names of their own, so the client's unnamed statement and portal survive. */
+final class BackendChannel implements SqlChannel {
+    private static final String NAME = "blindfold internal";
+    private static final int MOST_KEPT = 64;
+
+    /** A kept statement reads its literals only once. Functions' names are in double quotes. */
+    private static final Pattern QUOTED_CLOCK =
+            Pattern.compile("(?i)(?<![\"a-z])(now|today|tomorrow|yesterday)(?![\"a-z])");
+
+    private final Backend backend;
+    private final IdentityHashMap<String, String> kept = new IdentityHashMap<>();
+    private int cursors;
+    private int statements;
+
+    BackendChannel(Backend backend) {
+        this.backend = backend;
+    }
+
+    @Override
+    public Description describe(String sql, List<SqlType> parameterTypes) {
+        List<SqlType> parameters = new ArrayList<>();
+        List<Description.Field> fields = new ArrayList<>();
+        parse(sql, parameterTypes);
+        backend.describe('S', NAME, message -> {
+            if (message.type() == 't') {
+                parameters.addAll(Descriptions.readTypes(message));
+                return false;
+            }
+            fields.addAll(Descriptions.readFields(message));
+            return true;
+        });
+        backend.close('S', NAME, Reply.IGNORE);
+        backend.await();
+        return new Description(parameters, fields);
+    }
+
+    @Override
+    public String run(Request request, Consumer<Row> sink) {
+        bind(NAME, request);
+        return execute(sink);
+    }
+
+    @Override
+    public String runRepeated(Request request, Consumer<Row> sink) {
+        String name = kept.get(request.sql());
+        if (name == null
+                && (!request.changed().isEmpty()
+                        || QUOTED_CLOCK.matcher(request.sql()).find())) {
+            return run(request, sink);
+        }
+        if (name == null) {
+            if (statements == MOST_KEPT) {
+                forgetStatements();
+            }
+            name = NAME + " " + statements++;
+            backend.close('S', name, Reply.IGNORE);
+            backend.parse(new Parse(name, request.sql(), request.types()), Reply.IGNORE);
+        }
+        // It is kept only if it works, so one that DDL has spoiled is made again.
+        kept.remove(request.sql());
+        backend.close('P', NAME, Reply.IGNORE);
+        backend.bind(new Bind(NAME, name, request.parameters(), request.results()), Reply.IGNORE);
+        String tag = execute(sink);
+        kept.put(request.sql(), name);
+        return tag;
+    }
+
+    void forgetStatements() {
+        kept.clear();
+        statements = 0;
+    }
+
+    @Override
+    public Cursor open(Request request) {
+        String portal = NAME + " " + ++cursors;
+        bind(portal, request);
+        return new Cursor() {
+            @Override
+            public List<Row> fetch(int count) {
+                List<Row> rows = new ArrayList<>();
+                backend.execute(portal, count, rows(rows::add, new StringBuilder()));
+                backend.await();
+                return rows;
+            }
+
+            @Override
+            public void close() {
+                if (!backend.isFailed()) {
+                    backend.close('P', portal, Reply.IGNORE);
+                }
+            }
+        };
+    }
+
+    private String execute(Consumer<Row> sink) {
+        StringBuilder tag = new StringBuilder();
+        backend.execute(NAME, 0, rows(sink, tag));
+        backend.close('P', NAME, Reply.IGNORE);
+        backend.close('S', NAME, Reply.IGNORE);
+        backend.await();
+        return tag.toString();
+    }
+
+    private void parse(String sql, List<SqlType> types) {
+        // An error may have left the last one open.
+        backend.close('S', NAME, Reply.IGNORE);
+        backend.parse(new Parse(NAME, sql, types), Reply.IGNORE);
+    }
+
+    private void bind(String portal, Request request) {
+        request.changed().forEach(it -> setLocally(it.setting(), it.atParse()));
+        parse(request.sql(), request.types());
+        request.changed().forEach(it -> setLocally(it.setting(), it.current()));
+        backend.close('P', portal, Reply.IGNORE);
+        backend.bind(new Bind(portal, NAME, request.parameters(), request.results()), Reply.IGNORE);
+    }
+
+    private void setLocally(String setting, String value) {
+        String name = NAME + " setting";
+        Request request = Request.of("SELECT pg_catalog.set_config($1, $2, true)", setting, value);
+        backend.close('S', name, Reply.IGNORE);
+        backend.parse(new Parse(name, request.sql(), request.types()), Reply.IGNORE);
+        backend.bind(new Bind(name, name, request.parameters(), request.results()), Reply.IGNORE);
+        backend.execute(name, 0, Reply::endsExecute);
+        backend.close('P', name, Reply.IGNORE);
+        backend.close('S', name, Reply.IGNORE);
+    }
+
+    private static Reply rows(Consumer<Row> sink, StringBuilder tag) {
+        return message -> {
+            if (message.type() == 'D') {
+                sink.accept(new Row(message.values()));
+            } else if (message.type() == 'C') {
+                tag.append(message.string());
+            }
+            return Reply.endsExecute(message);
+        };
+    }
+}

@@ -1,0 +1,51 @@
+package dev.blindfold.pgwire.backend;
+
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs statements one at a time inside whatever transaction the connection is in. It never sends Sync, so outside
+ * BEGIN they all share one implicit transaction, where savepoints, LOCK and DECLARE are not allowed. An error is
+ * thrown as {@link SqlException} and dooms the transaction.
+ */
+public interface SqlChannel {
+    /** A result that is read in parts, with other statements in between. */
+    interface Cursor extends AutoCloseable {
+        /** Up to this many more rows; none at the end. */
+        List<Row> fetch(int rows);
+
+        @Override
+        void close();
+    }
+
+    Description describe(String sql, List<SqlType> parameterTypes);
+
+    /** Streams the rows to a sink, which must not use this channel, and returns the command tag. */
+    String run(Request request, Consumer<Row> sink);
+
+    /** Like {@link #run}, for a plan that will run again: the statement may stay prepared for the same String instance. */
+    default String runRepeated(Request request, Consumer<Row> sink) {
+        return run(request, sink);
+    }
+
+    Cursor open(Request request);
+
+    default List<Row> query(Request request) {
+        List<Row> rows = new ArrayList<>();
+        run(request, rows::add);
+        return rows;
+    }
+
+    default List<Row> query(String sql, @Nullable Object... values) {
+        return query(Request.of(sql, values));
+    }
+
+    /** Returns the command tag. */
+    default String execute(String sql, @Nullable Object... values) {
+        return run(Request.of(sql, values), _ -> {});
+    }
+}

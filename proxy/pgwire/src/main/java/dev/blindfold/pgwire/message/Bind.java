@@ -1,0 +1,46 @@
+package dev.blindfold.pgwire.message;
+
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The Bind message. It does not carry types, so the parameters that are read have none. */
+public record Bind(String portal, String statement, List<Parameter> parameters, Formats results) {
+    public static Bind read(Message message) {
+        String portal = message.string();
+        String statement = message.string();
+        Formats formats = Formats.read(message);
+        List<byte @Nullable []> values = message.values();
+        if (!formats.fits(values.size())) {
+            throw new SqlException(
+                    SqlState.PROTOCOL_VIOLATION,
+                    "bind message has %d parameter formats but %d parameters"
+                            .formatted(formats.binary().size(), values.size()));
+        }
+        List<Parameter> parameters = new ArrayList<>(values.size());
+        for (int i = 0; i < values.size(); i++) {
+            parameters.add(new Parameter(SqlType.UNSPECIFIED, formats.isBinary(i), values.get(i)));
+        }
+        return new Bind(portal, statement, parameters, Formats.read(message));
+    }
+
+    public long size() {
+        long size = 0;
+        for (Parameter parameter : parameters) {
+            size += 6 + (parameter.bytes() == null ? 0 : parameter.bytes().length);
+        }
+        return size;
+    }
+
+    public void write(MessageWriter out) {
+        out.begin('B').string(portal).string(statement).int16(parameters.size());
+        parameters.forEach(parameter -> out.int16(parameter.binary() ? 1 : 0));
+        out.int16(parameters.size());
+        parameters.forEach(parameter -> out.value(parameter.bytes()));
+        results.write(out);
+        out.end();
+    }
+}

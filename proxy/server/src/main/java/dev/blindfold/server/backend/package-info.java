@@ -1,2 +1,0 @@
-/** The proxy as a client: of the database, and of the private finishing database. */
-package dev.blindfold.server.backend;

@@ -1,0 +1,312 @@
+package dev.blindfold.server.lookup;
+
+import dev.blindfold.server.catalog.Labelled;
+import dev.blindfold.server.catalog.Misfits;
+import dev.blindfold.server.catalog.SealedViews;
+import dev.blindfold.server.catalog.Snapshot;
+import dev.blindfold.server.catalog.WrappedKey;
+import dev.blindfold.server.cell.Cells;
+import dev.blindfold.server.cell.KeyMaterial;
+import dev.blindfold.server.introspect.Introspection;
+import dev.blindfold.server.lease.Claims;
+import dev.blindfold.server.lease.Lease;
+import dev.blindfold.server.policy.Policy;
+import dev.blindfold.sql.catalog.Additions;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.catalog.Signature;
+import dev.blindfold.sql.catalog.TypeTraits;
+import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.plan.WriteFacts;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's look-ups, remembered until the catalog or the schema changes, and for two seconds at most. Those that
+ * must not be stale for a moment have {@link Witnesses}.
+ */
+final class CachingCatalog implements SessionCatalog {
+    /** DDL made directly on the database, or plain DDL through another proxy, is noticed after this long. */
+    private static final long FRESH_NANOS = Duration.ofSeconds(2).toNanos();
+
+    private static final int MOST_CACHED = 4096;
+
+    private record Cached<T>(
+            Optional<T> value, Snapshot snapshot, long generation, long loaded, Witnesses.@Nullable Witness witness) {}
+
+    private record Keyed(WrappedKey key, Cells cells) {}
+
+    private final CatalogView session;
+    private final Shared shared;
+    private final RelationLookup relationLookup;
+    private final Map<Name, Cached<Relation>> relations = new HashMap<>();
+    private final Map<Name, Cached<Routine>> routines = new HashMap<>();
+    private final Map<Name, Cached<List<Signature>>> operators = new HashMap<>();
+    private final Map<Boolean, Cached<Additions>> additions = new HashMap<>();
+    private final Map<Set<Integer>, Cached<Map<Integer, TypeTraits>>> traits = new HashMap<>();
+    private final Map<String, Cached<SqlType>> types = new HashMap<>();
+    private final Map<String, Cached<List<Description.Field>>> outputs = new HashMap<>();
+    private final Map<Integer, Cached<Triggers>> triggers = new HashMap<>();
+    private final Map<Integer, Cached<WriteFacts>> writeFacts = new HashMap<>();
+    private final Map<String, Cached<Describer.Randomness>> randomness = new HashMap<>();
+
+    /** Spares each value the key ring's hashing and upkeep. Emptied with each look-up, so that the ring sees what is in use. */
+    private final IdentityHashMap<EncryptedColumn, Keyed> ciphers = new IdentityHashMap<>();
+
+    private boolean seeded;
+
+    CachingCatalog(CatalogView session) {
+        this.session = session;
+        shared = session.shared();
+        relationLookup = new RelationLookup(session);
+    }
+
+    @Override
+    public Optional<Relation> relation(Name name) {
+        Claims claims = session.claims();
+        boolean claimed = claims.add(name.name());
+        Lease lease = shared.leases().current();
+        Function<Relation, Witnesses.@Nullable Question> asking =
+                found -> session.witnesses().about(name, found);
+        // A replica cannot hear of marks, but it does replay the label's lock.
+        if (claims.isOnStandby() || lease.isPending(name.name(), claims.pid())) {
+            if (claimed) {
+                claims.remove(name.name());
+            }
+            return load(
+                    relations,
+                    name,
+                    lease,
+                    () -> relationLookup.findLocked(name).map(this::guard),
+                    asking);
+        }
+        Cached<Relation> cached = relations.get(name);
+        return cached != null && isFresh(cached, lease)
+                ? cached.value()
+                : load(relations, name, lease, () -> relationLookup.find(name).map(this::guard), asking);
+    }
+
+    @Override
+    public Optional<Routine> routine(Name name) {
+        return lookUp(routines, name, () -> RoutineLookup.find(session, name));
+    }
+
+    @Override
+    public List<Signature> operators(Name name) {
+        return lookUp(operators, name, () -> Optional.of(OverloadLookup.operators(session.database(), name)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Additions additions() {
+        return lookUp(additions, seeded, () -> Optional.of(OverloadLookup.additions(session.database(), seeded)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Map<Integer, TypeTraits> traits(Set<Integer> oids) {
+        return lookUp(traits, oids, () -> Optional.of(OverloadLookup.traits(session.database(), oids)))
+                .orElseThrow();
+    }
+
+    @Override
+    public void noteSeed() {
+        seeded = true;
+    }
+
+    @Override
+    public Optional<SqlType> type(String spelling) {
+        return lookUp(types, spelling, () -> TypeLookup.find(session, spelling));
+    }
+
+    @Override
+    public String spelling(SqlType type) {
+        return TypeLookup.spelling(session, type);
+    }
+
+    @Override
+    public List<Description.Field> outputs(String query) {
+        return lookUp(
+                        outputs,
+                        query,
+                        () -> Optional.of(
+                                session.database().describe(query, List.of()).fields()))
+                .orElseThrow();
+    }
+
+    @Override
+    public Triggers triggers(int table) {
+        return lookUp(triggers, table, () -> Optional.of(Triggers.read(session.database(), table)))
+                .orElseThrow();
+    }
+
+    @Override
+    public WriteFacts writeFacts(int relation) {
+        return lookUp(writeFacts, relation, () -> Optional.of(WriteLookup.facts(session.database(), relation)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Describer.Randomness randomness(String routine) {
+        return lookUp(randomness, routine, () -> Optional.of(WriteLookup.randomness(session.database(), routine)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Cells cells(EncryptedColumn column) {
+        WrappedKey key = session.key(column);
+        Keyed held = ciphers.get(column);
+        if (held == null || !held.key().equals(key)) {
+            if (ciphers.size() >= MOST_CACHED) {
+                ciphers.clear();
+            }
+            held = new Keyed(key, shared.keys().cells(column, key));
+            ciphers.put(column, held);
+        }
+        return held.cells();
+    }
+
+    @Override
+    public KeyMaterial material(EncryptedColumn column) {
+        return shared.keys().material(session.key(column));
+    }
+
+    @Override
+    public CatalogEditor edit() {
+        return new SessionEditor(session);
+    }
+
+    @Override
+    public List<EncryptedColumn> encryptedColumns() {
+        return List.copyOf(session.snapshot().contents().columns().values());
+    }
+
+    @Override
+    public BodyAnalysis bodies() {
+        return new BodyAnalysis(session, session.snapshot());
+    }
+
+    @Override
+    public List<Labelled> labels() {
+        shared.leases().renew().sound();
+        return Labelled.in(session.snapshot().contents());
+    }
+
+    @Override
+    public ObjectKeys objectKeys() {
+        return new ObjectKeys(session);
+    }
+
+    @Override
+    public SealedViews sealedViews() {
+        return shared.keys().views();
+    }
+
+    @Override
+    public Introspection introspection() {
+        return shared.introspection();
+    }
+
+    @Override
+    public Policy policy() {
+        return shared.policy();
+    }
+
+    @Override
+    public Collation defaultCollation() {
+        return shared.facts().build().collation();
+    }
+
+    @Override
+    public void forgetNames() {
+        session.forgetNames();
+    }
+
+    @Override
+    public void statementRan() {
+        session.witnesses().expire();
+    }
+
+    @Override
+    public void schemaChanged() {
+        session.schemaChanged();
+    }
+
+    @Override
+    public void transactionEnded() {
+        session.transactionEnded();
+    }
+
+    @Override
+    public void valuesSent() {
+        session.valuesSent();
+    }
+
+    @Override
+    public void close() {
+        session.close();
+    }
+
+    /**
+     * Uncommitted labels are never taken from the cache: a ROLLBACK that is still unanswered may have undone them. While
+     * another's label is in progress any name may lead to its table, which {@link OldSnapshot} has to find out.
+     */
+    private boolean isFresh(Cached<?> cached, Lease lease) {
+        return cached.snapshot().equals(lease.snapshot())
+                && cached.generation() == session.generation()
+                && !session.hasWritten()
+                && lease.marks().isEmpty()
+                && System.nanoTime() - cached.loaded() < FRESH_NANOS
+                && session.witnesses().confirms(cached.witness());
+    }
+
+    private Relation guard(Relation relation) {
+        return policy().guard(
+                        Misfits.guard(session.database(), session.snapshot().contents(), relation));
+    }
+
+    private <K, T> Optional<T> lookUp(Map<K, Cached<T>> cache, K key, Supplier<Optional<T>> lookup) {
+        Lease lease = shared.leases().current();
+        Cached<T> cached = cache.get(key);
+        return cached != null && isFresh(cached, lease)
+                ? cached.value()
+                : load(cache, key, lease, lookup, _ -> session.witnesses().aboutCode());
+    }
+
+    private <K, T> Optional<T> load(
+            Map<K, Cached<T>> cache,
+            K key,
+            Lease lease,
+            Supplier<Optional<T>> lookup,
+            Function<T, Witnesses.@Nullable Question> asking) {
+        long generation = session.generation();
+        long now = System.nanoTime();
+        ciphers.clear();
+        Cached<T> old = cache.remove(key);
+        Witnesses.Witnessed<T> witnessed =
+                session.witnesses().around(lookup, asking, old == null ? null : old.witness());
+        Optional<T> found = witnessed.value();
+        if (found.isEmpty()) {
+            return found;
+        }
+        if (cache.size() >= MOST_CACHED) {
+            cache.clear();
+        }
+        Optional<T> value = old != null && old.value().equals(found) ? old.value() : found;
+        cache.put(key, new Cached<>(value, lease.snapshot(), generation, now, witnessed.witness()));
+        return value;
+    }
+}

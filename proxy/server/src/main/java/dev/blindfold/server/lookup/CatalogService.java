@@ -1,0 +1,167 @@
+package dev.blindfold.server.lookup;
+
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.server.auth.ColumnPlace;
+import dev.blindfold.server.catalog.Anchor;
+import dev.blindfold.server.catalog.CatalogStore;
+import dev.blindfold.server.catalog.ControlConnection;
+import dev.blindfold.server.catalog.DatabaseFacts;
+import dev.blindfold.server.catalog.KeyRing;
+import dev.blindfold.server.catalog.Migrations;
+import dev.blindfold.server.catalog.Stamp;
+import dev.blindfold.server.finisher.DatabaseBuild;
+import dev.blindfold.server.home.Home;
+import dev.blindfold.server.keys.MasterKey;
+import dev.blindfold.server.policy.Policy;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.values.error.SetupException;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.time.Duration;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The authenticated catalog of one database, for all of a proxy's sessions. */
+public final class CatalogService implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(CatalogService.class);
+    private static final Duration RENEWAL = Duration.ofMillis(250);
+
+    private final Shared shared;
+    private final LateNamesakes lateNamesakes;
+    private final Thread renewer;
+
+    private CatalogService(Shared shared, Connector connector) {
+        this.shared = shared;
+        lateNamesakes = new LateNamesakes(shared, connector);
+        // A platform thread, so that busy sessions cannot starve it.
+        renewer = Thread.ofPlatform().daemon().name("catalog-lease").unstarted(this::keepRenewing);
+    }
+
+    /**
+     * Checks the master key and the anchor, and only then migrates the schema and installs the extension.
+     *
+     * @throws SetupException if the database cannot be served, saying why
+     */
+    public static CatalogService open(Connector connector, MasterKey master, Home home) {
+        ControlConnection control = new ControlConnection(connector);
+        try {
+            CatalogStore store = new CatalogStore(master);
+            Anchor anchor = new Anchor(home);
+            DatabaseFacts facts = control.run(DatabaseFacts::read);
+            prepare(control, connector, store, anchor, control.run(DatabaseFacts::isReplica));
+            Shared shared = Shared.of(facts, control, store, new KeyRing(master), anchor, Policy.read(home));
+            SqlException fault = shared.leases().renew().fault();
+            // A replica that is behind will catch up.
+            if (fault != null && !fault.state().equals(SqlState.CANNOT_CONNECT_NOW)) {
+                throw fault;
+            }
+            CatalogService service = new CatalogService(shared, connector);
+            service.renewer.start();
+            return service;
+        } catch (RuntimeException e) {
+            control.close();
+            if (e instanceof SqlException error) {
+                String hint = error.fields().get(SqlException.HINT);
+                throw new SetupException(error.text() + (hint == null ? "" : ". " + hint), e);
+            }
+            throw e;
+        }
+    }
+
+    /** As committed, so that no transaction gains rights by its own DDL. */
+    public ColumnPlace placeOf(EncryptedColumn column) {
+        return shared.leases().last().snapshot().places().of(column);
+    }
+
+    /** The backend is not used until the first look-up. */
+    public SessionCatalog forSession(Backend backend) {
+        return new CachingCatalog(new CatalogView(shared, backend));
+    }
+
+    /** Lists the session at once, so that an online change does not take its snapshots for those of a direct one. */
+    public SessionCatalog forClient(Backend backend) {
+        CatalogView session = new CatalogView(shared, backend);
+        try {
+            backend.transact(_ -> session.claims());
+        } catch (SqlException _) {
+            // The first look-up tries again, and tells the client.
+        }
+        return new CachingCatalog(session);
+    }
+
+    public DatabaseBuild databaseBuild() {
+        return shared.facts().build();
+    }
+
+    /** Reads the catalog now, rather than when the lease is next renewed. */
+    public void refresh() {
+        shared.leases().renew().sound();
+    }
+
+    /** Throws if the database cannot be reached or its catalog cannot be trusted. */
+    public void check() {
+        shared.leases().current();
+    }
+
+    @Override
+    public void close() {
+        renewer.interrupt();
+        shared.control().close();
+    }
+
+    private static void prepare(
+            ControlConnection control, Connector connector, CatalogStore store, Anchor anchor, boolean replica) {
+        boolean current = control.run(Migrations::isCurrent);
+        if (replica && !current) {
+            throw new SetupException("the replica's catalog is missing or old: first start this build on the primary");
+        }
+        Optional<Anchor.Seen> anchored = anchor.read();
+        CatalogStore.Stored stored = control.run(database ->
+                Migrations.exists(database, "content") ? CatalogStore.fetch(database) : CatalogStore.Stored.NOTHING);
+        boolean fresh = anchored.isEmpty() && stored.equals(CatalogStore.Stored.NOTHING);
+        Stamp found = fresh ? Stamp.NONE : store.authenticate(stored).stamp();
+        if (replica) {
+            return;
+        }
+        anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), found));
+        if (!current) {
+            Migrations.migrate(connector);
+        }
+        if (fresh) {
+            control.run(database -> {
+                store.issueToken(database, false);
+                return true;
+            });
+        }
+        Migrations.installExtension(control);
+    }
+
+    private void keepRenewing() {
+        boolean failing = false;
+        while (true) {
+            try {
+                Thread.sleep(RENEWAL);
+                // With no session nothing relies on the lease, and the next one renews it.
+                if (!shared.attendance().isEmpty()
+                        || !shared.leases().last().marks().isEmpty()) {
+                    shared.attendance().acknowledge(shared.leases().renew().marks());
+                }
+                lateNamesakes.check();
+                failing = false;
+            } catch (InterruptedException _) {
+                return;
+            } catch (OutOfMemoryError _) {
+                // Some session has filled the heap and will fail. This thread has to outlive it.
+            } catch (RuntimeException e) {
+                if (!failing && !Thread.currentThread().isInterrupted()) {
+                    LOG.warn(
+                            "Cannot renew the catalog's lease: {}",
+                            e instanceof SqlException error ? "SQLSTATE " + error.state() : e.toString());
+                }
+                failing = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+package dev.blindfold.server.lookup;
+
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.server.catalog.Described;
+import dev.blindfold.server.catalog.Snapshot;
+import dev.blindfold.server.catalog.SqlArrays;
+import dev.blindfold.sql.bind.Omission;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Insertion;
+import dev.blindfold.sql.catalog.Name;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Follows an INSERT through views and rules to the encrypted columns whose defaults and checks only the proxy knows. */
+final class Insertions {
+    private static final Pattern INSERTS = Pattern.compile("(?i)\\b(insert|merge)\\b");
+
+    /** A view's query, unless a trigger or a rule takes its new rows. */
+    private static final String PASSING = qualified("""
+            SELECT r.ev_action FROM pg_catalog.pg_rewrite r
+            WHERE r.ev_class == $1 AND r.ev_type == '1'
+              AND NOT EXISTS (
+                SELECT FROM pg_catalog.pg_trigger
+                WHERE tgrelid == $1 AND (tgtype::pg_catalog.int4 OPERATOR(pg_catalog.&) 68) == 68)
+              AND NOT EXISTS (
+                SELECT FROM pg_catalog.pg_rewrite
+                WHERE ev_class == $1 AND ev_type == '3' AND is_instead AND ev_qual::pg_catalog.text == '<>')""");
+
+    private static final String VIEWS_NAMED = qualified(
+            "SELECT oid FROM pg_catalog.pg_class WHERE relkind == 'v' AND relname == ANY ($1::pg_catalog.name[])");
+
+    /** What is named by the inserting rules that using some relations can set off. */
+    private static final String NAMED_BY_RULES = qualified("""
+            WITH RECURSIVE reached (oid, inserts) AS (
+                SELECT oid, false FROM pg_catalog.pg_class
+                WHERE oid == ANY ($1::pg_catalog.oid[]) OR relname == ANY ($2::pg_catalog.name[])
+                UNION
+                SELECT d.refobjid, r.ev_action::pg_catalog.text OPERATOR(pg_catalog.~~) '%:commandType 3 %'
+                FROM reached JOIN pg_catalog.pg_rewrite r ON r.ev_class == reached.oid
+                JOIN pg_catalog.pg_depend d ON d.classid == r.tableoid AND d.objid == r.oid
+                WHERE d.refclassid == 'pg_catalog.pg_class'::pg_catalog.regclass::pg_catalog.oid
+                  AND NOT d.refobjid == r.ev_class)
+            SELECT oid FROM reached WHERE inserts""");
+
+    private final SqlChannel database;
+    private final Map<Integer, EncryptedColumn> entries;
+
+    Insertions(SqlChannel database, Snapshot snapshot) {
+        this.database = database;
+        entries = snapshot.contents().columns();
+    }
+
+    Insertion into(Described view) {
+        return isMoot() ? Insertion.NONE : follow(view);
+    }
+
+    /** Why code with this text and these names could insert through a view unseen. */
+    Optional<String> byCode(String subject, String text, Collection<Name> names) {
+        if (isMoot() || !INSERTS.matcher(text).find()) {
+            return Optional.empty();
+        }
+        List<String> bare = names.stream().map(Name::name).toList();
+        return unseen(subject, database.query(VIEWS_NAMED, SqlArrays.texts(bare)));
+    }
+
+    /** Why a rule of these relations, or of those that they reach, could insert unseen. */
+    Optional<String> byRules(Collection<Integer> oids, Set<String> names) {
+        return isMoot()
+                ? Optional.empty()
+                : unseen("a rule", database.query(NAMED_BY_RULES, SqlArrays.oids(oids), SqlArrays.texts(names)));
+    }
+
+    private Optional<String> unseen(String subject, List<Row> targets) {
+        return targets.stream()
+                .flatMap(row -> Described.read(database, row.integer(0)).stream())
+                .filter(target -> !follow(target).equals(Insertion.NONE))
+                .findFirst()
+                .map(target -> subject + " may insert into " + target.name()
+                        + ", and would miss the default or the checks of an encrypted column");
+    }
+
+    private boolean isMoot() {
+        return entries.values().stream().noneMatch(Omission::needsValue);
+    }
+
+    private Insertion follow(Described target) {
+        Map<String, Integer> numbers = new HashMap<>();
+        target.attributes().forEach(attribute -> numbers.put(attribute.name(), attribute.number()));
+        Set<Integer> seen = new HashSet<>();
+        Described current = target;
+        while (current.kind() == 'v') {
+            List<Row> rule = database.query(PASSING, Integer.toUnsignedString(current.oid()));
+            if (rule.isEmpty() || !seen.add(current.oid())) {
+                return Insertion.NONE;
+            }
+            RuleTree tree = new RuleTree(rule.getFirst().text(0));
+            List<Integer> bases = tree.relations(current.oid());
+            Optional<Described> base =
+                    bases.size() == 1 ? Described.read(database, bases.getFirst()) : Optional.empty();
+            if (base.isEmpty()) {
+                return Insertion.NONE;
+            }
+            Map<Integer, Integer> origins = tree.origins();
+            numbers.replaceAll((_, number) -> origins.getOrDefault(number, 0));
+            current = base.get();
+        }
+        return at(current, numbers);
+    }
+
+    /** The numbers are those of the table's columns, by the names under which the INSERT sees them. */
+    private Insertion at(Described table, Map<String, Integer> numbers) {
+        Map<String, Integer> shown = new HashMap<>();
+        List<String> hidden = new ArrayList<>();
+        for (Described.Attribute attribute : table.attributes()) {
+            EncryptedColumn entry = attribute.entry() == null ? null : entries.get(attribute.entry());
+            if (entry == null || !Omission.needsValue(entry) || attribute.name().startsWith(Facet.HIDDEN_PREFIX)) {
+                continue;
+            }
+            numbers.forEach((name, number) -> {
+                if (number == attribute.number()) {
+                    shown.put(name, entry.id());
+                }
+            });
+            if (!numbers.containsValue(attribute.number())) {
+                hidden.add(entry.name());
+            }
+        }
+        return new Insertion(shown, hidden);
+    }
+
+    /** These queries run under the client's search path. */
+    private static String qualified(String sql) {
+        return sql.replace("==", "OPERATOR(pg_catalog.=)");
+    }
+}

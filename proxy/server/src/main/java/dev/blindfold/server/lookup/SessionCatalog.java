@@ -1,0 +1,79 @@
+package dev.blindfold.server.lookup;
+
+import dev.blindfold.server.catalog.Labelled;
+import dev.blindfold.server.catalog.SealedViews;
+import dev.blindfold.server.cell.Cells;
+import dev.blindfold.server.cell.KeyMaterial;
+import dev.blindfold.server.introspect.Introspection;
+import dev.blindfold.server.policy.Policy;
+import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.plan.WriteFacts;
+import dev.blindfold.values.Collation;
+import java.util.List;
+
+/**
+ * One session's catalog. Look-ups run on the session's own connection, so they see its search path, temporary tables
+ * and uncommitted changes. A repeated look-up is a hash probe that returns the same instance; the session repeats a
+ * plan's look-ups before each use, and while a label is pending that is where it waits.
+ */
+public interface SessionCatalog extends Catalog, AutoCloseable {
+    Cells cells(EncryptedColumn column);
+
+    /** An editor for one statement. It notes how things stand, so get it before the statement's DDL runs. */
+    CatalogEditor edit();
+
+    /** Every entry, as this session sees the catalog. */
+    List<EncryptedColumn> encryptedColumns();
+
+    /** Judges code that would run inside the database, against the relations that are encrypted now. */
+    BodyAnalysis bodies();
+
+    Triggers triggers(int table);
+
+    WriteFacts writeFacts(int relation);
+
+    Describer.Randomness randomness(String routine);
+
+    /** The key that {@link #cells} uses, for schemes that need a subkey of their own. */
+    KeyMaterial material(EncryptedColumn column);
+
+    /** The latest labels, with those of the session's own transaction. */
+    List<Labelled> labels();
+
+    ObjectKeys objectKeys();
+
+    /** Rewrites the statements that touch no encrypted relation, in case they read the system catalogs. */
+    Introspection introspection();
+
+    /** For the rows of a catalog query that shows views. */
+    SealedViews sealedViews();
+
+    /** The policy file, as it was when the proxy started. {@link #relation} gives a hazard where it is not met. */
+    Policy policy();
+
+    /** The collation that the database has by default. */
+    Collation defaultCollation();
+
+    /** Names may now resolve differently: the search path or role changed, or a savepoint was rolled back. */
+    void forgetNames();
+
+    /** A statement has been sent to run, and any code that it reaches may set the search path. */
+    void statementRan();
+
+    /** The session may have set the seed of {@code random()}, which nothing undoes and the database does not show. */
+    void noteSeed();
+
+    /** The session ran DDL. Its own look-ups start afresh now, and everybody's when its transaction ends. */
+    void schemaChanged();
+
+    /** The transaction committed or rolled back. The connection may be in any state, so this does not use it. */
+    void transactionEnded();
+
+    /** Every value prepared under earlier look-ups has been sent, so a label that waits for that may go on. */
+    void valuesSent();
+
+    @Override
+    void close();
+}

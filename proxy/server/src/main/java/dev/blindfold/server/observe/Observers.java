@@ -1,8 +1,0 @@
-package dev.blindfold.server.observe;
-
-/** Gives each session its observer. */
-@FunctionalInterface
-public interface Observers {
-    /** To be called on the thread that will serve the session. */
-    Observer forSession();
-}

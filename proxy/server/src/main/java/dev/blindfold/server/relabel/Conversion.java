@@ -1,0 +1,85 @@
+package dev.blindfold.server.relabel;
+
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.Change;
+import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnRules;
+import dev.blindfold.server.table.ColumnStorage;
+import dev.blindfold.server.table.Dependents;
+import dev.blindfold.server.table.ForeignKey;
+import dev.blindfold.server.table.Routines;
+import dev.blindfold.server.table.SavedIndex;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.Shards;
+import dev.blindfold.server.table.StatisticsTargets;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.table.UnvalidatedChecks;
+import dev.blindfold.server.view.SavedView;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Encrypts, re-encrypts or decrypts some columns, and puts back all that depended on them. */
+public final class Conversion {
+    private Conversion() {}
+
+    /** The caller has seized the tables, and each column is at the top of its inheritance. */
+    public static void run(SchemaWork work, List<Change> changes) {
+        if (!changes.isEmpty()) {
+            work.internally(() -> convert(work, changes));
+        }
+    }
+
+    private static void convert(SchemaWork work, List<Change> changes) {
+        List<TableColumn> columns = changes.stream().map(Change::column).toList();
+        columns.forEach(column -> Shards.refuseChange(work, column));
+        columns.forEach(column -> Dependents.refuse(work, column));
+        List<ColumnRules> rules =
+                columns.stream().map(column -> ColumnRules.of(work, column)).toList();
+        columns.forEach(column -> UnvalidatedChecks.validate(work, column));
+        List<ForeignKey> keys = columns.stream()
+                .flatMap(column -> ForeignKey.touching(work, column).stream())
+                .distinct()
+                .toList();
+        List<SavedIndex> indexes = SavedIndex.affectedBy(work, changes);
+        List<String> targets = columns.stream()
+                .flatMap(column ->
+                        StatisticsTargets.ofObjects(work, column.table().oid()).stream())
+                .toList();
+        List<SavedView> views = SavedView.affectedBy(work, columns);
+
+        Map<TableColumn, List<ColumnStorage>> storage = new HashMap<>();
+        for (Change change : changes) {
+            storage.put(change.column(), ColumnStorage.keptBy(work, change));
+            if (change.target() != null) {
+                Collations.carry(work, change.column(), change.target());
+            }
+        }
+
+        views.reversed().forEach(view -> view.drop(work));
+        keys.forEach(key -> key.drop(work));
+        indexes.forEach(index -> index.drop(work));
+        for (int index = 0; index < changes.size(); index++) {
+            if (columns.get(index).encrypted() == null) {
+                rules.get(index).remove(work, columns.get(index));
+            }
+        }
+        TableRewrite.run(work, changes);
+        for (int index = 0; index < changes.size(); index++) {
+            if (changes.get(index).target() == null) {
+                rules.get(index).restore(work, columns.get(index));
+            }
+        }
+        work.changed();
+        storage.forEach((column, kept) -> kept.forEach(each -> each.restore(work, column)));
+        indexes.forEach(index -> index.create(work));
+        keys.forEach(key -> key.requireToWork(work));
+        keys.forEach(key -> key.create(work));
+        targets.forEach(work::execute);
+        views.forEach(view -> view.create(work));
+        columns.stream().map(column -> column.table().oid()).distinct().forEach(table -> Audit.settle(work, table));
+        columns.stream()
+                .filter(column -> !column.table().isEncrypted())
+                .forEach(column -> Routines.refuseThoseNaming(work, column));
+    }
+}

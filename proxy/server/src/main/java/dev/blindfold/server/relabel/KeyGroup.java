@@ -1,0 +1,226 @@
+package dev.blindfold.server.relabel;
+
+import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ForeignKey;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.Capability;
+import dev.blindfold.sql.catalog.CellFormat;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.KeyRef;
+import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The columns that must share one key, because a key name or a foreign key ties them, with the label each is to have. */
+final class KeyGroup {
+    private static final int DEFAULT_STRENGTH = 112;
+
+    /** A column as it is to be. */
+    record Member(TableColumn column, Label label, SqlType type, Collation collation) {}
+
+    private final SchemaWork work;
+    private final Map<TableColumn.Id, Member> members = new LinkedHashMap<>();
+    private final Set<String> names = new LinkedHashSet<>();
+
+    KeyGroup(SchemaWork work) {
+        this.work = work;
+    }
+
+    Collection<Member> members() {
+        return members.values();
+    }
+
+    /** Adds a column whose table the caller has seized, and all that is tied to it. */
+    void add(Member member) {
+        TableColumn column = member.column();
+        if (members.putIfAbsent(column.id(), member) != null) {
+            return;
+        }
+        for (ForeignKey key : ForeignKey.touching(work, column)) {
+            for (ForeignKey.Pair pair : key.pairs()) {
+                TableColumn near = TableColumn.of(work, pair.referencing()).root(work);
+                TableColumn far = TableColumn.of(work, pair.referenced()).root(work);
+                if (near.id().equals(column.id()) || far.id().equals(column.id())) {
+                    tie(near.id().equals(column.id()) ? far : near, member.label());
+                }
+            }
+        }
+        String name = member.label().key();
+        if (name != null && names.add(name)) {
+            for (EncryptedColumn entry : work.context().catalog().encryptedColumns()) {
+                if (name.equals(entry.label().key())) {
+                    holder(entry).ifPresent(other -> tie(other, member.label()));
+                }
+            }
+        }
+    }
+
+    /** Adds the other end of a tie. If it is plain, it gets as much of the label as the tie needs. */
+    void tie(TableColumn other, Label label) {
+        if (members.containsKey(other.id())) {
+            return;
+        }
+        TableColumn column = other;
+        // A column that keeps its key is left alone, so it is seized only once it is known to change.
+        if (column.encrypted() == null) {
+            work.seize(column.table().oid());
+            column = TableColumn.of(work, column.id());
+        }
+        add(new Member(
+                column,
+                column.encrypted() != null
+                        ? column.entry().label()
+                        : work.listed(column).map(Policy.Entry::label).orElseGet(() -> impliedBy(label)),
+                column.column().type(),
+                Collations.of(work, column)));
+    }
+
+    CellFormat format() {
+        List<Label> labels = labels().toList();
+        Set<CellFormat> formats = labels.stream().map(KeyGroup::formatOf).collect(Collectors.toSet());
+        if (formats.contains(CellFormat.SPLICED) && formats.size() > 1) {
+            throw mismatch("splice and other labels");
+        }
+        if (formats.containsAll(List.of(CellFormat.ORDERED, CellFormat.ORDERED_BOLDYREVA))) {
+            throw mismatch("two schemes of order");
+        }
+        return Collections.max(formats);
+    }
+
+    /** A key that some members have and that serves them all, or else a new one. */
+    KeyRef key(boolean fresh) {
+        CellFormat format = format();
+        Family family = family();
+        Collation collation = collation();
+        Label options = optionsOf(labels());
+        Map<KeyRef, Long> holders = members().stream()
+                .map(member -> member.column().encrypted())
+                .filter(Objects::nonNull)
+                .collect(Collectors.groupingBy(EncryptedColumn::key, LinkedHashMap::new, Collectors.counting()));
+        return holders.entrySet().stream()
+                .filter(held ->
+                        !fresh && held.getKey().equals(new KeyRef(held.getKey().id(), format, family, collation)))
+                .filter(held -> mayKeep(held.getKey(), options))
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .orElseGet(() -> work.editor()
+                        .createKey(
+                                names.isEmpty() ? null : names.iterator().next(), format, family, collation, options));
+    }
+
+    private boolean mayKeep(KeyRef key, Label options) {
+        List<EncryptedColumn> users = work.editor().columnsUnder(key);
+        boolean leavesName = members().stream()
+                .map(member -> member.column().encrypted())
+                .anyMatch(entry -> entry != null && entry.key().equals(key) && isNamedElsewhere(entry));
+        if (leavesName && users.size() > 1) {
+            return false;
+        }
+        Label made = optionsOf(users.stream().map(EncryptedColumn::label));
+        return made.cipher() == options.cipher()
+                && made.lanes() == options.lanes()
+                && made.signature() == options.signature()
+                && (members.size() == 1
+                        ? Objects.equals(made.strength(), options.strength())
+                        : strengthOf(made) >= strengthOf(options));
+    }
+
+    private boolean isNamedElsewhere(EncryptedColumn entry) {
+        return entry.label().key() != null && !names.contains(entry.label().key());
+    }
+
+    private Family family() {
+        Set<Family> families =
+                members().stream().map(member -> Family.of(member.type())).collect(Collectors.toSet());
+        if (families.equals(Set.of(Family.INTEGER, Family.NUMERIC))) {
+            return Family.NUMERIC;
+        }
+        if (families.size() > 1
+                || (families.contains(Family.OPAQUE)
+                        && members().stream()
+                                        .map(member -> member.type().oid())
+                                        .distinct()
+                                        .count()
+                                > 1)) {
+            throw mismatch("types that do not compare");
+        }
+        return families.iterator().next();
+    }
+
+    private Collation collation() {
+        Set<Collation> collations = members().stream().map(Member::collation).collect(Collectors.toSet());
+        if (collations.size() > 1) {
+            throw mismatch("different collations");
+        }
+        return collations.iterator().next();
+    }
+
+    private Optional<TableColumn> holder(EncryptedColumn entry) {
+        return work.editor().placements(entry).stream()
+                .filter(placement -> placement.kind() == 'r' || placement.kind() == 'p')
+                .findFirst()
+                .map(placement -> TableColumn.of(work.relation(placement.oid()), placement.column())
+                        .root(work));
+    }
+
+    private Stream<Label> labels() {
+        return members().stream().map(Member::label);
+    }
+
+    private SqlException mismatch(String what) {
+        String columns =
+                members().stream().map(member -> member.column().toString()).collect(Collectors.joining(", "));
+        return new SqlException(
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "columns " + columns + " cannot share a key: they have " + what)
+                .with(SqlException.HINT, "A key name or a foreign key puts columns under one key.");
+    }
+
+    static CellFormat formatOf(Label label) {
+        if (label.has(Capability.SPLICE)) {
+            return CellFormat.SPLICED;
+        }
+        if (label.has(Capability.ORDER)) {
+            return label.boldyreva() ? CellFormat.ORDERED_BOLDYREVA : CellFormat.ORDERED;
+        }
+        return label.has(Capability.EQUALITY) ? CellFormat.DETERMINISTIC : CellFormat.RANDOMIZED;
+    }
+
+    private static Label impliedBy(Label label) {
+        Label word = Label.of(label.has(Capability.ORDER) ? Capability.ORDER : Capability.EQUALITY);
+        return new Label(
+                word.capabilities(),
+                label.key(),
+                label.boldyreva(),
+                label.strength(),
+                word.cipher(),
+                word.lanes(),
+                word.signature());
+    }
+
+    /** The label whose options a key for all these is made with. */
+    private static Label optionsOf(Stream<Label> labels) {
+        return labels.max(Comparator.comparingInt(KeyGroup::strengthOf)).orElseThrow();
+    }
+
+    private static int strengthOf(Label label) {
+        return Objects.requireNonNullElse(label.strength(), DEFAULT_STRENGTH);
+    }
+}

@@ -1,0 +1,278 @@
+package dev.blindfold.server.relabel;
+
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.Change;
+import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnRules;
+import dev.blindfold.server.table.Enums;
+import dev.blindfold.server.table.ForeignKey;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.Capability;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.KeyRef;
+import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Gives columns their labels and keys. */
+public final class Labelling {
+    private static final Set<Capability> NEED_EXTENSION = Set.of(Capability.SUM, Capability.PRODUCT, Capability.SPLICE);
+
+    private final SchemaWork work;
+
+    private final Consumer<List<Change>> converter;
+
+    public Labelling(SchemaWork work) {
+        this(work, changes -> Conversion.run(work, changes));
+    }
+
+    /** @param converter carries out the changes to the columns' content */
+    Labelling(SchemaWork work, Consumer<List<Change>> converter) {
+        this.work = work;
+        this.converter = converter;
+    }
+
+    /** Runs SECURITY LABEL FOR blindfold. */
+    public String run(Node statement) {
+        work.requireAdmin();
+
+        if (!statement.text("objtype").equals("OBJECT_COLUMN")) {
+            throw new SqlException(SqlState.INVALID_PARAMETER_VALUE, "only a column can have a blindfold label");
+        }
+        // The look-up may lock the table, and whoever holds the catalog may be waiting for that table.
+        work.editor().begin(List.of());
+        TableColumn column = find(work, statement.names("object"));
+        String text = statement.optionalText("label");
+        label(column, text == null ? null : LabelParser.parse(text));
+        return "SECURITY LABEL";
+    }
+
+    /** The column that a dotted name means. */
+    static TableColumn find(SchemaWork work, List<String> parts) {
+        if (parts.size() < 2) {
+            throw new SqlException(SqlState.SYNTAX_ERROR, "column name must be qualified");
+        }
+        Name name = Name.of(parts.subList(0, parts.size() - 1));
+        Relation table = work.context()
+                .catalog()
+                .relation(name)
+                .orElseThrow(
+                        () -> new SqlException(SqlState.UNDEFINED_TABLE, "relation \"" + name + "\" does not exist"));
+        return TableColumn.of(table, parts.getLast());
+    }
+
+    /** With no label, decrypts. */
+    void label(TableColumn found, @Nullable Label label) {
+        boolean namesObjects = ObjectLabels.namesObjects(found.column());
+        if (!namesObjects && has(found, label)) {
+            return;
+        }
+        if (found.table().kind() != 'r' && found.table().kind() != 'p') {
+            throw new SqlException(
+                    SqlState.WRONG_OBJECT_TYPE, "\"" + found.table().name().name() + "\" is not a table");
+        }
+        work.internally(() -> {
+            found.requireRoot(work);
+            work.seize(found.table().oid());
+            TableColumn column = TableColumn.of(work, found.id());
+            ObjectLabels objects = new ObjectLabels(work);
+            if (label == null) {
+                requireUnlisted(column);
+                objects.dropMark(column);
+                decrypt(column);
+                objects.decryptIfLast();
+            } else if (namesObjects) {
+                decrypt(column);
+                objects.label(column, label);
+            } else if (!has(column, label)) {
+                if (column.encrypted() == null) {
+                    objects.encryptNamedByText(column);
+                }
+                KeyGroup group = new KeyGroup(work);
+                group.add(new KeyGroup.Member(column, label, column.column().type(), Collations.of(work, column)));
+                apply(group, column, Values.Coercion.ASSIGNMENT, false);
+            }
+        });
+    }
+
+    /** Puts the two ends of a foreign key that is about to be added under one key. One end is encrypted. */
+    public void tie(TableColumn referencing, TableColumn referenced) {
+        if (referencing.encrypted() != null
+                && referenced.encrypted() != null
+                && referencing.entry().key().equals(referenced.entry().key())) {
+            return;
+        }
+        if (work.listed(referencing).isEmpty() && work.listed(referenced).isEmpty()) {
+            work.requireAdmin();
+        }
+        work.internally(() -> {
+            work.editor()
+                    .begin(List.of(referencing.table().oid(), referenced.table().oid()));
+            TableColumn first = TableColumn.of(work, (referenced.encrypted() != null ? referenced : referencing).id());
+            TableColumn second = TableColumn.of(work, (referenced.encrypted() != null ? referencing : referenced).id());
+            KeyGroup group = new KeyGroup(work);
+            group.tie(first.root(work), first.entry().label());
+            group.tie(second.root(work), first.entry().label());
+            Stream.of(first, second)
+                    .filter(end -> end.encrypted() != null)
+                    .forEach(end -> requireComparable(end, end.entry().label()));
+            apply(group, first, Values.Coercion.ASSIGNMENT, false);
+        });
+    }
+
+    /** Gives an encrypted column, whose table the caller has seized, another type or collation. */
+    public void retype(TableColumn column, SqlType type, Collation collation, Values.Coercion coercion) {
+        work.internally(() -> {
+            KeyGroup group = new KeyGroup(work);
+            group.add(new KeyGroup.Member(column, column.entry().label(), type, collation));
+            apply(group, column, coercion, false);
+        });
+    }
+
+    /** Puts an encrypted column, and all that are tied to it, under a new key. */
+    void rotate(TableColumn found) {
+        work.internally(() -> {
+            TableColumn.Id root = found.root(work).id();
+            work.seize(root.table());
+            TableColumn column = TableColumn.of(work, root);
+            if (column.encrypted() == null) {
+                throw new SqlException(
+                        SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "column " + column + " is not encrypted");
+            }
+            KeyGroup group = new KeyGroup(work);
+            group.tie(column, column.entry().label());
+            apply(group, column, Values.Coercion.ASSIGNMENT, true);
+        });
+    }
+
+    private void requireUnlisted(TableColumn column) {
+        work.listed(column).ifPresent(entry -> {
+            throw SqlException.refusal(
+                    "column " + column + " cannot be decrypted: it is listed in " + entry,
+                    "Take the line out, and restart the proxy.");
+        });
+    }
+
+    private void decrypt(TableColumn column) {
+        if (column.encrypted() == null) {
+            return;
+        }
+        work.requireAccess(column.entry());
+        for (ForeignKey key : ForeignKey.touching(work, column)) {
+            throw SqlException.refusal(
+                    "column " + column + " cannot be decrypted while foreign key " + key.name() + " ties it to another",
+                    "Drop the foreign key, remove the labels of both ends, and add it again.");
+        }
+        converter.accept(List.of(new Change(column, null)));
+    }
+
+    private void apply(KeyGroup group, TableColumn subject, Values.Coercion coercion, boolean freshKey) {
+        group.members().forEach(this::check);
+        for (KeyGroup.Member member : group.members()) {
+            if (!ForeignKey.touching(work, member.column()).isEmpty()) {
+                requireComparable(member.column(), member.label());
+            }
+        }
+        KeyRef key = group.key(freshKey);
+        List<Change> changes = new ArrayList<>();
+        List<Integer> relabelled = new ArrayList<>();
+        for (KeyGroup.Member member : group.members()) {
+            TableColumn column = member.column();
+            ColumnRules rules = ColumnRules.of(work, column);
+            EncryptedColumn now = column.encrypted();
+            if (now != null) {
+                EncryptedColumn wanted = new EncryptedColumn(
+                        now.id(), now.name(), member.type(), member.label(), key, now.defaultSql(), now.checks());
+                if (wanted.equals(now)) {
+                    continue;
+                }
+                work.seize(column.table().oid());
+                column = TableColumn.of(work, column.id());
+                if (new Change(column, wanted).keepsCiphertext()) {
+                    work.editor().updateColumn(wanted);
+                    relabelled.add(column.table().oid());
+                    continue;
+                }
+            } else if (!column.id().equals(subject.id())) {
+                work.context()
+                        .notice(
+                                "NOTICE",
+                                new SqlException(
+                                        "00000",
+                                        "a foreign key gives column %s the label '%s'"
+                                                .formatted(column, LabelParser.print(member.label()))));
+            }
+            EncryptedColumn target = work.editor()
+                    .createColumn(
+                            column.toString(), member.type(), member.label(), key, rules.defaultSql(), rules.checks());
+            changes.add(new Change(column, target, coercion));
+        }
+        converter.accept(changes);
+        relabelled.forEach(table -> Audit.settle(work, table));
+    }
+
+    private void check(KeyGroup.Member member) {
+        TableColumn column = member.column();
+        if (member.type().is(SqlType.OID)
+                && !(column.encrypted() != null && ObjectLabels.namesObjects(column.column()))) {
+            throw SqlException.refusal(
+                    "column " + column + " cannot hold encrypted numbers of type oid, which vacuumlo has to read",
+                    "Remove its label, change its type, and label it again.");
+        }
+        boolean isDomain = column.encrypted() == null
+                && !column.query(work, "SELECT FROM attribute JOIN pg_type t ON t.oid = atttypid WHERE typtype = 'd'")
+                        .isEmpty();
+        if (isDomain || !(BuiltinTypes.isPortable(member.type()) || Enums.isEnum(work, member.type()))) {
+            throw unsuitableType(column);
+        }
+        LabelParser.check(member.label(), column.toString(), member.type(), member.collation());
+        if (!Collections.disjoint(member.label().capabilities(), NEED_EXTENSION)
+                && !work.editor().hasExtension()) {
+            throw SqlException.refusal(
+                    "the labels sum, product and splice need the extension blindfold, which this database lacks",
+                    "Install the extension on the database's server and restart the proxy, or label " + column
+                            + " without them.");
+        }
+    }
+
+    public static SqlException unsuitableType(TableColumn column) {
+        return new SqlException(
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "encrypted column " + column
+                                + " cannot have a type that only its own database can read and check")
+                .with(
+                        SqlException.HINT,
+                        "Use a built-in type or an enum. For a domain, use its base type with a check.");
+    }
+
+    /** Otherwise the other end's label would make the column leak more than its own says. */
+    private static void requireComparable(TableColumn column, Label label) {
+        if (!KeyGroup.formatOf(label).isComparable()) {
+            throw SqlException.refusal(
+                    "a foreign key cannot compare the randomized cells of column " + column,
+                    "Add equality to the column's label.");
+        }
+    }
+
+    private static boolean has(TableColumn column, @Nullable Label label) {
+        return Objects.equals(
+                label, column.encrypted() == null ? null : column.entry().label());
+    }
+}

@@ -1,0 +1,133 @@
+package dev.blindfold.server.relabel;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.values.PgArrays;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Labels the columns that the policy file lists. */
+public final class PolicyEnforcer {
+    private static final String TABLES = """
+            SELECT c.oid FROM pg_class c WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND relname = ANY ($1::name[])
+              AND ($2 OR c.oid IN (
+                  SELECT relation FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock'
+                  UNION ALL
+                  SELECT inhrelid FROM pg_inherits JOIN pg_locks ON relation = inhparent
+                  WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock'))
+            ORDER BY c.oid""";
+
+    private final SchemaWork work;
+    private final Policy policy;
+
+    public PolicyEnforcer(Context context) {
+        this(new SchemaWork(context));
+    }
+
+    public PolicyEnforcer(SchemaWork work) {
+        this.work = work;
+        policy = work.context().catalog().policy();
+    }
+
+    /** Labels every listed column that exists and is plain, and returns their names. */
+    public List<String> applyEverywhere() {
+        return apply(tables(true));
+    }
+
+    /** A line for each entry that the database does not bear out, which may be misspelt. */
+    public List<String> discrepancies() {
+        List<Relation> tables = tables(true).stream().map(work::relation).toList();
+        List<String> found = new ArrayList<>();
+        for (Policy.Entry entry : policy.entries()) {
+            List<Relation> covered =
+                    tables.stream().filter(table -> entry.covers(table.name())).toList();
+            if (covered.isEmpty()) {
+                found.add(entry + ": there is no such table");
+            }
+            covered.forEach(table -> discrepancy(entry, table).ifPresent(found::add));
+        }
+        return found;
+    }
+
+    /** After DDL: labels the listed columns of the tables that the transaction has made or altered. */
+    public void applyToChanged(boolean warn) {
+        List<Integer> tables = tables(false);
+        apply(tables);
+        for (int oid : warn ? tables : List.<Integer>of()) {
+            Relation table = work.relation(oid);
+            policy.entries().stream()
+                    .filter(entry -> entry.covers(table.name())
+                            && table.column(entry.column()).isEmpty())
+                    .flatMap(entry -> discrepancy(entry, table).stream())
+                    .forEach(text -> work.context().notice("WARNING", new SqlException("01000", text)));
+        }
+    }
+
+    private List<String> apply(List<Integer> tables) {
+        List<String> labelled = new ArrayList<>();
+        for (int oid : tables) {
+            Relation table = work.relation(oid);
+            for (Relation.Column each : table.columns()) {
+                policy.entryFor(table, each.name())
+                        .filter(_ -> labelOf(new TableColumn(table, each)).isEmpty())
+                        .ifPresent(entry -> {
+                            // A foreign key may have labelled it since the table was looked up.
+                            TableColumn column = TableColumn.of(work.relation(oid), each.name());
+                            try {
+                                new Labelling(work).label(column, entry.label());
+                            } catch (SqlException e) {
+                                throw e.with(SqlException.MESSAGE, entry + ": " + e.text());
+                            }
+                            labelled.add(column.toString());
+                        });
+            }
+        }
+        return labelled;
+    }
+
+    private Optional<String> discrepancy(Policy.Entry entry, Relation table) {
+        Relation.Column column = table.column(entry.column()).orElse(null);
+        if (column == null) {
+            return Optional.of(entry + ": table " + table.name() + " has no such column");
+        }
+        Label label = labelOf(new TableColumn(table, column)).orElse(null);
+        if (label == null) {
+            return Optional.of(entry + ": the column is not encrypted in " + table.name());
+        }
+        return label.equals(policy.entryFor(table, entry.column()).orElse(entry).label())
+                ? Optional.empty()
+                : Optional.of("%s: the column has the label '%s' in %s"
+                        .formatted(entry, LabelParser.print(label), table.name()));
+    }
+
+    private Optional<Label> labelOf(TableColumn column) {
+        return Optional.ofNullable(column.encrypted())
+                .map(EncryptedColumn::label)
+                .or(() -> ObjectLabels.namesObjects(column.column())
+                        ? new ObjectLabels(work).labelOf(column.root(work))
+                        : Optional.empty());
+    }
+
+    private List<Integer> tables(boolean all) {
+        if (policy.entries().isEmpty()) {
+            return List.of();
+        }
+        List<byte @Nullable []> names = new ArrayList<>();
+        policy.entries().forEach(entry -> names.add(entry.table().name().getBytes(UTF_8)));
+        return work.query(TABLES, PgArrays.of(SqlType.TEXT, names), all).stream()
+                .map(row -> row.integer(0))
+                .toList();
+    }
+}

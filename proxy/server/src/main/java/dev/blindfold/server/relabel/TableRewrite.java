@@ -1,0 +1,118 @@
+package dev.blindfold.server.relabel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.server.table.Change;
+import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.Indexes;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.Shards;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * Changes what some columns of a table store. The new content goes to a {@link RewriteStage}, and ALTER COLUMN TYPE takes it
+ * from there into a new file. So the table stays the same object, no trigger fires, and neither the old file nor the
+ * old statistics outlive the transaction.
+ */
+final class TableRewrite {
+    private final SchemaWork work;
+    private final List<RewriteStage> stages = new ArrayList<>();
+    private final List<String> subcommands = new ArrayList<>();
+
+    private TableRewrite(SchemaWork work) {
+        this.work = work;
+    }
+
+    /** Nothing but simple indexes and keys may still depend on the columns. */
+    static void run(SchemaWork work, List<Change> changes) {
+        changes.stream()
+                .collect(Collectors.groupingBy(
+                        change -> change.column().table().oid(), LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .forEach(ofTable -> new TableRewrite(work).rewrite(ofTable));
+    }
+
+    /** In one statement, because a rewrite moves the rows away from the places under which they were staged. */
+    private void rewrite(List<Change> changes) {
+        for (Change change : changes) {
+            Shards.dropMirror(work, change.column());
+            if (change.keepsCiphertext()) {
+                keep(change);
+            } else {
+                replace(change);
+            }
+        }
+        try {
+            work.execute(changes.getFirst().column().alterTable() + String.join(", ", subcommands));
+        } catch (SqlException e) {
+            String columns =
+                    changes.stream().map(change -> change.column().toString()).collect(Collectors.joining(" or "));
+            throw e.state().equals(SqlState.PROGRAM_LIMIT_EXCEEDED) ? Indexes.tooLong(e, columns) : e;
+        }
+        stages.forEach(RewriteStage::drop);
+        OutsideSnapshots.refuseWaitingDump(work);
+    }
+
+    private void keep(Change change) {
+        TableColumn column = change.column();
+        column.column()
+                .companions()
+                .forEach((facet, name) -> work.execute(
+                        column.alterTable() + "RENAME " + Name.quote(name) + " TO " + change.nameOf(facet)));
+        subcommands.add("ALTER %s TYPE %s USING %1$s::bytea".formatted(column.quoted(), typeOf(change, Facet.CELL)));
+    }
+
+    private void replace(Change change) {
+        RewriteStage stage = RewriteStage.complete(work, change, stages.size());
+        stages.add(stage);
+        stage.open();
+        replaceCompanions(change);
+        for (Facet facet : change.facets()) {
+            String sent = stage.content(facet);
+            subcommands.add("ALTER %s TYPE %s USING CASE WHEN num_nulls(%s) = 0 THEN %s END"
+                    .formatted(
+                            change.nameOf(facet),
+                            typeOf(change, facet),
+                            change.column().quoted(),
+                            facet.isTokenSet() ? "blindfold.tokens(" + sent + ", " + facet.tokenWidth() + ")" : sent));
+            // Aggregates read these for every row, which is slow through TOAST.
+            if (facet == Facet.SUM || facet == Facet.PRODUCT || facet == Facet.TALLY) {
+                subcommands.add("ALTER " + change.nameOf(facet) + " SET STORAGE MAIN");
+            }
+        }
+    }
+
+    private void replaceCompanions(Change change) {
+        TableColumn column = change.column();
+        List<String> steps = new ArrayList<>();
+        column.column().companions().values().forEach(name -> steps.add("DROP " + Name.quote(name)));
+        change.facets().stream()
+                .skip(1)
+                .forEach(facet -> steps.add("ADD " + change.nameOf(facet) + " " + typeOf(change, facet)));
+        if (!steps.isEmpty()) {
+            work.execute(column.alterTable() + String.join(", ", steps));
+        }
+    }
+
+    private String typeOf(Change change, Facet facet) {
+        if (change.target() == null) {
+            EncryptedColumn entry = change.column().entry();
+            SqlType type = entry.type();
+            return work.spelling(type) + Collations.clause(work, entry);
+        }
+        if (facet == Facet.CELL) {
+            return "blindfold." + requireNonNull(change.target()).domain();
+        }
+        return facet.isTokenSet() ? "bytea[]" : "bytea";
+    }
+}

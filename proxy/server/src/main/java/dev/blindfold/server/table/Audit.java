@@ -1,0 +1,56 @@
+package dev.blindfold.server.table;
+
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.values.error.SqlException;
+
+/**
+ * Judges a table by what DDL has made of it, however the statement was spelt. A refusal rolls the DDL back, and the
+ * text of a schema is not secret, so judging afterwards gives nothing away.
+ */
+public final class Audit {
+    private Audit() {}
+
+    /** Refuses what cannot work, and gives the companions their indexes and grants. */
+    public static void settle(SchemaWork work, int oid) {
+        work.internally(() -> {
+            work.changed();
+            Relation relation = work.relation(oid);
+            if (relation.isEncrypted() && relation.hazard() != null) {
+                throw SqlException.refusal(
+                        relation.hazard(),
+                        "The database cannot read the column's values. Do this in the application instead.");
+            }
+            if (relation.isEncrypted()) {
+                requireEncryptedParents(work, relation);
+                RowTypes.requireUnused(work, relation);
+                CheckNames.requireDistinct(work, relation);
+            }
+            for (TableColumn column : TableColumn.encryptedIn(relation)) {
+                if (relation.kind() != 'v') {
+                    Dependents.refuse(work, column);
+                    Checks.requireKnownCollation(work, column);
+                    Indexes.requireUniqueToWork(work, column, column.entry());
+                    ForeignKey.touching(work, column).forEach(key -> key.requireToWork(work));
+                    Companions.index(work, column);
+                }
+                Companions.grant(work, column);
+            }
+            PartitionIndex.nameCopies(work, relation);
+        });
+    }
+
+    /** Statements on a plain parent are forwarded as written, and would reach the child's cells. */
+    private static void requireEncryptedParents(SchemaWork work, Relation relation) {
+        for (Row row :
+                work.query("SELECT inhparent FROM pg_inherits WHERE inhrelid = $1", SchemaWork.oid(relation.oid()))) {
+            Relation parent = work.relation(row.integer(0));
+            if (!parent.isEncrypted()) {
+                throw SqlException.refusal(
+                        "table %s cannot have encrypted columns while its parent %s has none"
+                                .formatted(relation.name().name(), parent.name().name()),
+                        "Label a column of the parent, or end the inheritance.");
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package dev.blindfold.server.table;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.server.execute.CellWriter;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Values;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a column is to become.
+ *
+ * @param target its new entry, or null to decrypt it
+ * @param coercion how values get to the target's type, if that is another
+ */
+public record Change(TableColumn column, @Nullable EncryptedColumn target, Values.Coercion coercion) {
+    public Change(TableColumn column, @Nullable EncryptedColumn target) {
+        this(column, target, Values.Coercion.ASSIGNMENT);
+    }
+
+    /** What the column and its companions are to hold, the cell first. */
+    public List<Facet> facets() {
+        return target == null ? List.of(Facet.CELL) : List.copyOf(target.facets());
+    }
+
+    /** The quoted name of the column that is to hold a facet. */
+    public String nameOf(Facet facet) {
+        return facet == Facet.CELL
+                ? column.quoted()
+                : Name.quote(requireNonNull(target).companion(facet));
+    }
+
+    /** What the target stores for each of the column's values. */
+    public List<Map<Facet, byte[]>> seal(SchemaWork work, List<@Nullable Datum> values) {
+        // Rows that are there already stay, even if a check was added NOT VALID.
+        EncryptedColumn entry = ColumnRules.NONE.applyTo(requireNonNull(target));
+        Values codec = work.context().values();
+        List<@Nullable Datum> converted = new ArrayList<>();
+        for (Datum value : values) {
+            converted.add(
+                    value == null || value.type().equals(entry.type())
+                            ? value
+                            : codec.cast(value, entry.type(), coercion));
+        }
+        return new CellWriter(work.context(), entry).sealAll(converted);
+    }
+
+    /** Whether the ciphertexts that are there already serve the target. */
+    public boolean keepsCiphertext() {
+        EncryptedColumn source = column.encrypted();
+        return source != null
+                && target != null
+                && source.key().equals(target.key())
+                && source.type().equals(target.type())
+                && source.facets().equals(target.facets());
+    }
+}

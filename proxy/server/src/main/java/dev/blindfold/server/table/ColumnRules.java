@@ -1,0 +1,188 @@
+package dev.blindfold.server.table;
+
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A column's default and the checks on it alone, which the proxy applies while the column is encrypted. */
+public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> checks) {
+    static final ColumnRules NONE = new ColumnRules(null, List.of());
+
+    /**
+     * Each rule: its table, its name or NULL for the default, its text, an object of the user's that it needs, whether
+     * it is NO INHERIT, its state and its comment.
+     */
+    private static final String RULES = """
+            , rule AS (
+                SELECT attrelid, NULL::name AS name, pg_get_expr(adbin, adrelid) AS text, d.tableoid AS class, d.oid, false AS alone,
+                       NULL AS state
+                FROM attribute JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum
+                UNION ALL
+                SELECT attrelid, conname, pg_get_expr(conbin, conrelid), c.tableoid, c.oid,
+                       connoinherit,
+                       CASE WHEN convalidated THEN 'VALID' WHEN to_jsonb(c) ->> 'conenforced' = 'false' THEN 'NOT_ENFORCED' ELSE 'NOT_VALID' END
+                FROM attribute JOIN pg_constraint c ON conrelid = attrelid AND contype = 'c' AND conkey = ARRAY[attnum])
+            SELECT attrelid, name, text, (
+                SELECT min(pg_describe_object(refclassid, refobjid, 0)) FROM pg_depend
+                WHERE classid = rule.class AND objid = rule.oid AND refobjid <> attrelid
+                  -- The proxy has stand-ins for these functions of pgcrypto and uuid-ossp.
+                  AND NOT (name IS NULL AND refclassid = 'pg_proc'::regclass AND refobjid IN (
+                    SELECT oid FROM pg_proc WHERE probin IS NOT NULL
+                      AND proname IN ('gen_random_uuid', 'gen_random_bytes', 'uuid_generate_v4')))),
+                alone, state, CASE WHEN name IS NOT NULL THEN obj_description(oid, 'pg_constraint') END
+            FROM rule ORDER BY name""";
+
+    public ColumnRules {
+        // PostgreSQL tests checks in the order of their names.
+        checks = checks.stream()
+                .sorted(Comparator.comparing(EncryptedColumn.Check::name))
+                .toList();
+    }
+
+    public static ColumnRules of(EncryptedColumn column) {
+        return new ColumnRules(column.defaultSql(), column.checks());
+    }
+
+    /** Refuses a plain column whose rules the proxy could not take over. */
+    public static ColumnRules of(SchemaWork work, TableColumn column) {
+        if (column.encrypted() != null) {
+            return of(column.entry());
+        }
+        List<Row> rows = column.query(work, RULES);
+        ColumnRules rules = read(work, rows, column.table().oid(), column);
+        for (int child : work.tree(column.table().oid())) {
+            if (child != column.table().oid()
+                    && !read(work, rows, child, column).canComeFrom(rules)) {
+                throw differ(column, work.relation(child));
+            }
+        }
+        return rules;
+    }
+
+    /** Has PostgreSQL judge and spell the rule that a subcommand of ALTER TABLE would give the column if plain. */
+    public static ColumnRules madeBy(SchemaWork work, TableColumn column, SqlType type, String subcommand) {
+        return Scratch.altered(
+                work,
+                column,
+                type,
+                subcommand,
+                scratch -> read(
+                        work,
+                        work.query(TableColumn.ATTRIBUTES + RULES, scratch, column.name()),
+                        Integer.parseUnsignedInt(scratch),
+                        column));
+    }
+
+    /** Whether a child with these rules loses nothing by sharing its parent's entry. */
+    public boolean canComeFrom(ColumnRules parent) {
+        return withChecks(EncryptedColumn.Check::validated)
+                .equals(parent.withChecks(check -> check.validated().withComment(null)));
+    }
+
+    public ColumnRules withChecks(UnaryOperator<EncryptedColumn.Check> change) {
+        return new ColumnRules(defaultSql, checks.stream().map(change).toList());
+    }
+
+    /** The subcommand of ALTER TABLE that gives a plain column a check. */
+    public static String adding(EncryptedColumn.Check check, TableColumn column) {
+        return "ADD CONSTRAINT %s CHECK (%s)%s"
+                .formatted(
+                        Name.quote(check.name()),
+                        Reprinted.expression(SqlText.withColumnNamed(check.expression(), column.quoted())),
+                        switch (check.state()) {
+                            case VALID -> "";
+                            case NOT_VALID -> " NOT VALID";
+                            case NOT_ENFORCED -> " NOT ENFORCED";
+                        });
+    }
+
+    public static SqlException differ(TableColumn column, Relation child) {
+        return SqlException.refusal(
+                "table %s has another default or other checks than encrypted column %s"
+                        .formatted(child.name().name(), column),
+                "A partition or child shares them with its parent. Make them the same first, and leave comments to the parent's.");
+    }
+
+    public EncryptedColumn applyTo(EncryptedColumn column) {
+        return new EncryptedColumn(
+                column.id(), column.name(), column.type(), column.label(), column.key(), defaultSql, checks);
+    }
+
+    /** Takes them off a column that is about to be encrypted. */
+    public void remove(SchemaWork work, TableColumn column) {
+        work.execute(column.alterTable() + "ALTER " + column.quoted() + " DROP DEFAULT");
+        // A child that also declared a check itself keeps it when the parent's goes.
+        for (int table :
+                checks.isEmpty() ? List.<Integer>of() : work.tree(column.table().oid())) {
+            for (EncryptedColumn.Check check : checks) {
+                work.execute("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s"
+                        .formatted(work.nameOf(table), Name.quote(check.name())));
+            }
+        }
+    }
+
+    /** Gives them back to a column that has been decrypted. */
+    public void restore(SchemaWork work, TableColumn column) {
+        if (defaultSql != null) {
+            work.execute(column.alterTable() + "ALTER " + column.quoted() + " SET DEFAULT " + defaultSql);
+        }
+        for (EncryptedColumn.Check check : checks) {
+            work.execute(column.alterTable() + adding(check, column));
+            if (check.comment() != null) {
+                work.execute("COMMENT ON CONSTRAINT %s ON %s IS %s"
+                        .formatted(
+                                Name.quote(check.name()),
+                                column.table().name().sql(),
+                                SqlText.literal(check.comment())));
+            }
+        }
+    }
+
+    private static ColumnRules read(SchemaWork work, List<Row> rows, int table, TableColumn column) {
+        String defaultSql = null;
+        List<EncryptedColumn.Check> checks = new ArrayList<>();
+        for (Row row : rows) {
+            if (row.integer(0) != table) {
+                continue;
+            }
+            boolean isEnum = !BuiltinTypes.isBuiltin(column.column().type());
+            Optional<String> label = isEnum && row.isNull(1) ? Enums.bareLabel(row.text(2)) : Optional.empty();
+            if (label.isPresent()) {
+                defaultSql = label.get();
+                continue;
+            }
+            if (isEnum || !row.isNull(3)) {
+                throw SqlException.refusal(
+                        "%s of encrypted column %s cannot use %s"
+                                .formatted(
+                                        row.isNull(1) ? "the default" : "check " + row.text(1),
+                                        column,
+                                        isEnum ? "its enum" : row.text(3)),
+                        "The proxy evaluates it, and has only PostgreSQL's built-in functions and types.");
+            }
+            if (row.isNull(1)) {
+                defaultSql = row.text(2);
+            } else if (row.flag(4)) {
+                throw Checks.cannotBe("NO INHERIT", row.text(1), column);
+            } else {
+                checks.add(new EncryptedColumn.Check(
+                        row.text(1),
+                        SqlText.withColumnNamed(row.text(2), "value"),
+                        EncryptedColumn.Check.State.valueOf(row.text(5)),
+                        row.optionalText(6)));
+                CheckText.requireEnforceable(work, column, checks.getLast());
+            }
+        }
+        return new ColumnRules(defaultSql, checks);
+    }
+}

@@ -1,0 +1,90 @@
+package dev.blindfold.server.table;
+
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.sql.bind.Omission;
+import dev.blindfold.values.error.SqlException;
+
+/** Refuses, by name, whatever in the database would compute with an encrypted column's cells as if they were values. */
+public final class Dependents {
+    /** Indexes, keys and views have judges of their own. A whole row has no dependency, so its mark is looked for. */
+    @SuppressWarnings("InlineFormatString") // Too long to read in place.
+    private static final String QUERY = """
+            , direct AS (
+                SELECT d.classid, d.objid, d.refobjsubid, d.deptype, a.attrelid, a.attnum, a.attgenerated
+                FROM attribute a JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = a.attrelid)
+            SELECT pg_describe_object(classid, objid, 0) FROM direct d
+            WHERE refobjsubid = attnum AND CASE classid
+                WHEN 'pg_class'::regclass THEN (
+                    SELECT relkind NOT IN ('i', 'I') AND NOT (relkind = 'S' AND deptype = 'a') FROM pg_class WHERE oid = objid)
+                WHEN 'pg_constraint'::regclass THEN (
+                    SELECT to_jsonb(k) ->> 'conperiod' = 'true'
+                        OR contype NOT IN ('p', 'u', 'f', 'n') AND NOT (%1$s AND contype = 'c' AND conkey = ARRAY[attnum])
+                    FROM pg_constraint k WHERE oid = objid)
+                WHEN 'pg_attrdef'::regclass THEN (
+                    SELECT NOT (%1$s AND adrelid = attrelid AND adnum = attnum AND attgenerated = '')
+                        AND NOT EXISTS (
+                            SELECT FROM pg_attribute g
+                            WHERE g.attrelid = adrelid AND g.attnum = adnum AND starts_with(g.attname, 'bf$'))
+                    FROM pg_attrdef WHERE oid = objid)
+                WHEN 'pg_rewrite'::regclass THEN (
+                    SELECT relkind <> 'v' FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class WHERE r.oid = objid)
+                WHEN 'pg_statistic_ext'::regclass THEN (SELECT stxexprs IS NOT NULL FROM pg_statistic_ext WHERE oid = objid)
+                ELSE true END
+            UNION ALL
+            SELECT pg_describe_object(classid, objid, 0) FROM direct d
+            WHERE strpos(CASE classid
+                WHEN 'pg_class'::regclass THEN (SELECT concat(indexprs, indpred) FROM pg_index WHERE indexrelid = objid)
+                WHEN 'pg_constraint'::regclass THEN (SELECT conbin::text FROM pg_constraint WHERE oid = objid)
+                WHEN 'pg_policy'::regclass THEN (SELECT concat(polqual, polwithcheck) FROM pg_policy WHERE oid = objid)
+                WHEN 'pg_trigger'::regclass THEN (SELECT tgqual::text FROM pg_trigger WHERE oid = objid)
+                WHEN 'pg_proc'::regclass THEN (SELECT prosqlbody::text FROM pg_proc WHERE oid = objid)
+                WHEN 'pg_rewrite'::regclass THEN (
+                    SELECT CASE WHEN ev_type <> '1' THEN ':varattno 0 ' WHEN relkind <> 'v' THEN ev_action::text END
+                    FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class WHERE r.oid = objid)
+                END, ':varattno 0 ') > 0
+            UNION ALL
+            SELECT 'the partition key of table ' || attrelid::regclass FROM attribute a
+            JOIN pg_depend d ON d.classid = 'pg_class'::regclass AND d.objid = attrelid AND d.objsubid = attnum
+            WHERE d.refobjid = attrelid AND d.deptype = 'i'
+            UNION ALL
+            SELECT 'foreign table ' || attrelid::regclass FROM attribute JOIN pg_class c ON c.oid = attrelid
+            WHERE relkind = 'f' AND NOT relispartition
+            UNION ALL
+            SELECT 'table ' || attrelid::regclass || ', which inherits it twice,' FROM attribute WHERE attinhcount > 1
+            LIMIT 1""";
+
+    /** The rules that insert, and that name the table or a view of it. */
+    private static final String INSERTING = """
+            WITH RECURSIVE named (oid, rule) AS (
+                SELECT $1::oid, 0::oid
+                UNION
+                SELECT r.ev_class, CASE r.ev_type WHEN '1' THEN 0::oid ELSE r.oid END FROM named
+                JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = named.oid
+                JOIN pg_rewrite r ON d.classid = r.tableoid AND d.objid = r.oid
+                WHERE named.rule = 0 AND r.ev_class <> named.oid)
+            SELECT pg_describe_object(r.tableoid, r.oid, 0) FROM named JOIN pg_rewrite r ON r.oid = named.rule
+            WHERE strpos(r.ev_action::text, ':commandType 3 ') > 0""";
+
+    private Dependents() {}
+
+    /** A plain column's own default and checks pass, because labelling moves them into the proxy. */
+    public static void refuse(SchemaWork work, TableColumn column) {
+        for (Row dependent : column.query(work, QUERY.formatted(column.encrypted() == null))) {
+            throw refusal(dependent.text(0), column.toString());
+        }
+        if (column.encrypted() != null && Omission.needsValue(column.entry())) {
+            for (String rule :
+                    work.texts(INSERTING, SchemaWork.oid(column.table().oid()))) {
+                throw SqlException.refusal(
+                        rule + " would miss the default or the checks of encrypted column " + column,
+                        "Drop the rule, and send its INSERT from the application.");
+            }
+        }
+    }
+
+    public static SqlException refusal(String dependent, String column) {
+        return SqlException.refusal(
+                dependent + " would use the ciphertext of encrypted column " + column,
+                "The database cannot read the column's values. Do this in the application, or leave the column plain.");
+    }
+}

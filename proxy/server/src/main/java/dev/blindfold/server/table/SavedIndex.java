@@ -1,0 +1,111 @@
+package dev.blindfold.server.table;
+
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * An index that a change of its column's type would not carry over, because it has an expression, a predicate, an
+ * operator class, a collation, a companion or partitions. The database rebuilds all the others by itself.
+ *
+ * @param definition in terms of the columns that users see
+ * @param extras the commands that restore what the definition leaves out
+ */
+public record SavedIndex(int table, String name, String definition, List<String> extras, List<PartitionIndex> parts) {
+    private static final String AFFECTED = """
+            SELECT DISTINCT i.indrelid, c.oid::regclass::text, blindfold.pg_get_indexdef(c.oid), strpos(c.relname, 'bf$') > 0, c.oid
+            FROM attribute a
+            JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = a.attrelid AND d.refobjsubid = a.attnum
+            JOIN pg_index i ON d.classid = 'pg_class'::regclass AND i.indexrelid = d.objid
+            JOIN pg_class c ON c.oid = i.indexrelid
+            JOIN pg_am method ON method.oid = c.relam
+            WHERE NOT c.relispartition AND NOT (method.amname = 'gin' AND strpos(c.relname, 'bf$') > 0) AND (
+                starts_with(a.attname, 'bf$') OR i.indexprs IS NOT NULL OR i.indpred IS NOT NULL
+                OR method.amname NOT IN ('btree', 'hash') OR c.relkind = 'I'
+                OR EXISTS (
+                    SELECT FROM unnest(i.indkey::int2[], i.indclass::oid[], i.indcollation::oid[]) k (number, class, sorting)
+                    JOIN pg_opclass o ON o.oid = k.class
+                    WHERE k.number = a.attnum AND (NOT o.opcdefault OR k.sorting <> a.attcollation)))""";
+
+    private static final String EXTRAS = """
+            SELECT command FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid, obj_description(c.oid, 'pg_class') note, unnest(ARRAY[
+                CASE WHEN note IS NOT NULL THEN format('COMMENT ON INDEX %s IS %L', c.oid::regclass, note) END,
+                (SELECT format('ALTER INDEX %s SET TABLESPACE %I', c.oid::regclass, spcname) FROM pg_tablespace WHERE oid = c.reltablespace),
+                CASE WHEN c.relispartition AND c.relkind = 'i' THEN 'ALTER INDEX ' || c.oid::regclass || ' SET (' || array_to_string(c.reloptions, ', ') || ')' END,
+                CASE WHEN i.indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', i.indrelid::regclass, c.relname) END,
+                CASE WHEN i.indisreplident THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', i.indrelid::regclass, c.relname) END]) command
+            WHERE c.oid = $1 AND command IS NOT NULL""";
+
+    /** Refuses at once an index that could not be made again. */
+    public static List<SavedIndex> affectedBy(SchemaWork work, List<Change> changes) {
+        Map<String, SavedIndex> indexes = new LinkedHashMap<>();
+        for (Change change : changes) {
+            TableColumn column = change.column();
+            List<String> names = new ArrayList<>(column.column().companions().values());
+            names.add(column.name());
+            for (String name : names) {
+                for (Row row : work.query(
+                        TableColumn.ATTRIBUTES + AFFECTED,
+                        SchemaWork.oid(column.table().oid()),
+                        name)) {
+                    SavedIndex index = indexes.computeIfAbsent(row.text(1), _ -> read(work, row));
+                    if (change.target() != null) {
+                        new IndexText(ParsedStatement.parse(index.definition), Map.of(column.name(), change.target()))
+                                .physical(_ -> "");
+                    }
+                }
+            }
+            if (change.target() != null) {
+                Indexes.requireUniqueToWork(work, column, change.target());
+            }
+        }
+        return List.copyOf(indexes.values());
+    }
+
+    private static SavedIndex read(SchemaWork work, Row row) {
+        // A copy that PostgreSQL named after a companion gets the name that it would have had.
+        boolean unnamed = row.flag(3);
+        String definition = logical(row.text(2), unnamed);
+        return unnamed
+                ? new SavedIndex(row.integer(0), row.text(1), definition, List.of(), List.of())
+                : new SavedIndex(
+                        row.integer(0),
+                        row.text(1),
+                        definition,
+                        extrasOf(work, row.integer(4)),
+                        PartitionIndex.below(work, row.text(1)));
+    }
+
+    static List<String> extrasOf(SchemaWork work, int index) {
+        return Stream.concat(
+                        work.texts(EXTRAS, SchemaWork.oid(index)).stream(),
+                        StatisticsTargets.ofIndex(work, index).stream())
+                .toList();
+    }
+
+    /** What a user would write for an index that {@code blindfold.pg_get_indexdef} printed. */
+    static String logical(String printed, boolean unnamed) {
+        return new IndexText(ParsedStatement.parse(Reprinted.asWritten(printed)), Map.of()).withPartitions(unnamed);
+    }
+
+    public void drop(SchemaWork work) {
+        work.execute("DROP INDEX " + name);
+    }
+
+    public void create(SchemaWork work) {
+        try {
+            work.execute(Indexes.translate(work, ParsedStatement.parse(definition), work.relation(table)));
+        } catch (SqlException e) {
+            throw Indexes.tooLong(e, "index " + name);
+        }
+        extras.forEach(work::execute);
+        if (!parts.isEmpty()) {
+            PartitionIndex.restore(work, name, parts);
+        }
+    }
+}

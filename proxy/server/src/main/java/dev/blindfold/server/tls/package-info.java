@@ -1,2 +1,0 @@
-/** Certificates and keys in PEM files, as TLS contexts. */
-package dev.blindfold.server.tls;

@@ -1,2 +1,0 @@
-/** Reaching the database: its address, TLS and login. */
-package dev.blindfold.server.upstream;

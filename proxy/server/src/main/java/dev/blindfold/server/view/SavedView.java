@@ -1,0 +1,231 @@
+package dev.blindfold.server.view;
+
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.execute.Planning;
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.Dependents;
+import dev.blindfold.server.table.Reprinted;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A view that has to make way for a change beneath it.
+ *
+ * @param name as SQL for internal steps
+ * @param options the WITH clause, or nothing
+ * @param extras the commands that restore its owner, grants, comments, triggers and defaults
+ */
+public record SavedView(
+        String name, List<String> columns, String options, ViewDefinition definition, List<String> extras) {
+    private static final Pattern DATED = Pattern.compile("'[^']*(\\d[-/.:]\\d+[-/.: ']|\\d{4})[^']*'");
+    static final String TRIAL = "pg_temp.\"bf$trial\"";
+
+    /** A whole row has no dependency, so its mark is looked for. */
+    private static final String READING = """
+            SELECT DISTINCT r.ev_class FROM attribute a
+            JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = a.attrelid
+            JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid AND r.ev_type = '1'
+            WHERE d.refobjsubid = a.attnum OR strpos(r.ev_action::text, ':varattno 0 ') > 0""";
+
+    /** Some views and all that are built on them, each after those that it reads. */
+    private static final String ABOVE = """
+            WITH RECURSIVE above (oid, depth) AS (
+                SELECT unnest($1::oid[]), 0
+                UNION
+                SELECT r.ev_class, depth + 1 FROM above
+                JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = above.oid
+                JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
+                WHERE r.ev_class <> above.oid AND depth < 100)
+            SELECT oid FROM above GROUP BY oid ORDER BY max(depth), oid""";
+
+    private static final String DESCRIBED = """
+            SELECT pg_get_viewdef(c.oid), coalesce(' WITH (' || array_to_string(reloptions, ', ') || ')', ''),
+                   CASE WHEN relkind <> 'v' THEN pg_describe_object(c.tableoid, c.oid, 0) ELSE (
+                       SELECT min(pg_describe_object(classid, objid, 0)) FROM pg_depend d
+                       WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i'
+                  AND NOT (deptype = 'a' AND classid IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass)) AND NOT EXISTS (
+                           SELECT FROM pg_rewrite r WHERE classid = r.tableoid AND objid = r.oid AND ev_type = '1')) END
+            FROM pg_class c WHERE oid = $1""";
+
+    private static final String FITTED = """
+            SELECT command FROM pg_trigger, obj_description(oid, 'pg_trigger') note, unnest(ARRAY[
+                pg_get_triggerdef(oid), format('COMMENT ON TRIGGER %I ON %s IS %L', tgname, tgrelid::regclass, note)]) command
+            WHERE tgrelid = $1
+            UNION ALL
+            SELECT format('ALTER VIEW %s ALTER %I SET DEFAULT %s', adrelid::regclass, attname, pg_get_expr(adbin, adrelid))
+            FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE adrelid = $1""";
+
+    private static final String DEFAULTED_CELLS =
+            "SELECT attname FROM pg_attribute, blindfold.entry_of(atttypid) WHERE attrelid = $1::regclass AND atthasdef";
+
+    /** In an order in which they can be made again. */
+    public static List<SavedView> affectedBy(SchemaWork work, List<TableColumn> columns) {
+        return above(
+                work,
+                columns.stream()
+                        .flatMap(column -> reading(work, column).stream())
+                        .toList());
+    }
+
+    /** The views that read a column or its companions. */
+    public static List<Integer> reading(SchemaWork work, TableColumn column) {
+        return Stream.concat(Stream.of(column.name()), column.column().hidden().stream())
+                .flatMap(name ->
+                        work
+                                .query(
+                                        TableColumn.ATTRIBUTES + READING,
+                                        SchemaWork.oid(column.table().oid()),
+                                        name)
+                                .stream())
+                .map(row -> row.integer(0))
+                .toList();
+    }
+
+    static List<SavedView> above(SchemaWork work, List<Integer> views) {
+        String oids = views.stream().map(SchemaWork::oid).collect(Collectors.joining(",", "{", "}"));
+        return work.internally(() -> work.query(ABOVE, oids).stream()
+                .map(row -> read(work, row.integer(0)))
+                .toList());
+    }
+
+    private static SavedView read(SchemaWork work, int oid) {
+        Relation view = work.relation(oid);
+        Row row = work.query(DESCRIBED, SchemaWork.oid(oid)).getFirst();
+        Optional<ViewDefinition> stored = work.editor().view(oid);
+        if (!row.isNull(2) || (stored.isEmpty() && view.hazard() != null)) {
+            throw SqlException.refusal(
+                    "view %s cannot be made again: %s"
+                            .formatted(
+                                    view.name().name(), row.isNull(2) ? view.hazard() : row.text(2) + " is in the way"),
+                    "Drop it first.");
+        }
+        if (stored.isPresent() && !meansTheSame(work, oid, stored.get())) {
+            throw SqlException.refusal(
+                    "view " + view.name().name()
+                            + " cannot be made again: its dates and times could change their meaning",
+                    "Set TimeZone to what it was when the view was made, or drop the view first.");
+        }
+        return new SavedView(
+                view.name().sql(),
+                view.columns().stream().map(Relation.Column::name).toList(),
+                row.text(1),
+                stored.orElseGet(() -> plain(work, oid, row.text(0).strip().replaceFirst(";$", ""))),
+                Stream.concat(
+                                work.texts(FITTED, SchemaWork.oid(oid)).stream(),
+                                Privileges.of(work, oid, "VIEW").stream())
+                        .toList());
+    }
+
+    /** CASE, NULLIF and IS DISTINCT FROM print with no schema for their operator, so the path has to supply it. */
+    private static ViewDefinition plain(SchemaWork work, int view, String printed) {
+        String path = Stream.concat(
+                        Stream.of("pg_catalog"),
+                        ViewNames.calledBy(work, view).stream()
+                                .map(ViewNames.Called::use)
+                                .filter(use -> use.kind() == NameMapper.Kind.OPERATOR
+                                        && use.name().getLast().equals("="))
+                                .map(use -> Name.quote(use.name().getFirst())))
+                .distinct()
+                .collect(Collectors.joining(", "));
+        return new ViewDefinition(Reprinted.asWritten(printed), path, false, printed);
+    }
+
+    public void drop(SchemaWork work) {
+        work.execute("DROP VIEW " + name);
+    }
+
+    public void create(SchemaWork work) {
+        try {
+            StoredQuery.with(work, definition, statement -> define(work, statement))
+                    .ifPresent(defined -> {
+                        work.changed();
+                        work.editor().defineView(work.oidOf(name), defined.withOriginal(definition.original()));
+                    });
+            restoreExtras(work);
+        } catch (SqlException e) {
+            throw e.state().startsWith("42") || e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)
+                    ? SqlException.refusal(
+                            "view " + name + " cannot be made again: " + e.text(),
+                            e.fields().getOrDefault(SqlException.HINT, "Drop the view, and make it again afterwards."))
+                    : e;
+        }
+    }
+
+    void restoreExtras(SchemaWork work) {
+        extras.forEach(work::execute);
+        for (String column : work.texts(DEFAULTED_CELLS, name)) {
+            throw Dependents.refusal("the default in view " + name, column);
+        }
+        Audit.settle(work, work.oidOf(name));
+    }
+
+    /** Returns the definition for the catalog, if the view reads encrypted columns. */
+    private Optional<ViewDefinition> define(SchemaWork work, ParsedStatement statement) {
+        Optional<StoredQuery> stored =
+                StoredQuery.ifEncrypted(work, statement, statement.node()).map(query -> query.named(columns));
+        Optional<Planning.ViewQuery> rewritten = stored.map(query -> query.rewritten(work));
+        work.runEdited("CREATE VIEW %s %s%s AS %s"
+                .formatted(
+                        name,
+                        columns.isEmpty()
+                                ? ""
+                                : columns.stream().map(Name::quote).collect(Collectors.joining(", ", "(", ")")),
+                        options,
+                        rewritten.map(Planning.ViewQuery::sql).orElseGet(() -> plainQuery(work))));
+        return rewritten.map(query ->
+                stored.orElseThrow().definition(work, work.oidOf(name), definition.searchPath(), query.expanded()));
+    }
+
+    /** The original, unless a column that was added since has made one of its names ambiguous. */
+    private String plainQuery(SchemaWork work) {
+        if (definition.original() == null) {
+            return definition.query();
+        }
+        ParsedStatement original = ParsedStatement.parse(Reprinted.asWritten(definition.original()));
+        try {
+            if (!original.sql().equals(definition.query())) {
+                StoredQuery.bind(work, original, original.node());
+            }
+            return original.sql();
+        } catch (SqlException e) {
+            if (!e.state().equals(SqlState.AMBIGUOUS_COLUMN)) {
+                throw e;
+            }
+            return definition.query();
+        }
+    }
+
+    /**
+     * An older definition may have dates as their author spelt them, under a time zone and date style that are not
+     * recorded. So it must give, under today's, the very view that is there. A stub has no dates to compare.
+     */
+    private static boolean meansTheSame(SchemaWork work, int view, ViewDefinition definition) {
+        if (definition.expanded() || !DATED.matcher(definition.query()).find()) {
+            return true;
+        }
+        StoredQuery.with(
+                work,
+                definition,
+                statement -> work.runEdited("CREATE VIEW " + TRIAL + " AS "
+                        + StoredQuery.bind(work, statement, statement.node())
+                                .rewritten(work)
+                                .sql()));
+        boolean same = work.query(
+                        "SELECT pg_get_viewdef($1::oid) = pg_get_viewdef($2::regclass)", SchemaWork.oid(view), TRIAL)
+                .getFirst()
+                .flag(0);
+        work.execute("DROP VIEW " + TRIAL);
+        return same;
+    }
+}

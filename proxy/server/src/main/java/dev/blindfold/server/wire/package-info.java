@@ -1,2 +1,0 @@
-/** The framing and messages of PostgreSQL's protocol 3, for both directions. */
-package dev.blindfold.server.wire;

@@ -1,0 +1,190 @@
+package dev.blindfold.sql.secrecy;
+
+import dev.blindfold.sql.bind.Bound;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Position;
+import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.tree.Write;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the literals and parameters that are stored in, compared with or combined with an encrypted column, however
+ * many derived tables lie between. It does not depend on how the statement will be run, so any plan can be checked
+ * against it.
+ */
+public final class Secrets {
+    private final Bound bound;
+    private final Effects effects;
+    private final Lineage lineage;
+    private final Map<Expr.Column, EncryptedColumn> derived = new HashMap<>();
+    private final IdentityHashMap<Expr, Optional<EncryptedColumn>> origins = new IdentityHashMap<>();
+    private final Set<Expr> visited = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final IdentityHashMap<Expr, EncryptedColumn> literals = new IdentityHashMap<>();
+    private final Map<Integer, EncryptedColumn> parameters = new HashMap<>();
+
+    /** Calls are copied with their trees, and their positions are not. */
+    private final IdentityHashMap<Position, EncryptedColumn> draws = new IdentityHashMap<>();
+
+    public Secrets(Bound bound, Effects effects, Trees.Inventory inventory, Lineage lineage) {
+        this.bound = bound;
+        this.effects = effects;
+        this.lineage = lineage;
+        traceDerivedColumns();
+        inventory.writes().forEach(this::concealWritten);
+        inventory.expressions().forEach(expr -> Flow.meetings(expr).forEach(this::meet));
+        for (Query query : inventory.queries()) {
+            for (int i = query.body() instanceof Query.Select
+                            ? 0
+                            : query.names().size();
+                    i-- > 0; ) {
+                meet(Lineage.outputs(query, i));
+            }
+        }
+    }
+
+    /** An encrypted column whose values flow into the expression's. */
+    public Optional<EncryptedColumn> origin(Expr expr) {
+        Optional<EncryptedColumn> known = origins.get(expr);
+        if (known == null) {
+            known = switch (expr) {
+                case Expr.Column it ->
+                    bound.column(it).map(Relation.Column::encrypted).or(() -> Optional.ofNullable(derived.get(it)));
+                case Expr.Star it -> firstOrigin(columnsOf(it.qualifier().getFirst()));
+                default -> firstOrigin(Flow.sources(expr));
+            };
+            origins.put(expr, known);
+        }
+        return known;
+    }
+
+    /** The encrypted column that makes this very literal or {@linkplain Draws draw}, or this parameter, secret. */
+    public @Nullable EncryptedColumn reason(Expr leaf) {
+        return switch (leaf) {
+            case Expr.Param it -> parameters.get(it.index());
+            case Expr.Call it -> draws.get(it.at());
+            default -> literals.get(leaf);
+        };
+    }
+
+    void concealDraw(Expr.Call call, EncryptedColumn column) {
+        draws.put(call.at(), column);
+    }
+
+    /** The same for any literal or parameter inside a constant. */
+    public @Nullable EncryptedColumn reasonWithin(Expr constant) {
+        EncryptedColumn reason = reason(constant);
+        for (Iterator<Expr> children = Trees.children(constant).iterator(); reason == null && children.hasNext(); ) {
+            reason = reasonWithin(children.next());
+        }
+        return reason;
+    }
+
+    /** An encrypted column, or one that makes a constant secret, that has any bearing on the expression's value. */
+    public Optional<EncryptedColumn> influence(Expr expr) {
+        return influence(expr, Set.of());
+    }
+
+    /** The same, without looking behind some derived columns. */
+    public Optional<EncryptedColumn> influence(Expr expr, Set<Expr> harmless) {
+        Deque<Expr> pending = new ArrayDeque<>(List.of(expr));
+        Set<Expr> seen = new HashSet<>(harmless);
+        while (!pending.isEmpty()) {
+            for (Expr part : Trees.inventory(pending.pop()).expressions()) {
+                Optional<EncryptedColumn> found = origin(part).or(() -> Optional.ofNullable(reason(part)));
+                if (found.isPresent()) {
+                    return found;
+                }
+                if (part instanceof Expr.Column column && seen.add(column)) {
+                    pending.addAll(lineage.of(column));
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The columns that the whole row of an alias has. */
+    public List<Expr> columnsOf(String alias) {
+        Relation table = bound.tables().get(alias);
+        return table != null
+                ? Lists.map(table.columns(), column -> Expr.Column.of(alias, column.name()))
+                : lineage.definitions().keySet().stream()
+                        .filter(column -> column.alias().equals(alias))
+                        .map(Expr.class::cast)
+                        .toList();
+    }
+
+    /** Repeats until nothing is added, since a recursive CTE feeds its own columns. */
+    private void traceDerivedColumns() {
+        int before;
+        do {
+            before = derived.size();
+            origins.clear();
+            lineage.definitions()
+                    .forEach((column, exprs) -> firstOrigin(exprs).ifPresent(it -> derived.putIfAbsent(column, it)));
+        } while (derived.size() > before);
+    }
+
+    private Optional<EncryptedColumn> firstOrigin(List<Expr> exprs) {
+        for (Expr expr : exprs) {
+            Optional<EncryptedColumn> origin = origin(expr);
+            if (origin.isPresent()) {
+                return origin;
+            }
+        }
+        return Optional.empty();
+    }
+
+    private void meet(List<Expr> operands) {
+        if (operands.size() > 1) {
+            firstOrigin(operands).ifPresent(column -> operands.forEach(operand -> conceal(operand, column)));
+        }
+    }
+
+    private void concealWritten(Write write) {
+        Writes.stored(write).forEach(stored -> {
+            Relation.Column target = bound.written(write, stored.column());
+            if (target.encrypted() != null) {
+                conceal(stored.value(), target.encrypted());
+                stored.steps()
+                        .forEach(step -> Stream.of(step.lower(), step.upper())
+                                .filter(Objects::nonNull)
+                                .forEach(it -> conceal(it, target.encrypted())));
+            }
+        });
+    }
+
+    /** Makes secret whatever flows into the expression. */
+    public void conceal(Expr expr, EncryptedColumn column) {
+        if (!visited.add(expr)) {
+            return;
+        }
+        switch (expr) {
+            case Expr.Literal it when it.kind() == Expr.Literal.Kind.NULL -> {}
+            case Expr.Literal _ -> literals.put(expr, column);
+            case Expr.Param it -> parameters.putIfAbsent(it.index(), column);
+            case Expr.Column it -> lineage.of(it).forEach(definition -> conceal(definition, column));
+            case Expr.Star it -> columnsOf(it.qualifier().getFirst()).forEach(each -> conceal(each, column));
+            default -> {
+                boolean whole = effects.isConstant(expr) && !(expr instanceof Expr.Call);
+                (whole ? Trees.children(expr) : Flow.sources(expr)).forEach(source -> conceal(source, column));
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package dev.blindfold.values;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** A client's values of the settings that change how values are read, printed or computed. */
+public record Settings(Map<String, String> values) {
+    public static final List<String> NAMES = List.of(
+            "TimeZone",
+            "DateStyle",
+            "IntervalStyle",
+            "extra_float_digits",
+            "bytea_output",
+            "array_nulls",
+            "transform_null_equals",
+            "quote_all_identifiers",
+            "timezone_abbreviations",
+            "default_text_search_config",
+            "lc_monetary",
+            "lc_numeric",
+            "lc_time",
+            "xmlbinary",
+            "xmloption",
+            "statement_timeout");
+
+    /** Those that give a statement's literals their meaning. */
+    public static final List<String> READING = List.of(
+            "TimeZone",
+            "DateStyle",
+            "IntervalStyle",
+            "array_nulls",
+            "transform_null_equals",
+            "timezone_abbreviations",
+            "lc_monetary",
+            "xmloption");
+
+    /** Those that the text of a value depends on. */
+    public static final List<String> PRINTING =
+            List.of("TimeZone", "DateStyle", "IntervalStyle", "extra_float_digits", "bytea_output", "lc_monetary");
+
+    /** The query whose one row has the values, in the order of the names. */
+    public static final String QUERY = NAMES.stream()
+            .map(name -> "pg_catalog.current_setting('" + name + "')")
+            .collect(Collectors.joining(", ", "SELECT ", ""));
+
+    public static Settings of(IntFunction<String> valueAt) {
+        return new Settings(IntStream.range(0, NAMES.size())
+                .boxed()
+                .collect(Collectors.toUnmodifiableMap(NAMES::get, valueAt::apply)));
+    }
+
+    /** The ones among these names that have other values in the other settings. */
+    public List<String> differences(Settings other, List<String> names) {
+        return equals(other)
+                ? List.of()
+                : names.stream()
+                        .filter(name -> !get(name).equals(other.get(name)))
+                        .toList();
+    }
+
+    public String get(String name) {
+        return requireNonNull(values.get(name), name);
+    }
+}
