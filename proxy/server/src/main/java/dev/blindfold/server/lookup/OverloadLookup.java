@@ -43,7 +43,8 @@ final class OverloadLookup {
                             row.text(5).charAt(0),
                             row.flag(6),
                             Lists.ifPresent(row.optionalText(11), SqlArrays::names),
-                            row.flag(12)));
+                            row.flag(12),
+                            null));
         }
         return overloads;
     }

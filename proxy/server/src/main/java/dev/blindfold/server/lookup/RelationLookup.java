@@ -182,7 +182,8 @@ final class RelationLookup {
                 List.copyOf(columns),
                 hazard,
                 expansion,
-                insertion);
+                insertion,
+                List.of());
     }
 
     /** A cell's domain has none. One that the database has lost gets a name that finishing will refuse. */

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *     the proxy
  * @param expansion the query of a view that the database cannot run, which stands in for it in each statement
  * @param insertion for a view, what an INSERT into it reaches
+ * @param triggers the enabled ones that run on the trusted side, in the order of their names
  */
 public record Relation(
         int oid,
@@ -25,9 +26,15 @@ public record Relation(
         List<Column> columns,
         @Nullable String hazard,
         @Nullable String expansion,
-        Insertion insertion) {
+        Insertion insertion,
+        List<Trigger> triggers) {
     public Relation(int oid, Name name, char kind, List<Column> columns, @Nullable String hazard) {
-        this(oid, name, kind, columns, hazard, null, Insertion.NONE);
+        this(oid, name, kind, columns, hazard, null, Insertion.NONE, List.of());
+    }
+
+    /** Whether the proxy has to fire a trigger for this kind of write. The database then fires none for it. */
+    public boolean fires(Trigger.Event event) {
+        return triggers.stream().anyMatch(trigger -> trigger.events().contains(event));
     }
 
     /**

@@ -152,6 +152,7 @@ public final class Effects {
 
     private static Routine standIn(boolean builtin, boolean aggregate, char volatility) {
         Signature signature = Signature.of(builtin, INTERNAL, 0, List.of());
-        return new Routine(List.of(new Overload(signature, aggregate, volatility, false, List.of(), false)), null);
+        return new Routine(
+                List.of(new Overload(signature, aggregate, volatility, false, List.of(), false, null)), null);
     }
 }

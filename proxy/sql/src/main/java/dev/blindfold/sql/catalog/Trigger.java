@@ -1,0 +1,52 @@
+package dev.blindfold.sql.catalog;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A trigger, as its author declared it.
+ *
+ * @param columns those after UPDATE OF
+ * @param condition the expression after WHEN
+ * @param oldTable the name after OLD TABLE
+ * @param newTable the name after NEW TABLE
+ * @param hazard why the proxy must not fire it, and so refuses the writes that would
+ */
+public record Trigger(
+        String name,
+        Timing timing,
+        boolean eachRow,
+        Set<Event> events,
+        List<String> columns,
+        @Nullable String condition,
+        @Nullable String oldTable,
+        @Nullable String newTable,
+        Deferral deferral,
+        Code function,
+        List<String> arguments,
+        @Nullable String hazard) {
+    public enum Timing {
+        BEFORE,
+        AFTER,
+        INSTEAD;
+
+        public String words() {
+            return this == INSTEAD ? "INSTEAD OF" : name();
+        }
+    }
+
+    public enum Event {
+        INSERT,
+        DELETE,
+        UPDATE,
+        TRUNCATE
+    }
+
+    /** Only a constraint trigger can wait for the end of its transaction. */
+    public enum Deferral {
+        NEVER,
+        INITIALLY_IMMEDIATE,
+        INITIALLY_DEFERRED
+    }
+}
