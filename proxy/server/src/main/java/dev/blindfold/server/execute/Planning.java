@@ -12,6 +12,8 @@ import dev.blindfold.sql.bind.References;
 import dev.blindfold.sql.bind.Typing;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
@@ -41,6 +43,7 @@ import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -55,6 +58,7 @@ public final class Planning implements Describer {
     private final Lookups lookups;
     private final Map<Integer, Triggers> triggers = new HashMap<>();
     private final Map<Integer, WriteFacts> writeFacts = new HashMap<>();
+    private final IdentityHashMap<Relation, List<RowRule>> rowRules = new IdentityHashMap<>();
     private final Map<String, Randomness> randomness = new HashMap<>();
     private @Nullable Boolean fixedTimeZone;
     private @Nullable Boolean hadLabels;
@@ -179,6 +183,7 @@ public final class Planning implements Describer {
                 && (hadLabels == null || hadLabels == hasLabels())
                 && stillHold(triggers, SessionCatalog::triggers)
                 && stillHold(writeFacts, SessionCatalog::writeFacts)
+                && stillHold(rowRules, SessionCatalog::rowRules)
                 && stillHold(randomness, SessionCatalog::randomness)
                 && (fixedTimeZone == null
                         || fixedTimeZone
@@ -197,6 +202,11 @@ public final class Planning implements Describer {
     @Override
     public WriteFacts writeFacts(int relation) {
         return writeFacts.computeIfAbsent(relation, context.catalog()::writeFacts);
+    }
+
+    @Override
+    public List<RowRule> rowRules(Relation table) {
+        return rowRules.computeIfAbsent(table, context.catalog()::rowRules);
     }
 
     @Override

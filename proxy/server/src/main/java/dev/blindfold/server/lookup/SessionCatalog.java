@@ -8,6 +8,8 @@ import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.Collation;
@@ -33,6 +35,11 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     Triggers triggers(int table);
 
     WriteFacts writeFacts(int relation);
+
+    /** The checks are in the order in which they are tested. */
+    default List<RowRule> rowRules(Relation table) {
+        return List.of();
+    }
 
     Describer.Randomness randomness(String routine);
 

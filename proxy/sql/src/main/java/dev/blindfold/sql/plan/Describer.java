@@ -1,6 +1,8 @@
 package dev.blindfold.sql.plan;
 
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
@@ -30,6 +32,9 @@ public interface Describer {
 
     /** A plan that asks holds only while the answer does. */
     WriteFacts writeFacts(int relation);
+
+    /** A plan that asks holds only while the answer does. */
+    List<RowRule> rowRules(Relation table);
 
     /** Whether a routine that is not built in may make random values, and in what kind of code. */
     enum Randomness {

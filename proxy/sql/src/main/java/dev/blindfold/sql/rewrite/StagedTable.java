@@ -22,6 +22,10 @@ public record StagedTable(List<Plan.StagedColumn> columns) {
         return From.Table.cte(NAME, NAME);
     }
 
+    public static boolean is(From.Table table) {
+        return table.isCte() && table.relation().name().startsWith(NAME);
+    }
+
     public static Expr.Column column(int index) {
         return Expr.Column.of(NAME, "c" + index);
     }
