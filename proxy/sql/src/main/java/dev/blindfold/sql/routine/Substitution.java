@@ -1,0 +1,221 @@
+package dev.blindfold.sql.routine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A routine's SQL with parameters in place of its variables. A row becomes one parameter for each field, so that each
+ * keeps its own secrecy.
+ *
+ * @param parameters what {@code $1}, {@code $2} and so on stand for
+ * @param shapes all that was asked: the text holds while the answers do
+ * @param whole the variable or field that the SQL is nothing but, if so
+ */
+public record Substitution(
+        String sql,
+        List<Reference> parameters,
+        Map<Reference, Shape> shapes,
+        @Nullable Reference whole) {
+    /** Other statements take no parameters, and a name in them is never a variable. */
+    private static final Set<String> TAKE_PARAMETERS = Set.of(
+            "SelectStmt",
+            "InsertStmt",
+            "UpdateStmt",
+            "DeleteStmt",
+            "MergeStmt",
+            "CallStmt",
+            "DeclareCursorStmt",
+            "ExplainStmt",
+            "CreateTableAsStmt");
+
+    private static final String ROW = Name.quote("the row");
+
+    public static Substitution of(Sql sql, Catalog catalog, Function<Reference, Shape> shapes) {
+        return new Editor(sql, shapes).edit(catalog);
+    }
+
+    @Override
+    public String toString() {
+        return "Substitution";
+    }
+
+    private static final class Editor {
+        private final Sql sql;
+        private final Tokens tokens;
+        private final Function<Reference, Shape> source;
+        private final Map<Reference, Shape> shapes = new LinkedHashMap<>();
+        private final List<Reference> parameters = new ArrayList<>();
+        private final StringBuilder text = new StringBuilder();
+        private int copied;
+        private @Nullable Reference whole;
+
+        Editor(Sql sql, Function<Reference, Shape> source) {
+            this.sql = sql;
+            this.source = source;
+            tokens = new Tokens(new String(sql.statement().source(), UTF_8));
+        }
+
+        Substitution edit(Catalog catalog) {
+            Node statement = sql.statement().node();
+            if (!TAKE_PARAMETERS.contains(statement.type())) {
+                return new Substitution(sql.statement().sql(), parameters, shapes, null);
+            }
+            NameUses.in(statement, catalog).stream()
+                    .sorted(Comparator.comparingInt(NameUses.NameUse::location))
+                    // Each column of a multiple assignment has a copy of its source.
+                    .filter(use -> tokens.indexAt(use.location()) >= copied)
+                    .forEachOrdered(this::replace);
+            copyUpTo(tokens.size());
+            return new Substitution(text.toString(), parameters, shapes, whole);
+        }
+
+        private void replace(NameUses.NameUse use) {
+            Names.Found found = sql.names()
+                    .find(use.names(), variable -> !(shape(Reference.to(variable)) instanceof Shape.Scalar))
+                    .orElse(null);
+            if (found == null && use.names().getFirst().matches("\\$\\d+")) {
+                throw new SqlException(
+                        SqlState.UNDEFINED_PARAMETER,
+                        "there is no parameter " + use.names().getFirst());
+            }
+            if (found == null || (use.isColumn() && yieldsToColumn(use, found))) {
+                return;
+            }
+            int first = tokens.indexAt(use.location());
+            tokens.moveTo(first + 2 * found.parts() - 1);
+            Reference reference = fields(Reference.to(found.variable()));
+            if (use.selected()
+                    && tokens.at(")")
+                    && tokens.peek(1).equals(".")
+                    && tokens.text(first - 1, first).equals("(")) {
+                first--;
+                tokens.next();
+                reference = fields(reference);
+            }
+            boolean starred = tokens.accept(".", "*");
+            int end = tokens.position();
+            boolean isAll = !tokens.at("[", ".")
+                    && !(use.selected() && tokens.at(")") && tokens.peek(1).equals("["));
+            boolean named = use.setting() == NameUses.Setting.OUTPUT
+                    && isAll
+                    && (tokens.atEnd()
+                            || !tokens.at(")")
+                            || !tokens.text(first - 1, first).equals("("));
+            if (first == 1 && tokens.atEnd() && !starred && tokens.text(0, 1).equalsIgnoreCase("select")) {
+                whole = reference;
+            }
+            copyUpTo(first);
+            boolean inList = use.setting() == NameUses.Setting.OUTPUT || use.setting() == NameUses.Setting.LIST;
+            if (starred && inList && shape(reference) instanceof Shape.Row row) {
+                text.append(list(reference, row, named));
+            } else {
+                text.append(value(reference, use.setting() == NameUses.Setting.ARGUMENT));
+                text.append(named && !reference.name().startsWith("$") ? " AS " + Name.quote(reference.name()) : "");
+            }
+            text.append(' ');
+            copied = end;
+        }
+
+        private boolean yieldsToColumn(NameUses.NameUse use, Names.Found found) {
+            boolean lacksField = found.parts() < use.names().size()
+                    && shape(Reference.to(found.variable())) instanceof Shape.Row row
+                    && !row.fields().contains(use.names().get(found.parts()));
+            if (lacksField || sql.conflict() != Sql.Conflict.ERROR) {
+                return lacksField || sql.conflict() == Sql.Conflict.USE_COLUMN;
+            }
+            throw new SqlException(
+                            SqlState.AMBIGUOUS_COLUMN,
+                            "column reference \"" + String.join(".", use.names()) + "\" is ambiguous")
+                    .with(SqlException.DETAIL, "It could refer to either a PL/pgSQL variable or a table column.");
+        }
+
+        /** Takes the fields that follow in the text. */
+        private Reference fields(Reference start) {
+            Reference reference = start;
+            while (tokens.at(".") && !(shape(reference) instanceof Shape.Scalar)) {
+                if (shape(reference) instanceof Shape.Unassigned) {
+                    throw RecordErrors.unassigned(reference.name());
+                }
+                if (tokens.peek(1).equals("*")) {
+                    break;
+                }
+                tokens.next();
+                String field = tokens.name();
+                if (shape(reference) instanceof Shape.Row row && !row.fields().contains(field)) {
+                    throw RecordErrors.noField(reference.name(), field);
+                }
+                reference = reference.field(field);
+            }
+            return reference;
+        }
+
+        private String value(Reference reference, boolean isArgument) {
+            if (shape(reference) instanceof Shape.Unassigned) {
+                return "CAST(NULL AS pg_catalog.record)";
+            }
+            if (shape(reference) instanceof Shape.Row row) {
+                return row.type() != null && (row.plain() || isArgument)
+                        ? "CAST(%s AS %s)"
+                                .formatted(
+                                        row.isNull() ? "NULL" : "ROW(" + list(reference, row, false) + ")", row.type())
+                        : "(SELECT %s FROM (SELECT %s) AS %1$s%s)"
+                                .formatted(ROW, list(reference, row, true), row.isNull() ? " WHERE false" : "");
+            }
+            if (!parameters.contains(reference)) {
+                parameters.add(reference);
+            }
+            String parameter = "$" + (parameters.indexOf(reference) + 1);
+            return reference.variable().type() instanceof Variable.Collated it
+                    ? "(" + parameter + " COLLATE " + Name.of(it.collation()).sql() + ")"
+                    : parameter;
+        }
+
+        private String list(Reference reference, Shape.Row row, boolean named) {
+            return String.join(
+                    ", ",
+                    Lists.map(
+                            row.fields(),
+                            field -> value(reference.field(field), false) + (named ? " AS " + Name.quote(field) : "")));
+        }
+
+        /** CURRENT OF takes no parameter, so it gets the name that its variable holds. */
+        private void copyUpTo(int end) {
+            for (tokens.moveTo(copied); tokens.position() < end; ) {
+                if (!tokens.accept("where", "current", "of")) {
+                    tokens.next();
+                    continue;
+                }
+                int at = tokens.position();
+                Optional<Names.Found> cursor = sql.names().find(List.of(tokens.name()), _ -> false);
+                if (cursor.isPresent()
+                        && shape(Reference.to(cursor.get().variable())) instanceof Shape.Cursor(String name)) {
+                    text.append(tokens.text(copied, at))
+                            .append(' ')
+                            .append(Name.quote(name))
+                            .append(' ');
+                    copied = at + 1;
+                }
+            }
+            text.append(tokens.text(copied, end)).append(' ');
+        }
+
+        private Shape shape(Reference reference) {
+            return shapes.computeIfAbsent(reference, source);
+        }
+    }
+}
