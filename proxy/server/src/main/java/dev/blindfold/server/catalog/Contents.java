@@ -1,5 +1,7 @@
 package dev.blindfold.server.catalog;
 
+import java.util.Collections;
+import org.jspecify.annotations.Nullable;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.Name;
@@ -19,6 +21,7 @@ import java.util.stream.Stream;
  * @param namesakes the plain relations that may have an encrypted relation's name
  * @param retired the entries that columns once had, kept with their keys until an admin purges those
  * @param vacancies each table's dropped encrypted columns, and the labels that they had
+ * @param definitions for each kind of code, the texts that are vouched for, by name
  */
 public record Contents(
         Map<Integer, WrappedKey> keys,
@@ -27,7 +30,8 @@ public record Contents(
         Set<Name> namesakes,
         Map<Name, ViewDefinition> views,
         Map<Integer, EncryptedColumn> retired,
-        Map<Name, Map<String, Label>> vacancies) {
+        Map<Name, Map<String, Label>> vacancies,
+        Map<String, Map<String, String>> definitions) {
     public static Contents empty() {
         return new Contents(
                 new TreeMap<>(),
@@ -36,6 +40,7 @@ public record Contents(
                 new HashSet<>(),
                 new HashMap<>(),
                 new TreeMap<>(),
+                new HashMap<>(),
                 new HashMap<>());
     }
 
@@ -48,7 +53,21 @@ public record Contents(
         copy.views.putAll(views);
         copy.retired.putAll(retired);
         vacancies.forEach((table, vacant) -> copy.vacancies.put(table, new HashMap<>(vacant)));
+        definitions.forEach((kind, texts) -> copy.definitions.put(kind, new HashMap<>(texts)));
         return copy;
+    }
+
+    public Map<String, String> definitions(String kind) {
+        return Collections.unmodifiableMap(definitions.getOrDefault(kind, Map.of()));
+    }
+
+    /** With no text, removes the definition. */
+    public void define(String kind, String name, @Nullable String text) {
+        Map<String, String> texts = definitions.computeIfAbsent(kind, _ -> new HashMap<>());
+        texts.compute(name, (_, _) -> text);
+        if (texts.isEmpty()) {
+            definitions.remove(kind);
+        }
     }
 
     void place(Name relation, String column, int entry) {

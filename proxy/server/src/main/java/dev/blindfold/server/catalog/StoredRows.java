@@ -53,6 +53,9 @@ final class StoredRows {
         contents.vacancies()
                 .forEach((name, vacant) -> vacant.forEach((column, label) -> rows.add(
                         StoredRow.of("vacancies", name.schema(), name.name(), column, LabelParser.print(label)))));
+        contents.definitions()
+                .forEach((kind, texts) ->
+                        texts.forEach((name, text) -> rows.add(StoredRow.of("definitions", kind, name, text))));
         return rows;
     }
 
@@ -88,6 +91,7 @@ final class StoredRows {
         in(rows, "view_originals")
                 .forEach(row ->
                         contents.views().computeIfPresent(name(row), (_, view) -> view.withOriginal(row.text(2))));
+        in(rows, "definitions").forEach(row -> contents.define(row.text(0), row.text(1), row.text(2)));
         return contents;
     }
 

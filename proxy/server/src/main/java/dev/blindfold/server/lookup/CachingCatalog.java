@@ -195,6 +195,11 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public Map<String, String> definitions(String kind) {
+        return session.snapshot().contents().definitions(kind);
+    }
+
+    @Override
     public BodyAnalysis bodies() {
         return new BodyAnalysis(session, session.snapshot());
     }

@@ -1,5 +1,6 @@
 package dev.blindfold.server.lookup;
 
+import java.util.Map;
 import dev.blindfold.server.catalog.Placement;
 import dev.blindfold.server.catalog.Vacancy;
 import dev.blindfold.server.catalog.ViewDefinition;
@@ -71,6 +72,9 @@ public interface CatalogEditor {
     void defineView(int viewOid, ViewDefinition definition);
 
     Optional<ViewDefinition> view(int viewOid);
+
+    /** Vouches for these texts, by name. A null removes one. It takes the catalog's lock only if something differs. */
+    void define(String kind, Map<String, ? extends @Nullable String> texts);
 
     /** As {@link SessionCatalog#relation}, by OID. */
     Optional<Relation> relation(int oid);

@@ -1,5 +1,6 @@
 package dev.blindfold.server.lookup;
 
+import java.util.Map;
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.cell.Cells;
@@ -28,6 +29,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
 
     /** Every entry, as this session sees the catalog. */
     List<EncryptedColumn> encryptedColumns();
+
+    /** The texts of one kind that the catalog vouches for, by name. */
+    Map<String, String> definitions(String kind);
 
     /** Judges code that would run inside the database, against the relations that are encrypted now. */
     BodyAnalysis bodies();

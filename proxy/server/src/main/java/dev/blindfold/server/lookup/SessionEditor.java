@@ -1,5 +1,6 @@
 package dev.blindfold.server.lookup;
 
+import java.util.Objects;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.CatalogStore;
 import dev.blindfold.server.catalog.Contents;
@@ -166,6 +167,14 @@ final class SessionEditor implements CatalogEditor {
         return Described.read(database, viewOid)
                 .flatMap(view -> session.temporaries().definition(viewOid, view.name(), session.inForce(view.stamp())))
                 .map(session.shared().keys().views()::open);
+    }
+
+    @Override
+    public void define(String kind, Map<String, ? extends @Nullable String> texts) {
+        Map<String, String> known = contents().definitions(kind);
+        if (texts.keySet().stream().anyMatch(name -> !Objects.equals(texts.get(name), known.get(name)))) {
+            change(contents -> texts.forEach((name, text) -> contents.define(kind, name, text)));
+        }
     }
 
     @Override

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 /** The database's administrator works on the proxy's tables directly. */
 class TamperingTest {
     private static final List<String> TABLES =
-            List.of("state", "keys", "columns", "checks", "placements", "namesakes", "views", "retired", "vacancies");
+            List.of("state", "keys", "columns", "checks", "placements", "namesakes", "views", "retired", "vacancies", "definitions");
 
     private final Bench bench = new Bench();
     private final Bench.Session session = bench.session();
@@ -55,6 +55,7 @@ class TamperingTest {
                 "DELETE FROM blindfold.placements",
                 "INSERT INTO blindfold.retired TABLE blindfold.columns",
                 "INSERT INTO blindfold.vacancies VALUES ('public', 'staff', 'gone', 'store')",
+                "INSERT INTO blindfold.definitions VALUES ('user function', 'f()', '00')",
                 "DELETE FROM blindfold.state",
                 "INSERT INTO blindfold.namesakes VALUES ('other', 'staff')")) {
             bench.database.execute(change);

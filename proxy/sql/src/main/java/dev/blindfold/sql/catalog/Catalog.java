@@ -1,5 +1,6 @@
 package dev.blindfold.sql.catalog;
 
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import java.util.List;
@@ -27,6 +28,11 @@ public interface Catalog {
 
     /** How to write the type in a cast, whatever the search path. */
     String spelling(SqlType type);
+
+    /** Whether the trusted side has the type, and so can read its values and compute with them. */
+    default boolean isPortable(SqlType type) {
+        return BuiltinTypes.isPortable(type);
+    }
 
     /** The outputs of a query that holds no constant of the client's. It is not run. */
     List<Description.Field> outputs(String query);
