@@ -1,10 +1,9 @@
 package dev.blindfold.server.catalog;
 
-import java.util.Collections;
-import org.jspecify.annotations.Nullable;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.Name;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -13,6 +12,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the catalog says. An editor changes a {@link #copy}; a snapshot's contents never change.

@@ -1,6 +1,5 @@
 package dev.blindfold.server.lookup;
 
-import java.util.Map;
 import dev.blindfold.server.catalog.Placement;
 import dev.blindfold.server.catalog.Vacancy;
 import dev.blindfold.server.catalog.ViewDefinition;
@@ -15,6 +14,7 @@ import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

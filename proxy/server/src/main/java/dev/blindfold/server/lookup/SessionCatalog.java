@@ -1,6 +1,5 @@
 package dev.blindfold.server.lookup;
 
-import java.util.Map;
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.cell.Cells;
@@ -15,6 +14,7 @@ import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.Collation;
 import java.util.List;
+import java.util.Map;
 
 /**
  * One session's catalog. Look-ups run on the session's own connection, so they see its search path, temporary tables

@@ -1,6 +1,5 @@
 package dev.blindfold.server.lookup;
 
-import java.util.Objects;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.CatalogStore;
 import dev.blindfold.server.catalog.Contents;
@@ -30,6 +29,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;

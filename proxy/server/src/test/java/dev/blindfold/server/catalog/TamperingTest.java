@@ -23,8 +23,17 @@ import org.junit.jupiter.api.Test;
 
 /** The database's administrator works on the proxy's tables directly. */
 class TamperingTest {
-    private static final List<String> TABLES =
-            List.of("state", "keys", "columns", "checks", "placements", "namesakes", "views", "retired", "vacancies", "definitions");
+    private static final List<String> TABLES = List.of(
+            "state",
+            "keys",
+            "columns",
+            "checks",
+            "placements",
+            "namesakes",
+            "views",
+            "retired",
+            "vacancies",
+            "definitions");
 
     private final Bench bench = new Bench();
     private final Bench.Session session = bench.session();
