@@ -6,6 +6,7 @@ import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.auth.Identity;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.FinishSettings;
+import dev.blindfold.server.execute.TriggerCode;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.values.Description;
@@ -27,6 +28,11 @@ final class InterruptingContext implements Context, SqlChannel {
         this.settings = context.settings();
         this.finishSettings = context.finishSettings();
         this.interrupt = interrupt;
+    }
+
+    @Override
+    public TriggerCode routines() {
+        return context.routines();
     }
 
     @Override

@@ -39,6 +39,12 @@ public interface Context {
         return false;
     }
 
+    /** Only a client's session runs code. */
+    default TriggerCode routines() {
+        throw SqlException.refusal(
+                "a trigger that runs on the trusted side cannot fire here", "Send the write through the proxy.");
+    }
+
     default Observer observer() {
         return Observer.NONE;
     }

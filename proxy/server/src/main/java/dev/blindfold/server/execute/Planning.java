@@ -16,6 +16,7 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Plan;
@@ -93,8 +94,7 @@ public final class Planning implements Describer {
         } catch (SqlException _) {
             return false;
         }
-        if (!(statement instanceof Query query
-                && Tableless.computesWithValues(query, declared, new Effects(lookups)))) {
+        if (!(statement instanceof Query query && computes(query, declared))) {
             return false;
         }
         hadLabels = hasLabels();
@@ -107,7 +107,7 @@ public final class Planning implements Describer {
         context.finisher().use(context.settings(), channel -> channel);
         try {
             Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
-            if (!Tableless.computesWithValues((Query) bound.statement(), declared, new Effects(lookups))) {
+            if (!computes((Query) bound.statement(), declared)) {
                 return Optional.empty();
             }
             EncryptedColumn any = context.catalog().encryptedColumns().getFirst();
@@ -119,6 +119,18 @@ public final class Planning implements Describer {
             }
             return Optional.empty();
         }
+    }
+
+    private boolean computes(Query query, List<SqlType> declared) {
+        Effects effects = new Effects(lookups);
+        return provenance().inRoutine()
+                ? Tableless.computesInRoutine(query, effects)
+                : Tableless.computesWithValues(query, declared, effects);
+    }
+
+    @Override
+    public Provenance provenance() {
+        return source.provenance();
     }
 
     private boolean hasLabels() {

@@ -53,6 +53,7 @@ final class ClientState implements Context {
     private boolean changedSettings;
     private boolean uncheckedSettings;
     private boolean inBlock;
+    private boolean inOwnBlock;
     private boolean batchHasWork;
     private boolean mustAwait;
     private volatile boolean cancelled;
@@ -168,6 +169,30 @@ final class ClientState implements Context {
     /** BEGIN has been sent, by the client or for it. */
     void blockBegan() {
         inBlock = true;
+        inOwnBlock = false;
+    }
+
+    /** Savepoints and cursors need a block. Outside one, the batch's transaction becomes a block that ends with it. */
+    void requireBlock() {
+        if (!inBlock) {
+            database().execute("BEGIN");
+            inBlock = true;
+            inOwnBlock = true;
+        }
+    }
+
+    /** Whether the open block is one that the client does not know of. */
+    boolean isInOwnBlock() {
+        return inOwnBlock;
+    }
+
+    /** Ends the client's batch, which commits unless the client has opened a block. */
+    void sync() {
+        if (inOwnBlock && !backend.isFailed()) {
+            database().execute("COMMIT");
+            inOwnBlock = false;
+        }
+        backend.sync(catalog::valuesSent);
     }
 
     /** Whether a transaction block is known to be open, so that Sync commits nothing. */
@@ -190,6 +215,7 @@ final class ClientState implements Context {
     /** The database has answered the end of a transaction, which undoes SET LOCAL, and SET too if it failed. */
     void transactionEnded() {
         inBlock = false;
+        inOwnBlock = false;
         catalog.transactionEnded();
         if (changedSettings) {
             forget();
@@ -222,6 +248,10 @@ final class ClientState implements Context {
 
     /** The database is ready for a new batch. */
     void batchEnded() {
+        if (inOwnBlock) {
+            // After an error, this rolls back.
+            backend.transact(channel -> channel.execute("COMMIT"));
+        }
         batchHasWork = false;
         mustAwait = false;
         inBlock = backend.status() != 'I';

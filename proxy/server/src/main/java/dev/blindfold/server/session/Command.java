@@ -73,11 +73,16 @@ sealed interface Command {
         void relay(Message message, ClientState state) {
             MessageWriter out = state.client().out();
             if (showsViews && message.type() == 'D') {
-                Row row = state.catalog().sealedViews().open(new Row(message.values()));
-                out.begin('D').values(row.values()).end();
+                out.begin('D')
+                        .values(shown(new Row(message.values()), state).values())
+                        .end();
             } else {
                 out.relay(message);
             }
+        }
+
+        Row shown(Row row, ClientState state) {
+            return showsViews ? state.catalog().sealedViews().open(row) : row;
         }
 
         static Relayed of(String sql, Runnable effect) {

@@ -1,13 +1,12 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Budget;
-import dev.blindfold.server.execute.Execution;
+import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.largeobject.LargeObjects;
 import dev.blindfold.server.largeobject.ObjectRun;
@@ -18,7 +17,6 @@ import dev.blindfold.sql.largeobject.ObjectPlan;
 import dev.blindfold.sql.largeobject.ObjectPlanner;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
-import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Trees;
@@ -32,7 +30,6 @@ import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -92,13 +89,14 @@ final class ObjectCommands {
                 lookups);
         List<SqlType> given =
                 Lists.generate(plan.parameters(), i -> i < declared.size() ? declared.get(i) : SqlType.UNSPECIFIED);
-        Inner inner = withoutPosition(() -> new Inner(plan, given));
-        List<Description.Field> all = inner.description.fields();
+        Inner inner = withoutPosition(() -> inner(plan, given));
+        Description database = withoutPosition(inner::description);
+        List<Description.Field> all = database.fields();
         List<Description.Field> fields = new ArrayList<>(all.subList(0, all.size() - plan.extras()));
         List<SqlType> extras = Lists.map(
                 all.subList(fields.size(), all.size()), field -> field.type().unmodified());
-        List<SqlType> known = Lists.generate(
-                given.size(), i -> (plan.sent().contains(i) ? inner.description.parameters() : given).get(i));
+        List<SqlType> known =
+                Lists.generate(given.size(), i -> (plan.sent().contains(i) ? database.parameters() : given).get(i));
 
         Description own = describe(plan, Lists.concat(known, extras));
         int described = plan.contents().size();
@@ -133,40 +131,15 @@ final class ObjectCommands {
                             row -> sink.accept(plan.outputs().isEmpty() ? row : run.complete(row, extras, formats)));
                     return tag;
                 },
-                () -> state.catalog().objectKeys().areInUse()
-                        && lookups.areCurrent()
-                        && inner.resolved.current().getAsBoolean());
+                () -> state.catalog().objectKeys().areInUse() && lookups.areCurrent() && inner.isCurrent());
     }
 
     /** The database's part of a plan, which may use encrypted tables like any statement. */
-    private final class Inner {
-        private final RowCommands.Resolved resolved;
-        private final Description description;
-        private final Command.Runner runner;
-
-        Inner(ObjectPlan plan, List<SqlType> given) {
-            ParsedStatement statement =
-                    ParsedStatement.parse(Printer.print(plan.inner()).sql());
-            List<SqlType> types =
-                    Lists.generate(given.size(), i -> plan.sent().contains(i) ? given.get(i) : UNUSED.type());
-            resolved = RowCommands.resolve(state, statement, statement.node());
-            if (resolved.isEncrypted()) {
-                Planned planned = resolved.planning().plan(statement.node(), types);
-                description = Execution.describe(state, statement, planned);
-                runner = (arguments, formats, sink) ->
-                        new Execution(state, statement, planned, arguments).run(planned.plan(), formats, sink);
-            } else {
-                String sql = resolved.relayed().sql();
-                description = state.database().describe(sql, types);
-                runner = (arguments, formats, sink) -> state.database().run(new Request(sql, arguments, formats), sink);
-            }
-        }
-
-        String run(List<Parameter> arguments, Formats formats, Consumer<Row> sink) {
-            String tag = runner.run(arguments, formats, sink);
-            resolved.effect().run();
-            return tag;
-        }
+    private Inner inner(ObjectPlan plan, List<SqlType> given) {
+        ParsedStatement statement =
+                ParsedStatement.parse(Printer.print(plan.inner()).sql());
+        List<SqlType> types = Lists.generate(given.size(), i -> plan.sent().contains(i) ? given.get(i) : UNUSED.type());
+        return new InnerCommand(state, statement, types, new RowCommands(state).ofTables(statement, types));
     }
 
     private Description describe(ObjectPlan plan, List<SqlType> values) {

@@ -34,16 +34,30 @@ final class RowCommands {
         }
         Resolved resolved = resolve(state, statement, node);
         Planning planning = resolved.planning();
-        if (!resolved.isEncrypted() && (resolved.namesRelation() || !planning.computesWithValues(node, declared))) {
-            return resolved.relayed();
+        if (resolved.isEncrypted() || resolved.namesRelation() || !planning.computesWithValues(node, declared)) {
+            return of(resolved, declared);
         }
-        Planned planned = resolved.isEncrypted()
-                ? planning.plan(node, declared)
-                : planning.planTableless(node, declared).orElse(null);
-        if (planned == null) {
-            // A changed text keeps this decision from being reused for the same statement with other literals.
-            return new Command.Relayed(resolved.relayed().sql() + "\n", resolved.effect(), resolved.current());
-        }
+        return planning.planTableless(node, declared)
+                .map(planned -> planned(resolved, planned))
+                // A changed text keeps this decision from being reused for the same statement with other literals.
+                .orElseGet(() ->
+                        new Command.Relayed(resolved.relayed().sql() + "\n", resolved.effect(), resolved.current()));
+    }
+
+    /** For a statement that the proxy has made for the database: only its tables decide whether it is planned. */
+    Command ofTables(ParsedStatement statement, List<SqlType> declared) {
+        return of(resolve(state, statement, statement.node()), declared);
+    }
+
+    private Command of(Resolved resolved, List<SqlType> declared) {
+        return resolved.isEncrypted()
+                ? planned(
+                        resolved, resolved.planning().plan(resolved.statement().node(), declared))
+                : resolved.relayed();
+    }
+
+    private Command planned(Resolved resolved, Planned planned) {
+        ParsedStatement statement = resolved.statement();
         if (planned.plan() instanceof Plan.Direct direct && !direct.readsPages()) {
             return new Command.Piped(planned, direct, resolved.effect(), resolved.current());
         }
@@ -92,7 +106,8 @@ final class RowCommands {
                 statement,
                 planning,
                 state,
-                references.usesEncryptedTable(),
+                references.usesEncryptedTable()
+                        || statement.provenance().secret().isPresent(),
                 references.namesRelation(),
                 references.mayChangeSettings() ? state::settingsChanged : () -> {});
     }

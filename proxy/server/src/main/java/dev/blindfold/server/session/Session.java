@@ -85,7 +85,7 @@ public final class Session implements ClientSession {
                 if (query != null) {
                     query.run(message.last(message.string()));
                 } else if (type == 'S') {
-                    backend.sync(state.catalog()::valuesSent);
+                    state.sync();
                 } else if (!skipping) {
                     handle(message);
                 }

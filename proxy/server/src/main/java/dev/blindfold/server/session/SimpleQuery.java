@@ -52,7 +52,8 @@ final class SimpleQuery {
         if (compiled != null) {
             if (compiled.command() instanceof Command.Relayed relayed
                     && compiled.literals().isEmpty()
-                    && backend.queryEndsBatch()) {
+                    && backend.queryEndsBatch()
+                    && !state.isInOwnBlock()) {
                 portals.close("");
                 relay(compiled.source(), relayed);
                 return;
@@ -64,7 +65,7 @@ final class SimpleQuery {
             backend.close('P', "", Reply.IGNORE);
         }
         // As in PostgreSQL, the last statement is complete only if the commit succeeds.
-        backend.sync(state.catalog()::valuesSent);
+        state.sync();
         sendCompletion();
     }
 

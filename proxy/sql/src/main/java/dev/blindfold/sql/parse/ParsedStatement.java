@@ -14,8 +14,16 @@ import java.util.Map;
  *
  * @param source the whole text, in UTF-8
  */
-public record ParsedStatement(Node node, byte[] source, int start, int end) {
+public record ParsedStatement(Node node, byte[] source, int start, int end, Provenance provenance) {
     public static final ParsedStatement EMPTY = new ParsedStatement(new Node("", Map.of()), new byte[0], 0, 0);
+
+    public ParsedStatement(Node node, byte[] source, int start, int end) {
+        this(node, source, start, end, Provenance.CLIENT);
+    }
+
+    public ParsedStatement from(Provenance other) {
+        return new ParsedStatement(node, source, start, end, other);
+    }
 
     /** Parses any number of statements. Throws PostgreSQL's own error for bad syntax. */
     public static List<ParsedStatement> parseAll(String sql) {
@@ -71,7 +79,7 @@ public record ParsedStatement(Node node, byte[] source, int start, int end) {
         do {
             token = requireNonNull(lexer.next());
         } while (!token.text(source).equalsIgnoreCase("as"));
-        return new ParsedStatement(node.child("query"), source, token.end(), end);
+        return new ParsedStatement(node.child("query"), source, token.end(), end, provenance);
     }
 
     /** This statement's own text. */

@@ -3,6 +3,7 @@ package dev.blindfold.sql.plan;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
+import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
@@ -13,6 +14,9 @@ import java.util.Set;
 /** Asks a database about a statement without running it. The planner leaves the typing of plain SQL to PostgreSQL. */
 public interface Describer {
     Description inDatabase(Printed statement, List<SqlType> parameters);
+
+    /** That of the statement in hand. */
+    Provenance provenance();
 
     Description inFinisher(Printed statement, List<SqlType> parameters);
 

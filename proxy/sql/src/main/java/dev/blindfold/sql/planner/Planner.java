@@ -82,8 +82,7 @@ public final class Planner {
             Bound bound, List<SqlType> declared, EncryptedColumn column, Catalog catalog, Describer describer) {
         Planner planner = new Planner(bound, declared, catalog, describer);
         Analysis analysis = planner.analysis;
-        analysis.inventory().expressions().stream()
-                .filter(Tableless::isValue)
+        Tableless.values(analysis.inventory(), analysis.effects())
                 .forEach(value -> analysis.secrets().conceal(value, column));
         Plan.Finished plan = planner.finishing.finish(
                 (Query) bound.statement(), Obstacle.of(column, "testing a value", null), "SELECT");

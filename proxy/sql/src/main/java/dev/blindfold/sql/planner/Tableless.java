@@ -6,6 +6,8 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.SqlType;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 
@@ -40,7 +42,32 @@ public final class Tableless {
                                         && !effects.isVolatile(Trees.inventory(it))));
     }
 
-    static boolean isValue(Expr expr) {
+    /** For one that a routine runs: any value may be meant for an encrypted column, and so may a random one. */
+    public static boolean computesInRoutine(Query query, Effects effects) {
+        Trees.Inventory parts = Trees.inventory(query);
+        return !values(parts, effects).isEmpty()
+                && parts.expressions().stream()
+                        .noneMatch(it -> effects.needsDatabase(it) && effects.isVolatile(Trees.inventory(it)));
+    }
+
+    /** What is to stay on the trusted side. A literal that only the database can use, such as a setting's name, is not. */
+    static List<Expr> values(Trees.Inventory parts, Effects effects) {
+        Set<Expr> names = Collections.newSetFromMap(new IdentityHashMap<>());
+        parts.expressions().stream()
+                .filter(effects::needsDatabase)
+                .flatMap(it -> Trees.children(it).stream())
+                .filter(Expr.Literal.class::isInstance)
+                .forEach(names::add);
+        return parts.expressions().stream()
+                .filter(it -> isValue(it) ? !names.contains(it) : isDraw(it, effects))
+                .toList();
+    }
+
+    private static boolean isDraw(Expr expr, Effects effects) {
+        return expr instanceof Expr.Call && !effects.needsDatabase(expr) && effects.isVolatile(Trees.inventory(expr));
+    }
+
+    private static boolean isValue(Expr expr) {
         return expr instanceof Expr.Param || (expr instanceof Expr.Literal && !expr.equals(Expr.Literal.NULL));
     }
 

@@ -51,7 +51,7 @@ public final class Analysis {
         effects = new Effects(catalog);
         inventory = Trees.inventory(bound.statement());
         lineage = new Lineage(inventory);
-        secrets = new Secrets(bound, effects, inventory, lineage);
+        secrets = new Secrets(bound, effects, inventory, lineage, describer.provenance());
         draws = new Draws(catalog, describer, lineage, secrets);
         for (Write write : inventory.writes()) {
             for (Write.Assignment stored : Writes.stored(write)) {
@@ -74,10 +74,7 @@ public final class Analysis {
                 .map(Relation.Column::encrypted)
                 .filter(Objects::nonNull)
                 .findFirst()
-                .or(() -> inventory.expressions().stream()
-                        .map(secrets::reason)
-                        .filter(Objects::nonNull)
-                        .findFirst())
+                .or(secrets::anyReason)
                 .orElseThrow();
     }
 

@@ -62,6 +62,10 @@ public record Substitution(
         private final List<Reference> parameters = new ArrayList<>();
         private final StringBuilder text = new StringBuilder();
         private int copied;
+
+        /** Apart, a plain value can go into a plain column and an encrypted one. But GROUP BY matches equal expressions. */
+        private boolean sharesParameters;
+
         private @Nullable Reference whole;
 
         Editor(Sql sql, Function<Reference, Shape> source) {
@@ -75,6 +79,7 @@ public record Substitution(
             if (!TAKE_PARAMETERS.contains(statement.type())) {
                 return new Substitution(sql.statement().sql(), parameters, shapes, null);
             }
+            statement.walk(node -> sharesParameters |= node.has("groupClause") || node.has("distinctClause"));
             NameUses.in(statement, catalog).stream()
                     .sorted(Comparator.comparingInt(NameUses.NameUse::location))
                     // Each column of a multiple assignment has a copy of its source.
@@ -176,10 +181,10 @@ public record Substitution(
                         : "(SELECT %s FROM (SELECT %s) AS %1$s%s)"
                                 .formatted(ROW, list(reference, row, true), row.isNull() ? " WHERE false" : "");
             }
-            if (!parameters.contains(reference)) {
+            if (!sharesParameters || !parameters.contains(reference)) {
                 parameters.add(reference);
             }
-            String parameter = "$" + (parameters.indexOf(reference) + 1);
+            String parameter = "$" + (parameters.lastIndexOf(reference) + 1);
             return reference.variable().type() instanceof Variable.Collated it
                     ? "(" + parameter + " COLLATE " + Name.of(it.collation()).sql() + ")"
                     : parameter;

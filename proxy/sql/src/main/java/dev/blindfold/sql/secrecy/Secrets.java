@@ -3,6 +3,7 @@ package dev.blindfold.sql.secrecy;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Secrets {
     private final Bound bound;
+    private final Provenance given;
     private final Effects effects;
     private final Lineage lineage;
     private final Map<Expr.Column, EncryptedColumn> derived = new HashMap<>();
@@ -42,11 +44,20 @@ public final class Secrets {
     /** Calls are copied with their trees, and their positions are not. */
     private final IdentityHashMap<Position, EncryptedColumn> draws = new IdentityHashMap<>();
 
+    private @Nullable EncryptedColumn lastReason;
+
     public Secrets(Bound bound, Effects effects, Trees.Inventory inventory, Lineage lineage) {
+        this(bound, effects, inventory, lineage, Provenance.CLIENT);
+    }
+
+    /** What the provenance makes secret counts as a value of its column. */
+    public Secrets(Bound bound, Effects effects, Trees.Inventory inventory, Lineage lineage, Provenance given) {
+        this.given = given;
         this.bound = bound;
         this.effects = effects;
         this.lineage = lineage;
         traceDerivedColumns();
+        inventory.expressions().forEach(expr -> given(expr).ifPresent(column -> conceal(expr, column)));
         inventory.writes().forEach(this::concealWritten);
         inventory.expressions().forEach(expr -> Flow.meetings(expr).forEach(this::meet));
         for (Query query : inventory.queries()) {
@@ -67,6 +78,7 @@ public final class Secrets {
                 case Expr.Column it ->
                     bound.column(it).map(Relation.Column::encrypted).or(() -> Optional.ofNullable(derived.get(it)));
                 case Expr.Star it -> firstOrigin(columnsOf(it.qualifier().getFirst()));
+                case Expr.Param _, Expr.Literal _ -> given(expr);
                 default -> firstOrigin(Flow.sources(expr));
             };
             origins.put(expr, known);
@@ -130,6 +142,21 @@ public final class Secrets {
                         .toList();
     }
 
+    /** Some column that makes a constant secret. */
+    public Optional<EncryptedColumn> anyReason() {
+        return Optional.ofNullable(lastReason).or(given::secret);
+    }
+
+    private Optional<EncryptedColumn> given(Expr leaf) {
+        return Optional.ofNullable(
+                switch (leaf) {
+                    case Expr.Param it -> given.parameters().get(it.index());
+                    case Expr.Literal it
+                    when it.kind() != Expr.Literal.Kind.NULL && it.at().offset() >= 0 -> given.literals();
+                    default -> null;
+                });
+    }
+
     /** Repeats until nothing is added, since a recursive CTE feeds its own columns. */
     private void traceDerivedColumns() {
         int before;
@@ -172,6 +199,7 @@ public final class Secrets {
 
     /** Makes secret whatever flows into the expression. */
     public void conceal(Expr expr, EncryptedColumn column) {
+        lastReason = column;
         if (!visited.add(expr)) {
             return;
         }

@@ -1,0 +1,13 @@
+package dev.blindfold.server.execute;
+
+import dev.blindfold.sql.catalog.Code;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the code of triggers on the trusted side. */
+public interface TriggerCode {
+    /** Returns the row that the function returns, with the table's columns, or null. */
+    Value.@Nullable Row fire(Code function, Firing firing);
+
+    /** Tests a WHEN condition, which may use OLD and NEW. */
+    boolean holds(String condition, Firing firing);
+}

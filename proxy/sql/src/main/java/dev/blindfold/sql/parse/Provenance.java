@@ -1,0 +1,25 @@
+package dev.blindfold.sql.parse;
+
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a statement's values come from, if not straight from the client.
+ *
+ * @param inRoutine whether a routine runs it, whose next statement may encrypt any of its values
+ * @param parameters those that are secret whatever they meet, by index, each with the column that makes it so
+ * @param literals the column that makes every literal secret, if the text was built from a secret
+ */
+public record Provenance(
+        boolean inRoutine,
+        Map<Integer, EncryptedColumn> parameters,
+        @Nullable EncryptedColumn literals) {
+    public static final Provenance CLIENT = new Provenance(false, Map.of(), null);
+
+    /** A column that makes some value secret. */
+    public Optional<EncryptedColumn> secret() {
+        return parameters.values().stream().findFirst().or(() -> Optional.ofNullable(literals));
+    }
+}
