@@ -4,6 +4,8 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.ddl.Reprinted;
+import dev.blindfold.sql.ddl.SqlText;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.ddl.SqlText;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Comparison;
 import dev.blindfold.values.error.SqlException;

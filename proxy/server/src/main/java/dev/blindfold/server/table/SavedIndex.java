@@ -1,6 +1,7 @@
 package dev.blindfold.server.table;
 
 import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.sql.ddl.Reprinted;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;

@@ -1,11 +1,10 @@
-package dev.blindfold.server.table;
+package dev.blindfold.sql.ddl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Token;
-import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -16,7 +15,7 @@ import java.util.Objects;
 public final class SqlText {
     /** A range of bytes of the statement's source. */
     public record Span(int start, int end) {
-        boolean contains(int location) {
+        public boolean contains(int location) {
             return start <= location && location < end;
         }
     }
@@ -41,7 +40,7 @@ public final class SqlText {
     }
 
     /** An expression over one column, with that column under another name. */
-    static String withColumnNamed(String expression, String name) {
+    public static String withColumnNamed(String expression, String name) {
         ParsedStatement statement = ParsedStatement.parse("SELECT " + expression);
         SqlText text = new SqlText(statement);
         statement.node().walk(node -> {
@@ -75,8 +74,7 @@ public final class SqlText {
         int last = indexAt(location);
         while (true) {
             if (is(last, "u") && is(last + 1, "&")) {
-                throw SqlException.refusal(
-                        "a name with Unicode escapes cannot be used here", "Write the characters themselves.");
+                last += is(last + 3, "uescape") ? 4 : 2;
             }
             if (!is(last + 1, ".")) {
                 return new Span(location, tokens.get(last).end());

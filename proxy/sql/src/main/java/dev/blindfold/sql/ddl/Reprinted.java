@@ -1,4 +1,4 @@
-package dev.blindfold.server.table;
+package dev.blindfold.sql.ddl;
 
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -30,7 +30,7 @@ public final class Reprinted {
         return text.text(text.whole());
     }
 
-    static String expression(String printed) {
+    public static String expression(String printed) {
         return asWritten("SELECT " + printed).substring("SELECT ".length());
     }
 
