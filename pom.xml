@@ -35,6 +35,7 @@
     <archunit.version>1.5.1</archunit.version>
     <bouncycastle.version>1.87</bouncycastle.version>
     <errorprone.version>2.53.0</errorprone.version>
+    <forks>2</forks>
     <nullaway.version>0.14.4</nullaway.version>
     <picocli.version>4.7.7</picocli.version>
   </properties>
@@ -90,8 +91,8 @@
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC</argLine>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
-          <!-- Classes share servers, so they run in the same order on every machine. -->
-          <runOrder>alphabetical</runOrder>
+          <!-- Classes run side by side, in JVMs that each have a cluster of their own. -->
+          <forkCount>${forks}</forkCount>
           <systemPropertyVariables>
             <blindfold.root>${maven.multiModuleProjectDirectory}</blindfold.root>
             <blindfold.parser>${maven.multiModuleProjectDirectory}/proxy/sql/target/libblindfold_parser.so</blindfold.parser>

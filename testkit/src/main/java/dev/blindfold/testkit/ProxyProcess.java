@@ -200,7 +200,11 @@ public final class ProxyProcess implements AutoCloseable {
         }
     }
 
-    private synchronized void remove() {
+    synchronized void remove() {
+        GenericContainer<?> running = container;
+        if (running != null) {
+            running.stop();
+        }
         end(process -> {
             process.destroy();
             // A test may have left a transaction open, which draining would wait for.

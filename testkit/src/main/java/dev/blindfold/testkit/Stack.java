@@ -14,14 +14,22 @@ public record Stack(Cluster cluster, Tap tap, ProxyProcess proxy, Database plain
     private static @Nullable Stack shared;
 
     /**
-     * One stack for the whole JVM, so each test needs table names or a schema of its own. Its servers are containers if
-     * there is an engine, and a test cannot stop them or reach their files.
+     * The stack of the running test class, with databases of its own. Its tests need different table names or schemas.
+     * Its servers are containers if there is an engine, and a test cannot stop them or reach their files.
      */
     public static synchronized Stack shared() {
         if (shared == null) {
             shared = start(Cluster.shared(), ProxyProcess::startShared);
         }
         return shared;
+    }
+
+    static synchronized void endShared() {
+        if (shared != null) {
+            shared.proxy.remove();
+            shared.tap.close();
+            shared = null;
+        }
     }
 
     /** A new local proxy, and new databases on the shared cluster. */
