@@ -37,8 +37,9 @@ public record Described(
             @Nullable Integer entry) {}
 
     public static Optional<Described> read(SqlChannel database, Name name) {
-        String sql = "SELECT * FROM blindfold.describe_relation(pg_catalog.to_regclass($1))";
-        return of(database.query(sql, name.sql()), name);
+        String sql =
+                "SELECT * FROM blindfold.describe_relation(COALESCE(blindfold.out_of_reach($2, $3), pg_catalog.to_regclass($1)::pg_catalog.oid))";
+        return of(database.query(sql, name.sql(), name.schema(), name.name()), name);
     }
 
     public static Optional<Described> read(SqlChannel database, int oid) {

@@ -133,7 +133,7 @@ public final class Reconciliation {
     private void renameEntries() {
         Map<Integer, List<String>> names = new HashMap<>();
         after.relations().values().stream()
-                .filter(found -> !found.isView()
+                .filter(found -> found.kind() != 'v'
                         && (found.isTemporary()
                                 || found.entries().equals(next.placements().get(found.name()))))
                 .sorted(Comparator.comparing(Survey.Found::isTemporary).thenComparing(Survey.Found::partition))

@@ -101,8 +101,7 @@ final class Renames {
         for (Row row : work.query(SchemaWork.TREE + VIEWS, SchemaWork.oid(table), schema)) {
             int view = row.integer(0);
             work.editor().view(view).ifPresent(definition -> {
-                StoredQuery stored =
-                        StoredQuery.with(work, definition, query -> StoredQuery.bind(work, query, query.node()));
+                StoredQuery stored = StoredQuery.of(work, definition);
                 updates.add(() -> {
                     List<String> names = work.relation(view).columns().stream()
                             .map(Relation.Column::name)

@@ -16,9 +16,10 @@ import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
-import dev.blindfold.server.view.CreateView;
-import dev.blindfold.server.view.Snapshots;
+import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.ddl.QueryDefinition;
+import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
@@ -128,6 +129,10 @@ public final class SchemaCommand {
         if (node.is("DoStmt") || (node.is("DropStmt") && node.flag("concurrent"))) {
             return SchemaWork.forward(statement, context::runAlone);
         }
+        Optional<QueryDefinition> kept = QueryDefinitionBuilder.of(statement);
+        if (kept.isPresent()) {
+            return new QueryDefinitions(work, statement).run(kept.get());
+        }
         Mentions mentions = Mentions.in(work, node);
         return switch (node.type()) {
             case "AlterTableStmt" ->
@@ -139,12 +144,6 @@ public final class SchemaCommand {
                         : other(work, statement, mentions);
             case "IndexStmt" -> Indexes.create(work, statement);
             case "RenameStmt", "AlterObjectSchemaStmt" -> Renames.run(work, statement);
-            case "ViewStmt" -> new CreateView(work, statement).run();
-            case "CreateTableAsStmt", "SelectStmt" -> Snapshots.create(work, statement);
-            case "RefreshMatViewStmt" -> {
-                mentions.refuseHazards();
-                yield work.forward(statement);
-            }
             case "CreateFunctionStmt" -> {
                 String tag = other(work, statement, mentions);
                 Routines.refuseTriggersRunning(work, node.names("funcname").getLast());

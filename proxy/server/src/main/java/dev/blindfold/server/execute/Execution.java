@@ -1,6 +1,5 @@
 package dev.blindfold.server.execute;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.backend.Request;
@@ -16,11 +15,7 @@ import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.print.Printed;
-import dev.blindfold.sql.print.Printer;
-import dev.blindfold.sql.rewrite.Unnesting;
-import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.Settings;
@@ -164,27 +159,6 @@ public final class Execution {
 
     public RowDecoder decoder(Plan.Direct plan, Formats formats) {
         return new RowDecoder(context, sources, plan, formats);
-    }
-
-    /** The plan's SQL with its ciphertexts as literals, for a statement that cannot take parameters. */
-    String withValuesInline(Plan.Direct plan) {
-        List<Parameter> values = parameters(plan);
-        return Printer.print(
-                        new TreeMapper() {
-                            @Override
-                            public Expr expr(Expr expr) {
-                                if (!(expr instanceof Expr.Param param)) {
-                                    return super.expr(expr);
-                                }
-                                Parameter value = values.get(param.index());
-                                Expr text = value.bytes() == null
-                                        ? Expr.Literal.NULL
-                                        : Expr.Literal.string(new String(
-                                                context.values().print(new Datum(value.type(), value.bytes())), UTF_8));
-                                return new Expr.Cast(text, Unnesting.nameOf(value.type()));
-                            }
-                        }.statement(plan.tree()))
-                .sql();
     }
 
     Sources sources() {

@@ -18,7 +18,7 @@ public record FinishSettings(boolean enabled, long mostRows) {
     /** From the settings' text, which is null or empty where they are not set. */
     public static FinishSettings of(@Nullable String finish, @Nullable String mostRows) {
         return new FinishSettings(
-                finish == null || finish.isEmpty() || flag(finish),
+                finish == null || finish.isEmpty() || flag(FINISH, finish),
                 mostRows == null || mostRows.isEmpty() ? DEFAULT_MOST_ROWS : count(mostRows));
     }
 
@@ -27,13 +27,13 @@ public record FinishSettings(boolean enabled, long mostRows) {
         return name.equals(FINISH) ? (enabled ? "on" : "off") : Long.toString(mostRows);
     }
 
-    private static boolean flag(String text) {
+    public static boolean flag(String name, String text) {
         return switch (text.toLowerCase(Locale.ROOT)) {
             case "on", "true", "yes", "t", "y", "1" -> true;
             case "off", "false", "no", "f", "n", "0" -> false;
             default ->
                 throw new SqlException(
-                        SqlState.INVALID_PARAMETER_VALUE, "parameter \"" + FINISH + "\" requires a Boolean value");
+                        SqlState.INVALID_PARAMETER_VALUE, "parameter \"" + name + "\" requires a Boolean value");
         };
     }
 

@@ -19,13 +19,11 @@ import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Describer;
-import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.planner.Planner;
 import dev.blindfold.sql.planner.Tableless;
-import dev.blindfold.sql.planner.ViewStub;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.rewrite.Instants;
 import dev.blindfold.sql.secrecy.Effects;
@@ -34,7 +32,6 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Target;
-import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
@@ -81,7 +78,11 @@ public final class Planning implements Describer {
 
     /** Plans a SELECT, INSERT, UPDATE, DELETE or MERGE that uses an encrypted table. */
     public Planned plan(Node node, List<SqlType> declared) {
-        Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
+        return plan(StatementBuilder.statement(node), declared);
+    }
+
+    public Planned plan(Statement statement, List<SqlType> declared) {
+        Bound bound = Binder.bind(statement, declared, lookups, new Errors(source));
         return new LiteralReader(context, this, source)
                 .read(bound.statement(), Planner.plan(bound, declared, lookups, this));
     }
@@ -143,36 +144,6 @@ public final class Planning implements Describer {
         Query bound = (Query)
                 Binder.bind(query, List.of(), lookups, new Errors(source)).statement();
         return ((Query.Select) bound.body()).targets().getFirst().value();
-    }
-
-    /** The query that the database holds for a view; if the view is expanded, it is only a stub. */
-    public record ViewQuery(String sql, boolean expanded) {}
-
-    /** Where it can, the database runs the view itself, with the constants sealed inline. */
-    public ViewQuery viewQuery(Node query) {
-        Bound named = Binder.bindUnexpanded(StatementBuilder.statement(query), lookups, new Errors(source));
-        if (Trees.inventory(named.statement()).expressions().stream().anyMatch(Expr.Param.class::isInstance)) {
-            throw new SqlException(SqlState.UNDEFINED_PARAMETER, "there is no parameter $1");
-        }
-        if (!Trees.inventory(named.statement()).writes().isEmpty()) {
-            throw new SqlException(
-                    SqlState.FEATURE_NOT_SUPPORTED, "views must not contain data-modifying statements in WITH");
-        }
-        boolean readsStub = named.tables().values().stream().anyMatch(table -> table.expansion() != null);
-        Optional<Planned> kept = readsStub ? Optional.empty() : Planner.planView(named, lookups, this);
-        if (kept.isPresent()) {
-            return new ViewQuery(
-                    new Execution(context, source, kept.get(), List.of())
-                            .withValuesInline((Plan.Direct) kept.get().plan()),
-                    false);
-        }
-        return new ViewQuery(
-                ViewStub.sql(
-                        named,
-                        Execution.describe(context, source, plan(query, List.of()))
-                                .fields(),
-                        this::typeName),
-                true);
     }
 
     /** A type's name for a cast, whatever the search path. */

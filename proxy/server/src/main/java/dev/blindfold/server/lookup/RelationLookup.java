@@ -11,6 +11,7 @@ import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Insertion;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.StoredView;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import java.util.ArrayList;
@@ -142,7 +143,11 @@ final class RelationLookup {
     }
 
     private Relation relation(Described described, Snapshot snapshot) {
-        boolean encrypted = !described.entries().isEmpty();
+        ViewDefinition definition = session.temporaries()
+                .definition(described.oid(), described.name(), snapshot)
+                .map(shared.keys().views()::open)
+                .orElse(null);
+        boolean encrypted = !described.entries().isEmpty() || definition != null;
         List<Relation.Column> columns = new ArrayList<>();
         for (Described.Attribute attribute : described.attributes()) {
             if (encrypted && attribute.name().startsWith(Facet.HIDDEN_PREFIX)) {
@@ -160,17 +165,15 @@ final class RelationLookup {
                     entry == null ? Map.of() : companions(described, entry, columns.size() + 1),
                     entry != null && described.has(entry.mirror()) ? entry.mirror() : null));
         }
-        ViewDefinition expanded = session.temporaries()
-                .definition(described.oid(), described.name(), snapshot)
-                .filter(ViewDefinition::expanded)
-                .map(shared.keys().views()::open)
-                .orElse(null);
-        String expansion = expanded == null ? null : expanded.query();
-        String hazard = expansion != null && !isOwner(described)
-                ? "the proxy runs its query with the reader's privileges, so only its owner may read it"
-                : hazard(described, snapshot);
-        if (hazard == null && expanded != null) {
-            hazard = ViewOperators.hazard(session.database(), described.oid(), expanded);
+        StoredView view = definition != null && described.kind() == 'v'
+                ? ViewLookup.read(session.database(), described, definition)
+                : null;
+        String hazard = hazard(described, snapshot);
+        if (hazard == null && definition != null && definition.expanded()) {
+            hazard = ViewOperators.hazard(session.database(), described.oid(), definition);
+        }
+        if (hazard == null && definition != null && described.kind() == 'm') {
+            hazard = ViewLookup.emptied(session.database(), described).orElse(null);
         }
         Insertion insertion = described.kind() == 'v' && Integer.toUnsignedLong(described.oid()) >= FIRST_USER_OID
                 ? new Insertions(session.database(), snapshot).into(described)
@@ -181,7 +184,7 @@ final class RelationLookup {
                 described.kind(),
                 List.copyOf(columns),
                 hazard,
-                expansion,
+                view,
                 insertion,
                 List.of());
     }
@@ -194,14 +197,6 @@ final class RelationLookup {
                 ? null
                 : KnownCollations.nameOf(session.database(), collation)
                         .orElseGet(() -> new Name("blindfold", collation.collate()));
-    }
-
-    private boolean isOwner(Described view) {
-        String sql =
-                "SELECT FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.=) $1 AND pg_catalog.pg_get_userbyid(relowner) OPERATOR(pg_catalog.=) CURRENT_USER";
-        return !session.database()
-                .query(sql, Integer.toUnsignedString(view.oid()))
-                .isEmpty();
     }
 
     private @Nullable String hazard(Described described, Snapshot snapshot) {

@@ -44,7 +44,7 @@ public final class Successors {
     }
 
     /** The new type may not allow the old words. */
-    private static Label fitting(SchemaWork work, TableColumn column, Label former) {
+    static Label fitting(SchemaWork work, TableColumn column, Label former) {
         Collation collation = work.internally(() -> Collations.of(work, column));
         try {
             LabelParser.check(former, column.toString(), column.column().type(), collation);

@@ -3,6 +3,7 @@ package dev.blindfold.server.session;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.ddl.SchemaCommand;
+import dev.blindfold.server.relabel.Following;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -42,7 +43,7 @@ final class Commands {
     private Command plan(ParsedStatement statement, List<SqlType> declared) {
         Node node = statement.node();
         if (StatementBuilder.isRowStatement(node)) {
-            return rows.of(statement, declared);
+            return Following.planning(state, () -> rows.of(statement, declared));
         }
         return switch (node.type()) {
             case "TransactionStmt" -> Command.Relayed.of(statement.sql(), transactionEffect(node));

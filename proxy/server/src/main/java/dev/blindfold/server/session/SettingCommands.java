@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.execute.FinishSettings;
+import dev.blindfold.server.relabel.Following;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
@@ -21,7 +22,8 @@ import java.util.Set;
 
 /** SET and SHOW. */
 final class SettingCommands {
-    private static final Set<String> OWN = Set.of(FinishSettings.FINISH, FinishSettings.MAX_FINISH_ROWS);
+    private static final Set<String> OWN =
+            Set.of(FinishSettings.FINISH, FinishSettings.MAX_FINISH_ROWS, Following.SETTING);
 
     private SettingCommands() {}
 
@@ -35,6 +37,9 @@ final class SettingCommands {
         for (Node argument : node.children("args")) {
             if (argument.is("A_Const") && ExpressionBuilder.expr(argument) instanceof Expr.Literal value) {
                 ClientState.requirePinned(name, value.text());
+                if (name.equals(Following.SETTING)) {
+                    FinishSettings.flag(name, value.text());
+                }
                 FinishSettings.of(
                         name.equals(FinishSettings.FINISH) ? value.text() : null,
                         name.equals(FinishSettings.MAX_FINISH_ROWS) ? value.text() : null);
@@ -59,7 +64,10 @@ final class SettingCommands {
                 (_, _, sink) -> {
                     // Asking the database again also fails as it should in an aborted transaction.
                     state.forget();
-                    sink.accept(Row.ofText(state.finishSettings().show(name)));
+                    sink.accept(Row.ofText(
+                            name.equals(Following.SETTING)
+                                    ? (Following.isOn(state) ? "on" : "off")
+                                    : state.finishSettings().show(name)));
                     return "SHOW";
                 },
                 () -> true);

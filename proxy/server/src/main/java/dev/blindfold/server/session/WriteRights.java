@@ -1,6 +1,9 @@
 package dev.blindfold.server.session;
 
 import dev.blindfold.server.execute.Context;
+import dev.blindfold.sql.bind.WrittenQuery;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.tree.Lists;
 import java.util.List;
@@ -48,10 +51,20 @@ final class WriteRights {
     /** No names stand for all. */
     private void require(Node write, List<String> names) {
         context.catalog().relation(write.child("relation").relationName()).stream()
-                .flatMap(table -> table.columns().stream())
-                .filter(column -> names.isEmpty() || names.contains(column.name()))
-                .flatMap(column -> Stream.ofNullable(column.encrypted()))
+                .flatMap(table -> reached(table, names))
                 .forEach(context.identity()::requireWrite);
+    }
+
+    /** A stub does not show where its columns lead, so all those of its tables count. */
+    private Stream<EncryptedColumn> reached(Relation table, List<String> names) {
+        String query = table.expansion();
+        if (query != null) {
+            return WrittenQuery.parse(query).bindUnexpanded(context.catalog()).tables().values().stream()
+                    .flatMap(below -> reached(below, List.of()));
+        }
+        return table.columns().stream()
+                .filter(column -> names.isEmpty() || names.contains(column.name()))
+                .flatMap(column -> Stream.ofNullable(column.encrypted()));
     }
 
     private static List<String> namesIn(Node node, String field) {

@@ -27,7 +27,7 @@ public final class Dependents {
                             WHERE g.attrelid = adrelid AND g.attnum = adnum AND starts_with(g.attname, 'bf$'))
                     FROM pg_attrdef WHERE oid = objid)
                 WHEN 'pg_rewrite'::regclass THEN (
-                    SELECT relkind <> 'v' FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class WHERE r.oid = objid)
+                    SELECT ev_type <> '1' FROM pg_rewrite WHERE oid = objid)
                 WHEN 'pg_statistic_ext'::regclass THEN (SELECT stxexprs IS NOT NULL FROM pg_statistic_ext WHERE oid = objid)
                 ELSE true END
             UNION ALL
@@ -39,8 +39,7 @@ public final class Dependents {
                 WHEN 'pg_trigger'::regclass THEN (SELECT tgqual::text FROM pg_trigger WHERE oid = objid)
                 WHEN 'pg_proc'::regclass THEN (SELECT prosqlbody::text FROM pg_proc WHERE oid = objid)
                 WHEN 'pg_rewrite'::regclass THEN (
-                    SELECT CASE WHEN ev_type <> '1' THEN ':varattno 0 ' WHEN relkind <> 'v' THEN ev_action::text END
-                    FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class WHERE r.oid = objid)
+                    SELECT concat(ev_qual, ev_action) FROM pg_rewrite WHERE oid = objid AND ev_type <> '1')
                 END, ':varattno 0 ') > 0
             UNION ALL
             SELECT 'the partition key of table ' || attrelid::regclass FROM attribute a

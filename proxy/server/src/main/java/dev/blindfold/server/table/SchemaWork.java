@@ -91,9 +91,18 @@ public final class SchemaWork {
         });
     }
 
+    /** Runs steps with the rights of a role that the session may take. */
+    public <T> T asRole(String role, Supplier<T> steps) {
+        return resolvingUnder("role", role, steps);
+    }
+
     /** Lets internal steps resolve names as some client once did. They must not run SQL of their own. */
     public <T> T underPath(String searchPath, Supplier<T> steps) {
-        T result = under(Map.of("search_path", searchPath), () -> {
+        return resolvingUnder("search_path", searchPath, steps);
+    }
+
+    private <T> T resolvingUnder(String setting, String value, Supplier<T> steps) {
+        T result = under(Map.of(setting, value), () -> {
             context.catalog().forgetNames();
             return steps.get();
         });

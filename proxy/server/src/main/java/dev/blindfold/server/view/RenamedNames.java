@@ -5,8 +5,7 @@ import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.view.NameMapper.Kind;
 import dev.blindfold.server.view.NameMapper.Use;
-import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.bind.WrittenQuery;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Trees;
@@ -87,7 +86,7 @@ public final class RenamedNames {
             ViewDefinition old = work.editor().view(view).orElseThrow();
             Query renamed = new NameMapper(use -> names.getOrDefault(use, use.name())).query(parsed(old));
             String text = StoredQuery.with(
-                    work, old, source -> StoredQuery.bind(work, source, renamed).text());
+                    work, old, _ -> StoredQuery.bind(work, renamed).text());
             work.editor().defineView(view, new ViewDefinition(text, old.searchPath(), old.expanded()));
         });
     }
@@ -154,8 +153,7 @@ public final class RenamedNames {
     }
 
     private static Query parsed(ViewDefinition definition) {
-        return (Query) StatementBuilder.statement(
-                ParsedStatement.parse(definition.query()).node());
+        return (Query) WrittenQuery.parse(definition.query()).tree();
     }
 
     private static SqlException inTheWay(SchemaWork work, int view, String what) {

@@ -2,33 +2,35 @@ package dev.blindfold.server.view;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
-import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Dependents;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.bind.WrittenQuery;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.ddl.Destination;
 import dev.blindfold.sql.ddl.Reprinted;
-import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A view that has to make way for a change beneath it.
+ * A view or a materialized view that has to make way for a change beneath it.
  *
- * @param name as SQL for internal steps
- * @param options the WITH clause, or nothing
  * @param extras the commands that restore its owner, grants, comments, triggers and defaults
+ * @param content null unless it is materialized
  */
 public record SavedView(
-        String name, List<String> columns, String options, ViewDefinition definition, List<String> extras) {
-    private static final Pattern DATED = Pattern.compile("'[^']*(\\d[-/.:]\\d+[-/.: ']|\\d{4})[^']*'");
+        Destination view,
+        ViewDefinition definition,
+        List<String> extras,
+        @Nullable SavedContent content) {
     static final String TRIAL = "pg_temp.\"bf$trial\"";
 
     /** A whole row has no dependency, so its mark is looked for. */
@@ -50,11 +52,13 @@ public record SavedView(
             SELECT oid FROM above GROUP BY oid ORDER BY max(depth), oid""";
 
     private static final String DESCRIBED = """
-            SELECT pg_get_viewdef(c.oid), coalesce(' WITH (' || array_to_string(reloptions, ', ') || ')', ''),
-                   CASE WHEN relkind <> 'v' THEN pg_describe_object(c.tableoid, c.oid, 0) ELSE (
+            SELECT pg_get_viewdef(c.oid),
+                   concat(' WITH (' || array_to_string(reloptions, ', ') || ')',
+                          (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = reltablespace)),
+                   CASE WHEN relkind NOT IN ('v', 'm') THEN pg_describe_object(c.tableoid, c.oid, 0) ELSE (
                        SELECT min(pg_describe_object(classid, objid, 0)) FROM pg_depend d
                        WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i'
-                  AND NOT (deptype = 'a' AND classid IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass)) AND NOT EXISTS (
+                  AND NOT (deptype = 'a' AND classid IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass, 'pg_class'::regclass)) AND NOT EXISTS (
                            SELECT FROM pg_rewrite r WHERE classid = r.tableoid AND objid = r.oid AND ev_type = '1')) END
             FROM pg_class c WHERE oid = $1""";
 
@@ -110,21 +114,19 @@ public record SavedView(
                                     view.name().name(), row.isNull(2) ? view.hazard() : row.text(2) + " is in the way"),
                     "Drop it first.");
         }
-        if (stored.isPresent() && !meansTheSame(work, oid, stored.get())) {
-            throw SqlException.refusal(
-                    "view " + view.name().name()
-                            + " cannot be made again: its dates and times could change their meaning",
-                    "Set TimeZone to what it was when the view was made, or drop the view first.");
-        }
+        boolean materialized = view.kind() == 'm';
         return new SavedView(
-                view.name().sql(),
-                view.columns().stream().map(Relation.Column::name).toList(),
-                row.text(1),
+                Destination.of(view.name(), Lists.map(view.columns(), Relation.Column::name), row.text(1)),
                 stored.orElseGet(() -> plain(work, oid, row.text(0).strip().replaceFirst(";$", ""))),
-                Stream.concat(
-                                work.texts(FITTED, SchemaWork.oid(oid)).stream(),
-                                Privileges.of(work, oid, "VIEW").stream())
-                        .toList());
+                Lists.concat(
+                        work.texts(FITTED, SchemaWork.oid(oid)),
+                        Privileges.of(work, oid, materialized ? "MATERIALIZED VIEW" : "VIEW")),
+                materialized ? SavedContent.of(work, view) : null);
+    }
+
+    /** As SQL for internal steps. */
+    public String name() {
+        return view.name().sql();
     }
 
     /** CASE, NULLIF and IS DISTINCT FROM print with no schema for their operator, so the path has to supply it. */
@@ -142,21 +144,28 @@ public record SavedView(
     }
 
     public void drop(SchemaWork work) {
-        work.execute("DROP VIEW " + name);
+        if (content != null) {
+            content.keep(work);
+        }
+        work.execute("DROP " + kind() + " " + name());
     }
 
     public void create(SchemaWork work) {
         try {
-            StoredQuery.with(work, definition, statement -> define(work, statement))
-                    .ifPresent(defined -> {
-                        work.changed();
-                        work.editor().defineView(work.oidOf(name), defined.withOriginal(definition.original()));
-                    });
-            restoreExtras(work);
+            work.changed();
+            StoredQuery.with(work, definition, query -> define(work, query)).ifPresent(defined -> {
+                work.changed();
+                work.editor().defineView(work.oidOf(name()), defined.withOriginal(definition.original()));
+            });
+            if (content == null) {
+                restoreExtras(work);
+            } else {
+                content.restore(work, work.oidOf(name()), () -> restoreExtras(work));
+            }
         } catch (SqlException e) {
             throw e.state().startsWith("42") || e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)
                     ? SqlException.refusal(
-                            "view " + name + " cannot be made again: " + e.text(),
+                            "view " + name() + " cannot be made again: " + e.text(),
                             e.fields().getOrDefault(SqlException.HINT, "Drop the view, and make it again afterwards."))
                     : e;
         }
@@ -164,27 +173,38 @@ public record SavedView(
 
     void restoreExtras(SchemaWork work) {
         extras.forEach(work::execute);
-        for (String column : work.texts(DEFAULTED_CELLS, name)) {
-            throw Dependents.refusal("the default in view " + name, column);
+        for (String column : work.texts(DEFAULTED_CELLS, name())) {
+            throw Dependents.refusal("the default in view " + name(), column);
         }
-        Audit.settle(work, work.oidOf(name));
+        Audit.settle(work, work.oidOf(name()));
     }
 
     /** Returns the definition for the catalog, if the view reads encrypted columns. */
-    private Optional<ViewDefinition> define(SchemaWork work, ParsedStatement statement) {
-        Optional<StoredQuery> stored =
-                StoredQuery.ifEncrypted(work, statement, statement.node()).map(query -> query.named(columns));
-        Optional<Planning.ViewQuery> rewritten = stored.map(query -> query.rewritten(work));
-        work.runEdited("CREATE VIEW %s %s%s AS %s"
-                .formatted(
-                        name,
-                        columns.isEmpty()
-                                ? ""
-                                : columns.stream().map(Name::quote).collect(Collectors.joining(", ", "(", ")")),
-                        options,
-                        rewritten.map(Planning.ViewQuery::sql).orElseGet(() -> plainQuery(work))));
-        return rewritten.map(query ->
-                stored.orElseThrow().definition(work, work.oidOf(name), definition.searchPath(), query.expanded()));
+    private Optional<ViewDefinition> define(SchemaWork work, WrittenQuery query) {
+        StoredQuery stored = StoredQuery.ifEncrypted(work, query)
+                .map(it -> it.named(view.columns()))
+                .orElse(null);
+        if (stored == null) {
+            String columns = view.columns().stream().map(Name::quote).collect(Collectors.joining(", ", "(", ")"));
+            work.runEdited(
+                    Destination.of(view.name(), List.of(), (view.columns().isEmpty() ? "" : columns) + view.clauses())
+                                    .head(kind())
+                            + plainQuery(work)
+                            + (content == null ? "" : " WITH NO DATA"));
+            return Optional.empty();
+        }
+        if (content != null) {
+            return work.editor()
+                    .view(MaterializedViews.create(work, view, stored, definition.searchPath())
+                            .oid());
+        }
+        ViewBody body = ViewBody.of(work, stored, view.clauses().contains("check_option="));
+        work.runEdited(view.head(kind()) + body.sql());
+        return Optional.of(stored.definition(work, work.oidOf(name()), definition.searchPath(), body.expanded()));
+    }
+
+    private String kind() {
+        return content == null ? "VIEW" : "MATERIALIZED VIEW";
     }
 
     /** The original, unless a column that was added since has made one of its names ambiguous. */
@@ -192,40 +212,17 @@ public record SavedView(
         if (definition.original() == null) {
             return definition.query();
         }
-        ParsedStatement original = ParsedStatement.parse(Reprinted.asWritten(definition.original()));
+        String original = Reprinted.asWritten(definition.original());
         try {
-            if (!original.sql().equals(definition.query())) {
-                StoredQuery.bind(work, original, original.node());
+            if (!original.equals(definition.query())) {
+                WrittenQuery.parse(original).bindUnexpanded(work.context().catalog());
             }
-            return original.sql();
+            return original;
         } catch (SqlException e) {
             if (!e.state().equals(SqlState.AMBIGUOUS_COLUMN)) {
                 throw e;
             }
             return definition.query();
         }
-    }
-
-    /**
-     * An older definition may have dates as their author spelt them, under a time zone and date style that are not
-     * recorded. So it must give, under today's, the very view that is there. A stub has no dates to compare.
-     */
-    private static boolean meansTheSame(SchemaWork work, int view, ViewDefinition definition) {
-        if (definition.expanded() || !DATED.matcher(definition.query()).find()) {
-            return true;
-        }
-        StoredQuery.with(
-                work,
-                definition,
-                statement -> work.runEdited("CREATE VIEW " + TRIAL + " AS "
-                        + StoredQuery.bind(work, statement, statement.node())
-                                .rewritten(work)
-                                .sql()));
-        boolean same = work.query(
-                        "SELECT pg_get_viewdef($1::oid) = pg_get_viewdef($2::regclass)", SchemaWork.oid(view), TRIAL)
-                .getFirst()
-                .flag(0);
-        work.execute("DROP VIEW " + TRIAL);
-        return same;
     }
 }

@@ -2,24 +2,25 @@ package dev.blindfold.server.view;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.server.catalog.Temporaries;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.execute.Planning;
-import dev.blindfold.server.table.Mentions;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
+import dev.blindfold.sql.bind.WrittenQuery;
+import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.planner.Outline;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
-import dev.blindfold.sql.tree.Position;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
@@ -27,12 +28,10 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -42,37 +41,65 @@ public record StoredQuery(Bound bound) {
      * Empty if the query uses no encrypted column, and so can go as written. One that names a relation that does not
      * exist is not sent either, because its constants may have been meant for an encrypted column.
      */
-    static Optional<StoredQuery> ifEncrypted(SchemaWork work, ParsedStatement statement, Node query) {
-        Set<String> ctes = new HashSet<>();
-        query.walk(node -> ctes.add(node.text("ctename")));
-        query.walk(node -> {
-            if (node.isRelation()
-                    && !ctes.contains(node.text("relname"))
-                    && work.find(node).isEmpty()) {
-                throw new Errors(statement).noRelation(node.relationName(), new Position(node.location()));
-            }
-        });
-        Mentions mentions = Mentions.in(work, query);
-        mentions.refuseHazards();
-        return Optional.of(mentions)
-                .filter(named -> !named.encrypted().isEmpty())
-                .map(_ -> bind(work, statement, query))
-                .filter(stored -> !stored.encryptedColumns().isEmpty()
-                        || stored.bound.tables().values().stream().anyMatch(table -> table.expansion() != null));
+    static Optional<StoredQuery> ifEncrypted(SchemaWork work, WrittenQuery query) {
+        Catalog catalog = work.context().catalog();
+        return Optional.of(query)
+                .filter(_ -> query.references(catalog).usesEncryptedTable())
+                .map(_ -> new StoredQuery(query.bindUnexpanded(catalog)))
+                .filter(stored -> !stored.encryptedColumns().isEmpty() || stored.readsStub());
+    }
+
+    /** A definition, with its names resolved as its author's were. */
+    public static StoredQuery of(SchemaWork work, ViewDefinition definition) {
+        return with(
+                work,
+                definition,
+                query -> new StoredQuery(query.bindUnexpanded(work.context().catalog())));
     }
 
     /** Runs steps on a definition, under the search path that it was written for. */
-    public static <T> T with(SchemaWork work, ViewDefinition definition, Function<ParsedStatement, T> steps) {
-        ParsedStatement statement = ParsedStatement.parse(definition.query());
-        return work.internally(() -> work.underPath(definition.searchPath(), () -> steps.apply(statement)));
+    static <T> T with(SchemaWork work, ViewDefinition definition, Function<WrittenQuery, T> steps) {
+        WrittenQuery query = WrittenQuery.parse(definition.query());
+        return work.internally(() -> work.underPath(definition.searchPath(), () -> steps.apply(query)));
     }
 
-    public static StoredQuery bind(SchemaWork work, ParsedStatement statement, Node query) {
-        return bind(work, statement, (Query) StatementBuilder.statement(query));
+    static StoredQuery bind(SchemaWork work, Statement query) {
+        return new StoredQuery(
+                Binder.bindUnexpanded(query, work.context().catalog(), new Errors(ParsedStatement.EMPTY)));
     }
 
-    static StoredQuery bind(SchemaWork work, ParsedStatement statement, Query query) {
-        return new StoredQuery(Binder.bindUnexpanded(query, work.context().catalog(), new Errors(statement)));
+    static String searchPath(SchemaWork work) {
+        return work.context()
+                .database()
+                .query("SELECT pg_catalog.current_setting('search_path')")
+                .getFirst()
+                .text(0);
+    }
+
+    boolean readsStub() {
+        return bound.tables().values().stream().anyMatch(table -> table.expansion() != null);
+    }
+
+    boolean readsTemporary() {
+        return bound.tables().values().stream().anyMatch(table -> Temporaries.includes(table.name()));
+    }
+
+    /** Gives PostgreSQL's errors for what only a statement that runs at once can have. */
+    void requireLasting(String kind) {
+        Trees.Inventory inventory = Trees.inventory(query());
+        if (!inventory.parameters().isEmpty()) {
+            throw new SqlException(SqlState.UNDEFINED_PARAMETER, "there is no parameter $1");
+        }
+        if (!inventory.writes().isEmpty()) {
+            throw new SqlException(
+                    SqlState.FEATURE_NOT_SUPPORTED, kind + " must not contain data-modifying statements in WITH");
+        }
+    }
+
+    /** The query anew from its text, whose positions are no longer those of the client's statement. */
+    Query reread() {
+        return (Query)
+                WrittenQuery.parse(with(new ViewLists().query(query())).text()).tree();
     }
 
     StoredQuery with(Query changed) {
@@ -93,7 +120,7 @@ public record StoredQuery(Bound bound) {
 
     /** A SELECT of its {@link Outline}. */
     String outline(SchemaWork work) {
-        Expr outline = Outline.of(bound, new Planning(work.context(), ParsedStatement.EMPTY)::typeName);
+        Expr outline = Outline.of(bound, planning(work)::typeName);
         return Printer.print(Query.of(Query.Select.of(List.of(), List.of(), outline)))
                 .sql();
     }
@@ -127,7 +154,7 @@ public record StoredQuery(Bound bound) {
     /** With its first outputs under these names. */
     public StoredQuery named(List<String> names) {
         if (names.size() > query().names().size()) {
-            throw new SqlException(SqlState.SYNTAX_ERROR, "CREATE VIEW specifies more column names than columns");
+            throw new SqlException(SqlState.SYNTAX_ERROR, "too many column names were specified");
         }
         return new StoredQuery(new Bound(named(query(), names), bound.tables()));
     }
@@ -170,12 +197,8 @@ public record StoredQuery(Bound bound) {
         return Printer.print(renamer.query(query())).sql();
     }
 
-    /** What the database is to hold: it runs on ciphertext, with its constants sealed. */
-    Planning.ViewQuery rewritten(SchemaWork work) {
-        encryptedColumns().forEach(work::requireAccess);
-        ParsedStatement statement =
-                ParsedStatement.parse(with(new ViewLists().query(query())).text());
-        return new Planning(work.context(), statement).viewQuery(statement.node());
+    static Planning planning(SchemaWork work) {
+        return new Planning(work.context(), ParsedStatement.EMPTY);
     }
 
     private static Query named(Query query, List<String> names) {
@@ -189,7 +212,15 @@ public record StoredQuery(Bound bound) {
                         .toList()));
             case Query.SetOperation it ->
                 query.withBody(new Query.SetOperation(it.operator(), it.all(), named(it.left(), names), it.right()));
-            case Query.Rows _ -> query;
+            case Query.Rows _ -> {
+                List<String> columns = query.names();
+                yield named(
+                        Query.of(Query.Select.of(
+                                Lists.map(columns, name -> new Target(Expr.Column.of("listed", name), name)),
+                                List.of(new From.Derived(query, false, new From.Alias("listed", columns))),
+                                null)),
+                        names);
+            }
         };
     }
 }

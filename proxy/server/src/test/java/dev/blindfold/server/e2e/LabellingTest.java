@@ -175,7 +175,6 @@ class LabellingTest {
                 CREATE TABLE used (a serial, b int GENERATED ALWAYS AS IDENTITY, c int, d int GENERATED ALWAYS AS (c + 1) STORED, e int, f int, g int, h int, i text UNIQUE, j mood, k positive, l int DEFAULT fresh(), m int, n text, CONSTRAINT pair CHECK (e < a))
                 CREATE POLICY mine ON used USING (f = 1)
                 CREATE INDEX doubled ON used ((g * 2))
-                CREATE MATERIALIZED VIEW copied AS SELECT h FROM used
                 CREATE INDEX ON used (n)
                 INSERT INTO used (n) SELECT string_agg(md5(n::text), '') FROM generate_series(1, 60) n
                 !0A000 used_a_seq | label used.a store
@@ -185,7 +184,6 @@ class LabellingTest {
                 !0A000 pair | label used.e store
                 !0A000 policy mine | label used.f store
                 !0A000 doubled | label used.g order
-                !0A000 copied | label used.h store
                 !0A000 used_i_key | label used.i search
                 !22023 type | label used.j store
                 !22023 type | label used.k store
@@ -201,8 +199,6 @@ class LabellingTest {
                 !0A000 bump() | label used.m store
                 DROP TRIGGER bump ON used
                 CREATE RULE ignore AS ON DELETE TO used DO INSTEAD NOTHING
-                !0A000 rule ignore | label used.m store
-                DROP RULE ignore ON used
                 label used.m store
                 """);
     }

@@ -186,14 +186,11 @@ class OwnCiphertextsTest {
     }
 
     @Test
-    void rowsThatCannotBeForeseenAreRefused() {
+    void rowsThatCannotBeForeseenGetTheirOwnThroughAView() throws SQLException {
         twins.same("INSERT INTO vouchers (id, batch, worth) SELECT n, 1, NULL FROM generate_series(10, 99) n");
-        assertThat(twins.throughProxy("UPDATE open_vouchers SET memo = 'Zebu7' WHERE random() >= 0")
-                        .isRefusal())
-                .isTrue();
-        assertThat(twins.throughProxy("UPDATE open_vouchers SET memo = (SELECT memo FROM vouchers WHERE id = 1)")
-                        .isRefusal())
-                .isTrue();
+        twins.same("UPDATE open_vouchers SET memo = 'Zebu7' WHERE random() >= 0");
+        twins.same("UPDATE open_vouchers SET memo = (SELECT memo FROM vouchers WHERE id = 1)");
+        assertRightAndDistinct();
         twins.same("UPDATE open_vouchers SET memo = 'Zebu7'");
     }
 

@@ -242,7 +242,7 @@ class SchemaChangeTest {
                 CREATE VIEW names AS SELECT * FROM rich
                 COMMENT ON VIEW rich IS 'kept'
                 GRANT SELECT (who) ON rich TO PUBLIC
-                !0A000 view | label t.pay equality
+                label t.pay equality
                 label t.pay order, sum
                 label t.name equality, like
                 behind SELECT obj_description(oid), array_to_string(reloptions, ' '), has_column_privilege('public', oid, 'who', 'SELECT') FROM pg_class WHERE oid = 'rich'::regclass => kept,security_barrier=true check_option=cascaded,t
@@ -297,10 +297,6 @@ class SchemaChangeTest {
                 !0A000 policy | CREATE POLICY p ON guarded USING (guarded IS NOT NULL)
                 !0A000 guarded.word | CREATE STATISTICS s ON (word || 'Hush') FROM guarded
                 !0A000 guarded.word | CREATE PUBLICATION p FOR TABLE guarded WHERE (word = 'Hush')
-                !0A000 guarded.word | CREATE TABLE copy AS SELECT id FROM guarded WHERE word = 'Hush'
-                !0A000 guarded.word | SELECT * INTO copy FROM guarded
-                !0A000 guarded.word | CREATE TABLE copy AS SELECT g::text FROM guarded g
-                !0A000 guarded.word | CREATE MATERIALIZED VIEW copy AS SELECT word FROM guarded
                 42P01 CREATE TABLE copy AS SELECT id FROM gaurded WHERE word = 'Hush'
                 42703 CREATE TABLE copy AS SELECT id FROM guarded WHERE wrod = 'Hush'
                 CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.word := upper(NEW.word); RETURN NEW; END $$

@@ -4,8 +4,6 @@ import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -40,12 +38,16 @@ public final class Binder {
     private final Set<String> aliases = new HashSet<>(Set.of(Write.OnConflict.EXCLUDED, Write.OLD, Write.NEW));
     private final Set<String> cteNames = new HashSet<>();
     private final Set<Integer> reusedParameters = new HashSet<>();
+    private final Set<String> viewTargets = new HashSet<>();
+    private final Map<String, List<RowCheck>> checks = new HashMap<>();
+    private final Expansions expansions;
     private final Typing typing;
     private final Resolver resolver;
 
     private Binder(List<SqlType> parameters, Catalog catalog, Errors errors, boolean expandsViews) {
         typing = new Typing(catalog, parameters, tables);
         resolver = new Resolver(new Arguments(catalog, typing, tables, reusedParameters), errors);
+        expansions = new Expansions(catalog);
         this.expandsViews = expandsViews;
         this.catalog = catalog;
         this.errors = errors;
@@ -74,18 +76,27 @@ public final class Binder {
         }.statement(statement);
         Statement bound = statement(statement, Scope.EMPTY);
         resolver.requireBuiltinOrders(bound);
-        return new Bound(bound, tables, expanded);
+        return new Bound(bound, tables, expanded, checks);
     }
 
-    /** The query that stands in for a view, if one does. */
-    @Nullable
-    Query expansion(Relation view) {
-        if (!expandsViews || view.expansion() == null) {
-            return null;
+    boolean expandsViews() {
+        return expandsViews;
+    }
+
+    Expansions expansions() {
+        return expansions;
+    }
+
+    /** Notes that a write's target stands for a view, whose new rows must pass these. */
+    void noteWriteThroughView(String alias, List<RowCheck> conditions) {
+        viewTargets.add(alias);
+        if (!conditions.isEmpty()) {
+            checks.put(alias, conditions);
         }
-        ParsedStatement definition = ParsedStatement.parse(view.expansion());
-        References.of(definition.node(), catalog, new Errors(definition));
-        return (Query) StatementBuilder.statement(definition.node());
+    }
+
+    boolean standsForView(@Nullable String alias) {
+        return viewTargets.contains(alias);
     }
 
     void noteExpansion(String alias, Relation view) {

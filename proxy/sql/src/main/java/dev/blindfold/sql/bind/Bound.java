@@ -7,6 +7,7 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Write;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -16,8 +17,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tables the relation behind each alias of a table or view
  * @param expanded the view behind each alias of a subquery that stands in for one
+ * @param checks by the alias of a write's target, the CHECK OPTIONs of the views that the write came through
  */
-public record Bound(Statement statement, Map<String, Relation> tables, Map<String, Relation> expanded) {
+public record Bound(
+        Statement statement,
+        Map<String, Relation> tables,
+        Map<String, Relation> expanded,
+        Map<String, List<RowCheck>> checks) {
+    public Bound(Statement statement, Map<String, Relation> tables, Map<String, Relation> expanded) {
+        this(statement, tables, expanded, Map.of());
+    }
+
     public Bound(Statement statement, Map<String, Relation> tables) {
         this(statement, tables, Map.of());
     }

@@ -226,11 +226,11 @@ final class ExpressionBinder extends TreeMapper {
     }
 
     /** A whole row carries its columns' names, so it is bound only where binding has kept them. */
-    private static Expr wholeRow(Scope.Item item, Position at) {
+    private Expr wholeRow(Scope.Item item, Position at) {
         boolean sameNames = item.columns().stream()
                 .allMatch(column -> column.value() instanceof Expr.Column bound
                         && bound.names().equals(Arrays.asList(item.alias(), column.name())));
-        if (item.alias() == null || !sameNames) {
+        if (item.alias() == null || !sameNames || binder.standsForView(item.alias())) {
             throw SqlException.refusal(
                     "a whole-row reference to \"" + item.name()
                             + "\" is not supported in a statement that uses an encrypted table",

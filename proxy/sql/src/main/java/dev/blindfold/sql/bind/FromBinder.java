@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.StoredView;
 import dev.blindfold.sql.parse.Grammar;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.Target;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
@@ -103,13 +106,12 @@ final class FromBinder {
                     new Scope.Item(written.name(), alias, null, Binder.rename(columns, written), true));
         }
         Relation relation = binder.relation(table);
-        Query expansion = binder.expansion(relation);
-        if (expansion != null) {
-            List<String> names = Binder.rename(
-                    Lists.map(relation.columns(), Relation.Column::name), written.name(), written.columns());
-            One view = derived(new From.Derived(expansion, false, new From.Alias(written.name(), names)), Scope.EMPTY);
-            binder.noteExpansion(((From.Leaf) view.from()).name(), relation);
-            return view;
+        if (binder.expandsViews() && relation.expansion() != null) {
+            return expansion(relation, written);
+        }
+        Expansions.Opening opening = binder.expansions().opening(relation, table.only());
+        if (opening != null) {
+            return window(opening, written);
         }
         Scope.Item item = binder.item(relation, written);
         From.Sample sample = Lists.ifPresent(table.sample(), binder.in(outer)::sample);
@@ -119,8 +121,41 @@ final class FromBinder {
                 item);
     }
 
+    private One expansion(Relation view, From.Alias written) {
+        List<String> names =
+                Binder.rename(Lists.map(view.columns(), Relation.Column::name), written.name(), written.columns());
+        From.Derived query =
+                new From.Derived(binder.expansions().forReading(view), false, new From.Alias(written.name(), names));
+        One bound =
+                binder.expansions().inside(view, Set.of(StoredView.Access.SELECT), () -> derived(query, Scope.EMPTY));
+        binder.noteExpansion(((From.Leaf) bound.from()).name(), view);
+        return bound;
+    }
+
+    private One window(Expansions.Opening opening, From.Alias written) {
+        Scope.Item stub = binder.item(opening.stub(), From.Alias.of("stub"));
+        List<String> names = opening.window().names();
+        Query rows = Query.of(Query.Select.of(
+                Lists.generate(
+                        names.size(), i -> new Target(stub.columns().get(i).value(), names.get(i))),
+                List.of(new From.Table(
+                        opening.stub().name(),
+                        false,
+                        From.Alias.of(requireNonNull(stub.alias())),
+                        null,
+                        Position.NONE)),
+                Expr.Operator.of(
+                        stub.columns().getLast().value(),
+                        "=",
+                        Expr.Literal.number(opening.window().number()))));
+        return named(new From.Derived(rows, false, written), rows);
+    }
+
     private One derived(From.Derived derived, Scope scope) {
-        Query query = binder.queries().bind(derived.query(), scope);
+        return named(derived, binder.queries().bind(derived.query(), scope));
+    }
+
+    private One named(From.Derived derived, Query query) {
         From.Alias written = derived.alias() != null ? derived.alias() : From.Alias.of("unnamed_subquery");
         List<String> names = Binder.rename(query.names(), written.name(), written.columns());
         From.Alias alias = new From.Alias(binder.alias(written.name()), Binder.distinct(names));

@@ -155,8 +155,9 @@ final class QueryBinder {
         refuseRepeatedOutputInGroupingSets(bound);
         List<SortKey> order = Lists.map(query.order(), key -> key.with(key(key.value(), targets, exprs::expr)));
         List<Query.Lock> locks = Lists.map(query.locks(), lock -> lock(lock, from.items()));
-        return OuterAggregates.settle(
+        Query settled = OuterAggregates.settle(
                 binder, new Query(ctes.with(), bound, order, limit, locks), Scope.aliases(from.from()));
+        return binder.expansions().areThroughStub() ? DependentKeys.added(settled, binder::isAggregate) : settled;
     }
 
     /** PostgreSQL tells two equal outputs apart in a grouping set, which a tree of expressions cannot. */

@@ -76,7 +76,9 @@ public final class References {
                 || (node.is("MergeStmt")
                         && node.children("mergeWhenClauses").stream()
                                 .anyMatch(when -> when.text("commandType").equals("CMD_INSERT")))) {
-            catalog.relation(node.child("relation").relationName()).ifPresent(References::refuseHiddenDefaults);
+            catalog.relation(node.child("relation").relationName())
+                    .filter(target -> !target.isEncrypted() || node.is("MergeStmt"))
+                    .ifPresent(References::refuseHiddenDefaults);
         }
         for (String field : node.fields().keySet()) {
             if (!field.equals("withClause") && !field.equals("lockedRels") && !field.equals("intoClause")) {
@@ -170,8 +172,8 @@ public final class References {
         }
     }
 
-    /** Such a view may show no encrypted column at all, so this cannot wait for binding. */
-    private static void refuseHiddenDefaults(Relation view) {
+    /** Such a view may show no encrypted column at all, and then this cannot wait for binding. */
+    static void refuseHiddenDefaults(Relation view) {
         for (String column : view.insertion().hidden()) {
             throw SqlException.refusal(
                     "INSERT through view " + view.name().name()

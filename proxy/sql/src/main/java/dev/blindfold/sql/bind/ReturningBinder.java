@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.sql.parse.Grammar;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.error.SqlException;
@@ -58,9 +57,7 @@ final class ReturningBinder {
 
     private static Scope.Item version(Scope.Item target, String word) {
         String alias = requireNonNull(target.alias());
-        List<Scope.Visible> columns = Lists.map(
-                target.columns(),
-                it -> new Scope.Visible(it.name(), new Expr.Column(List.of(alias, word, it.name()), Position.NONE)));
+        List<Scope.Visible> columns = WriteTarget.over(target, List.of(alias, word));
         return new Scope.Item(word, alias, target.relation(), columns, false);
     }
 }

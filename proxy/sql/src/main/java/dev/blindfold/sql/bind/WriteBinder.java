@@ -15,7 +15,6 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 
 /** Binds INSERT, UPDATE, DELETE and MERGE, and spells out the defaults that the database no longer knows. */
@@ -26,23 +25,13 @@ final class WriteBinder {
         this.binder = binder;
     }
 
-    Write bind(Write write, Scope outer) {
-        QueryBinder.Ctes ctes = binder.queries().with(write.with(), outer);
-        Relation relation = binder.relation(write.table());
-        if (relation.expansion() != null) {
-            throw SqlException.refusal(
-                    "view " + relation.name().name() + " computes on encrypted columns, and cannot be written",
-                    "Write to its tables.");
-        }
-        From.Alias written = Objects.requireNonNullElse(
-                write.table().alias(), From.Alias.of(write.table().relation().name()));
-        Scope.Item target = binder.item(relation, written);
-        From.Table table = new From.Table(
-                relation.name(),
-                write.table().only(),
-                From.Alias.of(requireNonNull(target.alias())),
-                null,
-                write.table().at());
+    Write bind(Write written, Scope outer) {
+        QueryBinder.Ctes ctes = binder.queries().with(written.with(), outer);
+        WriteTarget into = WriteTarget.of(binder, written);
+        Write write = into.onTable(written);
+        Relation relation = into.relation();
+        Scope.Item target = into.item();
+        From.Table table = into.table();
         FromBinder.Items from = new FromBinder(binder, ctes.scope())
                 .bindAll(
                         switch (write) {
@@ -54,17 +43,17 @@ final class WriteBinder {
         ExpressionBinder exprs = binder.in(ctes.scope().nested(FromBinder.beside(List.of(target), from.items())));
         List<Target> returning = new ReturningBinder(binder, ctes.scope()).bind(write, target, from.items());
         Write bound = switch (write) {
-            case Write.Insert it -> insert(it, ctes, table, target, returning);
+            case Write.Insert it -> insert(it, ctes, into, returning);
             case Write.Update it ->
                 new Write.Update(
                         ctes.with(),
                         table,
                         assignments(it.assignments(), relation, exprs, false),
                         from.from(),
-                        exprs.optional(it.where()),
+                        into.filter(exprs.optional(it.where())),
                         returning);
             case Write.Delete it ->
-                new Write.Delete(ctes.with(), table, from.from(), exprs.optional(it.where()), returning);
+                new Write.Delete(ctes.with(), table, from.from(), into.filter(exprs.optional(it.where())), returning);
             case Write.Merge it -> {
                 List<Write.When> clauses = Lists.map(
                         it.clauses(),
@@ -89,13 +78,13 @@ final class WriteBinder {
         return bound;
     }
 
-    private Write insert(
-            Write.Insert insert, QueryBinder.Ctes ctes, From.Table table, Scope.Item target, List<Target> returning) {
-        Relation relation = requireNonNull(target.relation());
+    private Write insert(Write.Insert insert, QueryBinder.Ctes ctes, WriteTarget into, List<Target> returning) {
+        Relation relation = into.relation();
+        References.refuseHiddenDefaults(relation);
         Query source =
                 Lists.ifPresent(insert.source(), query -> binder.queries().bind(query, ctes.scope()));
-        List<Relation.Column> columns = columns(
-                relation, insert.columns(), source == null ? 0 : source.names().size());
+        int values = source == null ? 0 : source.names().size();
+        List<Relation.Column> columns = columns(relation, into.inserted(insert, values), values);
         List<Relation.Column> defaulted = omittedWithDefaults(relation, columns);
         List<Relation.Column> all = Lists.concat(columns, defaulted);
         if (source == null ? !defaulted.isEmpty() : insert.rows().isPresent()) {
@@ -114,10 +103,10 @@ final class WriteBinder {
                             column -> new Target(value(Expr.Keyword.DEFAULT, relation, column, true), column.name())));
         }
         Write.OnConflict onConflict =
-                Lists.ifPresent(insert.onConflict(), clause -> onConflict(clause, ctes.scope(), target));
+                Lists.ifPresent(insert.onConflict(), clause -> onConflict(clause, ctes.scope(), into));
         return new Write.Insert(
                 ctes.with(),
-                table,
+                into.table(),
                 Lists.map(all, Relation.Column::name),
                 insert.overriding(),
                 source,
@@ -197,9 +186,20 @@ final class WriteBinder {
         });
     }
 
-    private Write.OnConflict onConflict(Write.OnConflict clause, Scope scope, Scope.Item target) {
-        Relation relation = requireNonNull(target.relation());
-        Scope.Item excluded = binder.item(relation, From.Alias.of(Write.OnConflict.EXCLUDED));
+    private Write.OnConflict onConflict(Write.OnConflict clause, Scope scope, WriteTarget into) {
+        Relation relation = into.relation();
+        Scope.Item target = into.item();
+        String proposed = requireNonNull(
+                binder.item(relation, From.Alias.of(Write.OnConflict.EXCLUDED)).alias());
+        Scope.Item excluded = new Scope.Item(
+                Write.OnConflict.EXCLUDED,
+                proposed,
+                target.relation(),
+                WriteTarget.over(target, List.of(proposed)),
+                true);
+        if (into.isView()) {
+            binder.noteWriteThroughView(proposed, List.of());
+        }
         ExpressionBinder keys = binder.in(scope.nested(List.of(target)));
         ExpressionBinder exprs = binder.in(scope.nested(List.of(target, excluded)));
         return new Write.OnConflict(
@@ -208,7 +208,7 @@ final class WriteBinder {
                 clause.constraint(),
                 assignments(clause.assignments(), relation, exprs, false),
                 exprs.optional(clause.where()),
-                requireNonNull(excluded.alias()));
+                proposed);
     }
 
     private static Write.When when(Write.When when, Relation relation, ExpressionBinder exprs) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param columns the visible columns, in order
  * @param hazard why the relation must not be used, such as a view that reads ciphertext and was not made through
  *     the proxy
- * @param expansion the query of a view that the database cannot run, which stands in for it in each statement
+ * @param view for a view over encrypted columns
  * @param insertion for a view, what an INSERT into it reaches
  * @param triggers the enabled ones that run on the trusted side, in the order of their names
  */
@@ -25,7 +25,7 @@ public record Relation(
         char kind,
         List<Column> columns,
         @Nullable String hazard,
-        @Nullable String expansion,
+        @Nullable StoredView view,
         Insertion insertion,
         List<Trigger> triggers) {
     public Relation(int oid, Name name, char kind, List<Column> columns, @Nullable String hazard) {
@@ -76,8 +76,13 @@ public record Relation(
         return kind == 'r' || kind == 'p';
     }
 
+    /** The query of a view that the database cannot run, which stands in for it in each statement. */
+    public @Nullable String expansion() {
+        return view != null && view.expanded() ? view.query() : null;
+    }
+
     public boolean isEncrypted() {
-        return expansion != null || columns.stream().anyMatch(column -> column.encrypted() != null);
+        return expansion() != null || columns.stream().anyMatch(column -> column.encrypted() != null);
     }
 
     public Optional<Column> column(String columnName) {

@@ -4,11 +4,11 @@ import dev.blindfold.sql.tree.Position;
 import dev.blindfold.values.error.SqlException;
 
 /** Guards the tree builders: a node or a field that they do not know is a refusal, never skipped. */
-final class Fields {
+public final class Fields {
     private Fields() {}
 
     /** Refuses a node with any field but these, which are separated by spaces, and positions. */
-    static Node only(Node node, String known) {
+    public static Node only(Node node, String known) {
         for (String field : node.fields().keySet()) {
             boolean position = field.endsWith("location") || field.endsWith("list_start") || field.endsWith("list_end");
             if (!position && !(" " + known + " ").contains(" " + field + " ")) {
@@ -18,7 +18,7 @@ final class Fields {
         return node;
     }
 
-    static SqlException unknown(String syntax) {
+    public static SqlException unknown(String syntax) {
         return SqlException.refusal(
                 "this syntax (" + syntax + ") is not supported in a statement that uses an encrypted table",
                 "Write the statement without it, or apply it to plain tables in a statement of its own.");

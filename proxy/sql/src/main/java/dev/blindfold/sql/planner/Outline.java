@@ -1,11 +1,16 @@
 package dev.blindfold.sql.planner;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.bind.Bound;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.values.SqlType;
@@ -25,10 +30,14 @@ public final class Outline extends TreeMapper {
         this.typeNames = typeNames;
     }
 
+    /** With the outputs' own names, types and collations. */
+    public static Query typed(Bound query, Function<SqlType, TypeName> typeNames) {
+        return new Outline(query, typeNames).query((Query) query.statement());
+    }
+
     /** An EXISTS, so that the outputs' names and types do not matter. */
     public static Expr of(Bound query, Function<SqlType, TypeName> typeNames) {
-        return Expr.Subquery.of(
-                Expr.Subquery.Use.EXISTS, new Outline(query, typeNames).query((Query) query.statement()));
+        return Expr.Subquery.of(Expr.Subquery.Use.EXISTS, typed(query, typeNames));
     }
 
     @Override
@@ -38,7 +47,7 @@ public final class Outline extends TreeMapper {
             case Expr.Column it ->
                 bound.column(it)
                         .filter(column -> column.encrypted() != null)
-                        .<Expr>map(column -> new Expr.Cast(cast(it, "text"), typeNames.apply(column.type())))
+                        .map(column -> declared(it, column))
                         .orElse(it);
             case Expr.Form it when it.syntax() == Syntax.GROUPING -> new Expr.Form(it.syntax(), keys(it.operands()));
             case Expr.Call it
@@ -60,6 +69,24 @@ public final class Outline extends TreeMapper {
         List<Expr> keys = Lists.map(written.groupBy(), key -> key(key, written));
         return mapped.withBody(new Query.Select(
                 it.distinctOn(), it.targets(), it.from(), it.where(), keys, it.having(), it.windows()));
+    }
+
+    /** A subquery gives a collation without the force of COLLATE, as a column does. */
+    private Expr declared(Expr cell, Relation.Column column) {
+        TypeName type = typeNames.apply(column.type());
+        Expr value = new Expr.Cast(cast(cell, "text"), type);
+        Name collation = column.collation();
+        if (collation == null) {
+            return value;
+        }
+        Expr collated = new Expr.Collate(
+                new Expr.Cast(Expr.Literal.NULL, type), List.of(requireNonNull(collation.schema()), collation.name()));
+        return Expr.Form.of(
+                Syntax.COALESCE,
+                value,
+                Expr.Subquery.of(
+                        Expr.Subquery.Use.SCALAR,
+                        Query.of(Query.Select.of(List.of(new Target(collated, "value")), List.of(), null))));
     }
 
     /** Only a bare column in GROUP BY can stand for a primary key. */

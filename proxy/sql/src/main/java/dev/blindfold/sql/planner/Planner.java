@@ -54,6 +54,11 @@ public final class Planner {
     }
 
     public static Planned plan(Bound bound, List<SqlType> declared, Catalog catalog, Describer describer) {
+        if (!bound.checks().isEmpty()) {
+            throw SqlException.refusal(
+                    "the CHECK OPTION of a view that computes on encrypted columns cannot be tested",
+                    "Write to its table.");
+        }
         Planner exact = new Planner(bound, declared, catalog, describer);
         try {
             return exact.plan();

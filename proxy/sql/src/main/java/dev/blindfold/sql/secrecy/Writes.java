@@ -98,8 +98,10 @@ public final class Writes {
     /** The refusal to let decrypted data, or a value that an encrypted column also gets, land in a plain column. */
     public static SqlException intoPlainColumn(EncryptedColumn source, Relation table, String column) {
         String target = table.name().name() + "." + column;
-        return SqlException.refusal(
+        SqlException refusal = SqlException.refusal(
                 "a value of encrypted column " + source.name() + " cannot be written to plain column " + target,
-                "Label " + target + " with 'store', or with any other word.");
+                "Label " + target + "  with 'store', or with any other word.");
+        refusal.initCause(new PlainTarget(source, table, column));
+        return refusal;
     }
 }

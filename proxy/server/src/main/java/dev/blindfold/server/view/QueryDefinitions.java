@@ -1,0 +1,79 @@
+package dev.blindfold.server.view;
+
+import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.lookup.SessionCatalog;
+import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.sql.bind.WrittenQuery;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.ddl.Destination;
+import dev.blindfold.sql.ddl.QueryDefinition;
+import dev.blindfold.sql.parse.ParsedStatement;
+import java.util.List;
+import java.util.Optional;
+
+/** Runs the statements that have the database keep a query or its result. */
+public final class QueryDefinitions {
+    private final SchemaWork work;
+    private final ParsedStatement source;
+
+    public QueryDefinitions(SchemaWork work, ParsedStatement source) {
+        this.work = work;
+        this.source = source;
+    }
+
+    /** Returns the command tag. */
+    public String run(QueryDefinition statement) {
+        return switch (statement) {
+            case QueryDefinition.View it -> new CreateView(work, it).run(source);
+            case QueryDefinition.Copy it ->
+                StoredQuery.ifEncrypted(work, it.query())
+                        .map(stored -> copy(it, stored))
+                        .orElseGet(this::plainCopy);
+            case QueryDefinition.Refresh it -> refresh(it);
+        };
+    }
+
+    private String plainCopy() {
+        SessionCatalog catalog = work.context().catalog();
+        String edited = catalog.introspection().rewrite(source, catalog).sql();
+        return edited.equals(source.sql()) ? work.forward(source) : work.runEdited(edited);
+    }
+
+    private String copy(QueryDefinition.Copy statement, StoredQuery stored) {
+        Destination target = statement.target();
+        String tag = statement.materialized() ? "CREATE MATERIALIZED VIEW" : "CREATE TABLE AS";
+        if (Destinations.find(work, target).isPresent()) {
+            // The database has the words for it, and does not look at the query.
+            work.runEdited(target.head((statement.materialized() ? "MATERIALIZED VIEW" : "TABLE")
+                            + (statement.ifNotExists() ? " IF NOT EXISTS" : ""))
+                    + "SELECT");
+            return tag;
+        }
+        StoredQuery named = stored.named(target.columns());
+        if (statement.materialized()) {
+            Relation view = MaterializedViews.create(work, target, named, StoredQuery.searchPath(work));
+            return statement.withData() ? MaterializedViews.feed(work, view, named.reread(), false) : tag;
+        }
+        ResultTable result = new ResultTable(work, named.reread(), List.of());
+        Relation table = result.create(target);
+        String filled = statement.withData() ? result.fill(table) : tag;
+        Audit.settle(work, table.oid());
+        return filled;
+    }
+
+    private String refresh(QueryDefinition.Refresh statement) {
+        Relation view = work.context().catalog().relation(statement.view()).orElse(null);
+        if (view == null || view.kind() != 'm' || !statement.withData()) {
+            return work.forward(source);
+        }
+        Optional<ViewDefinition> definition = work.editor().view(view.oid());
+        if (definition.isEmpty()) {
+            WrittenQuery.parse("TABLE " + view.name().sql())
+                    .references(work.context().catalog());
+            return work.forward(source);
+        }
+        MaterializedViews.refresh(work, view, definition.get(), statement.concurrently());
+        return "REFRESH MATERIALIZED VIEW";
+    }
+}

@@ -1,0 +1,40 @@
+package dev.blindfold.sql.bind;
+
+import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.tree.Statement;
+
+/** A query inside a definition. It is read as a tree only on demand, because one over plain tables may use any syntax. */
+public final class WrittenQuery {
+    private final ParsedStatement source;
+    private final Node node;
+
+    public WrittenQuery(ParsedStatement source, Node node) {
+        this.source = source;
+        this.node = node;
+    }
+
+    public static WrittenQuery parse(String sql) {
+        ParsedStatement statement = ParsedStatement.parse(sql);
+        return new WrittenQuery(statement, statement.node());
+    }
+
+    /** As {@link References#of}. */
+    public References references(Catalog catalog) {
+        return References.of(node, catalog, errors());
+    }
+
+    public Statement tree() {
+        return StatementBuilder.statement(node);
+    }
+
+    public Bound bindUnexpanded(Catalog catalog) {
+        return Binder.bindUnexpanded(tree(), catalog, errors());
+    }
+
+    public Errors errors() {
+        return new Errors(source);
+    }
+}

@@ -1,0 +1,16 @@
+package dev.blindfold.sql.ddl;
+
+import dev.blindfold.sql.bind.WrittenQuery;
+import dev.blindfold.sql.catalog.Name;
+
+/** A statement that has the database keep a query or an expression over rows, or the result of one. */
+public sealed interface QueryDefinition {
+    /** CREATE VIEW. A CHECK OPTION is among the destination's clauses, as the option that PostgreSQL makes of it. */
+    record View(Destination view, boolean replace, boolean checked, WrittenQuery query) implements QueryDefinition {}
+
+    /** CREATE TABLE AS, SELECT INTO or CREATE MATERIALIZED VIEW. */
+    record Copy(Destination target, boolean materialized, boolean ifNotExists, boolean withData, WrittenQuery query)
+            implements QueryDefinition {}
+
+    record Refresh(Name view, boolean concurrently, boolean withData) implements QueryDefinition {}
+}

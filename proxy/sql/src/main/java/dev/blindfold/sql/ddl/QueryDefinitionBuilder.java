@@ -1,0 +1,128 @@
+package dev.blindfold.sql.ddl;
+
+import dev.blindfold.sql.bind.WrittenQuery;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.parse.Fields;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Turns the parser's nodes into a {@link QueryDefinition}. What it does not know, it refuses. */
+public final class QueryDefinitionBuilder {
+    private QueryDefinitionBuilder() {}
+
+    /** Empty for a statement of another kind. */
+    public static Optional<QueryDefinition> of(ParsedStatement statement) {
+        Node node = statement.node();
+        return Optional.ofNullable(
+                switch (node.type()) {
+                    case "ViewStmt" ->
+                        view(statement, Fields.only(node, "view aliases query replace options withCheckOption"));
+                    case "CreateTableAsStmt" ->
+                        tableAs(statement, Fields.only(node, "query into objtype if_not_exists"));
+                    case "SelectStmt" -> selectInto(statement, node);
+                    case "RefreshMatViewStmt" ->
+                        new QueryDefinition.Refresh(
+                                Fields.only(node, "concurrent skipData relation")
+                                        .child("relation")
+                                        .relationName(),
+                                node.flag("concurrent"),
+                                !node.flag("skipData"));
+                    default -> null;
+                });
+    }
+
+    private static QueryDefinition view(ParsedStatement statement, Node node) {
+        List<String> options = new ArrayList<>(options(node));
+        if (!node.text("withCheckOption").equals("NO_CHECK_OPTION")) {
+            options.add("check_option = " + (node.text("withCheckOption").startsWith("LOCAL") ? "local" : "cascaded"));
+        }
+        return new QueryDefinition.View(
+                destination(node.child("view"), node.names("aliases"), with(options)),
+                node.flag("replace"),
+                options.stream().anyMatch(option -> option.matches("\"?check_option\\b.*")),
+                new WrittenQuery(statement, node.child("query")));
+    }
+
+    private static QueryDefinition tableAs(ParsedStatement statement, Node node) {
+        if (!node.child("query").is("SelectStmt")) {
+            throw SqlException.refusal("CREATE TABLE AS EXECUTE is not supported", "Write the query out.");
+        }
+        return new QueryDefinition.Copy(
+                into(node.child("into")),
+                node.text("objtype").equals("OBJECT_MATVIEW"),
+                node.flag("if_not_exists"),
+                !node.child("into").flag("skipData"),
+                new WrittenQuery(statement, node.child("query")));
+    }
+
+    /** In a set operation, INTO belongs to the first SELECT. */
+    private static QueryDefinition selectInto(ParsedStatement statement, Node node) {
+        Node first = node;
+        while (first.has("larg")) {
+            first = first.child("larg");
+        }
+        return new QueryDefinition.Copy(
+                into(first.child("intoClause")), false, false, true, new WrittenQuery(statement, withoutInto(node)));
+    }
+
+    private static Node withoutInto(Node select) {
+        Map<String, Object> fields = new LinkedHashMap<>(select.fields());
+        fields.remove("intoClause");
+        fields.computeIfPresent("larg", (_, left) -> withoutInto((Node) left));
+        return new Node(select.type(), fields);
+    }
+
+    private static Destination into(Node into) {
+        Fields.only(into, "rel colNames accessMethod options onCommit tableSpaceName skipData");
+        String onCommit = into.text("onCommit").substring("ONCOMMIT_".length()).replace('_', ' ');
+        return destination(
+                into.child("rel"),
+                into.names("colNames"),
+                (into.has("accessMethod") ? " USING " + Name.quote(into.text("accessMethod")) : "")
+                        + with(options(into))
+                        + (onCommit.equals("NOOP") ? "" : " ON COMMIT " + onCommit)
+                        + (into.has("tableSpaceName") ? " TABLESPACE " + Name.quote(into.text("tableSpaceName")) : ""));
+    }
+
+    private static Destination destination(Node relation, List<String> columns, String clauses) {
+        String persistence = switch (relation.text("relpersistence")) {
+            case "t" -> "TEMPORARY";
+            case "u" -> "UNLOGGED";
+            default -> "";
+        };
+        return new Destination(relation.relationName(), persistence, columns, clauses);
+    }
+
+    private static String with(List<String> options) {
+        return options.isEmpty() ? "" : " WITH (" + String.join(", ", options) + ")";
+    }
+
+    /** The database reads any option's value from a string. */
+    private static List<String> options(Node owner) {
+        return Lists.map(
+                owner.children("options"),
+                option -> (option.has("defnamespace") ? Name.quote(option.text("defnamespace")) + "." : "")
+                        + Name.quote(option.text("defname"))
+                        + (option.has("arg")
+                                ? " = '" + valueOf(option.child("arg")).replace("'", "''") + "'"
+                                : ""));
+    }
+
+    private static String valueOf(Node value) {
+        return switch (value.type()) {
+            case "Integer" -> Integer.toString(value.number("ival"));
+            case "Float" -> value.text("fval");
+            case "Boolean" -> Boolean.toString(value.flag("boolval"));
+            case "String" -> value.text("sval");
+            case "TypeName" -> String.join(".", value.names("names"));
+            default -> throw Fields.unknown(value.type());
+        };
+    }
+}
