@@ -75,6 +75,12 @@ public final class CatalogAdmin {
         return new Report(accepted.stamp().version(), accepted.contents().columnNames(), findings);
     }
 
+    /** Whether users have routines, which may have to be vouched for. */
+    public boolean hasCode() {
+        return transact(
+                database -> !StoredRoutine.mentioning(database, List.of("")).isEmpty());
+    }
+
     /** Every data key, oldest first. Changes nothing. */
     public List<DataKey> dataKeys() {
         return transact(database -> {

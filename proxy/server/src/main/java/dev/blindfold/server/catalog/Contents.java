@@ -117,6 +117,16 @@ public record Contents(
         return placements.containsKey(relation) || isExpanded(relation);
     }
 
+    /** For each, a value that changes whenever its entries do. */
+    public Map<Name, Object> encryptedRelations() {
+        Map<Name, Object> relations = new HashMap<>();
+        expandedViews().forEach(view -> relations.put(view, "expanded"));
+        placements.forEach((relation, placed) -> relations.put(
+                relation,
+                List.of(placed, placed.values().stream().map(columns::get).collect(Collectors.toSet()))));
+        return relations;
+    }
+
     /** Without their schemas. */
     Set<String> encryptedNames() {
         return Stream.concat(placements.keySet().stream(), expandedViews())

@@ -55,6 +55,9 @@ record Examination(
             findings.addAll(endVacancies(database, survey, contents));
             findings.addAll(Misfits.among(database, contents, survey.tables().values()));
         }
+        if (Migrations.isCurrent(database)) {
+            findings.addAll(Vouchers.findings(database, contents));
+        }
         LostCompanions.find(database, survey, contents).forEach(lost -> findings.add(lost.finding()));
 
         StoredRow state = stored.state();

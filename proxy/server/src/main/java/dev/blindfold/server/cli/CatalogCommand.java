@@ -1,6 +1,8 @@
 package dev.blindfold.server.cli;
 
 import dev.blindfold.server.catalog.CatalogAdmin;
+import dev.blindfold.server.code.Relocation;
+import dev.blindfold.server.table.SchemaWork;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,6 +30,14 @@ final class CatalogCommand {
     int accept(@Mixin HomeOption home) {
         CatalogAdmin admin = admin(home);
         CatalogAdmin.Report report = admin.accept();
+        if (admin.hasCode()) {
+            Operator.run(
+                    home,
+                    session -> session.transact(() -> {
+                        Relocation.accept(new SchemaWork(session));
+                        return true;
+                    }));
+        }
         List<String> left = admin.status().findings();
         report.findings().stream()
                 .filter(finding -> !left.contains(finding))

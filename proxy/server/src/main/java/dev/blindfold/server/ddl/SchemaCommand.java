@@ -1,5 +1,6 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.code.CodeChange;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.RewrittenErrors;
 import dev.blindfold.server.relabel.Labelling;
@@ -11,13 +12,13 @@ import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.Companions;
 import dev.blindfold.server.table.Indexes;
 import dev.blindfold.server.table.Mentions;
-import dev.blindfold.server.table.Routines;
 import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.ddl.CodeStatement;
 import dev.blindfold.sql.ddl.QueryDefinition;
 import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
 import dev.blindfold.sql.parse.Node;
@@ -42,12 +43,7 @@ public final class SchemaCommand {
 
     /** These leave dependencies by which {@link Audit} can judge them. */
     private static final Set<String> AUDITED = Set.of(
-            "CreatePolicyStmt",
-            "AlterPolicyStmt",
-            "CreateTrigStmt",
-            "CreateStatsStmt",
-            "CreatePublicationStmt",
-            "AlterPublicationStmt");
+            "CreatePolicyStmt", "AlterPolicyStmt", "CreateStatsStmt", "CreatePublicationStmt", "AlterPublicationStmt");
 
     /** These make no relation, and some forms of each cannot share a transaction. */
     private static final Set<String> MAINTENANCE = Set.of(
@@ -99,11 +95,11 @@ public final class SchemaCommand {
             return SchemaWork.forward(statement, context::runAlone);
         }
         ReservedNames.refuseSearchPath(context);
-        Routines.refuseHazards(context, statement);
         SchemaWork work = new SchemaWork(context);
         RowTypes.refuseIn(work, node);
         DrawnDefaults drawn = DrawnDefaults.before(work, node);
-        String tag = dispatch(work, statement);
+        CodeChange code = new CodeChange(work, CodeStatement.of(statement));
+        String tag = code.run(() -> dispatch(work, statement));
         work.changed();
         EnumChanges.audit(work, node);
         if (MAKE_COLUMNS.contains(node.type())) {
@@ -111,6 +107,7 @@ public final class SchemaCommand {
             Successors.label(work);
             drawn.refuse(work);
         }
+        code.settle();
         return tag;
     }
 
@@ -144,11 +141,6 @@ public final class SchemaCommand {
                         : other(work, statement, mentions);
             case "IndexStmt" -> Indexes.create(work, statement);
             case "RenameStmt", "AlterObjectSchemaStmt" -> Renames.run(work, statement);
-            case "CreateFunctionStmt" -> {
-                String tag = other(work, statement, mentions);
-                Routines.refuseTriggersRunning(work, node.names("funcname").getLast());
-                yield tag;
-            }
             case "RuleStmt" -> {
                 String tag = other(work, statement, mentions);
                 work.changed();
@@ -184,10 +176,6 @@ public final class SchemaCommand {
             mentions.refuseColumnsIn(statement.node(), type.endsWith("PolicyStmt") ? "a policy" : "the expression");
             String tag = work.forward(statement);
             mentions.encrypted().forEach(relation -> Audit.settle(work, relation.oid()));
-            if (type.equals("CreateTrigStmt")) {
-                work.find(statement.node().child("relation"))
-                        .ifPresent(table -> Routines.refuseTriggers(work, table.oid()));
-            }
             return tag;
         }
         if (!BLIND.contains(type)) {

@@ -44,8 +44,15 @@ public final class Introspection {
             "CopyStmt",
             "CreateTableAsStmt");
 
-    private static final Set<String> FUNCTIONS =
-            Set.of("pg_get_expr", "pg_get_constraintdef", "pg_get_indexdef", "pg_get_viewdef", "obj_description");
+    private static final Set<String> FUNCTIONS = Set.of(
+            "pg_get_expr",
+            "pg_get_constraintdef",
+            "pg_get_indexdef",
+            "pg_get_viewdef",
+            "pg_get_functiondef",
+            "pg_get_function_sqlbody",
+            "pg_get_triggerdef",
+            "obj_description");
 
     /** These would be wrong about a user's own objects if they were not edited. The others only show more. */
     private static final Set<String> DESCRIBING = Set.of(

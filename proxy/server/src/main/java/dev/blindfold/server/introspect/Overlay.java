@@ -38,7 +38,8 @@ record Overlay(
     static final Map<String, Overlay> ALL = Map.ofEntries(
             Map.entry("pg_namespace", keeping(outside("oid"))),
             Map.entry("pg_type", keeping(outside("typnamespace"))),
-            Map.entry("pg_proc", keeping(outside("pronamespace"))),
+            Map.entry("pg_proc", routines()),
+            Map.entry("pg_trigger", triggers()),
             Map.entry("pg_operator", keeping(outside("oprnamespace"))),
             Map.entry("pg_extension", keeping(outside("extnamespace"))),
             Map.entry("pg_index", indexes(false)),
@@ -101,6 +102,27 @@ record Overlay(
                         "refobjid",
                         "refobjsubid",
                         "deptype"));
+    }
+
+    private static Overlay routines() {
+        String isUsers = "x.oid" + IS_USERS;
+        return new Overlay(
+                outside("pronamespace"),
+                Map.of(
+                        "prosrc", ifAny(isUsers, "blindfold.declared_source(x.prosrc)", "prosrc"),
+                        "prolang", ifAny(isUsers, "blindfold.declared_prolang(x.prosrc)", "prolang")),
+                null,
+                Map.of());
+    }
+
+    private static Overlay triggers() {
+        return new Overlay(
+                shown("tgrelid") + " AND NOT pg_catalog.starts_with(x.tgname, 'bf$')",
+                Map.of(
+                        "tgqual",
+                        "CASE WHEN x.tgqual IS NULL THEN NULL WHEN blindfold.has_condition(x.oid) THEN x.tgqual END"),
+                null,
+                Map.of());
     }
 
     private static Overlay comments() {

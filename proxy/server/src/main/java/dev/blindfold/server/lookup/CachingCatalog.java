@@ -4,6 +4,7 @@ import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.Misfits;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Snapshot;
+import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.catalog.WrappedKey;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.cell.KeyMaterial;
@@ -200,8 +201,18 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
-    public BodyAnalysis bodies() {
-        return new BodyAnalysis(session, session.snapshot());
+    public Verdicts bodies() {
+        return new Verdicts(session, session.snapshot(), false);
+    }
+
+    @Override
+    public Vouchers vouchers() {
+        return session.vouchers(session.snapshot());
+    }
+
+    @Override
+    public Map<Name, Object> encryptedRelations() {
+        return session.snapshot().contents().encryptedRelations();
     }
 
     @Override

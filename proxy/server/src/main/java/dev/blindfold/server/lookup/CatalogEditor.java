@@ -76,6 +76,9 @@ public interface CatalogEditor {
     /** Vouches for these texts, by name. A null removes one. It takes the catalog's lock only if something differs. */
     void define(String kind, Map<String, ? extends @Nullable String> texts);
 
+    /** Sets entries of {@link Vouchers}; null removes one. */
+    void vouch(Map<String, ? extends @Nullable String> entries);
+
     /** As {@link SessionCatalog#relation}, by OID. */
     Optional<Relation> relation(int oid);
 

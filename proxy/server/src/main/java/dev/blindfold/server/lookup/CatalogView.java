@@ -9,11 +9,13 @@ import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.catalog.Stamp;
 import dev.blindfold.server.catalog.Tampering;
 import dev.blindfold.server.catalog.Temporaries;
+import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.catalog.WrappedKey;
 import dev.blindfold.server.lease.Claims;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.values.error.SqlException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,6 +35,7 @@ final class CatalogView {
 
     private final Set<String> announced = new HashSet<>();
     private final Temporaries temporaries = new Temporaries();
+    private final Map<String, String> temporaryCode = new HashMap<>();
     private final Witnesses witnesses = new Witnesses(this);
     private @Nullable Claims claims;
     private @Nullable Snapshot own;
@@ -56,6 +59,16 @@ final class CatalogView {
 
     Temporaries temporaries() {
         return temporaries;
+    }
+
+    Vouchers vouchers(Snapshot snapshot) {
+        return new Vouchers(snapshot.contents().definitions(Vouchers.KIND), temporaryCode);
+    }
+
+    /** Nothing is taken back, since a rollback may bring the code back. */
+    void vouchTemporary(String key, String state) {
+        temporaryCode.put(key, state);
+        forgetNames();
     }
 
     Witnesses witnesses() {

@@ -9,7 +9,6 @@ import dev.blindfold.sql.bind.Omission;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Insertion;
-import dev.blindfold.sql.catalog.Name;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -18,12 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** Follows an INSERT through views and rules to the encrypted columns whose defaults and checks only the proxy knows. */
 final class Insertions {
-    private static final Pattern INSERTS = Pattern.compile("(?i)\\b(insert|merge)\\b");
-
     /** A view's query, unless a trigger or a rule takes its new rows. */
     private static final String PASSING = qualified("""
             SELECT r.ev_action FROM pg_catalog.pg_rewrite r
@@ -63,13 +59,11 @@ final class Insertions {
         return isMoot() ? Insertion.NONE : follow(view);
     }
 
-    /** Why code with this text and these names could insert through a view unseen. */
-    Optional<String> byCode(String subject, String text, Collection<Name> names) {
-        if (isMoot() || !INSERTS.matcher(text).find()) {
-            return Optional.empty();
-        }
-        List<String> bare = names.stream().map(Name::name).toList();
-        return unseen(subject, database.query(VIEWS_NAMED, SqlArrays.texts(bare)));
+    /** Why code that writes to relations of these names could insert through a view unseen. */
+    Optional<String> byWrites(String subject, Set<String> names) {
+        return names.isEmpty() || isMoot()
+                ? Optional.empty()
+                : unseen(subject, database.query(VIEWS_NAMED, SqlArrays.texts(names)));
     }
 
     /** Why a rule of these relations, or of those that they reach, could insert unseen. */

@@ -4,6 +4,7 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.sql.catalog.Additions;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Signature;
@@ -25,8 +26,21 @@ final class OverloadLookup {
 
     /** By their OIDs. */
     static Map<Integer, Overload> routines(SqlChannel database, Name name) {
+        return overloads(named(database, "routine_overloads", name));
+    }
+
+    /** Whatever the search path. */
+    static List<Overload> routinesAnywhere(SqlChannel database, Name name) {
+        String sql =
+                "SELECT * FROM blindfold.routine_overloads($1, ARRAY(SELECT nspname FROM pg_catalog.pg_namespace))";
+        return List.copyOf(
+                (name.schema() == null ? overloads(database.query(sql, name.name())) : routines(database, name))
+                        .values());
+    }
+
+    private static Map<Integer, Overload> overloads(List<Row> rows) {
         Map<Integer, Overload> overloads = new LinkedHashMap<>();
-        for (Row row : named(database, "routine_overloads", name)) {
+        for (Row row : rows) {
             Signature signature = new Signature(
                     row.flag(1),
                     row.text(2),
@@ -42,7 +56,7 @@ final class OverloadLookup {
                             "aw".contains(row.text(4)),
                             row.text(5).charAt(0),
                             row.flag(6),
-                            Lists.ifPresent(row.optionalText(11), SqlArrays::names),
+                            Lists.ifPresent(row.optionalText(11), OverloadLookup::visible),
                             row.flag(12),
                             null));
         }
@@ -87,6 +101,13 @@ final class OverloadLookup {
             }
         }
         return new Additions(operators, configurations, overrides, casts, seeded || seedsUnseen);
+    }
+
+    /** The row type of an encrypted table has its hidden columns too. */
+    private static List<String> visible(String columns) {
+        return SqlArrays.names(columns).stream()
+                .filter(name -> !name.startsWith(Facet.HIDDEN_PREFIX))
+                .toList();
     }
 
     private static List<Row> named(SqlChannel database, String function, Name name) {

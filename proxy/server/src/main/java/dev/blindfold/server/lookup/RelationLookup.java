@@ -32,9 +32,21 @@ final class RelationLookup {
     private final CatalogView session;
     private final Shared shared;
 
+    private final boolean judgesCode;
+
     RelationLookup(CatalogView session) {
+        this(session, true);
+    }
+
+    private RelationLookup(CatalogView session, boolean judgesCode) {
         this.session = session;
+        this.judgesCode = judgesCode;
         shared = session.shared();
+    }
+
+    /** For the judging of code itself. It leaves out what a relation's rules and triggers do. */
+    static RelationLookup ofColumns(CatalogView session) {
+        return new RelationLookup(session, false);
     }
 
     Optional<Relation> find(Name name) {
@@ -165,10 +177,15 @@ final class RelationLookup {
                     entry == null ? Map.of() : companions(described, entry, columns.size() + 1),
                     entry != null && described.has(entry.mirror()) ? entry.mirror() : null));
         }
+        Verdicts verdicts =
+                judgesCode && described.involved() && Integer.toUnsignedLong(described.oid()) >= FIRST_USER_OID
+                        ? new Verdicts(session, snapshot, false)
+                        : null;
+        Verdicts.Reach reach = verdicts == null ? Verdicts.Reach.NONE : verdicts.ofRelation(described.oid());
         StoredView view = definition != null && described.kind() == 'v'
                 ? ViewLookup.read(session.database(), described, definition)
                 : null;
-        String hazard = hazard(described, snapshot);
+        String hazard = hazard(described, reach);
         if (hazard == null && definition != null && definition.expanded()) {
             hazard = ViewOperators.hazard(session.database(), described.oid(), definition);
         }
@@ -186,7 +203,7 @@ final class RelationLookup {
                 hazard,
                 view,
                 insertion,
-                List.of());
+                verdicts == null ? List.of() : new TriggerLookup(session, snapshot, described, reach, verdicts).find());
     }
 
     /** A cell's domain has none. One that the database has lost gets a name that finishing will refuse. */
@@ -199,17 +216,14 @@ final class RelationLookup {
                         .orElseGet(() -> new Name("blindfold", collation.collate()));
     }
 
-    private @Nullable String hazard(Described described, Snapshot snapshot) {
+    private @Nullable String hazard(Described described, Verdicts.Reach reach) {
         if (isOurs(described.name())) {
             return "it belongs to the proxy";
         }
         if (Integer.toUnsignedLong(described.oid()) < FIRST_USER_OID) {
             return new ObjectHazards(session).ofName(described.name().name()).orElse(null);
         }
-        if (!described.involved()) {
-            return null;
-        }
-        return new BodyAnalysis(session, snapshot).ofRelation(described.oid()).orElse(null);
+        return reach.hazard();
     }
 
     /** In a view, companions go by the column's position, counted from 1. */

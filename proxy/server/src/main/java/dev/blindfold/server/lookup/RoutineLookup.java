@@ -1,5 +1,8 @@
 package dev.blindfold.server.lookup;
 
+import dev.blindfold.server.catalog.Snapshot;
+import dev.blindfold.server.catalog.StoredRoutine;
+import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Routine;
@@ -8,15 +11,14 @@ import dev.blindfold.sql.largeobject.ObjectPlanner;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/** Finds all the overloads that a call could mean. */
+/** Finds all the overloads that a call could mean, and the code of those that run on the trusted side. */
 final class RoutineLookup {
     private RoutineLookup() {}
 
     static Optional<Routine> find(CatalogView session, Name name) {
         boolean shareable = "pg_catalog".equals(name.schema())
-                && !BodyAnalysis.runsSqlText(name.name())
+                && !Verdicts.runsSqlText(name.name())
                 && !ObjectFunction.handlesContent(name.name());
         Routine known = shareable ? session.shared().builtinRoutines().getIfPresent(name.name()) : null;
         if (known != null) {
@@ -26,27 +28,57 @@ final class RoutineLookup {
         if (overloads.isEmpty()) {
             return Optional.empty();
         }
-        Routine routine = new Routine(List.copyOf(overloads.values()), hazard(session, name, overloads));
+        // The proxy's own plans call it.
+        String hazard = name.equals(ObjectPlanner.NEW_OBJECT)
+                ? null
+                : new ObjectHazards(session)
+                        .ofName(name.name())
+                        .or(() -> judge(session, name, overloads))
+                        .orElse(null);
+        Routine routine = new Routine(List.copyOf(overloads.values()), hazard);
         if (shareable && routine.builtin()) {
             session.shared().builtinRoutines().put(name.name(), routine);
         }
         return Optional.of(routine);
     }
 
-    private static @Nullable String hazard(CatalogView session, Name name, Map<Integer, Overload> overloads) {
-        // The proxy's own plans call it, whatever users' tables its variables are named like.
-        if (name.equals(ObjectPlanner.NEW_OBJECT)) {
-            return null;
-        }
+    static String altered(Object code) {
+        return Vouchers.alteration(code) + "; review it, and run `blindfold catalog accept`";
+    }
+
+    /** Gives the overloads that have moved their code. Returns why none may be called, if so. */
+    private static Optional<String> judge(CatalogView session, Name name, Map<Integer, Overload> overloads) {
         List<Integer> suspects = overloads.entrySet().stream()
-                .filter(it -> !it.getValue().signature().builtin() || BodyAnalysis.runsSqlText(name.name()))
+                .filter(it -> !it.getValue().signature().builtin() || Verdicts.runsSqlText(name.name()))
                 .map(Map.Entry::getKey)
                 .toList();
-        return new ObjectHazards(session)
-                .ofName(name.name())
-                .or(() -> suspects.isEmpty()
-                        ? Optional.empty()
-                        : new BodyAnalysis(session, session.snapshot()).ofRoutines(suspects))
-                .orElse(null);
+        if (suspects.isEmpty()) {
+            return Optional.empty();
+        }
+        new OldSnapshot(session).checkCode(suspects, "");
+        Snapshot snapshot = session.snapshot();
+        Verdicts verdicts = new Verdicts(session, snapshot, false);
+        Vouchers vouchers = session.vouchers(snapshot);
+        if (!verdicts.areNeeded() && vouchers.entries().isEmpty()) {
+            return Optional.empty();
+        }
+        for (StoredRoutine routine : StoredRoutine.withOids(session.database(), suspects)) {
+            if (vouchers.isAltered(routine)) {
+                return Optional.of(altered(routine));
+            }
+            if (routine.moved()) {
+                session.witnesses().consult(List.of(routine.name()));
+                overloads.computeIfPresent(routine.oid(), (_, overload) -> overload.running(routine.code()));
+            } else if (!routine.code().isTrigger()) {
+                Optional<Verdicts.Need> need = verdicts.of(routine);
+                if (need.isPresent()) {
+                    return need.map(it -> it.reason()
+                            + (it.kind() == Verdicts.Need.Kind.UNMET
+                                    ? ""
+                                    : "; `blindfold catalog accept` moves it to the trusted side"));
+                }
+            }
+        }
+        return Optional.empty();
     }
 }

@@ -2,12 +2,14 @@ package dev.blindfold.server.lookup;
 
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.SealedViews;
+import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.cell.KeyMaterial;
 import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.plan.Describer;
@@ -33,8 +35,13 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** The texts of one kind that the catalog vouches for, by name. */
     Map<String, String> definitions(String kind);
 
-    /** Judges code that would run inside the database, against the relations that are encrypted now. */
-    BodyAnalysis bodies();
+    /** Decides where code runs, against the relations that are encrypted now. */
+    Verdicts bodies();
+
+    Vouchers vouchers();
+
+    /** For each lasting relation with encrypted columns, a value that changes whenever their entries do. */
+    Map<Name, Object> encryptedRelations();
 
     Triggers triggers(int table);
 

@@ -14,6 +14,7 @@ import dev.blindfold.server.catalog.Tampering;
 import dev.blindfold.server.catalog.Temporaries;
 import dev.blindfold.server.catalog.Vacancy;
 import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.catalog.WrappedKey;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -26,6 +27,7 @@ import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -167,6 +169,21 @@ final class SessionEditor implements CatalogEditor {
         return Described.read(database, viewOid)
                 .flatMap(view -> session.temporaries().definition(viewOid, view.name(), session.inForce(view.stamp())))
                 .map(session.shared().keys().views()::open);
+    }
+
+    @Override
+    public void vouch(Map<String, ? extends @Nullable String> entries) {
+        Map<String, @Nullable String> lasting = new HashMap<>();
+        entries.forEach((key, state) -> {
+            if (!Vouchers.isTemporary(key)) {
+                lasting.put(key, state);
+            } else if (state != null) {
+                session.vouchTemporary(key, state);
+            }
+        });
+        if (!lasting.isEmpty()) {
+            define(Vouchers.KIND, lasting);
+        }
     }
 
     @Override

@@ -2,8 +2,10 @@ package dev.blindfold.server.lookup;
 
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.SqlArrays;
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.routine.RowUses;
 import dev.blindfold.sql.tree.Lists;
 import java.util.Collections;
 import java.util.List;
@@ -64,8 +66,7 @@ public record Triggers(List<Trigger> all) {
                 return Optional.of("trigger " + name + " would fire before all rows are written")
                         .filter(_ -> steps.severalRows());
             }
-            BodyWords words = new BodyWords(body);
-            boolean keepsRow = !body.isEmpty() && words.alwaysReturnsNew() && !words.touches(steps.proposed());
+            boolean keepsRow = uses(body).alwaysReturnsNew() && !uses(body).sets(steps.proposed());
             return Optional.of("trigger " + name + " may change or drop the proposed row")
                     .filter(_ -> (type & ON_INSERT) != 0 && !keepsRow);
         }
@@ -79,10 +80,14 @@ public record Triggers(List<Trigger> all) {
                     return (type & EACH_ROW) != 0
                             && (type & BEFORE) != 0
                             && (type & (ON_INSERT | ON_UPDATE)) != 0
-                            && new BodyWords(row.text(2)).mayDropRow((type & ON_DELETE) != 0);
+                            && uses(row.text(2)).mayDropRow((type & ON_DELETE) != 0);
                 })
                 .map(row -> row.text(0))
                 .findFirst();
+    }
+
+    private static RowUses uses(String body) {
+        return new RowUses(Verdicts.footprint(Code.unnamed("plpgsql", body, Code.TRIGGER, List.of())));
     }
 
     static Triggers read(SqlChannel database, int table) {

@@ -103,6 +103,9 @@ final class Witnesses {
     Question about(Name asked, Relation found) {
         Snapshot snapshot = session.snapshot();
         boolean temporary = session.temporaries().encrypted().contains(asked.name());
+        if (!found.triggers().isEmpty()) {
+            return new Question(asked, Set.copyOf(consulted));
+        }
         if (found.isEncrypted()) {
             boolean ambiguous = asked.schema() == null && snapshot.isSharedName(asked.name());
             return ambiguous ? Question.PATH_ALONE : null;

@@ -1,5 +1,6 @@
 package dev.blindfold.server.relabel;
 
+import dev.blindfold.server.code.SavedCode;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.Collations;
@@ -7,7 +8,6 @@ import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.ColumnStorage;
 import dev.blindfold.server.table.Dependents;
 import dev.blindfold.server.table.ForeignKey;
-import dev.blindfold.server.table.Routines;
 import dev.blindfold.server.table.SavedIndex;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
@@ -33,6 +33,7 @@ public final class Conversion {
     private static void convert(SchemaWork work, List<Change> changes) {
         List<TableColumn> columns = changes.stream().map(Change::column).toList();
         columns.forEach(column -> Shards.refuseChange(work, column));
+        SavedCode code = SavedCode.lift(work, columns);
         columns.forEach(column -> Dependents.refuse(work, column));
         List<ColumnRules> rules =
                 columns.stream().map(column -> ColumnRules.of(work, column)).toList();
@@ -76,10 +77,9 @@ public final class Conversion {
         keys.forEach(key -> key.requireToWork(work));
         keys.forEach(key -> key.create(work));
         targets.forEach(work::execute);
+        code.restore();
         views.forEach(view -> view.create(work));
+        code.finish(!views.isEmpty());
         columns.stream().map(column -> column.table().oid()).distinct().forEach(table -> Audit.settle(work, table));
-        columns.stream()
-                .filter(column -> !column.table().isEncrypted())
-                .forEach(column -> Routines.refuseThoseNaming(work, column));
     }
 }

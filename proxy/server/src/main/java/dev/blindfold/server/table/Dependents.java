@@ -6,7 +6,7 @@ import dev.blindfold.values.error.SqlException;
 
 /** Refuses, by name, whatever in the database would compute with an encrypted column's cells as if they were values. */
 public final class Dependents {
-    /** Indexes, keys and views have judges of their own. A whole row has no dependency, so its mark is looked for. */
+    /** Indexes, keys, views and code have judges of their own. A whole row has no dependency, so its mark is looked for. */
     @SuppressWarnings("InlineFormatString") // Too long to read in place.
     private static final String QUERY = """
             , direct AS (
@@ -29,6 +29,8 @@ public final class Dependents {
                 WHEN 'pg_rewrite'::regclass THEN (
                     SELECT ev_type <> '1' FROM pg_rewrite WHERE oid = objid)
                 WHEN 'pg_statistic_ext'::regclass THEN (SELECT stxexprs IS NOT NULL FROM pg_statistic_ext WHERE oid = objid)
+                WHEN 'pg_trigger'::regclass THEN false
+                WHEN 'pg_proc'::regclass THEN false
                 ELSE true END
             UNION ALL
             SELECT pg_describe_object(classid, objid, 0) FROM direct d
@@ -36,8 +38,6 @@ public final class Dependents {
                 WHEN 'pg_class'::regclass THEN (SELECT concat(indexprs, indpred) FROM pg_index WHERE indexrelid = objid)
                 WHEN 'pg_constraint'::regclass THEN (SELECT conbin::text FROM pg_constraint WHERE oid = objid)
                 WHEN 'pg_policy'::regclass THEN (SELECT concat(polqual, polwithcheck) FROM pg_policy WHERE oid = objid)
-                WHEN 'pg_trigger'::regclass THEN (SELECT tgqual::text FROM pg_trigger WHERE oid = objid)
-                WHEN 'pg_proc'::regclass THEN (SELECT prosqlbody::text FROM pg_proc WHERE oid = objid)
                 WHEN 'pg_rewrite'::regclass THEN (
                     SELECT concat(ev_qual, ev_action) FROM pg_rewrite WHERE oid = objid AND ev_type <> '1')
                 END, ':varattno 0 ') > 0

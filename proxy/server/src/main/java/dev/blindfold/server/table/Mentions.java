@@ -1,5 +1,6 @@
 package dev.blindfold.server.table;
 
+import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.Node;
@@ -51,7 +52,7 @@ public record Mentions(List<Relation> relations) {
     public void refuseHazards() {
         for (Relation relation : relations) {
             if (relation.hazard() != null) {
-                throw Routines.refusal("relation " + relation.name().name(), relation.hazard());
+                throw Verdicts.refusal("relation " + relation.name().name(), relation.hazard());
             }
         }
     }

@@ -14,8 +14,16 @@ import java.util.Set;
  * the proxy would not know to encrypt it.
  */
 public final class RowTypes {
-    /** These name a routine by its arguments' types, and make no value. */
-    private static final Set<String> HARMLESS = Set.of("DropStmt", "CommentStmt");
+    /** These name only a routine's types. Such a routine runs on the trusted side. */
+    private static final Set<String> HARMLESS = Set.of(
+            "DropStmt",
+            "CommentStmt",
+            "CreateFunctionStmt",
+            "AlterFunctionStmt",
+            "AlterOwnerStmt",
+            "AlterObjectSchemaStmt",
+            "RenameStmt",
+            "GrantStmt");
 
     /** The relation whose row, or array of rows, a type is. It runs under the client's search path. */
     private static final String RELATION = """
@@ -27,6 +35,7 @@ public final class RowTypes {
     private static final String USERS = """
             SELECT pg_describe_object(classid, objid, objsubid), typname FROM tree JOIN pg_type t ON typrelid = tree.oid
             JOIN pg_depend ON refclassid = 'pg_type'::regclass AND refobjid IN (t.oid, typarray) AND deptype = 'n'
+            WHERE classid <> 'pg_proc'::regclass
             LIMIT 1""";
 
     private RowTypes() {}
@@ -60,7 +69,7 @@ public final class RowTypes {
         }
     }
 
-    /** Refuses what took up the row type while the table was plain: a column, a domain, a routine and so on. */
+    /** Refuses what took up the row type while the table was plain: a column, a domain and so on. */
     public static void requireUnused(SchemaWork work, Relation table) {
         for (Row user : work.query(SchemaWork.TREE + USERS, SchemaWork.oid(table.oid()))) {
             throw refusal(user.text(0), user.text(1));

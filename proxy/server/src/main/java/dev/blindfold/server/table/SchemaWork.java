@@ -111,7 +111,7 @@ public final class SchemaWork {
     }
 
     /** Changes settings for some steps. After an error it is the rollback that restores them. */
-    private <T extends @Nullable Object> T under(Map<String, String> settings, Supplier<T> steps) {
+    public <T extends @Nullable Object> T under(Map<String, String> settings, Supplier<T> steps) {
         List<String> names = List.copyOf(settings.keySet());
         Row before = context.database()
                 .query(select(names, index -> "pg_catalog.current_setting(" + SqlText.literal(names.get(index)) + ")"))

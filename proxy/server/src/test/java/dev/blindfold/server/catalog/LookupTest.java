@@ -152,7 +152,7 @@ class LookupTest {
         session.ddl("CREATE TABLE vault (id int, secret text)", "CREATE TABLE journal (id int)");
         session.label("vault", "secret", "equality");
         session.ddl(
-                "CREATE FUNCTION peek() RETURNS bigint LANGUAGE sql RETURN (SELECT count(*) FROM vault)",
+                "CREATE FUNCTION peek() RETURNS bigint LANGUAGE sql RETURN (SELECT count(DISTINCT secret) FROM vault)",
                 "CREATE FUNCTION relay() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN PEEK(); END'",
                 "CREATE FUNCTION run(q text) RETURNS void LANGUAGE plpgsql AS 'BEGIN EXECUTE q; END'",
                 "CREATE FUNCTION calm() RETURNS text LANGUAGE sql AS $$ SELECT 'vault' /* vault */ FROM journal $$",
@@ -161,7 +161,7 @@ class LookupTest {
                 "CREATE VIEW lengths AS SELECT length(secret) FROM vault",
                 "CREATE VIEW above AS SELECT * FROM lengths",
                 "CREATE VIEW calling AS SELECT relay()");
-        assertThat(session.routine("relay").hazard()).contains("peek() names public.vault");
+        assertThat(session.routine("relay").hazard()).contains("peek() uses encrypted column");
         assertThat(session.routine("run").hazard()).contains("dynamic SQL");
         assertThat(session.routine("query_to_xml").hazard()).isNotNull();
         assertThat(session.routine("calm").hazard()).isNull();
@@ -175,7 +175,7 @@ class LookupTest {
         assertThat(session.relation("above").hazard()).isNull();
         assertThat(session.step(() -> session.catalog()
                         .bodies()
-                        .ofCode("plpgsql", "BEGIN DO $x$ BEGIN DELETE FROM \"vault\"; END $x$; END")))
+                        .ofBlock("plpgsql", "BEGIN DO $x$ BEGIN DELETE FROM \"vault\"; END $x$; END")))
                 .isPresent();
     }
 
@@ -189,10 +189,12 @@ class LookupTest {
         session.ddl(
                 function.formatted("NEW.id := 1"),
                 "CREATE TRIGGER t BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION touch()");
-        assertThat(session.relation("notes").hazard()).isNull();
+        assertThat(session.relation("notes").triggers()).isEmpty();
         for (String statement : List.of("NEW.body := NULL", "PERFORM to_json(NEW)", "PERFORM ROW(OLD.*)")) {
             session.ddl(function.formatted(statement));
-            assertThat(session.relation("notes").hazard()).as(statement).contains("touch()");
+            assertThat(session.relation("notes").triggers().getFirst().hazard())
+                    .as(statement)
+                    .contains("touch()");
         }
     }
 

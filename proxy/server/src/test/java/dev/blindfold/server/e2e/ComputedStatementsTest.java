@@ -93,22 +93,6 @@ class ComputedStatementsTest {
         db.query("SELECT count(*) FROM visits");
         db.both("UPDATE pg_settings SET setting = '" + db.schema + ", pg_temp' WHERE name = 'search_path'");
         assertThat(db.query("SELECT count(*) FROM visits WHERE n = 0")).isEqualTo("6|");
-        execute(
-                db.proxied,
-                "CREATE FUNCTION move() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN SET search_path = a; RETURN NEW; END'");
-        assertThat(state(
-                        db.proxied, "CREATE TRIGGER move BEFORE INSERT ON visits FOR EACH ROW EXECUTE FUNCTION move()"))
-                .startsWith("0A000");
-        execute(
-                db.proxied,
-                "CREATE FUNCTION stray() RETURNS text LANGUAGE sql AS $$SELECT set_config('search_path', 'a', false)$$");
-        execute(
-                db.proxied,
-                "CREATE FUNCTION relay() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM stray(); RETURN NEW; END'");
-        assertThat(state(
-                        db.proxied,
-                        "CREATE TRIGGER relay BEFORE INSERT ON visits FOR EACH ROW EXECUTE FUNCTION relay()"))
-                .startsWith("0A000");
     }
 
     @Test

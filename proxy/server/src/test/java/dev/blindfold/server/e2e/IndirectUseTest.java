@@ -23,8 +23,6 @@ class IndirectUseTest {
                 !0A000 row type | CREATE DOMAIN x AS wrapped
                 !0A000 row type | CREATE TYPE x AS (old wrapped)
                 !0A000 row type | CREATE TYPE x AS RANGE (subtype = wrapped)
-                !0A000 row type | CREATE FUNCTION f(x wrapped) RETURNS int LANGUAGE sql AS 'SELECT 1'
-                !0A000 %TYPE | CREATE FUNCTION f(x wrapped.s%TYPE) RETURNS int LANGUAGE sql AS 'SELECT 1'
                 CREATE FUNCTION f(x wrapped.id%TYPE) RETURNS int LANGUAGE sql AS 'SELECT 1'
                 CREATE TYPE pair AS (a int, b text)
                 CREATE TABLE x (old h, two pair, name text, number serial)
@@ -38,9 +36,6 @@ class IndirectUseTest {
                 CREATE DOMAIN d AS held[]
                 !0A000 row type | label held.s store
                 DROP DOMAIN d
-                CREATE FUNCTION f(x held) RETURNS int LANGUAGE sql AS 'SELECT 1'
-                !0A000 row type | label held.s store
-                DROP FUNCTION f(held)
                 CREATE TABLE h (old held)
                 !0A000 row type | label held.s store
                 DROP TABLE h
@@ -67,9 +62,6 @@ class IndirectUseTest {
                 !0A000 q.s | CREATE POLICY p ON o USING (EXISTS (SELECT FROM q NATURAL JOIN (VALUES ('Hush')) v (s)))
                 !0A000 q.s | CREATE POLICY p ON q USING ((q).s = 'Hush')
                 !0A000 loud | CREATE POLICY p ON o USING (id IN (SELECT id FROM loud WHERE b = 'Hush'))
-                CREATE FUNCTION quiet() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$
-                !0A000 q.s | CREATE TRIGGER quiet BEFORE INSERT ON q FOR EACH ROW WHEN (NEW::text = '(1,Hush)') EXECUTE FUNCTION quiet()
-                CREATE TRIGGER quiet BEFORE INSERT ON q FOR EACH ROW WHEN (NEW.id > 0) EXECUTE FUNCTION quiet()
                 CREATE POLICY p ON o USING (id IN (SELECT x.a FROM q x (a)) AND EXISTS (SELECT count(*) FROM q JOIN o USING (id)))
                 ALTER TABLE q ADD q int CHECK (q > 0)
                 ALTER TABLE q DROP q

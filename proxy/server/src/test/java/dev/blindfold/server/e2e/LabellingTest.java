@@ -191,13 +191,6 @@ class LabellingTest {
                 !54000 too long | label used.n order
                 !42703 nothing | label used.nothing store
                 !42P01 nothing | label nothing.a store
-                CREATE FUNCTION total() RETURNS bigint LANGUAGE sql AS 'SELECT sum(m) FROM used'
-                !0A000 total() | label used.m store
-                DROP FUNCTION total()
-                CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.m := 1; RETURN NEW; END $$
-                CREATE TRIGGER bump BEFORE INSERT ON used FOR EACH ROW EXECUTE FUNCTION bump()
-                !0A000 bump() | label used.m store
-                DROP TRIGGER bump ON used
                 CREATE RULE ignore AS ON DELETE TO used DO INSTEAD NOTHING
                 label used.m store
                 """);

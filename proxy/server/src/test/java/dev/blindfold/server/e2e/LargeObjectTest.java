@@ -178,7 +178,6 @@ class LargeObjectTest {
                 "SELECT lo_import('/etc/hostname')",
                 "COPY (SELECT lo_get(body) FROM paper) TO STDOUT",
                 "CREATE VIEW contents AS SELECT lo_get(1)",
-                "CREATE FUNCTION content(oid) RETURNS bytea LANGUAGE sql AS 'SELECT lo_get($1)'",
                 "DO $$BEGIN PERFORM lo_from_bytea(0, '%s'); END$$"
             })
     void contentThatTheDatabaseWouldHandleIsRefused(String sql) {

@@ -289,9 +289,6 @@ class SchemaChangeTest {
         check("""
                 CREATE TABLE guarded (id int, word text)
                 label guarded.word equality
-                !0A000 guarded | DO $$ BEGIN UPDATE guarded SET word = 'Hush'; END $$
-                !0A000 guarded | CREATE FUNCTION f() RETURNS void LANGUAGE sql AS $$ UPDATE guarded SET word = 'Hush' $$
-                !0A000 guarded | CREATE FUNCTION f() RETURNS int RETURN (SELECT id FROM guarded WHERE word = 'Hush')
                 !0A000 rule | CREATE RULE r AS ON INSERT TO guarded WHERE new.word = 'Hush' DO INSTEAD NOTHING
                 !0A000 policy | CREATE POLICY p ON guarded USING (word = 'Hush')
                 !0A000 policy | CREATE POLICY p ON guarded USING (guarded IS NOT NULL)
@@ -299,12 +296,6 @@ class SchemaChangeTest {
                 !0A000 guarded.word | CREATE PUBLICATION p FOR TABLE guarded WHERE (word = 'Hush')
                 42P01 CREATE TABLE copy AS SELECT id FROM gaurded WHERE word = 'Hush'
                 42703 CREATE TABLE copy AS SELECT id FROM guarded WHERE wrod = 'Hush'
-                CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.word := upper(NEW.word); RETURN NEW; END $$
-                !0A000 shout() | CREATE TRIGGER shout BEFORE INSERT ON guarded FOR EACH ROW EXECUTE FUNCTION shout()
-                CREATE FUNCTION quiet() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$
-                !0A000 guarded.word | CREATE TRIGGER quiet BEFORE INSERT ON guarded FOR EACH ROW WHEN (NEW.word = 'Hush') EXECUTE FUNCTION quiet()
-                CREATE TRIGGER quiet BEFORE INSERT ON guarded FOR EACH ROW EXECUTE FUNCTION quiet()
-                !0A000 quiet() | CREATE OR REPLACE FUNCTION quiet() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.word := NULL; RETURN NEW; END $$
                 CREATE POLICY p ON guarded USING (id > 0)
                 CREATE TABLE copy AS SELECT id FROM guarded
                 DO $$ BEGIN INSERT INTO copy VALUES (1); COMMIT; RAISE NOTICE 'done'; END $$
@@ -325,7 +316,7 @@ class SchemaChangeTest {
                 !42501 blindfold | ALTER TABLE t SET SCHEMA blindfold
                 !42501 blindfold | ALTER TABLE t ADD other blindfold.cell_1
                 !42501 blindfold | GRANT ALL ON ALL TABLES IN SCHEMA blindfold TO PUBLIC
-                !0A000 own objects | DO $$ BEGIN DELETE FROM blindfold.keys; END $$
+                !0A000 proxy | DO $$ BEGIN DELETE FROM blindfold.keys; END $$
                 !42939 bf$ | ALTER TABLE t ADD "bf$1$sum" bytea
                 !42939 bf$ | ALTER TABLE t RENAME word TO bf$word
                 !42939 bf$ | DROP INDEX "bf$1$words_idx"

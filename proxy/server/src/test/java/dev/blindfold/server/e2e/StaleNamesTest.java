@@ -103,7 +103,7 @@ class StaleNamesTest {
             ddl.execute("""
                     CREATE OR REPLACE FUNCTION stale_open.inner_step(name text) RETURNS int STABLE LANGUAGE plpgsql
                     AS 'BEGIN RETURN count(*) FROM stale_sealed.guests g WHERE g.name::text = $1; END'""");
-            assertThatThrownBy(() -> send(call, SECRET)).hasMessageContaining("has encrypted columns");
+            assertThatThrownBy(() -> send(call, SECRET)).hasMessageContaining("uses encrypted column");
         }
     }
 

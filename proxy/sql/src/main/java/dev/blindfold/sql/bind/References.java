@@ -7,11 +7,13 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -80,6 +82,7 @@ public final class References {
                     .filter(target -> !target.isEncrypted() || node.is("MergeStmt"))
                     .ifPresent(References::refuseHiddenDefaults);
         }
+        refuseStoppedWrites(node);
         for (String field : node.fields().keySet()) {
             if (!field.equals("withClause") && !field.equals("lockedRels") && !field.equals("intoClause")) {
                 // The target of a write is a table even where a CTE has its name.
@@ -87,6 +90,26 @@ public final class References {
                 changesSettings |= target && node.child(field).text("relname").equals("pg_settings");
                 node.children(field).forEach(child -> visit(child, target ? Set.of() : ctes));
             }
+        }
+    }
+
+    private void refuseStoppedWrites(Node node) {
+        Set<Trigger.Event> events = switch (node.type()) {
+            case "InsertStmt" ->
+                node.has("onConflictClause")
+                        ? Set.of(Trigger.Event.INSERT, Trigger.Event.UPDATE)
+                        : Set.of(Trigger.Event.INSERT);
+            case "CopyStmt" -> node.flag("is_from") ? Set.of(Trigger.Event.INSERT) : Set.of();
+            case "UpdateStmt" -> Set.of(Trigger.Event.UPDATE);
+            case "DeleteStmt" -> Set.of(Trigger.Event.DELETE);
+            case "MergeStmt" -> Set.of(Trigger.Event.INSERT, Trigger.Event.UPDATE, Trigger.Event.DELETE);
+            default -> Set.of();
+        };
+        if (!events.isEmpty()) {
+            catalog.relation(node.child("relation").relationName()).stream()
+                    .flatMap(table -> table.triggers().stream())
+                    .filter(trigger -> !Collections.disjoint(trigger.events(), events))
+                    .forEach(Trigger::requireSound);
         }
     }
 

@@ -29,6 +29,7 @@ public record Code(
     public static final SqlType RECORD = SqlType.of(2249);
     public static final SqlType VOID = SqlType.of(2278);
     public static final SqlType TRIGGER = SqlType.of(2279);
+    public static final SqlType EVENT_TRIGGER = SqlType.of(3838);
 
     /**
      * One of the declared arguments.
@@ -49,8 +50,18 @@ public record Code(
 
     /** A DO block in PL/pgSQL. */
     public static Code block(String body) {
+        return unnamed("plpgsql", body, VOID, List.of());
+    }
+
+    /** Code that the database does not have. */
+    public static Code unnamed(String language, String body, SqlType result, List<Argument> arguments) {
         Name name = new Name(null, "inline_code_block");
-        return new Code(0, name, 'b', "plpgsql", body, List.of(), VOID, false, false, 'v', false, "", Map.of());
+        return new Code(0, name, 'b', language, body, arguments, result, false, false, 'v', false, "", Map.of());
+    }
+
+    /** Whether its body is a RETURN or a BEGIN ATOMIC, which the database binds when it is made. */
+    public boolean isUnquoted() {
+        return language.equals("sql") && body.matches("(?is)(begin|return)\\b.*");
     }
 
     public boolean isTrigger() {

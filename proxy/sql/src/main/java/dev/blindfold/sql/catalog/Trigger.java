@@ -1,5 +1,6 @@
 package dev.blindfold.sql.catalog;
 
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,20 @@ public record Trigger(
         Code function,
         List<String> arguments,
         @Nullable String hazard) {
+    public void requireSound() {
+        if (hazard != null) {
+            throw SqlException.refusal(
+                    "this write would fire trigger " + name + ", which cannot run: " + hazard,
+                    "Make the trigger and its function through the proxy, or review them and run `blindfold catalog accept`.");
+        }
+    }
+
+    public Trigger stopping(String why) {
+        return new Trigger(
+                name, timing, eachRow, events, columns, condition, oldTable, newTable, deferral, function, arguments,
+                why);
+    }
+
     public enum Timing {
         BEFORE,
         AFTER,

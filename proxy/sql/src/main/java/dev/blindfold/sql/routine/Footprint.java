@@ -1,0 +1,214 @@
+package dev.blindfold.sql.routine;
+
+import dev.blindfold.sql.catalog.Code;
+import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a routine's statements name, found without a catalog.
+ *
+ * @param pieces its SQL, with the statements that its EXECUTEs are known to run
+ * @param assigned the variables and fields that it sets
+ * @param written the relations that it may change
+ * @param types the types that it names, which may be tables' row types
+ * @param columnTypes the columns whose types it takes
+ * @param settings the names of the settings that it reads or sets, in lower case
+ * @param unseen what it does that its text does not show, if anything
+ * @param isUnquoted whether the database keeps it bound, and so prints a comparison of cells with casts
+ * @param isRead false if it could not be parsed, so that every word of it stands for a name of every kind
+ */
+public record Footprint(
+        List<Piece> pieces,
+        List<Place> assigned,
+        Set<Name> relations,
+        Set<Name> written,
+        Set<Name> routines,
+        Set<Name> types,
+        List<Variable.OfColumn> columnTypes,
+        Set<String> settings,
+        @Nullable String unseen,
+        boolean isRead,
+        boolean isUnquoted) {
+    /** The statements that make or run code, which only the proxy can judge. */
+    private static final Set<String> HANDLE_CODE = Set.of(
+            "CreateFunctionStmt", "AlterFunctionStmt", "CreateTrigStmt", "DoStmt", "SecLabelStmt", "ExecuteStmt");
+
+    private static final Set<String> WRITES =
+            Set.of("InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CopyStmt", "TruncateStmt");
+
+    /**
+     * One statement, or an expression as a SELECT.
+     *
+     * @param variables null in the string of an EXECUTE, which sees none
+     * @param isResult whether the routine returns it
+     */
+    public record Piece(ParsedStatement statement, @Nullable Names variables, boolean isResult, Set<Name> relations) {}
+
+    /** What is known are the values of a trigger's own variables, by {@link CommandText#ofTrigger}. */
+    public static Footprint of(Code code, Map<String, String> known) {
+        Program program;
+        try {
+            if (!Set.of("sql", "plpgsql").contains(code.language())) {
+                return ofWords(code.body());
+            }
+            program = Program.of(code);
+        } catch (SqlException _) {
+            return ofWords(code.body());
+        }
+        return new Collector().collect(code, program, known);
+    }
+
+    private static Footprint ofWords(String body) {
+        Set<Name> words = new HashSet<>();
+        for (String word : body.split("[^\\p{L}\\p{N}_]+", -1)) {
+            words.add(new Name(null, word));
+            words.add(new Name(null, word.toLowerCase(Locale.ROOT)));
+        }
+        return new Footprint(
+                List.of(), List.of(), words, words, words, Set.of(), List.of(), Set.of(), null, false, false);
+    }
+
+    private static final class Collector {
+        private final List<Piece> pieces = new ArrayList<>();
+        private final List<Place> assigned = new ArrayList<>();
+        private final Set<Name> relations = new LinkedHashSet<>();
+        private final Set<Name> written = new LinkedHashSet<>();
+        private final Set<Name> routines = new LinkedHashSet<>();
+        private final Set<Name> types = new LinkedHashSet<>();
+        private final List<Variable.OfColumn> columnTypes = new ArrayList<>();
+        private final Set<String> settings = new HashSet<>();
+        private @Nullable String unseen;
+
+        Footprint collect(Code code, Program program, Map<String, String> known) {
+            CommandText commands = new CommandText(code, program, known);
+            for (Use use : program.uses()) {
+                add(use.sql().statement(), use.sql().names(), use.role() == Use.Role.RESULT);
+                assigned.addAll(use.into());
+                if (use.role() == Use.Role.COMMAND) {
+                    commands.statements(use.sql())
+                            .ifPresentOrElse(
+                                    found -> found.forEach(statement -> add(statement, null, false)),
+                                    () -> unseen = "runs dynamic SQL, which could reach encrypted columns");
+                }
+            }
+            assigned.addAll(CommandText.filledOtherwise(program));
+            program.variables().forEach(variable -> type(variable.type()));
+            code.arguments().stream()
+                    .map(Code.Argument::defaultSql)
+                    .filter(Objects::nonNull)
+                    .forEach(sql -> add(ParsedStatement.parse("SELECT " + sql), null, false));
+            if (Stream.of(relations, routines, types).flatMap(Set::stream).anyMatch(Collector::isOurs)) {
+                unseen = "names the proxy's own objects";
+            }
+            return new Footprint(
+                    pieces,
+                    assigned,
+                    relations,
+                    written,
+                    routines,
+                    types,
+                    columnTypes,
+                    settings,
+                    unseen,
+                    true,
+                    code.isUnquoted());
+        }
+
+        private static boolean isOurs(Name name) {
+            return "blindfold".equals(name.schema())
+                    || name.name().equals("blindfold")
+                    || name.name().startsWith(Facet.HIDDEN_PREFIX);
+        }
+
+        private void type(Variable.Type type) {
+            switch (type) {
+                case Variable.Spelled it -> {
+                    try {
+                        ParsedStatement.parse("SELECT NULL::" + it.spelling())
+                                .node()
+                                .walk(this::name);
+                    } catch (SqlException _) {
+                        // The database cannot compile the routine either.
+                    }
+                }
+                case Variable.OfColumn it -> columnTypes.add(it);
+                case Variable.Collated it -> type(it.type());
+                case Variable.Known _, Variable.OfVariable _, Variable.Cursor _ -> {}
+            }
+        }
+
+        private void add(ParsedStatement statement, @Nullable Names variables, boolean isResult) {
+            Set<Name> named = new LinkedHashSet<>();
+            statement.node().walk(node -> {
+                if (node.isRelation()) {
+                    named.add(node.relationName());
+                } else if (node.has("removeType") || node.has("objtype")) {
+                    named.addAll(objectsOf(node));
+                }
+                if (HANDLE_CODE.contains(node.type()) || (node.is("RenameStmt") && !node.has("relation"))) {
+                    unseen = "makes or runs other code";
+                }
+                if (WRITES.contains(node.type())) {
+                    Lists.concat(node.children("relation"), node.children("relations"))
+                            .forEach(target -> written.add(target.relationName()));
+                }
+                name(node);
+            });
+            relations.addAll(named);
+            pieces.add(new Piece(statement, variables, isResult, named));
+        }
+
+        /** DROP and COMMENT spell their objects as lists of words, any of which may be a table's name. */
+        private static List<Name> objectsOf(Node statement) {
+            List<Name> words = new ArrayList<>();
+            statement.walk(node -> {
+                if (node.is("String")) {
+                    words.add(new Name(null, node.text("sval")));
+                }
+            });
+            return words;
+        }
+
+        private void name(Node node) {
+            if (node.has("funcname")) {
+                Name routine = Name.of(node.names("funcname"));
+                routines.add(routine);
+                if (Set.of("set_config", "current_setting").contains(routine.name())) {
+                    node.children("args").stream()
+                            .limit(1)
+                            .filter(it -> it.is("A_Const") && it.has("sval"))
+                            .forEach(it -> setting(
+                                    it.child("sval").text("sval"),
+                                    routine.name().equals("set_config")));
+                }
+            } else if (node.has("typemod") && node.has("names")) {
+                Name type = Name.of(node.names("names"));
+                types.add(type);
+                // That is how the type of its arrays is named.
+                types.add(new Name(type.schema(), type.name().replaceFirst("^_+", "")));
+            } else if (node.is("VariableSetStmt")) {
+                setting(node.text("name"), true);
+            }
+        }
+
+        private void setting(String name, boolean changes) {
+            if (changes || name.contains(".")) {
+                settings.add(name.toLowerCase(Locale.ROOT));
+            }
+        }
+    }
+}
