@@ -39,7 +39,6 @@ import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
-import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -92,7 +91,11 @@ public final class Planning implements Describer {
         Statement statement;
         try {
             statement = StatementBuilder.statement(node);
-        } catch (SqlException _) {
+        } catch (SqlException unknownSyntax) {
+            hadLabels = hasLabels();
+            if (hadLabels) {
+                throw unknownSyntax;
+            }
             return false;
         }
         if (!(statement instanceof Query query && computes(query, declared))) {
@@ -106,20 +109,13 @@ public final class Planning implements Describer {
     public Optional<Planned> planTableless(Node node, List<SqlType> declared) {
         // That the finishing database is out of order is no reason to send the values.
         context.finisher().use(context.settings(), channel -> channel);
-        try {
-            Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
-            if (!computes((Query) bound.statement(), declared)) {
-                return Optional.empty();
-            }
-            EncryptedColumn any = context.catalog().encryptedColumns().getFirst();
-            return Optional.of(new LiteralReader(context, this, source)
-                    .read(bound.statement(), Planner.planTableless(bound, declared, any, lookups, this)));
-        } catch (SqlException e) {
-            if (!e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
-                throw e;
-            }
+        Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
+        if (!computes((Query) bound.statement(), declared)) {
             return Optional.empty();
         }
+        EncryptedColumn any = context.catalog().encryptedColumns().getFirst();
+        return Optional.of(new LiteralReader(context, this, source)
+                .read(bound.statement(), Planner.planTableless(bound, declared, any, lookups, this)));
     }
 
     private boolean computes(Query query, List<SqlType> declared) {

@@ -23,3 +23,5 @@ SELECT current_setting('application_name') = 'PROBE', to_regclass('people') IS N
 SELECT 'today'::date + 1 > '2001-02-03', 'calm'::text = ANY (enum_range(NULL::mood)::text[]);
 SELECT pg_partition_root('people') IS NULL;
 SELECT sum(n) FROM generate_series(1, 5) n WHERE n > 2;
+-- One that cannot be planned is not sent either.
+SELECT xmlelement(name a, 'Zebu7') IS NULL /* refused */;
