@@ -69,9 +69,6 @@ public final class CodeChange {
                 if (it.body().toLowerCase(Locale.ROOT).contains("setseed")) {
                     catalog.noteSeed();
                 }
-                catalog.bodies().ofBlock(it.language(), it.body()).ifPresent(reason -> {
-                    throw Verdicts.refusal("the DO block", reason);
-                });
             }
             case CodeStatement.Reshaping it ->
                 vouched = Vouched.before(work, it.ofRoutines() ? List.of("") : List.of(), true);

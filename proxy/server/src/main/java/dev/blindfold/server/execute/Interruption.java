@@ -6,19 +6,19 @@ import java.time.Duration;
 import java.util.Map;
 
 /** Applies cancels and {@code statement_timeout} between the steps of a statement, where no database is there to. */
-final class Interruption {
+public final class Interruption {
     private static final Map<String, Long> MILLISECONDS =
             Map.of("", 1L, "ms", 1L, "s", 1000L, "min", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
 
     private final Context context;
     private final long start = System.nanoTime();
 
-    Interruption(Context context) {
+    public Interruption(Context context) {
         this.context = context;
     }
 
     /** Gives 57014 if the statement is to stop. This may use the database. */
-    void check() {
+    public void check() {
         if (context.isCancelled()) {
             throw new SqlException(SqlState.QUERY_CANCELED, "canceling statement due to user request");
         }

@@ -1,5 +1,7 @@
 package dev.blindfold.server.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
@@ -9,6 +11,7 @@ import dev.blindfold.pgwire.observe.Observer;
 import dev.blindfold.server.auth.Identity;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.FinishSettings;
+import dev.blindfold.server.execute.TriggerCode;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.values.Settings;
@@ -54,6 +57,7 @@ final class ClientState implements Context {
     private boolean uncheckedSettings;
     private boolean inBlock;
     private boolean inOwnBlock;
+    private @Nullable TriggerCode routines;
     private boolean batchHasWork;
     private boolean mustAwait;
     private volatile boolean cancelled;
@@ -170,6 +174,15 @@ final class ClientState implements Context {
     void blockBegan() {
         inBlock = true;
         inOwnBlock = false;
+    }
+
+    @Override
+    public TriggerCode routines() {
+        return requireNonNull(routines);
+    }
+
+    void runTriggersWith(TriggerCode interpreter) {
+        routines = interpreter;
     }
 
     /** Savepoints and cursors need a block. Outside one, the batch's transaction becomes a block that ends with it. */

@@ -11,6 +11,7 @@ import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Decides what each kind of statement needs from the session. */
 final class Commands {
@@ -19,6 +20,7 @@ final class Commands {
     private final RowCommands rows;
     private final Cursors cursors;
     private final NamedStatements named;
+    private final RoutineCommands routines;
 
     Commands(ClientState state, Statements statements, Portals portals) {
         this.state = state;
@@ -26,6 +28,7 @@ final class Commands {
         rows = new RowCommands(state);
         cursors = new Cursors(state, portals);
         named = new NamedStatements(state, statements, rows);
+        routines = new RoutineCommands(state, this);
     }
 
     List<ParsedStatement> parse(String sql) {
@@ -36,7 +39,8 @@ final class Commands {
 
     Command of(ParsedStatement statement, List<SqlType> declared) {
         try (var _ = state.observer().time(Stage.PLAN)) {
-            return plan(statement, declared);
+            Supplier<Command> ordinary = () -> plan(statement, declared);
+            return routines.of(statement, declared, ordinary).orElseGet(ordinary);
         }
     }
 

@@ -30,6 +30,10 @@ class ScriptTest {
         "writes, preferQueryMode=extended",
         "merges, preferQueryMode=simple",
         "merges, prepareThreshold=-1",
+        "calls, preferQueryMode=simple",
+        "calls, prepareThreshold=-1",
+        "plpgsql, preferQueryMode=simple",
+        "plpgsql, preferQueryMode=extended",
         "overloads, preferQueryMode=extended",
         "tableless, preferQueryMode=simple",
         "tableless, preferQueryMode=extended",
@@ -92,7 +96,7 @@ class ScriptTest {
         try (InputStream in = ScriptTest.class.getResourceAsStream("scripts/" + script + ".sql")) {
             return List.of(new String(in.readAllBytes(), UTF_8)
                     .replaceAll("(?m)^--.*\n", "")
-                    .split(";\n"));
+                    .split(";\n(?! )"));
         }
     }
 }

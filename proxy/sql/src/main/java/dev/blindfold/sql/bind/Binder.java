@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -42,11 +43,14 @@ public final class Binder {
     private final Map<String, List<RowCheck>> checks = new HashMap<>();
     private final Expansions expansions;
     private final Typing typing;
+    private final Arguments arguments;
     private final Resolver resolver;
+    private @Nullable Callees callees;
 
     private Binder(List<SqlType> parameters, Catalog catalog, Errors errors, boolean expandsViews) {
         typing = new Typing(catalog, parameters, tables);
-        resolver = new Resolver(new Arguments(catalog, typing, tables, reusedParameters), errors);
+        arguments = new Arguments(catalog, typing, tables, reusedParameters);
+        resolver = new Resolver(arguments, errors);
         expansions = new Expansions(catalog);
         this.expandsViews = expandsViews;
         this.catalog = catalog;
@@ -61,6 +65,26 @@ public final class Binder {
     /** Leaves every view as a name, for a query that is to be stored. */
     public static Bound bindUnexpanded(Statement statement, Catalog catalog, Errors errors) {
         return new Binder(List.of(), catalog, errors, false).bindAll(statement);
+    }
+
+    /** Like {@link #bindUnexpanded}, and notes which calls mean routines of the trusted side. */
+    public static Bound bindCalls(
+            Statement statement, List<SqlType> parameters, Catalog catalog, Errors errors, Callees callees) {
+        Binder binder = new Binder(parameters, catalog, errors, false);
+        binder.callees = callees;
+        return binder.bindAll(statement);
+    }
+
+    /** Refuses rather than ask the database for a type, since a question that fails would abort the transaction. */
+    public static Bound bindUnprobed(Statement statement, List<SqlType> parameters, Catalog catalog, Errors errors) {
+        Binder binder = new Binder(parameters, catalog, errors, true);
+        binder.typing.forbidProbes();
+        return binder.bindAll(statement);
+    }
+
+    @Nullable
+    Callee callee(Expr expr) {
+        return callees == null ? null : callees.of(expr);
     }
 
     private Bound bindAll(Statement statement) {
@@ -154,7 +178,10 @@ public final class Binder {
 
     /** For a node whose operands are bound. A query that is to be stored keeps its calls as written. */
     Expr resolve(Expr expr) {
-        Expr resolved = resolver.resolve(expr);
+        Optional<Expr> trusted = callees != null && expr instanceof Expr.Call call
+                ? callees.resolve(call, arguments, this)
+                : Optional.empty();
+        Expr resolved = trusted.orElseGet(() -> resolver.resolve(expr));
         return expandsViews ? resolver.withClockApart(resolved) : resolved;
     }
 

@@ -15,7 +15,7 @@ record Coercions(Map<Integer, TypeTraits> types) {
     private static final int ANY = 2276;
     private static final TypeTraits MISSING = new TypeTraits('p', 'X', false, 0, 0, Set.of());
 
-    private enum Shape {
+    enum Shape {
         VALUE,
         NO_ARRAY,
         ENUM,
@@ -25,9 +25,9 @@ record Coercions(Map<Integer, TypeTraits> types) {
     }
 
     /** The arguments of the "compatible" ones need only a type in common. Those of the others must agree. */
-    private record Polymorphic(Shape shape, boolean compatible) {}
+    record Polymorphic(Shape shape, boolean compatible) {}
 
-    private static final Map<Integer, Polymorphic> POLYMORPHIC = Map.ofEntries(
+    static final Map<Integer, Polymorphic> POLYMORPHIC = Map.ofEntries(
             Map.entry(2283, new Polymorphic(Shape.VALUE, false)),
             Map.entry(2776, new Polymorphic(Shape.NO_ARRAY, false)),
             Map.entry(3500, new Polymorphic(Shape.ENUM, false)),

@@ -93,12 +93,19 @@ final class ExpressionBinder extends TreeMapper {
         Scope.Item row = steps.isEmpty() ? rowNamedBy(base) : null;
         List<String> names = row != null
                 ? Lists.map(row.columns(), Scope.Visible::name)
-                : binder.typing().fieldsOf(expr(steps.isEmpty() ? base : new Expr.Path(base, steps)));
+                : fieldsOf(expr(steps.isEmpty() ? base : new Expr.Path(base, steps)));
         return Lists.map(
                 names,
                 name -> new Target(
                         path(new Expr.Path(base, Lists.concat(steps, List.of(new Expr.Step(name, null, null, false))))),
                         name));
+    }
+
+    private List<String> fieldsOf(Expr value) {
+        Callee callee = binder.callee(value);
+        return callee != null && !callee.columns().isEmpty()
+                ? Lists.map(callee.columns(), Callee.Column::name)
+                : binder.typing().fieldsOf(value);
     }
 
     /** A field of a whole row is its column. */

@@ -205,6 +205,10 @@ final class FromBinder {
     }
 
     private List<Output> outputsOf(Expr function, String scalarName) {
+        Callee callee = binder.callee(function);
+        if (callee != null) {
+            return Lists.map(callee.asTable(scalarName, binder.catalog()), it -> new Output(it.name(), it::type));
+        }
         Supplier<List<Description.Field>> described = () -> binder.typing().columnsOf(function, scalarName);
         List<String> known = evidentColumns(function);
         List<String> names = known == null

@@ -21,6 +21,7 @@ import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +49,7 @@ public final class Typing {
     private final Map<String, Relation> tables;
     private final Map<Expr.Column, Supplier<SqlType>> derived = new HashMap<>();
     private final Probe probe = new Probe();
+    private boolean mayProbe = true;
 
     Typing(Catalog catalog, List<SqlType> parameters, Map<String, Relation> tables) {
         this.catalog = catalog;
@@ -58,6 +60,10 @@ public final class Typing {
     /** A type's name for a cast, whatever the search path. */
     public static TypeName nameOf(SqlType type, Catalog catalog) {
         return ((Expr.Cast) ExpressionBuilder.parse("NULL::" + catalog.spelling(type))).type();
+    }
+
+    void forbidProbes() {
+        mayProbe = false;
     }
 
     static boolean isSystemColumn(String name) {
@@ -152,6 +158,9 @@ public final class Typing {
     }
 
     private List<Description.Field> outputs(Query query) {
+        if (!mayProbe) {
+            throw new SqlException(SqlState.INDETERMINATE_DATATYPE, "the type of an expression is not evident");
+        }
         try {
             return catalog.outputs(Printer.print(query).sql());
         } catch (SqlException error) {

@@ -95,8 +95,7 @@ final class Declarations {
     /** Without a catalog, any type but the built-in ones may have fields. */
     Optional<Names.Found> find(List<String> dotted) {
         return names.find(dotted, variable -> switch (variable.type()) {
-            case Variable.Known(SqlType type) ->
-                type.is(Code.RECORD) || Polymorphism.isPolymorphic(type) || !BuiltinTypes.isBuiltin(type);
+            case Variable.Known(SqlType type) -> !BuiltinTypes.isPortable(type);
             case Variable.Cursor _, Variable.Collated _ -> false;
             case Variable.Spelled _, Variable.OfColumn _, Variable.OfVariable _ -> true;
         });

@@ -1,10 +1,16 @@
 package dev.blindfold.sql.routine;
 
 import dev.blindfold.sql.catalog.Code;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * A parsed body.
@@ -16,6 +22,33 @@ public record Program(List<Variable> variables, Names names, Step.Line body) {
     /** Gives PostgreSQL's error for bad syntax. The language is {@code sql} or {@code plpgsql}. */
     public static Program of(Code code) {
         return code.language().equals("sql") ? SqlBody.parse(code) : new StepParser(code).program();
+    }
+
+    /** One statement whose only variables are {@code $1}, {@code $2} and so on, as EXECUTE has them. */
+    public static Program ofParameters(String sql, List<SqlType> types) {
+        return of(unnamed("sql", sql, Lists.map(types, type -> new Code.Argument("", 'i', type, null)), Code.VOID));
+    }
+
+    /** A trigger's WHEN, as a function whose only SQL is the condition. */
+    public static Code condition(String expression) {
+        return unnamed("plpgsql", "BEGIN RETURN (" + expression + "\n); END", List.of(), Code.TRIGGER);
+    }
+
+    /** The variable of an argument, by its place in a call. */
+    public static int slotOf(Code code, int passed) {
+        return IntStream.range(0, code.arguments().size())
+                .filter(i -> code.kind() == 'p' || code.arguments().get(i).isInput())
+                .skip(passed)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public boolean usesCurrentOf() {
+        return uses().stream()
+                .anyMatch(use -> use.role() == Use.Role.COMMAND
+                        ? use.sql().statement().sql().toLowerCase(Locale.ROOT).contains("current of")
+                        : use.sql().statement().node().children("whereClause").stream()
+                                .anyMatch(it -> it.is("CurrentOfExpr")));
     }
 
     /** Every step, at any depth, in the order of the text. */
@@ -33,6 +66,11 @@ public record Program(List<Variable> variables, Names names, Step.Line body) {
     /** An argument, FOUND, NEW or the like. */
     public Optional<Variable> variable(String name) {
         return names.find(List.of(name), _ -> false).map(Names.Found::variable);
+    }
+
+    private static Code unnamed(String language, String body, List<Code.Argument> arguments, SqlType result) {
+        return new Code(
+                0, new Name(null, ""), 'f', language, body, arguments, result, false, false, 'v', false, "", Map.of());
     }
 
     private static void collect(List<Step.Line> lines, List<Step> steps) {

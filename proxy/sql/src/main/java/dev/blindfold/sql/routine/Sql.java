@@ -1,10 +1,11 @@
 package dev.blindfold.sql.routine;
 
+import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import java.util.ArrayList;
+import java.util.List;
 
-/**
- * SQL inside a routine, which is a key by identity.
- */
+/** SQL inside a routine. It is equal only to itself. */
 public final class Sql {
     /** Which is meant by a name that both a variable and a column have. */
     public enum Conflict {
@@ -30,6 +31,20 @@ public final class Sql {
 
     public Names names() {
         return names;
+    }
+
+    /** Whether it spells out a value that could be a secret, unlike the 0 and 1 that counting takes. */
+    public boolean hasValues() {
+        List<Node> constants = new ArrayList<>();
+        statement.node().walk(node -> {
+            if (node.is("A_Const")
+                    && (node.has("sval")
+                            || node.has("fval")
+                            || (node.has("ival") && node.child("ival").number("ival") > 1))) {
+                constants.add(node);
+            }
+        });
+        return !constants.isEmpty();
     }
 
     Conflict conflict() {

@@ -49,6 +49,31 @@ public record Substitution(
         return new Editor(sql, shapes).edit(catalog);
     }
 
+    /** The SQL with an expression in place of each call of a built-in function that takes no arguments. */
+    public static String ofCalls(String sql, String function, String expression) {
+        Tokens tokens = new Tokens(sql);
+        StringBuilder text = new StringBuilder();
+        int copied = 0;
+        while (!tokens.atEnd()) {
+            int at = tokens.position();
+            if (tokens.accept("pg_catalog", ".", function, "(", ")") || tokens.accept(function, "(", ")")) {
+                text.append(tokens.text(copied, at))
+                        .append(' ')
+                        .append(expression)
+                        .append(' ');
+                copied = tokens.position();
+            } else {
+                tokens.next();
+            }
+        }
+        return text.append(tokens.text(copied, tokens.size())).toString();
+    }
+
+    /** Whether the text is right for these values too. A row is asked about before its fields. */
+    public boolean holdsFor(Function<Reference, Shape> current) {
+        return shapes.entrySet().stream().allMatch(it -> it.getValue().equals(current.apply(it.getKey())));
+    }
+
     @Override
     public String toString() {
         return "Substitution";

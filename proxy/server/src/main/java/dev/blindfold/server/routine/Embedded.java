@@ -1,0 +1,186 @@
+package dev.blindfold.server.routine;
+
+import dev.blindfold.server.execute.Firing;
+import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.routine.Place;
+import dev.blindfold.sql.routine.Program;
+import dev.blindfold.sql.routine.Sql;
+import dev.blindfold.sql.routine.Step;
+import dev.blindfold.sql.routine.Substitution;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.Datums;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the SQL in one call of a routine, with the values that its variables have. */
+final class Embedded {
+    private final Interpreter interpreter;
+    private final Conversions conversions;
+    private final Frame frame;
+    private final @Nullable Firing firing;
+
+    Embedded(Interpreter interpreter, Frame frame, @Nullable Firing firing) {
+        this.interpreter = interpreter;
+        this.frame = frame;
+        this.firing = firing;
+        conversions = interpreter.conversions();
+    }
+
+    Value value(Sql expression) {
+        Substitution text = interpreter.substitution(expression, frame);
+        if (text.whole() != null) {
+            return frame.get(text.whole());
+        }
+        Table table = run(job(text, 2));
+        if (table.shape().fields().size() != 1) {
+            throw new SqlException(
+                    SqlState.SYNTAX_ERROR,
+                    "query returned " + table.shape().fields().size() + " columns");
+        }
+        if (table.rows().size() > 1) {
+            throw new SqlException(SqlState.CARDINALITY_VIOLATION, "query returned more than one row");
+        }
+        return table.first().fields().getFirst();
+    }
+
+    Value.Scalar value(Sql expression, SqlType type) {
+        return (Value.Scalar) conversions.assign(value(expression), type);
+    }
+
+    /** The value for a variable. A constant in a DO block is the client's value, as an argument is. */
+    Value given(Sql expression, Place target) {
+        Value value = value(expression);
+        return frame.code().kind() == 'b' && expression.hasValues()
+                ? value.concealed(interpreter
+                        .purposesIn(frame.code())
+                        .of(target.variable().slot()))
+                : value;
+    }
+
+    boolean holds(Sql condition) {
+        Value.Scalar value = value(condition, SqlType.BOOLEAN);
+        return !value.isNull() && Datums.toBoolean(value.datum());
+    }
+
+    void assign(Place place, Value value) {
+        frame.assign(place, value, this::value);
+    }
+
+    /** One variable that holds rows takes the whole row; otherwise each takes a column. */
+    void assign(List<Place> targets, Value.Row row) {
+        Place first = targets.getFirst();
+        if (targets.size() == 1
+                && first.path().isEmpty()
+                && frame.get(first.variable().slot()) instanceof Value.Row) {
+            assign(first, row);
+            return;
+        }
+        for (int i = 0; i < targets.size(); i++) {
+            assign(targets.get(i), i < row.fields().size() ? row.fields().get(i) : Value.Scalar.nullOf(SqlType.TEXT));
+        }
+    }
+
+    /** The statements of a source; only a string can hold more than one, or none. */
+    List<Job> jobs(Step.Source source, long wanted) {
+        return switch (source) {
+            case Step.Static it -> List.of(job(it.sql(), wanted));
+            case Step.Bound it -> {
+                List<Value> values = Lists.map(it.arguments(), this::value);
+                for (int i = 0; i < values.size(); i++) {
+                    frame.declare(it.declared().arguments().get(i));
+                    assign(Place.of(it.declared().arguments().get(i)), values.get(i));
+                }
+                yield List.of(job(it.declared().query(), wanted));
+            }
+            case Step.Dynamic it -> {
+                Value command = value(it.text());
+                String sql = conversions.text(command);
+                if (sql == null) {
+                    throw new SqlException("22004", "query string argument of EXECUTE is null");
+                }
+                List<Value> using = Lists.map(it.using(), this::value);
+                yield Lists.map(
+                        ParsedStatement.parseAll(sql),
+                        statement -> dynamic(statement.sql(), using, command.secret(), wanted));
+            }
+        };
+    }
+
+    Job job(Sql sql, long wanted) {
+        return job(interpreter.substitution(sql, frame), wanted);
+    }
+
+    Table run(Step.Source source, long wanted) {
+        Table last = new Table(Value.Row.of(List.of(), List.of()), List.of(), "", 0);
+        for (Job job : jobs(source, wanted)) {
+            last = run(job);
+        }
+        return last;
+    }
+
+    Table run(Job job) {
+        Node node = interpreter.runner().statement(job.sql()).node();
+        requireAllowed(node);
+        return interpreter.runner().run(node.is("CreateTableAsStmt") ? Splicing.inline(job, conversions) : job);
+    }
+
+    private Job job(Substitution text, long wanted) {
+        // A DO block's literals are the client's.
+        return inTrigger(new Job(
+                text.sql(),
+                Lists.map(text.parameters(), frame::get),
+                null,
+                frame.code().kind() == 'b' ? 0 : -1,
+                wanted));
+    }
+
+    /** A row is passed field by field, as a variable is. */
+    private Job dynamic(String sql, List<Value> using, @Nullable EncryptedColumn secret, long wanted) {
+        if (using.isEmpty()) {
+            return inTrigger(new Job(sql, using, secret, 0, wanted));
+        }
+        Program program = Program.ofParameters(sql, Lists.map(using, Value::type));
+        Frame parameters = new Frame(interpreter, frame.code(), program);
+        IntStream.range(0, using.size()).forEach(i -> parameters.set(i, using.get(i)));
+        Substitution text = Substitution.of(
+                program.uses().getFirst().sql(), interpreter.context().catalog(), parameters::shapeOf);
+        return inTrigger(new Job(text.sql(), Lists.map(text.parameters(), parameters::get), secret, 0, wanted));
+    }
+
+    private Job inTrigger(Job written) {
+        Job job = interpreter.triggerDepth() == 0
+                ? written
+                : Splicing.withTriggerDepth(written, interpreter.triggerDepth());
+        return firing == null || firing.transitions().isEmpty()
+                ? job
+                : Splicing.withTables(job, interpreter.runner().statement(job.sql()), firing, interpreter);
+    }
+
+    private void requireAllowed(Node statement) {
+        if (statement.is("TransactionStmt")) {
+            throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "unsupported transaction command in PL/pgSQL");
+        }
+        if (statement.is("CopyStmt") && !statement.has("filename")) {
+            throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "cannot COPY to/from client in PL/pgSQL");
+        }
+        if (statement.is("SelectStmt") && !StatementBuilder.isRowStatement(statement)) {
+            throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "EXECUTE of SELECT ... INTO is not implemented");
+        }
+        if (frame.code().volatility() != 'v' && (statement.has("lockingClause") || !statement.is("SelectStmt"))) {
+            String command = statement.is("SelectStmt")
+                    ? "SELECT FOR UPDATE"
+                    : statement.type().replace("Stmt", "").toUpperCase(Locale.ROOT);
+            throw new SqlException(
+                    SqlState.FEATURE_NOT_SUPPORTED, command + " is not allowed in a non-volatile function");
+        }
+    }
+}

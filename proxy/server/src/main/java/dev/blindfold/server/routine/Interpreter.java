@@ -1,0 +1,331 @@
+package dev.blindfold.server.routine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Firing;
+import dev.blindfold.server.execute.Inner;
+import dev.blindfold.server.execute.Interruption;
+import dev.blindfold.server.execute.Lookups;
+import dev.blindfold.server.execute.TriggerCode;
+import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.bind.Callee;
+import dev.blindfold.sql.catalog.Code;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.routine.CallPlanner;
+import dev.blindfold.sql.routine.Program;
+import dev.blindfold.sql.routine.Purposes;
+import dev.blindfold.sql.routine.Sql;
+import dev.blindfold.sql.routine.Substitution;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Runs routines for one session. */
+public final class Interpreter implements TriggerCode {
+    private static final int DEEPEST = 2000;
+
+    /** So many calls fit a thread's stack. Overflowing it in the middle of a message would ruin the connection. */
+    private static final int CALLS_PER_THREAD = 24;
+
+    private record Studied(Purposes purposes, Lookups lookups) {}
+
+    private final RoutineHost host;
+    private final Context context;
+    private final Runner runner;
+    private final Conversions conversions;
+    private final Failures failures = new Failures(this);
+    private final Transactions transactions;
+    private final SequencedMap<Code, Program> programs = Runner.recent();
+    private final SequencedMap<Code, Studied> studied = Runner.recent();
+    private final Map<Sql, Substitution> substitutions = new WeakHashMap<>();
+    private final Deque<Activation> calls = new ArrayDeque<>();
+
+    /** The routines that the statement in hand has been found to have the right to call. */
+    private final Set<Integer> permitted = new HashSet<>();
+
+    private @Nullable Interruption interruption;
+    private int cursors;
+    private int triggers;
+
+    public Interpreter(RoutineHost host) {
+        this.host = host;
+        context = host.context();
+        runner = new Runner(this, host);
+        conversions = new Conversions(context, runner);
+        transactions = new Transactions(this, host);
+    }
+
+    /** A client's statement, if it calls routines of the trusted side. */
+    public Optional<Inner> prepare(ParsedStatement statement, List<SqlType> declared) {
+        Lookups lookups = new Lookups(context.catalog());
+        return CallPlanner.plan(statement, declared, lookups).map(plan -> new Inner() {
+            private final Description description = new CallShapes(Interpreter.this).of(plan);
+
+            @Override
+            public Description description() {
+                return description;
+            }
+
+            @Override
+            public String run(List<Parameter> arguments, Formats formats, Consumer<Row> sink) {
+                List<Value> values = Lists.generate(
+                        arguments.size(),
+                        i -> conversions.receive(
+                                arguments.get(i), description.parameters().get(i)));
+                Table table = timed(() -> runner.run(new Job(statement.sql(), values, null, values.size(), Job.ALL)));
+                boolean returnsRows = !statement.node().is("CallStmt")
+                        || !description.fields().isEmpty();
+                for (List<Value> row : returnsRows ? table.rows() : List.<List<Value>>of()) {
+                    List<byte @Nullable []> sent = new ArrayList<>();
+                    row.forEach(value -> sent.add(conversions.send(value, formats.isBinary(sent.size()))));
+                    sink.accept(new Row(sent));
+                }
+                return table.tag();
+            }
+
+            @Override
+            public boolean isCurrent() {
+                return lookups.areCurrent();
+            }
+        });
+    }
+
+    /** Runs the body of a DO. */
+    public void run(String body) {
+        Code code = Code.block(body);
+        try {
+            timed(() -> activate(frame(code), null, conversions.nullOf(Code.VOID)));
+        } finally {
+            programs.remove(code);
+            studied.remove(code);
+        }
+    }
+
+    @Override
+    public Value.@Nullable Row fire(Code function, Firing firing) {
+        Frame frame = frame(function);
+        Value.Row shape = TriggerVariables.set(frame, firing, this);
+        // PostgreSQL looks at the row that is returned only where it has a use for it.
+        boolean ignored = firing.when().equals("AFTER") || firing.level().equals("STATEMENT");
+        triggers++;
+        try {
+            Value result = timed(() -> activate(frame, firing, ignored ? Value.Row.UNASSIGNED : shape))
+                    .values()
+                    .getFirst();
+            return result.isNull() || ignored ? null : (Value.Row) result;
+        } finally {
+            triggers--;
+        }
+    }
+
+    @Override
+    public boolean holds(String condition, Firing firing) {
+        Frame frame = frame(Program.condition(condition));
+        TriggerVariables.set(frame, firing, this);
+        return timed(() -> new Embedded(this, frame, null)
+                .holds(frame.program().uses().getFirst().sql()));
+    }
+
+    /** The arguments have the types that the routine takes. */
+    Results call(Callee callee, List<Value> arguments) {
+        Code code = callee.code();
+        requireRight(code);
+        if (code.strict() && arguments.stream().anyMatch(Value::isNull)) {
+            Results nothing = new Results(conversions, code, nothingFrom(callee));
+            if (!code.returnsSet()) {
+                nothing.add(nothing.shape());
+            }
+            return nothing;
+        }
+        Frame frame = frame(code);
+        for (int i = 0; i < arguments.size(); i++) {
+            if (code.passed().get(i).isInput()) {
+                frame.set(Program.slotOf(code, i), arguments.get(i));
+            }
+        }
+        return activate(frame, null, nothingFrom(callee));
+    }
+
+    Value nothingFrom(Callee callee) {
+        return callee.columns().isEmpty()
+                ? conversions.nullOf(callee.code().result())
+                : conversions.nullRow(Callee.base(callee.code().result(), context.catalog()), callee.columns());
+    }
+
+    Purposes purposesIn(Code code) {
+        Studied known = studied.get(code);
+        if (known == null || !known.lookups().areCurrent()) {
+            Lookups lookups = new Lookups(context.catalog());
+            known = new Studied(Purposes.of(code, program(code), lookups), lookups);
+            studied.put(code, known);
+        }
+        return known.purposes();
+    }
+
+    Substitution substitution(Sql sql, Frame frame) {
+        Substitution known = substitutions.get(sql);
+        if (known == null || !known.holdsFor(frame::shapeOf)) {
+            known = Substitution.of(sql, context.catalog(), frame::shapeOf);
+            substitutions.put(sql, known);
+        }
+        return known;
+    }
+
+    void checkInterruption() {
+        requireNonNull(interruption).check();
+    }
+
+    /** Empty for one that does not exist. */
+    String setting(String name) {
+        return Objects.requireNonNullElse(
+                context.database()
+                        .query("SELECT pg_catalog.current_setting($1, true)", name)
+                        .getFirst()
+                        .optionalText(0),
+                "");
+    }
+
+    String signature(Code code) {
+        return code.kind() == 'b'
+                ? code.name().name()
+                : code.arguments().stream()
+                        .filter(Code.Argument::isInput)
+                        // After an error the database cannot be asked for a name.
+                        .map(it -> BuiltinTypes.isBuiltin(it.type())
+                                ? BuiltinTypes.displayName(it.type())
+                                : conversions.knownName(it.type()))
+                        .collect(Collectors.joining(",", code.name().name() + "(", ")"));
+    }
+
+    int triggerDepth() {
+        return triggers;
+    }
+
+    String callStack() {
+        return calls.stream().map(Activation::place).collect(Collectors.joining("\n"));
+    }
+
+    String newCursorName() {
+        return "<unnamed cursor " + ++cursors + ">";
+    }
+
+    RoutineHost host() {
+        return host;
+    }
+
+    Context context() {
+        return context;
+    }
+
+    Runner runner() {
+        return runner;
+    }
+
+    Conversions conversions() {
+        return conversions;
+    }
+
+    Failures failures() {
+        return failures;
+    }
+
+    Transactions transactions() {
+        return transactions;
+    }
+
+    /** The database would check this before it ran the placeholder. */
+    private void requireRight(Code code) {
+        String sql = "SELECT pg_catalog.has_function_privilege($1::pg_catalog.oid, 'EXECUTE')";
+        if (!permitted.contains(code.oid())
+                && !context.database()
+                        .query(sql, Integer.toUnsignedString(code.oid()))
+                        .getFirst()
+                        .flag(0)) {
+            throw new SqlException(
+                    SqlState.INSUFFICIENT_PRIVILEGE,
+                    "permission denied for " + (code.kind() == 'p' ? "procedure " : "function ")
+                            + code.name().name());
+        }
+        if (calls.isEmpty()) {
+            permitted.add(code.oid());
+        }
+    }
+
+    private Frame frame(Code code) {
+        code.arguments().forEach(argument -> conversions.spelling(argument.type()));
+        return new Frame(this, code, program(code));
+    }
+
+    private Program program(Code code) {
+        return programs.computeIfAbsent(code, Program::of);
+    }
+
+    private Results activate(Frame frame, @Nullable Firing firing, Value shape) {
+        if (calls.size() >= DEEPEST) {
+            throw new SqlException("54001", "stack depth limit exceeded");
+        }
+        Code code = frame.code();
+        boolean mayCommit = code.kind() != 'f'
+                && code.language().equals("plpgsql")
+                && !code.securityDefiner()
+                && code.settings().isEmpty()
+                && (calls.isEmpty() ? !host.isInClientBlock() : calls.getFirst().letsCalleeCommit());
+        Results results = new Results(conversions, code, shape);
+        Activation activation = new Activation(this, frame, new Embedded(this, frame, firing), results, mayCommit);
+        calls.push(activation);
+        try {
+            transactions.around(
+                    code, calls.size() % CALLS_PER_THREAD == 0 ? () -> onFreshStack(activation::run) : activation::run);
+        } finally {
+            calls.pop();
+        }
+        return results;
+    }
+
+    private static void onFreshStack(Runnable work) {
+        try {
+            CompletableFuture.runAsync(work, Thread::startVirtualThread).join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    /** The outermost work starts the clock of {@code statement_timeout}. */
+    private <T> T timed(Supplier<T> work) {
+        if (interruption != null) {
+            return work.get();
+        }
+        interruption = new Interruption(context);
+        transactions.reset();
+        try {
+            return work.get();
+        } finally {
+            interruption = null;
+            permitted.clear();
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package dev.blindfold.server.routine;
+
+import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.routine.CallPlan;
+import dev.blindfold.sql.tree.Lists;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement to run, with its parameters.
+ *
+ * @param literals the column that makes its literals secret, if its text was built from a secret
+ * @param given how many of the first values are a client's own, as its literals then are; negative if none is
+ * @param wanted how many rows to keep
+ */
+record Job(String sql, List<Value> values, @Nullable EncryptedColumn literals, int given, long wanted) {
+    static final long ALL = Long.MAX_VALUE;
+
+    static Job of(String sql, List<Value> values) {
+        return new Job(sql, values, null, -1, ALL);
+    }
+
+    /** A part of this statement. */
+    Job part(CallPlan.Piece piece, IntFunction<Value> slots, long rows) {
+        int own = given < 0
+                ? -1
+                : (int) piece.slots().stream().filter(slot -> slot < given).count();
+        return new Job(piece.sql(), Lists.map(piece.slots(), slots::apply), literals, own, rows);
+    }
+
+    @Override
+    public String toString() {
+        return "Job";
+    }
+}

@@ -1,0 +1,275 @@
+package dev.blindfold.server.routine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.server.execute.Budget;
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Inner;
+import dev.blindfold.server.execute.Lookups;
+import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.bind.Errors;
+import dev.blindfold.sql.bind.References;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.parse.ExpressionBuilder;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Provenance;
+import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.routine.CallPlan;
+import dev.blindfold.sql.routine.CallPlanner;
+import dev.blindfold.sql.routine.OutputSecrets;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Target;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the SQL of routines, and keeps a plan for each set of parameter types and secrets. */
+final class Runner {
+    private static final int MOST_KEPT = 256;
+
+    /** Besides the statements that read and write rows, these are planned, and so can keep a secret. */
+    private static final Set<String> PLANNED = Set.of("DeclareCursorStmt", "CallStmt", "ExplainStmt");
+
+    private record Parsed(
+            ParsedStatement statement, @Nullable Target simple) {}
+
+    private record Key(String sql, List<SqlType> types, Provenance provenance) {}
+
+    private sealed interface Ready {}
+
+    private record WithCalls(CallPlan plan, Lookups lookups) implements Ready {}
+
+    /** One that names no object only computes, and leaves the session as it was. */
+    private record Ordinary(
+            Inner inner, List<Description.Field> fields, List<Optional<EncryptedColumn>> secrets, boolean namesObjects)
+            implements Ready {}
+
+    private final Interpreter interpreter;
+    private final RoutineHost host;
+    private final Context context;
+    private final SequencedMap<String, Parsed> parsed = recent();
+    private final SequencedMap<Key, Ready> ready = recent();
+
+    /** The secrecy of the outputs of the cursors that routines have opened. */
+    private final SequencedMap<String, List<Optional<EncryptedColumn>>> cursors = recent();
+
+    Runner(Interpreter interpreter, RoutineHost host) {
+        this.interpreter = interpreter;
+        this.host = host;
+        context = host.context();
+    }
+
+    static <K, V> SequencedMap<K, V> recent() {
+        return new LinkedHashMap<>(16, 0.75f, true) {
+            @Override
+            protected boolean removeEldestEntry(Map.Entry<K, V> eldest) {
+                return size() > MOST_KEPT;
+            }
+        };
+    }
+
+    Table run(String sql, List<Value> values) {
+        return run(Job.of(sql, values));
+    }
+
+    Table run(Job job) {
+        Parsed source = parse(job.sql());
+        Target simple = source.simple();
+        Value quick = simple == null ? null : Shortcut.evaluate(simple.value(), job.values());
+        if (simple != null && quick != null) {
+            return Table.of(
+                    List.of(Objects.requireNonNullElse(simple.name(), "?column?")),
+                    List.of(quick.concealed(job.literals())));
+        }
+        try {
+            return switch (prepare(job, source.statement())) {
+                case WithCalls it -> new CallRun(interpreter, it.plan(), job).run();
+                case Ordinary it -> execute(it, job);
+            };
+        } catch (SqlException e) {
+            // It is a position in a text that the client did not send.
+            throw e.with(SqlException.POSITION, null);
+        }
+    }
+
+    ParsedStatement statement(String sql) {
+        return parse(sql).statement();
+    }
+
+    /** How the statement runs, if it calls routines of the trusted side. */
+    Optional<CallPlan> callsOf(Job job) {
+        return prepare(job, statement(job.sql())) instanceof WithCalls it ? Optional.of(it.plan()) : Optional.empty();
+    }
+
+    /** Reads a value in binary that only a database can print. */
+    Value echo(SqlType type, Parameter binary) {
+        return new Value.Scalar(type, ask(type, new Parameter(type, true, binary.bytes()), Formats.TEXT), null);
+    }
+
+    byte @Nullable [] binary(Value.Scalar value) {
+        return ask(value.type(), value.parameter(), Formats.BINARY);
+    }
+
+    /** A column to name where it is not known which one a value comes from. */
+    @Nullable
+    EncryptedColumn anyColumn() {
+        return context.catalog().encryptedColumns().stream().findFirst().orElse(null);
+    }
+
+    private byte @Nullable [] ask(SqlType type, Parameter value, Formats format) {
+        Request request = new Request("SELECT $1", List.of(value), format);
+        // The built-in types that are not portable name the database's own objects.
+        return (BuiltinTypes.isBuiltin(type) || !context.catalog().isPortable(type)
+                        ? context.database().query(request)
+                        : context.finisher().use(context.settings(), channel -> channel.query(request)))
+                .getFirst()
+                .raw(0);
+    }
+
+    private Parsed parse(String sql) {
+        return parsed.computeIfAbsent(sql, _ -> {
+            ParsedStatement statement = ParsedStatement.parse(sql);
+            Node node = statement.node();
+            List<Node> targets = node.children("targetList");
+            boolean isExpression = node.is("SelectStmt")
+                    && targets.size() == 1
+                    && Set.of("targetList", "limitOption", "op")
+                            .containsAll(node.fields().keySet());
+            try {
+                return new Parsed(
+                        statement,
+                        isExpression
+                                ? new Target(
+                                        ExpressionBuilder.expr(
+                                                targets.getFirst().child("val")),
+                                        targets.getFirst().optionalText("name"))
+                                : null);
+            } catch (SqlException _) {
+                return new Parsed(statement, null);
+            }
+        });
+    }
+
+    private Ready prepare(Job job, ParsedStatement written) {
+        Map<Integer, EncryptedColumn> secrets = new HashMap<>();
+        for (int i = 0; i < job.values().size(); i++) {
+            EncryptedColumn secret = job.values().get(i).secret();
+            if (secret != null) {
+                secrets.put(i, secret);
+            }
+        }
+        Key key = new Key(
+                job.sql(),
+                Lists.map(job.values(), it -> it.type().unmodified()),
+                new Provenance(true, secrets, job.literals()));
+        Ready known = ready.get(key);
+        if (known instanceof WithCalls calls
+                ? calls.lookups().areCurrent()
+                : known instanceof Ordinary it && it.inner().isCurrent()) {
+            return requireNonNull(known);
+        }
+        ParsedStatement statement = written.from(key.provenance());
+        Lookups lookups = new Lookups(context.catalog());
+        Ready made = CallPlanner.plan(statement, key.types(), lookups)
+                .<Ready>map(plan -> new WithCalls(plan, lookups))
+                .orElseGet(() -> ordinary(statement, key.types()));
+        // What any other statement returns is not among its look-ups.
+        if (made instanceof WithCalls || StatementBuilder.isRowStatement(statement.node())) {
+            ready.put(key, made);
+        }
+        return made;
+    }
+
+    private Ordinary ordinary(ParsedStatement statement, List<SqlType> types) {
+        Node node = statement.node();
+        Optional<EncryptedColumn> secret = statement.provenance().secret();
+        boolean readsRows = StatementBuilder.isRowStatement(node);
+        if (secret.isPresent() && !readsRows && !PLANNED.contains(node.type())) {
+            throw SqlException.refusal(
+                    "a routine cannot build this kind of statement from a value of encrypted column "
+                            + secret.get().name(),
+                    "The database would see the value. Use it only in SELECT, INSERT, UPDATE, DELETE or MERGE.");
+        }
+        Inner inner = host.prepare(statement, types);
+        List<Description.Field> fields = inner.description().fields();
+        if (node.is("DeclareCursorStmt")) {
+            cursors.put(node.text("portalname"), secretsOf(statement, node.child("query"), types));
+        }
+        List<Optional<EncryptedColumn>> secrets = readsRows
+                ? fields.isEmpty() ? List.of() : secretsOf(statement, node, types)
+                : node.is("FetchStmt") && cursors.containsKey(node.text("portalname"))
+                        ? cursors.get(node.text("portalname"))
+                        : node.is("FetchStmt") || node.is("ExecuteStmt")
+                                ? Collections.nCopies(fields.size(), Optional.ofNullable(anyColumn()))
+                                : List.of();
+        References names = readsRows ? References.of(node, context.catalog(), new Errors(statement)) : null;
+        return new Ordinary(
+                inner, fields, secrets, names == null || names.namesRelation() || names.mayChangeSettings());
+    }
+
+    /** Empty if none is secret. */
+    private List<Optional<EncryptedColumn>> secretsOf(ParsedStatement statement, Node query, List<SqlType> types) {
+        return statement.provenance().secret().isPresent()
+                        || References.of(query, context.catalog(), new Errors(statement))
+                                .usesEncryptedTable()
+                ? OutputSecrets.of(statement, query, types, context.catalog())
+                : List.of();
+    }
+
+    private Table execute(Ordinary plan, Job job) {
+        Conversions conversions = interpreter.conversions();
+        List<Description.Field> fields = plan.fields();
+        List<Row> rows = new ArrayList<>();
+        Budget budget = new Budget(Long.MAX_VALUE);
+        long[] returned = {0};
+        String tag = plan.inner()
+                .run(
+                        Lists.map(
+                                job.values(), value -> conversions.scalar(value).parameter()),
+                        new Formats(Lists.map(fields, field -> Conversions.readsBinary(field.type()))),
+                        row -> {
+                            if (returned[0]++ < job.wanted()) {
+                                rows.add(budget.count(row));
+                            }
+                        });
+        if (plan.namesObjects()) {
+            host.executed();
+        }
+        IntFunction<@Nullable EncryptedColumn> secret =
+                i -> i < plan.secrets().size() ? plan.secrets().get(i).orElse(null) : null;
+        String counted = tag.substring(tag.lastIndexOf(' ') + 1);
+        return new Table(
+                Value.Row.of(
+                        Lists.map(fields, Description.Field::name),
+                        Lists.generate(
+                                fields.size(),
+                                i -> conversions.nullOf(fields.get(i).type()).concealed(secret.apply(i)))),
+                Lists.map(
+                        rows,
+                        row -> Lists.generate(
+                                fields.size(),
+                                i -> conversions
+                                        .read(fields.get(i).type(), row.raw(i))
+                                        .concealed(secret.apply(i)))),
+                tag,
+                counted.matches("\\d+") ? Long.parseLong(counted) : returned[0]);
+    }
+}

@@ -1,0 +1,136 @@
+package dev.blindfold.server.routine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.server.execute.Firing;
+import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.bind.Callee;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.parse.Lexer;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.parse.Token;
+import dev.blindfold.sql.print.Printer;
+import dev.blindfold.sql.routine.Carriers;
+import dev.blindfold.sql.routine.Substitution;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Query;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+
+/** Puts into a statement's text what it cannot take in another way. */
+final class Splicing {
+    private static final String TRIGGER_DEPTH = "pg_trigger_depth";
+
+    private Splicing() {}
+
+    /** Defines the transition tables that the statement reads, in its WITH clause. */
+    static Job withTables(Job job, ParsedStatement statement, Firing firing, Interpreter interpreter) {
+        Node node = statement.node();
+        Set<String> named = new TreeSet<>();
+        node.walk(part -> {
+            if (part.isRelation()
+                    && !part.has("schemaname")
+                    && firing.transitions().containsKey(part.text("relname"))) {
+                named.add(part.text("relname"));
+            }
+        });
+        if (named.isEmpty()) {
+            return job;
+        }
+        String target = node.has("relation") ? node.child("relation").text("relname") : "";
+        if (!StatementBuilder.isRowStatement(node) || named.contains(target)) {
+            throw new SqlException(
+                    SqlState.FEATURE_NOT_SUPPORTED,
+                    named.contains(target)
+                            ? "relation \"" + target + "\" cannot be the target of a modifying statement"
+                            : "this kind of statement cannot read a transition table on the trusted side");
+        }
+        List<Value> values = new ArrayList<>(job.values());
+        List<String> definitions = new ArrayList<>();
+        for (String name : named) {
+            List<Relation.Column> columns = firing.table().columns();
+            List<List<Value>> rows =
+                    Lists.map(requireNonNull(firing.transitions().get(name)), Value.Row::fields);
+            List<Value> shape = Lists.map(
+                    columns, it -> interpreter.conversions().nullOf(it.type()).concealed(it.encrypted()));
+            Table table =
+                    new Table(Value.Row.of(Lists.map(columns, Relation.Column::name), shape), rows, "", rows.size());
+            definitions.add(Name.quote(name) + " AS (" + query(table, values, interpreter) + ")");
+        }
+        String head = "WITH ";
+        String rest = " " + job.sql();
+        if (node.has("withClause")) {
+            int first = node.child("withClause").children("ctes").getFirst().location();
+            head = new String(statement.source(), 0, first, UTF_8);
+            rest = ", " + new String(statement.source(), first, statement.source().length - first, UTF_8);
+        }
+        return new Job(head + String.join(", ", definitions) + rest, values, job.literals(), job.given(), job.wanted());
+    }
+
+    /** The database does not know of the triggers that run here. */
+    static Job withTriggerDepth(Job job, int depth) {
+        if (!job.sql().toLowerCase(Locale.ROOT).contains(TRIGGER_DEPTH)) {
+            return job;
+        }
+        return new Job(
+                Substitution.ofCalls(job.sql(), TRIGGER_DEPTH, "pg_catalog.int4pl(" + depth + ", 0)"),
+                job.values(),
+                job.literals(),
+                job.given(),
+                job.wanted());
+    }
+
+    /** A query that gives these rows again, from parameters that it adds to the list. */
+    static String query(Table table, List<Value> parameters, Interpreter interpreter) {
+        List<Value> shape = table.shape().fields();
+        List<Callee.Column> columns = Lists.generate(
+                shape.size(),
+                i -> new Callee.Column(
+                        table.shape().names().get(i), shape.get(i).type()));
+        Query query =
+                Carriers.query(columns, parameters.size(), interpreter.context().catalog());
+        IntStream.range(0, shape.size())
+                .forEach(i -> parameters.add(
+                        interpreter.conversions().array(shape.get(i), Lists.map(table.rows(), row -> row.get(i)))));
+        return Printer.print(query).sql();
+    }
+
+    /** For a statement that takes no parameters through the proxy. A secret stays one, and is refused. */
+    static Job inline(Job job, Conversions conversions) {
+        byte[] sql = job.sql().getBytes(UTF_8);
+        StringBuilder text = new StringBuilder();
+        Lexer lexer = new Lexer(sql, 0);
+        int copied = 0;
+        for (Token token = lexer.next(); token != null; token = lexer.next()) {
+            Value value = token.kind() == Token.Kind.PARAMETER
+                    ? job.values().get(Integer.parseInt(token.text(sql).substring(1)) - 1)
+                    : null;
+            if (value != null && value.secret() == null) {
+                String literal = conversions.text(value);
+                text.append(new String(sql, copied, token.start() - copied, UTF_8))
+                        .append("(CAST(%s AS %s))"
+                                .formatted(
+                                        literal == null ? "NULL" : "'" + literal.replace("'", "''") + "'",
+                                        conversions.spelling(value.type())));
+                copied = token.end();
+            }
+        }
+        text.append(new String(sql, copied, sql.length - copied, UTF_8));
+        return new Job(
+                text.toString(),
+                job.values().stream().filter(it -> it.secret() != null).toList(),
+                job.literals(),
+                job.given(),
+                job.wanted());
+    }
+}

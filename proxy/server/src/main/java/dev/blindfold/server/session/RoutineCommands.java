@@ -1,0 +1,107 @@
+package dev.blindfold.server.session;
+
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Inner;
+import dev.blindfold.server.routine.Interpreter;
+import dev.blindfold.server.routine.RoutineHost;
+import dev.blindfold.sql.bind.Callees;
+import dev.blindfold.sql.ddl.CodeStatement;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** The statements that run code on the trusted side, and the session as that code sees it. */
+final class RoutineCommands implements RoutineHost {
+    /** These evaluate a query or an expression in a way that has no place for such a call. */
+    private static final Set<String> WITHOUT_CALLS =
+            Set.of("DeclareCursorStmt", "ExplainStmt", "CopyStmt", "CreateTableAsStmt", "SelectStmt", "ExecuteStmt");
+
+    private final ClientState state;
+    private final Commands commands;
+    private final Interpreter interpreter;
+
+    RoutineCommands(ClientState state, Commands commands) {
+        this.state = state;
+        this.commands = commands;
+        interpreter = new Interpreter(this);
+        state.runTriggersWith(interpreter);
+    }
+
+    /** Empty for a statement that runs no such code. */
+    Optional<Command> of(ParsedStatement statement, List<SqlType> declared, Supplier<Command> otherwise) {
+        Node node = statement.node();
+        if (node.is("DoStmt")) {
+            return Optional.of(Command.Local.of(() -> block(statement, otherwise)));
+        }
+        if (!StatementBuilder.isRowStatement(node) && !node.is("CallStmt")) {
+            if (WITHOUT_CALLS.contains(node.type())) {
+                Callees.refuseIn(node, state.catalog());
+            }
+            return Optional.empty();
+        }
+        state.checkSettings();
+        return interpreter.prepare(statement, declared).map(inner -> {
+            Description description = inner.description();
+            Command.Shape shape = new Command.Shape(
+                    description.parameters(),
+                    description.fields().isEmpty() && !node.is("SelectStmt") ? null : description.fields());
+            return new Command.Local(() -> shape, inner::run, inner::isCurrent);
+        });
+    }
+
+    @Override
+    public Context context() {
+        return state;
+    }
+
+    @Override
+    public Inner prepare(ParsedStatement statement, List<SqlType> parameters) {
+        return new InnerCommand(state, statement, parameters, commands.of(statement, parameters));
+    }
+
+    @Override
+    public void executed() {
+        state.executed();
+        state.catchUp();
+    }
+
+    @Override
+    public void requireBlock() {
+        state.requireBlock();
+    }
+
+    @Override
+    public boolean isInClientBlock() {
+        return state.isInBlock() && !state.isInOwnBlock();
+    }
+
+    @Override
+    public boolean recover() {
+        boolean failed = state.backend().isFailed();
+        state.backend().sync();
+        return failed;
+    }
+
+    @Override
+    public void settingsChanged() {
+        state.settingsChanged();
+    }
+
+    private String block(ParsedStatement statement, Supplier<Command> otherwise) {
+        state.checkSettings();
+        CodeStatement.Block block = (CodeStatement.Block) CodeStatement.of(statement);
+        if (state.catalog().bodies().ofBlock(block.language(), block.body()).isEmpty()
+                || block.language().equals("sql")) {
+            return new InnerCommand(state, statement, List.of(), otherwise.get()).run(List.of(), Formats.TEXT, _ -> {});
+        }
+        interpreter.run(block.body());
+        return "DO";
+    }
+}

@@ -1,0 +1,145 @@
+package dev.blindfold.sql.routine;
+
+import dev.blindfold.sql.bind.Callee;
+import dev.blindfold.sql.print.Printer;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.sql.tree.TreeMapper;
+import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.values.SqlType;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a statement runs that calls routines of the trusted side: the calls first, and then what is left, with their
+ * results as parameters. Values are kept in numbered slots, which start with the statement's own parameters.
+ *
+ * @param types of the slots; those of the statement's parameters may still be open
+ * @param parameters how many of the slots those are
+ */
+public record CallPlan(List<SqlType> types, int parameters, List<Stage> stages, Ending ending) {
+    /** In the error of a look-up that finds nothing, because a row came or changed after the calls were made. */
+    public static final String CHANGED = "a row changed while its routine ran";
+
+    public static final SqlType JSONB = SqlType.of(3802);
+
+    /**
+     * A statement whose parameters are these slots, in rising order.
+     *
+     * @param blank the same without its constants, for the database to describe
+     */
+    public record Piece(String sql, String blank, List<Integer> slots) {
+        static Piece of(Statement statement) {
+            List<Integer> slots =
+                    Trees.inventory(statement).parameters().stream().sorted().toList();
+            return new Piece(print(statement, slots, false), print(statement, slots, true), slots);
+        }
+
+        private static String print(Statement statement, List<Integer> slots, boolean blank) {
+            TreeMapper numbering = new TreeMapper() {
+                @Override
+                public Expr expr(Expr expr) {
+                    return switch (expr) {
+                        case Expr.Param it -> new Expr.Param(Collections.binarySearch(slots, it.index()), it.at());
+                        case Expr.Literal it when blank -> it.blank();
+                        default -> super.expr(expr);
+                    };
+                }
+            };
+            return Printer.print(numbering.statement(statement)).sql();
+        }
+
+        @Override
+        public String toString() {
+            return "Piece";
+        }
+    }
+
+    /** Where a value comes from. */
+    public sealed interface Operand {}
+
+    public record Slot(int index) implements Operand {}
+
+    /** A quoted literal, or NULL. */
+    public record Text(@Nullable String text) implements Operand {
+        @Override
+        public String toString() {
+            return "Text";
+        }
+    }
+
+    /** An output of the computation's query. */
+    public record Computed(int index) implements Operand {}
+
+    /** An output of the query that gives a stage its rows. */
+    public record Varying(int index) implements Operand {}
+
+    public record Fields(List<Operand> fields) implements Operand {}
+
+    /** Some values, and a query of one row for those that need one. */
+    public record Computation(
+            List<Operand> values, @Nullable Piece query) {}
+
+    /** What a stage leaves in its slots. */
+    public enum Form {
+        /** The value, whether it is not NULL, and its fields. */
+        VALUE,
+        /** An array for each column. With rows to go over, also the number of each key, and that of each row's key. */
+        TABLE,
+        /** The number of each key, and a JSON array of the values' texts. */
+        LOOKUP
+    }
+
+    /**
+     * One call in the statement.
+     *
+     * @param guard if present, the call is made only where this holds
+     * @param rows if present, the call is made for each key in its first column
+     * @param once whether no two rows may have one key, since the routine would have run for each
+     * @param columns those that the slots after the first three hold; with ordinality, the last numbers the rows
+     */
+    public record Stage(
+            Callee callee,
+            @Nullable Computation guard,
+            Computation arguments,
+            @Nullable Piece rows,
+            boolean once,
+            Form form,
+            int first,
+            List<Callee.Column> columns,
+            boolean ordinality) {
+        public int whole() {
+            return first;
+        }
+
+        /** Whether the value is not NULL, or the numbers of the keys. */
+        public int keys() {
+            return first + 1;
+        }
+
+        /** The number of each row's key, or the values' texts. */
+        public int answers() {
+            return first + 2;
+        }
+
+        public int column(int index) {
+            return first + 3 + index;
+        }
+    }
+
+    /** What gives the statement's result. */
+    public sealed interface Ending {}
+
+    /** One row. */
+    public record Single(List<String> names, Computation values) implements Ending {}
+
+    /** Some columns of the last stage's rows. */
+    public record Listing(List<String> names, List<Integer> columns, String tag) implements Ending {}
+
+    /** What is left of the statement. */
+    public record Rest(Piece statement) implements Ending {}
+
+    /** A statement, and a query for each of its rows, whose values take the next slots. */
+    public record RowByRow(Piece source, Piece each) implements Ending {}
+}

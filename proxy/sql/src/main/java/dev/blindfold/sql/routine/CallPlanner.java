@@ -1,0 +1,148 @@
+package dev.blindfold.sql.routine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.sql.bind.Binder;
+import dev.blindfold.sql.bind.Callee;
+import dev.blindfold.sql.bind.Callees;
+import dev.blindfold.sql.bind.Errors;
+import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.parse.ExpressionBuilder;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.plan.ParameterTypes;
+import dev.blindfold.sql.secrecy.Effects;
+import dev.blindfold.sql.secrecy.Lineage;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.From;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.tree.Write;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Plans a statement that calls routines of the trusted side. */
+public final class CallPlanner {
+    private final Callees callees;
+    private final Effects effects;
+    private final Stages stages;
+
+    private CallPlanner(Catalog catalog, Callees callees, List<SqlType> parameters) {
+        this.callees = callees;
+        effects = new Effects(catalog);
+        stages = new Stages(catalog, parameters);
+    }
+
+    /** For a CALL, or a statement that reads or writes rows. Empty if it calls no such routine. */
+    public static Optional<CallPlan> plan(ParsedStatement statement, List<SqlType> declared, Catalog catalog) {
+        Node node = statement.node();
+        boolean isCall = node.is("CallStmt");
+        if (!(isCall || StatementBuilder.isRowStatement(node)) || !Callees.mayBeIn(node, catalog)) {
+            return Optional.empty();
+        }
+        Statement written = isCall ? asQuery(node) : StatementBuilder.statement(node);
+        Callees callees = new Callees(catalog, isCall ? 'p' : 'f');
+        Statement bound = Binder.bindCalls(written, declared, catalog, new Errors(statement), callees)
+                .statement();
+        if (callees.isEmpty()) {
+            return Optional.empty();
+        }
+        int used = Trees.inventory(bound).parameters().stream()
+                .mapToInt(index -> index + 1)
+                .max()
+                .orElse(0);
+        CallPlanner planner = new CallPlanner(catalog, callees, new ParameterTypes(declared, used).all());
+        return Optional.of(planner.stages.plan(
+                isCall
+                        ? planner.procedure(Lineage.outputs(bound, 0).getFirst())
+                        : new Lifting(callees, planner.effects, planner.stages)
+                                .rowByRow(bound)
+                                .orElseGet(() -> planner.staged(bound))));
+    }
+
+    /** A CALL's call, as the one output of a query. */
+    static Query asQuery(Node call) {
+        return Stages.select(List.of(ExpressionBuilder.expr(
+                new Node("FuncCall", call.child("funccall").fields()))));
+    }
+
+    private CallPlan.Ending procedure(Expr call) {
+        Callee callee = callees.of(call);
+        if (callee == null) {
+            throw SqlException.refusal(
+                    "a procedure that runs in the database cannot take the result of a routine that runs on the trusted side",
+                    "Call the routine in a statement of its own.");
+        }
+        if (callee.code().kind() != 'p') {
+            throw new SqlException(
+                    SqlState.WRONG_OBJECT_TYPE, callee.code().name().name() + " is not a procedure");
+        }
+        new Hoisting(callees, effects, stages).expr(call);
+        return new CallPlan.Listing(
+                Lists.map(callee.columns(), Callee.Column::name),
+                Lists.generate(callee.columns().size(), i -> i),
+                "CALL");
+    }
+
+    private CallPlan.Ending staged(Statement statement) {
+        Statement rest = new Hoisting(callees, effects, stages).statement(statement);
+        refuseSeeingWrites(statement);
+        if (statement instanceof Query query && query.body() instanceof Query.Select select && isBare(query, select)) {
+            List<Expr> values = Target.values(((Query.Select) ((Query) rest).body()).targets());
+            if (((Query.Select) ((Query) rest).body()).from().isEmpty()
+                    && values.stream().noneMatch(it -> Trees.contains(it, effects::spansRows))) {
+                return new CallPlan.Single(query.names(), stages.computation(values, _ -> false));
+            }
+            if (select.from().size() == 1
+                    && select.from().getFirst() instanceof From.Functions item
+                    && callees.of(item.calls().getFirst()) != null
+                    && values.stream().allMatch(Expr.Column.class::isInstance)) {
+                List<String> columns = requireNonNull(item.alias()).columns();
+                return new CallPlan.Listing(
+                        query.names(), Lists.map(values, it -> columns.indexOf(((Expr.Column) it).name())), "SELECT");
+            }
+        }
+        return new CallPlan.Rest(CallPlan.Piece.of(rest));
+    }
+
+    private static boolean isBare(Query query, Query.Select select) {
+        return query.equals(Query.of(Query.Select.of(select.targets(), select.from(), null)));
+    }
+
+    /** A statement does not see what its calls write, but here it runs after them. */
+    private void refuseSeeingWrites(Statement statement) {
+        Trees.Inventory parts = Trees.inventory(statement);
+        List<From.Leaf> read = new ArrayList<>(parts.leaves());
+        parts.writes().stream().filter(Write.Insert.class::isInstance).forEach(insert -> read.remove(insert.table()));
+        for (Expr expr : parts.expressions()) {
+            Callee callee = callees.of(expr);
+            Set<String> written =
+                    callee == null ? Set.of() : stages.sideEffects(callee).written();
+            for (From.Leaf leaf : read) {
+                if (callee != null
+                        && leaf instanceof From.Table table
+                        && !table.isCte()
+                        && written.contains(table.relation().name())
+                        && !isInside(leaf, expr)) {
+                    throw Callees.refusal(
+                            callee.code(),
+                            "here by a statement that reads " + table.relation().name() + ", which it writes");
+                }
+            }
+        }
+    }
+
+    /** What an argument reads is read before the call. */
+    private static boolean isInside(From.Leaf leaf, Expr call) {
+        return Trees.inventory(call).leaves().contains(leaf);
+    }
+}
