@@ -20,6 +20,7 @@ import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.plan.TableFacts;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.planner.Planner;
@@ -44,6 +45,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +57,7 @@ public final class Planning implements Describer {
     private final Lookups lookups;
     private final Map<Integer, Triggers> triggers = new HashMap<>();
     private final Map<Integer, WriteFacts> writeFacts = new HashMap<>();
+    private final Map<Integer, Set<String>> primaryKeys = new HashMap<>();
     private final IdentityHashMap<Relation, List<RowRule>> rowRules = new IdentityHashMap<>();
     private final Map<String, Randomness> randomness = new HashMap<>();
     private @Nullable Boolean fixedTimeZone;
@@ -163,6 +166,9 @@ public final class Planning implements Describer {
                 && stillHold(triggers, SessionCatalog::triggers)
                 && stillHold(writeFacts, SessionCatalog::writeFacts)
                 && stillHold(rowRules, SessionCatalog::rowRules)
+                && stillHold(
+                        primaryKeys,
+                        (catalog, table) -> catalog.tableFacts(table).primaryKey())
                 && stillHold(randomness, SessionCatalog::randomness)
                 && (fixedTimeZone == null
                         || fixedTimeZone
@@ -186,6 +192,16 @@ public final class Planning implements Describer {
     @Override
     public List<RowRule> rowRules(Relation table) {
         return rowRules.computeIfAbsent(table, context.catalog()::rowRules);
+    }
+
+    @Override
+    public Set<String> primaryKey(int table) {
+        return primaryKeys.computeIfAbsent(table, _ -> statistics(table).primaryKey());
+    }
+
+    @Override
+    public TableFacts statistics(int table) {
+        return context.catalog().tableFacts(table);
     }
 
     @Override

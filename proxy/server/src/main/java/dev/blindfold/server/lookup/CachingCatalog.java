@@ -20,6 +20,7 @@ import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.plan.TableFacts;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Description;
@@ -62,6 +63,7 @@ final class CachingCatalog implements SessionCatalog {
     private final Map<String, Cached<List<Description.Field>>> outputs = new HashMap<>();
     private final Map<Integer, Cached<Triggers>> triggers = new HashMap<>();
     private final Map<Integer, Cached<WriteFacts>> writeFacts = new HashMap<>();
+    private final Map<Integer, Cached<TableFacts>> tableFacts = new HashMap<>();
     private final Map<String, Cached<Describer.Randomness>> randomness = new HashMap<>();
 
     /** Spares each value the key ring's hashing and upkeep. Emptied with each look-up, so that the ring sees what is in use. */
@@ -157,6 +159,12 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public WriteFacts writeFacts(int relation) {
         return lookUp(writeFacts, relation, () -> Optional.of(WriteLookup.facts(session.database(), relation)))
+                .orElseThrow();
+    }
+
+    @Override
+    public TableFacts tableFacts(int table) {
+        return lookUp(tableFacts, table, () -> Optional.of(TableLookup.facts(session.database(), table)))
                 .orElseThrow();
     }
 

@@ -13,6 +13,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.plan.TableFacts;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.Collation;
 import java.util.List;
@@ -46,6 +47,8 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     Triggers triggers(int table);
 
     WriteFacts writeFacts(int relation);
+
+    TableFacts tableFacts(int table);
 
     /** The checks are in the order in which they are tested. */
     default List<RowRule> rowRules(Relation table) {

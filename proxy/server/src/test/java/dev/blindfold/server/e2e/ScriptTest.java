@@ -52,6 +52,11 @@ class ScriptTest {
         }
     }
 
+    @Test
+    void agreesUnderEachRuleOfThePlanner() throws SQLException, IOException {
+        agreesWithPlainPostgresql("plans", "preferQueryMode=extended");
+    }
+
     /** An older database rejects most of it, and then so must the proxy. */
     @Test
     void agreesOnSyntaxFromLaterVersions() throws SQLException, IOException {

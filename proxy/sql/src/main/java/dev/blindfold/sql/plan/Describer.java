@@ -40,6 +40,12 @@ public interface Describer {
     /** A plan that asks holds only while the answer does. */
     List<RowRule> rowRules(Relation table);
 
+    /** A plan that asks holds only while the answer does. */
+    Set<String> primaryKey(int table);
+
+    /** A plan outlives these, so they may decide only how it gets its answer. */
+    TableFacts statistics(int table);
+
     /** Whether a routine that is not built in may make random values, and in what kind of code. */
     enum Randomness {
         NONE,

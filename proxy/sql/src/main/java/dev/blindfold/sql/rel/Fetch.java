@@ -13,19 +13,19 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** Rows to get from the database. The finishing query reads them as a table, whose columns are added as it needs them. */
 final class Fetch {
     private final String name;
-    private final List<From> from;
     private final Map<Expr, String> columns = new LinkedHashMap<>();
     private final Map<Expr, Expr> substitutes = new HashMap<>();
     private Query query;
 
-    Fetch(String name, List<From> from, List<Expr> conditions) {
+    /** The query has no outputs yet. */
+    Fetch(String name, Query query) {
         this.name = name;
-        this.from = from;
-        query = Query.of(Query.Select.of(List.of(), from, Expr.Form.join(Syntax.AND, conditions)));
+        this.query = query;
         // Never NULL, so it tells this fetch's rows from the others', and counts them when no column is needed.
         column(Expr.Literal.TRUE);
     }
@@ -35,7 +35,19 @@ final class Fetch {
     }
 
     Set<String> aliases() {
-        return Placement.aliases(from);
+        return aliases(select().from());
+    }
+
+    static Set<String> aliases(List<From> items) {
+        return items.stream()
+                .flatMap(item -> item.leaves().stream())
+                .map(From.Leaf::name)
+                .collect(Collectors.toSet());
+    }
+
+    /** What the finishing query calls a fetch's column at this position. */
+    static Expr column(String fetch, int position) {
+        return Expr.Column.of(fetch, "c" + position);
     }
 
     From.Table table() {
@@ -80,14 +92,6 @@ final class Fetch {
     Query selecting(List<Expr> more) {
         return query.withBody(select().withTargets(
                         Lists.concat(targets(), Lists.map(more, expr -> new Target(expr, "more")))));
-    }
-
-    /** Its rows before any grouping or LIMIT, with more conditions and no outputs. */
-    Query rowsWhere(List<Expr> more) {
-        return Query.of(Query.Select.of(
-                List.of(),
-                from,
-                Expr.Form.join(Syntax.AND, Lists.concat(Expr.Form.parts(Syntax.AND, select().where()), more))));
     }
 
     /** Makes a change, and undoes it unless the test passes for the changed query with these outputs. */

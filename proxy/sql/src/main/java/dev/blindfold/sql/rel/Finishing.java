@@ -117,7 +117,8 @@ public final class Finishing {
             PlanCheck.verify(fetch, analysis.secrets());
             opaque.remove(-1);
         }
-        Query whole = local.withWith(new With(false, tables).and(local.with()));
+        Query indexed = new IndexedFetches(analysis, tables, types).query(local);
+        Query whole = indexed.withWith(new With(false, tables).and(indexed.with()));
         Printed text = Printer.print(whole);
         LocalQuery typing = new LocalQuery(whole, types, describer, reason);
         Description description = typing.describe(text);

@@ -138,7 +138,7 @@ class Localizer extends TreeMapper {
                             Query.of(Query.Select.of(List.of(new Target(expr, "value")), List.of(), null)))) {
                 return null;
             }
-            Fetch once = splitter.fetch(List.of(), List.of());
+            Fetch once = splitter.fetchOnce();
             return Expr.Subquery.of(
                     Expr.Subquery.Use.SCALAR,
                     Query.of(Query.Select.of(
@@ -167,7 +167,7 @@ class Localizer extends TreeMapper {
         }
         Expr output = select.targets().getFirst().value();
         Trees.Inventory parts = Trees.inventory(subquery);
-        Set<String> own = Placement.aliases(select.from());
+        Set<String> own = Fetch.aliases(select.from());
         boolean aggregatesOwnRows = Trees.contains(output, effects::isAggregate)
                 && !Trees.contains(
                         output,

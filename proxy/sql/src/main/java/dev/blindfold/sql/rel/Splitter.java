@@ -3,6 +3,7 @@ package dev.blindfold.sql.rel;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.rel.rule.Rule;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.rewrite.Rewriter;
@@ -26,15 +27,16 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Splits one query: collects the fetches, and returns the query that finishes them. */
-final class Splitter {
+/** Splits one query, block by block: collects the fetches, and returns the query that finishes them. */
+public final class Splitter {
     private final Analysis analysis;
     private final Obstacle reason;
     private final Consumer<Plan.Direct> validator;
     private final List<Fetch> fetches = new ArrayList<>();
     private final Map<String, Fetch> homes = new HashMap<>();
+    private final Map<String, Rel.Fetched> sources = new HashMap<>();
+    private final PlacedPlan placed = new PlacedPlan();
     private With remoteCtes = With.NONE;
-
     private int counter;
     private boolean eager;
 
@@ -46,60 +48,114 @@ final class Splitter {
     }
 
     Query split(Query query) {
-        List<With.Cte> local = new ArrayList<>();
-        for (With.Cte cte : query.with().ctes()) {
-            if (!moveToDatabase(cte, query.with().recursive())) {
-                if (!(cte.body() instanceof Query body)) {
-                    throw refusal("A write inside WITH cannot be finished outside the database.");
-                }
-                local.add(new With.Cte(cte.name(), cte.columns(), cte.materialized(), split(body)));
-            }
-        }
-        With with = new With(query.with().recursive(), local);
-        if (query.body() instanceof Query.Select select) {
-            return new SelectSplitter(this, query, select).split().withWith(with);
-        }
-        Localizer exprs = new Localizer(this, List.of());
-        Query.Body body = query.body() instanceof Query.SetOperation it
-                ? new Query.SetOperation(it.operator(), it.all(), branch(it.left()), branch(it.right()))
-                : new Query.Rows(Lists.map(((Query.Rows) query.body()).rows(), exprs::exprs));
-        return new Query(with, body, query.order(), exprs.limit(query.limit()), List.of());
+        return split(placed.add("", lift(query)));
     }
 
-    /** A query inside another, which is fetched whole if it can be. */
+    /** A subquery, which is fetched whole if it can be. */
     Query branch(Query query) {
-        Trees.Inventory parts = Trees.inventory(query);
+        return branch(placed.add("Subquery", lift(query)));
+    }
+
+    /** A block inside another, which is fetched whole if it can be. */
+    Query branch(Rel block) {
+        Query query = Lowering.query(block);
         List<String> names = query.names();
-        From.Alias alias = new From.Alias(
-                Facet.HIDDEN_PREFIX + "whole" + fetches.size(), Lists.generate(names.size(), i -> "c" + i));
-        List<From> from = List.of(new From.Derived(query, false, alias));
+        From.Alias alias =
+                new From.Alias(Facet.HIDDEN_PREFIX + "whole" + counter, Lists.generate(names.size(), i -> "c" + i));
+        Rel whole = new Rel.Derived(block, alias, false);
         // Inside a derived table an untyped literal would become text, where a set operation would have typed it.
         boolean untyped = query.body() instanceof Query.Select select
                 && Target.values(select.targets()).stream().anyMatch(analysis.constants()::isOpen);
-        if (untyped || !needsDatabase(parts) || !canRun(Query.of(Query.Select.of(List.of(), from, null)))) {
-            return split(query);
+        if (untyped || !needsDatabase(Trees.inventory(query)) || !canRun(whole)) {
+            return split(block);
         }
-        Fetch fetch = fetch(from, List.of());
         List<Target> targets = Lists.generate(
                 names.size(),
-                i -> new Target(
-                        fetch.column(
-                                Expr.Column.of(alias.name(), alias.columns().get(i))),
-                        names.get(i)));
-        return Query.of(Query.Select.of(targets, List.of(fetch.table()), null));
+                i -> new Target(Expr.Column.of(alias.name(), alias.columns().get(i)), names.get(i)));
+        return finish(block, new Rel.Project(fetched(whole), targets));
     }
 
-    Fetch fetch(List<From> from, List<Expr> conditions) {
-        Fetch fetch = new Fetch(Facet.HIDDEN_PREFIX + "fetch" + fetches.size(), from, conditions);
+    private Query split(Rel block) {
+        Rel plan = apply(Rule.OVER_WITH, block);
+        With with = With.NONE;
+        if (plan instanceof Rel.Let let) {
+            with = place(let.with());
+            plan = let.input();
+        }
+        plan = Placement.place(apply(Rule.BEFORE_PLACEMENT, plan), this);
+        return finish(block, apply(Rule.AFTER_PLACEMENT, plan)).withWith(with);
+    }
+
+    private Query finish(Rel block, Rel plan) {
+        placed.put(block, plan);
+        return new TrustedQuery(this, plan).build();
+    }
+
+    private Rel apply(List<Rule> rules, Rel block) {
+        Rel plan = block;
+        for (Rule rule : rules) {
+            plan = rule.apply(plan, this);
+        }
+        return plan;
+    }
+
+    /** Moves to the database the WITH queries that it can run, and returns the others, split. */
+    private With place(With with) {
+        List<With.Cte> trusted = new ArrayList<>();
+        for (With.Cte cte : with.ctes()) {
+            With alone = new With(with.recursive(), List.of(cte));
+            if (needsDatabase(Trees.inventory(cte.body())) && canRun(new Rel.Let(Rel.product(List.of()), alone))) {
+                remoteCtes = remoteCtes.and(alone);
+            } else if (cte.body() instanceof Query body) {
+                Query split = split(placed.add("With " + cte.name(), lift(body)));
+                trusted.add(new With.Cte(cte.name(), cte.columns(), cte.materialized(), split));
+            } else {
+                throw refusal("A write inside WITH cannot be finished outside the database.");
+            }
+        }
+        return new With(with.recursive(), trusted);
+    }
+
+    /** Whether the block that is being planned is the query itself, and has no WITH query on the trusted side. */
+    public boolean isOutermost() {
+        return placed.isAtStart();
+    }
+
+    public Rel lift(Query query) {
+        return new Lifting(analysis.effects()).query(query);
+    }
+
+    Rel.Fetched fetched(Rel rows) {
+        return new Rel.Fetched(Facet.HIDDEN_PREFIX + "fetch" + counter++, rows, List.of());
+    }
+
+    /** Starts the fetch of a node, whose columns are still to come. */
+    Fetch open(Rel.Fetched node) {
+        Fetch fetch = new Fetch(node.name(), Lowering.query(node.rows()));
+        node.computed().forEach(fetch::column);
         fetches.add(fetch);
-        fetch.aliases().forEach(alias -> homes.put(alias, fetch));
+        placed.put(fetch);
+        for (String alias : node.aliases()) {
+            homes.put(alias, fetch);
+            sources.put(alias, node);
+        }
         return fetch;
+    }
+
+    /** A fetch of one row, for values that belong to no table's. */
+    Fetch fetchOnce() {
+        return open((Rel.Fetched) placed.add("Once", fetched(Rel.product(List.of()))));
     }
 
     /** The fetch that has an alias's rows, if it is not local. */
     @Nullable
     Fetch homeOf(String alias) {
         return homes.get(alias);
+    }
+
+    /** The node that fetches an alias's rows, if it is in a block that has been planned. */
+    public Rel.@Nullable Fetched sourceOf(String alias) {
+        return sources.get(alias);
     }
 
     /** A value that is NULL only where an outer join has left out the alias's whole row. Null if none can. */
@@ -121,8 +177,12 @@ final class Splitter {
                 Expr.Literal.NULL);
     }
 
+    public boolean canRun(Rel rel) {
+        return canRun(Lowering.query(rel));
+    }
+
     /** Whether the database can run a query by itself, given the CTEs that have moved there. */
-    boolean canRun(Query query) {
+    public boolean canRun(Query query) {
         Query whole = query.withWith(remoteCtes.and(query.with()));
         Trees.Inventory parts = Trees.inventory(whole);
         Set<String> ctes = parts.ctes().stream().map(With.Cte::name).collect(Collectors.toSet());
@@ -165,16 +225,16 @@ final class Splitter {
         return eager;
     }
 
-    int newNumber() {
-        return ++counter;
-    }
-
     SqlException refusal(String why) {
         return reason.refusal(why);
     }
 
-    Analysis analysis() {
+    public Analysis analysis() {
         return analysis;
+    }
+
+    public Facts facts() {
+        return new Facts(analysis);
     }
 
     List<Fetch> fetches() {
@@ -185,11 +245,7 @@ final class Splitter {
         return remoteCtes;
     }
 
-    private boolean moveToDatabase(With.Cte cte, boolean recursive) {
-        With with = new With(recursive, List.of(cte));
-        boolean moves = needsDatabase(Trees.inventory(cte.body()))
-                && canRun(Query.of(Query.Select.of(List.of(), List.of(), null)).withWith(with));
-        remoteCtes = moves ? remoteCtes.and(with) : remoteCtes;
-        return moves;
+    PlacedPlan placed() {
+        return placed;
     }
 }

@@ -1,2 +1,5 @@
-/** Splits a statement that the database cannot run whole into what it can, and a query that finishes the rest. */
+/**
+ * Plans a query that the database cannot run whole. Each block of it is lifted into {@link dev.blindfold.sql.rel.Rel}
+ * nodes, reshaped by rules, placed, and lowered again: into fetches, and a query that finishes them.
+ */
 package dev.blindfold.sql.rel;

@@ -9,6 +9,7 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.plan.TableFacts;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.secrecy.Draws;
 import dev.blindfold.sql.secrecy.Effects;
@@ -22,6 +23,7 @@ import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Everything known about one bound statement, shared by all attempts to plan it. */
@@ -103,6 +105,20 @@ public final class Analysis {
 
     public WriteFacts writeFacts(Relation relation) {
         return describer.writeFacts(relation.oid());
+    }
+
+    /** The primary key of an alias's table. A plan that asks holds only while the answer does. */
+    Set<String> primaryKey(String alias) {
+        Relation table = bound.tables().get(alias);
+        return table != null && table.isTable() ? describer.primaryKey(table.oid()) : Set.of();
+    }
+
+    /** Empty unless the alias is a table whose size is known. */
+    Optional<TableFacts> statistics(String alias) {
+        return Optional.ofNullable(bound.tables().get(alias))
+                .filter(Relation::isTable)
+                .map(table -> describer.statistics(table.oid()))
+                .filter(facts -> facts.rows() >= 0);
     }
 
     public Draws draws() {

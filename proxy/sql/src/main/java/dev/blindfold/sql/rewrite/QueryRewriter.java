@@ -37,7 +37,7 @@ final class QueryRewriter {
         With with = new CteRewriter(rewriter).rewrite(query.with());
         Query.Limit limit = exprs.plainMapper("LIMIT").limit(query.limit());
         if (query.body() instanceof Query.Select select) {
-            return select(query, select, with, limit);
+            return select(query, new PrimaryKeys(rewriter.analysis()).withoutDetermined(select, query), with, limit);
         }
         SetOperations.Combined combined = new SetOperations(rewriter).rewrite(query.body());
         List<String> columns = Lists.generate(query.names().size(), i -> "c" + i);

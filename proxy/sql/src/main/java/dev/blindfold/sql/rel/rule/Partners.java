@@ -1,0 +1,98 @@
+package dev.blindfold.sql.rel.rule;
+
+import dev.blindfold.sql.rel.Blocks;
+import dev.blindfold.sql.rel.Facts;
+import dev.blindfold.sql.rel.Lowering;
+import dev.blindfold.sql.rel.Rel;
+import dev.blindfold.sql.rel.Splitter;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.Trees;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Narrows a fetch to the rows whose keys another fetch has: that of an outer query, or of the other side of a finished
+ * join. The condition reads the other's tables a second time, so it is made only where no row can then be missing.
+ */
+record Partners(Rel block, Splitter splitter) {
+    List<Expr> conditions(List<Expr> known, Rel rows) {
+        Set<String> own = rows.aliases();
+        Map<Rel.Fetched, List<List<Expr.Column>>> pairs = new LinkedHashMap<>();
+        for (Expr condition : known) {
+            // Equality is strict, so it does not matter that an outer join may pad either with NULLs.
+            List<Expr.Column> sides = CarriedEqualities.sides(condition);
+            for (List<Expr.Column> way : List.of(sides, sides.reversed())) {
+                boolean crosses = !way.isEmpty()
+                        && own.contains(way.getFirst().alias())
+                        && !own.contains(way.getLast().alias());
+                Rel.Fetched partner = crosses ? partner(way.getLast().alias()) : null;
+                if (partner != null
+                        && splitter.canRun(Rel.filter(
+                                new Rel.Product(List.of(bare(rows), bare(partner.rows()))), List.of(condition)))) {
+                    pairs.computeIfAbsent(partner, _ -> new ArrayList<>()).add(way);
+                }
+            }
+        }
+        List<Expr> found = new ArrayList<>();
+        pairs.forEach((partner, keys) -> {
+            List<Expr> left = Lists.map(keys, List::getFirst);
+            Expr among = new Expr.Subquery(
+                    Expr.Subquery.Use.ANY,
+                    left.size() == 1 ? left.getFirst() : new Expr.Form(Syntax.ROW, left),
+                    List.of("="),
+                    Lowering.selecting(atLeast(partner.rows()), Lists.map(keys, List::getLast)));
+            if (splitter.facts().isRepeatable(Trees.inventory(among))
+                    && splitter.canRun(Rel.filter(bare(rows), List.of(among)))) {
+                found.add(among);
+            }
+        });
+        return found;
+    }
+
+    /** A whole table of the same block seldom lacks many keys. */
+    private Rel.@Nullable Fetched partner(String alias) {
+        return block.aliases().contains(alias)
+                ? block.all(Rel.Fetched.class).stream()
+                        .filter(it -> it.aliases().contains(alias) && !(it.rows() instanceof Rel.Scan))
+                        .findFirst()
+                        .orElse(null)
+                : splitter.sourceOf(alias);
+    }
+
+    private static Rel bare(Rel rows) {
+        return rows instanceof Rel.Unary it ? bare(it.input()) : rows;
+    }
+
+    /** These rows and perhaps more, with nothing left to chance where that can be helped. */
+    private Rel atLeast(Rel rel) {
+        if (rel.has(Rel.Aggregate.class) && !rel.has(Rel.Project.class)) {
+            return atLeast(Blocks.rows(rel));
+        }
+        return switch (rel) {
+            case Rel.Limit(Rel.Sort sort, var limit)
+            when limit.count() != null && isRepeatable(sort) ->
+                new Rel.Limit(sort, new Query.Limit(PushLimit.rowsRead(limit), null, true));
+            case Rel.Limit it -> atLeast(it.input());
+            case Rel.Sort it -> atLeast(it.input());
+            case Rel.Filter it ->
+                Rel.filter(
+                        atLeast(it.input()),
+                        it.conditions().stream()
+                                .filter(test -> splitter.facts().isRepeatable(Trees.inventory(test)))
+                                .toList());
+            case Rel.Product _, Rel.Derived _ -> rel.mapInputs(this::atLeast);
+            default -> rel;
+        };
+    }
+
+    private boolean isRepeatable(Rel rel) {
+        return splitter.facts().isRepeatable(Facts.inventory(rel));
+    }
+}
