@@ -23,6 +23,14 @@ record People(String table, int rows, AtomicInteger nextId) {
         }
     }
 
+    /** Gives the table a BEFORE INSERT trigger that runs one PL/pgSQL statement. */
+    void addTrigger(Client client, String statement) throws SQLException {
+        client.runUnprepared("CREATE FUNCTION %s_tidy() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN %s; RETURN NEW; END'"
+                .formatted(table, statement));
+        client.runUnprepared(
+                "CREATE TRIGGER tidy BEFORE INSERT ON %1$s FOR EACH ROW EXECUTE FUNCTION %1$s_tidy()".formatted(table));
+    }
+
     void load(Client client) throws SQLException {
         client.load(insertion(), rows, People::row);
     }

@@ -38,6 +38,8 @@ public final class SpeedBenchmark implements Callable<Integer> {
     private final People people = new People("people", ROWS);
     private final People crowd = new People("crowd", 10 * ROWS);
     private final People open = new People("unlabelled", ROWS);
+    private final People stamped = new People("stamped", ROWS);
+    private final People tidied = new People("tidied", ROWS);
 
     @Option(names = "--clients", description = "Connections, each with a thread.")
     int clients = 4;
@@ -89,6 +91,8 @@ public final class SpeedBenchmark implements Callable<Integer> {
                         new Workload("look-up in a plain table", "plain", open::lookUp, false),
                         new Workload("the same with a literal", "plain, lit.", open::lookUpByLiteral, false),
                         new Workload("insert", "insert", people::insert, true),
+                        new Workload("insert, trigger in the database", "trigger", stamped::insert, false),
+                        new Workload("insert, trigger on the trusted side", "trusted", tidied::insert, false),
                         new Workload("TPC-C-style mix", "TPC-C", Orders::transact, false))
                 .filter(workload -> workload.name().contains(only))
                 .toList();
@@ -164,10 +168,12 @@ public final class SpeedBenchmark implements Callable<Integer> {
 
     private void fill(Route route) throws SQLException {
         try (Client client = new Client(route, 0)) {
-            for (People table : List.of(people, crowd, open)) {
+            for (People table : List.of(people, crowd, open, stamped, tidied)) {
                 table.create(client, route.labels() && !table.equals(open));
                 table.load(client);
             }
+            stamped.addTrigger(client, "NEW.id := abs(NEW.id)");
+            tidied.addTrigger(client, "NEW.email := lower(NEW.email)");
             Orders.create(client, route.labels());
             client.runUnprepared("VACUUM ANALYZE");
         }

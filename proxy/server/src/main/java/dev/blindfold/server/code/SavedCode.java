@@ -3,11 +3,14 @@ package dev.blindfold.server.code;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.catalog.StoredTrigger;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.view.SavedView;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -23,12 +26,17 @@ public final class SavedCode {
             FROM attribute a JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = a.attrelid
             WHERE d.refobjsubid = a.attnum AND d.classid IN ('pg_trigger'::regclass, 'pg_proc'::regclass)""";
 
+    private static final String READING = """
+            SELECT DISTINCT objid FROM pg_depend
+            WHERE refclassid = 'pg_class'::regclass AND refobjid = ANY ($1::oid[]) AND classid = 'pg_proc'::regclass""";
+
     private final SchemaWork work;
     private final Relocation relocation;
     private final Placeholders placeholders;
     private final boolean isFirstLabel;
     private final Set<String> tables = new HashSet<>();
     private final List<Placeholders.Lifted> triggers = new ArrayList<>();
+    private final List<SavedRoutine> routines = new ArrayList<>();
 
     private SavedCode(SchemaWork work) {
         this.work = work;
@@ -41,6 +49,16 @@ public final class SavedCode {
         SavedCode saved = new SavedCode(work);
         columns.forEach(saved::lift);
         return saved;
+    }
+
+    /** Before these views are dropped. */
+    public void liftFrom(List<SavedView> views) {
+        if (!views.isEmpty()) {
+            List<Integer> oids = Lists.map(views, view -> work.oidOf(view.name()));
+            park(Lists.map(work.query(READING, SqlArrays.oids(oids)), row -> row.integer(0)));
+            routines.addAll(SavedRoutine.usingRowsOf(work, oids));
+            routines.forEach(routine -> routine.drop(work));
+        }
     }
 
     /** After the columns have changed. A WHEN comes back as a placeholder, since it may not bind to cells. */
@@ -62,6 +80,7 @@ public final class SavedCode {
 
     /** After the views above the columns have been made again, if there were any. */
     public void finish(boolean viewsChanged) {
+        routines.forEach(routine -> routine.create(work));
         if (viewsChanged) {
             relocation.settle(tables);
         }
@@ -74,7 +93,19 @@ public final class SavedCode {
                 .collect(Collectors.partitioningBy(
                         row -> row.flag(1), Collectors.mapping(row -> row.integer(0), Collectors.toList())));
         SqlChannel database = work.context().database();
-        for (StoredRoutine routine : StoredRoutine.withOids(database, requireNonNull(bound.get(false)))) {
+        park(requireNonNull(bound.get(false)));
+        List<Integer> oids = requireNonNull(bound.get(true));
+        StoredTrigger.on(
+                        database,
+                        oids.isEmpty() ? List.of() : work.tree(column.table().oid()))
+                .stream()
+                .filter(trigger -> oids.contains(trigger.oid()) && !trigger.isCopy())
+                .forEach(trigger -> triggers.add(placeholders.lift(trigger)));
+    }
+
+    /** A placeholder depends on no table. */
+    private void park(List<Integer> unquoted) {
+        for (StoredRoutine routine : StoredRoutine.withOids(work.context().database(), unquoted)) {
             Vouchers vouchers = work.context().catalog().vouchers();
             if (vouchers.isAltered(routine)) {
                 throw SqlException.refusal(
@@ -84,12 +115,5 @@ public final class SavedCode {
             placeholders.place(routine, true);
             relocation.parked(routine, Vouchers.keyOf(routine), Vouchers.MOVED);
         }
-        List<Integer> oids = requireNonNull(bound.get(true));
-        StoredTrigger.on(
-                        database,
-                        oids.isEmpty() ? List.of() : work.tree(column.table().oid()))
-                .stream()
-                .filter(trigger -> oids.contains(trigger.oid()) && !trigger.isCopy())
-                .forEach(trigger -> triggers.add(placeholders.lift(trigger)));
     }
 }

@@ -57,6 +57,7 @@ public final class Conversion {
             }
         }
 
+        code.liftFrom(views);
         views.reversed().forEach(view -> view.drop(work));
         keys.forEach(key -> key.drop(work));
         indexes.forEach(index -> index.drop(work));

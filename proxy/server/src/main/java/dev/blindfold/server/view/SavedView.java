@@ -57,7 +57,7 @@ public record SavedView(
                           (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = reltablespace)),
                    CASE WHEN relkind NOT IN ('v', 'm') THEN pg_describe_object(c.tableoid, c.oid, 0) ELSE (
                        SELECT min(pg_describe_object(classid, objid, 0)) FROM pg_depend d
-                       WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i'
+                       WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i' AND classid <> 'pg_proc'::regclass
                   AND NOT (deptype = 'a' AND classid IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass, 'pg_class'::regclass)) AND NOT EXISTS (
                            SELECT FROM pg_rewrite r WHERE classid = r.tableoid AND objid = r.oid AND ev_type = '1')) END
             FROM pg_class c WHERE oid = $1""";
