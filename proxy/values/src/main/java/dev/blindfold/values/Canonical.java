@@ -1,11 +1,11 @@
 package dev.blindfold.values;
 
-import dev.blindfold.values.error.SqlException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Set;
+import java.util.UUID;
 
 /**
  * The bytes that get encrypted. Both encodings are stored, inside cells whose header carries the format's version, so
@@ -60,9 +60,7 @@ public final class Canonical {
             }
             case TEXT -> {
                 if (!canOrder(collation)) {
-                    throw SqlException.refusal(
-                            "the order of collation \"" + collation.collate() + "\" cannot be reproduced",
-                            "Declare the column with COLLATE \"C\", or label it equality.");
+                    throw new IllegalArgumentException("this collation does not order by code point");
                 }
                 // Text holds no zero byte, so one can end it.
                 byte[] text = encode(value, family);

@@ -1,8 +1,10 @@
 package dev.blindfold.values;
 
+import dev.blindfold.values.Values.Coercion;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -122,6 +124,11 @@ public final class FastValues implements Values {
     @Override
     public Datum lower(Datum text, Collation collation) {
         return foldsAsAscii(text, collation) ? flipCase(text, 'A') : fallback.lower(text, collation);
+    }
+
+    @Override
+    public Optional<SortKeys> sortKeys(Collation collation) {
+        return fallback.sortKeys(collation);
     }
 
     @Override

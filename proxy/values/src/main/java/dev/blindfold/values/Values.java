@@ -1,5 +1,7 @@
 package dev.blindfold.values;
 
+import java.util.Optional;
+
 /** Reads, prints and casts values exactly as PostgreSQL does under one client's settings, SQLSTATEs included. */
 public interface Values {
     /** Where a cast happens, which decides whether it is allowed and whether too long a string is cut or an error. */
@@ -29,4 +31,7 @@ public interface Values {
 
     /** SQL's {@code upper}, as text. */
     Datum upper(Datum text, Collation collation);
+
+    /** Empty if the library or the locale is missing here. */
+    Optional<SortKeys> sortKeys(Collation collation);
 }

@@ -17,7 +17,7 @@ import java.util.Set;
 public interface Cells {
     /**
      * Encrypts a value, of any type that the key's family holds, into the facets asked for. Token sets come joined
-     * end to end. {@link Facet#PRODUCT} and {@link Facet#TALLY} share a mask, so they are asked for together.
+     * end to end. Those of one scheme come together.
      */
     Map<Facet, byte[]> seal(Datum value, Set<Facet> facets, Values values);
 
@@ -30,23 +30,17 @@ public interface Cells {
      */
     byte[] probe(Datum constant, SqlType stored, Values values);
 
-    /** What {@link Facet#LOWER} or {@link Facet#UPPER} holds when the folded value is exactly this text. */
-    byte[] folded(Facet facet, Datum text);
+    /** What to look for in a companion: the tokens of some words, of a pattern or of a folded text, or a text's rank. */
+    byte[] sought(Facet facet, Datum constant, Values values);
 
-    /**
-     * Tokens that {@link Facet#GRAMS} has for every value that matches a pattern, whose escape is the backslash. This
-     * holds for LIKE and ILIKE, over the value and over its {@code lower} and {@code upper}. There may be none.
-     */
-    byte[] requiredGrams(Datum pattern);
-
-    /** Tokens that {@link Facet#WORDS} has for every value with all these words. */
-    byte[] requiredWords(Datum words);
-
-    /** Pairs of tokens, of each of which such a value also has at least one. */
+    /** Pairs of tokens, of each of which a value with all these words has at least one. */
     byte[] spellings(Datum words);
 
-    /** The public modulus that the database's aggregate needs, for SUM, PRODUCT or TALLY. */
-    byte[] modulus(Facet facet);
+    /** What the database needs to work on a companion: an aggregate's public modulus, or the mark of this proxy's ranks. */
+    byte[] parameter(Facet facet, Values values);
+
+    /** Whether a row's companions all stand for the value of its cell. */
+    boolean agree(byte[] cell, Map<Facet, byte[]> companions, Values values);
 
     /**
      * Decrypts an aggregate of {@link Facet#SUM}, at the column's scale; empty if a NaN was summed. A weighted

@@ -1,5 +1,7 @@
 package dev.blindfold.server.cell;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.crypto.DecryptionException;
 import dev.blindfold.crypto.paillier.SumCipher;
 import dev.blindfold.crypto.product.Product;
@@ -17,8 +19,7 @@ import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.math.RoundingMode;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
@@ -52,32 +53,59 @@ final class ColumnCells implements Cells {
 
     @Override
     public Map<Facet, byte[]> seal(Datum value, Set<Facet> facets, Values values) {
-        if (facets.contains(Facet.PRODUCT) != facets.contains(Facet.TALLY)) {
-            throw new IllegalArgumentException("PRODUCT and TALLY are sealed together");
-        }
-        Collation collation = column.key().collation();
         Map<Facet, byte[]> sealed = new EnumMap<>(Facet.class);
         for (Facet facet : facets) {
-            switch (facet) {
-                case CELL -> sealed.put(facet, schemes.codec.get().cell(value));
-                case WRITTEN -> sealed.put(facet, schemes.codec.get().written(value));
-                case WORDS -> sealed.put(facet, schemes.words.get().of(Datums.text(value)));
-                case GRAMS -> sealed.put(facet, schemes.grams.get().of(Datums.text(value)));
-                case LOWER -> sealed.put(facet, folded(facet, values.lower(value, collation)));
-                case UPPER -> sealed.put(facet, folded(facet, values.upper(value, collation)));
-                case SUM ->
-                    sealed.put(facet, unscaled(value).map(sums.get()::encrypt).orElseGet(sums.get()::encryptNaN));
-                case PRODUCT -> {
-                    ProductCipher cipher = products.get();
-                    ProductCipher.Encrypted factor =
-                            unscaled(value).map(cipher::encrypt).orElseGet(cipher::encryptNaN);
-                    sealed.put(Facet.PRODUCT, factor.product());
-                    sealed.put(Facet.TALLY, factor.tally());
-                }
-                case TALLY -> {}
+            if (facet == Facet.CELL) {
+                sealed.put(facet, schemes.codec.get().cell(value));
+            } else if (!sealed.containsKey(facet)) {
+                sealed.putAll(companion(facet).seal(value, values));
             }
         }
         return sealed;
+    }
+
+    private Companion companion(Facet facet) {
+        Collation collation = column.key().collation();
+        return switch (facet) {
+            case CELL -> throw new IllegalArgumentException("a cell is no companion");
+            case WRITTEN -> new Written(schemes.codec.get(), column.type());
+            case WORDS -> new TokenCompanions.Words(schemes.words.get());
+            case GRAMS -> new TokenCompanions.Grams(schemes.grams.get(), collation);
+            case LOWER -> new TokenCompanions.Folded(facet, schemes.lower.get(), collation);
+            case UPPER -> new TokenCompanions.Folded(facet, schemes.upper.get(), collation);
+            case SUM -> new NumberCompanions.Sums(sums.get(), scale());
+            case PRODUCT, TALLY -> new NumberCompanions.Products(products.get(), scale());
+            case RANK ->
+                new RankCompanion(
+                        (column.label().boldyreva() ? schemes.boldyrevaRanks : schemes.ranks).get(), column.key());
+        };
+    }
+
+    /** The value as it was spelt, where equal values share a cell. */
+    private record Written(Codec codec, SqlType type) implements Companion {
+        @Override
+        public Map<Facet, byte[]> seal(Datum value, Values values) {
+            return Map.of(Facet.WRITTEN, codec.written(value));
+        }
+
+        @Override
+        public boolean agrees(Map<Facet, byte[]> stored, Datum value, Values values) {
+            return Arrays.equals(
+                    codec.cell(value), codec.cell(codec.open(requireNonNull(stored.get(Facet.WRITTEN)), type)));
+        }
+    }
+
+    @Override
+    public boolean agree(byte[] cell, Map<Facet, byte[]> companions, Values values) {
+        Datum value = open(cell, column.type());
+        try {
+            return companions.keySet().stream()
+                    .map(this::companion)
+                    .distinct()
+                    .allMatch(companion -> companion.agrees(companions, value, values));
+        } catch (DecryptionException _) {
+            return false;
+        }
     }
 
     @Override
@@ -98,17 +126,8 @@ final class ColumnCells implements Cells {
     }
 
     @Override
-    public byte[] folded(Facet facet, Datum text) {
-        return switch (facet) {
-            case LOWER -> schemes.lower.get().of(text.bytes());
-            case UPPER -> schemes.upper.get().of(text.bytes());
-            default -> throw new IllegalArgumentException(facet + " is not folded text");
-        };
-    }
-
-    @Override
-    public byte[] requiredWords(Datum words) {
-        return schemes.words.get().requiredBy(Datums.text(words));
+    public byte[] sought(Facet facet, Datum constant, Values values) {
+        return companion(facet).sought(constant, values);
     }
 
     @Override
@@ -117,21 +136,8 @@ final class ColumnCells implements Cells {
     }
 
     @Override
-    public byte[] requiredGrams(Datum pattern) {
-        // A nondeterministic collation can match texts that share no letters.
-        return column.key().collation().deterministic()
-                ? schemes.grams.get().requiredBy(Datums.text(pattern))
-                : new byte[0];
-    }
-
-    @Override
-    public byte[] modulus(Facet facet) {
-        return switch (facet) {
-            case SUM -> sums.get().modulus();
-            case PRODUCT -> products.get().productModulus();
-            case TALLY -> products.get().tallyModulus();
-            default -> throw new IllegalArgumentException(facet + " has no modulus");
-        };
+    public byte[] parameter(Facet facet, Values values) {
+        return companion(facet).parameter(facet, values);
     }
 
     @Override
@@ -160,13 +166,6 @@ final class ColumnCells implements Cells {
                                 "the product of column " + column.name() + " has too many digits to be exact")
                         .with(SqlException.HINT, "Multiply fewer rows, or label the column with a higher strength.");
         };
-    }
-
-    /** Empty for NaN. The value has been cast to the column's type, so nothing is rounded. */
-    private Optional<BigInteger> unscaled(Datum value) {
-        return Numerics.toDecimal(value)
-                .map(number ->
-                        number.setScale(scale(), RoundingMode.UNNECESSARY).unscaledValue());
     }
 
     private int scale() {

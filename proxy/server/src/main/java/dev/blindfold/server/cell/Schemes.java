@@ -25,6 +25,8 @@ final class Schemes {
     final Lazy<TrigramTokens> grams;
     final Lazy<TextTokens> lower;
     final Lazy<TextTokens> upper;
+    final Lazy<OrderPreserving> ranks;
+    final Lazy<OrderPreserving> boldyrevaRanks;
 
     private final Secret root;
     private final CellOptions options;
@@ -43,6 +45,8 @@ final class Schemes {
         grams = new Lazy<>(() -> new TrigramTokens(subkey("grams", 1)));
         lower = new Lazy<>(() -> new TextTokens(subkey("lower", 1)));
         upper = new Lazy<>(() -> new TextTokens(subkey("upper", 1)));
+        ranks = new Lazy<>(() -> new Clww(subkey("rank clww", 1)));
+        boldyrevaRanks = new Lazy<>(() -> new Boldyreva(subkey("rank boldyreva", 1), BOLDYREVA_BLOCK));
     }
 
     private Aead randomized() {

@@ -66,11 +66,14 @@ final class SlotFiller {
                         Lists.ifPresent(sealed(it.sealing()).failedCheck(), name -> name.getBytes(UTF_8)));
             case Slot.Probe it when it.array() -> probes(it);
             case Slot.Probe it -> bytea(probe(it, sources.evaluate(it.value())));
-            case Slot.Search it -> bytea(Lists.ifPresent(sources.evaluate(it.value()), text -> search(it, text)));
+            case Slot.Search it ->
+                bytea(Lists.ifPresent(
+                        sources.evaluate(it.value()),
+                        text -> cells(it.column()).sought(it.facet(), text, context.values())));
             case Slot.Spellings it ->
                 bytea(Lists.ifPresent(
                         sources.evaluate(it.value()), text -> cells(it.column()).spellings(text)));
-            case Slot.Modulus it -> bytea(cells(it.column()).modulus(it.facet()));
+            case Slot.OfScheme it -> bytea(cells(it.column()).parameter(it.facet(), context.values()));
         };
     }
 
@@ -143,15 +146,6 @@ final class SlotFiller {
             probes.add(probe(slot, element));
         }
         return probes.build();
-    }
-
-    private byte[] search(Slot.Search slot, Datum text) {
-        Cells cells = cells(slot.column());
-        return switch (slot.facet()) {
-            case WORDS -> cells.requiredWords(text);
-            case GRAMS -> cells.requiredGrams(text);
-            default -> cells.folded(slot.facet(), text);
-        };
     }
 
     private Cells cells(EncryptedColumn column) {

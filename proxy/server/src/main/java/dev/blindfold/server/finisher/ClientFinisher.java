@@ -1,9 +1,12 @@
 package dev.blindfold.server.finisher;
 
 import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.values.Collation;
 import dev.blindfold.values.FastValues;
 import dev.blindfold.values.Settings;
+import dev.blindfold.values.SortKeys;
 import dev.blindfold.values.Values;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -32,6 +35,11 @@ final class ClientFinisher implements Finisher {
         } finally {
             uses.remove(use);
         }
+    }
+
+    @Override
+    public Optional<SortKeys> sortKeys(Collation collation) {
+        return database.sortKeys().find(collation);
     }
 
     @Override

@@ -10,8 +10,10 @@ import dev.blindfold.values.ClockWords;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Settings;
+import dev.blindfold.values.SortKeys;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
+import dev.blindfold.values.Values.Coercion;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Map;
@@ -99,6 +101,11 @@ final class DatabaseValues implements Values {
     @Override
     public Datum lower(Datum text, Collation collation) {
         return fold("lower", text, collation);
+    }
+
+    @Override
+    public Optional<SortKeys> sortKeys(Collation collation) {
+        return finisher.sortKeys(collation);
     }
 
     @Override

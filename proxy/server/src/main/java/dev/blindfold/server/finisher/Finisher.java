@@ -1,8 +1,11 @@
 package dev.blindfold.server.finisher;
 
 import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.values.Collation;
 import dev.blindfold.values.Settings;
+import dev.blindfold.values.SortKeys;
 import dev.blindfold.values.Values;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +16,9 @@ public interface Finisher {
 
     /** Handles the common types and spellings in Java, and asks the private database about the rest. */
     Values values(Settings settings);
+
+    /** As {@link Values#sortKeys} has it. This does not start the private database. */
+    Optional<SortKeys> sortKeys(Collation collation);
 
     /** Cancels the work in progress, if any. May be called from any thread. */
     void cancel();

@@ -5,9 +5,11 @@ import dev.blindfold.values.Collation;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.ReentrantLock;
@@ -26,6 +28,7 @@ public final class FinishingDatabase implements AutoCloseable {
 
     private final ServerOptions options;
     private final SystemZones zones;
+    private final NativeSortKeys sortKeys;
     private final Semaphore turns = new Semaphore(MOST_USERS, true);
     private final Deque<PrivateConnection> idle = new ConcurrentLinkedDeque<>();
     private final ReentrantLock starting = new ReentrantLock();
@@ -40,8 +43,10 @@ public final class FinishingDatabase implements AutoCloseable {
 
     FinishingDatabase(DatabaseBuild upstream, Map<String, String> environment) {
         this.options = new ServerOptions(upstream, environment);
-        this.zones =
-                new SystemZones(Installation.find(environment, upstream.major()).map(Installation::programs));
+        Optional<Path> programs =
+                Installation.find(environment, upstream.major()).map(Installation::programs);
+        this.zones = new SystemZones(programs);
+        this.sortKeys = new NativeSortKeys(programs);
     }
 
     /** For one client. It holds nothing between uses, so it needs no closing. */
@@ -63,6 +68,10 @@ public final class FinishingDatabase implements AutoCloseable {
         } finally {
             starting.unlock();
         }
+    }
+
+    NativeSortKeys sortKeys() {
+        return sortKeys;
     }
 
     Collation collation() {

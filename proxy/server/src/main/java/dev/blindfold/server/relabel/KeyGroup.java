@@ -10,6 +10,7 @@ import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
 import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.values.Canonical;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
@@ -101,7 +102,9 @@ final class KeyGroup {
         if (formats.containsAll(List.of(CellFormat.ORDERED, CellFormat.ORDERED_BOLDYREVA))) {
             throw mismatch("two schemes of order");
         }
-        return Collections.max(formats);
+        CellFormat format = Collections.max(formats);
+        // Under a language's collation the order is in a companion.
+        return format.isOrdered() && !Canonical.canOrder(collation()) ? CellFormat.DETERMINISTIC : format;
     }
 
     /** A key that some members have and that serves them all, or else a new one. */

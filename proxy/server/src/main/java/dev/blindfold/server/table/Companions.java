@@ -36,14 +36,18 @@ public final class Companions {
 
     private Companions() {}
 
-    /** Gives each set of tokens a GIN index, named so that clients do not see it. */
+    /** Gives each companion that is searched an index, named so that clients do not see it. */
     static void index(SchemaWork work, TableColumn column) {
         String table = SchemaWork.oid(column.table().oid());
         column.column().companions().forEach((facet, name) -> {
-            if (facet.isTokenSet()) {
+            if (facet.index().isPresent()) {
                 for (Row row : work.query(TableColumn.ATTRIBUTES + UNINDEXED_TABLES, table, name)) {
-                    work.execute("CREATE INDEX %s ON %s USING gin (%s)"
-                            .formatted(freeName(work, name, row), row.text(0), Name.quote(name)));
+                    work.execute("CREATE INDEX %s ON %s USING %s (%s)"
+                            .formatted(
+                                    freeName(work, name, row),
+                                    row.text(0),
+                                    facet.index().get(),
+                                    Name.quote(name)));
                 }
                 for (Row row : work.query(TableColumn.ATTRIBUTES + COPIED_INDEXES, table, name)) {
                     work.execute("ALTER INDEX " + row.text(0) + " RENAME TO " + freeName(work, name, row));

@@ -1,23 +1,16 @@
 package dev.blindfold.server.verify;
 
-import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.values.Datum;
-import dev.blindfold.values.Numerics;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
-import java.math.BigDecimal;
-import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -60,34 +53,7 @@ final class CellCheck implements Scan.Check {
             }
             stored.put(facets.get(i), companion);
         }
-        return authenticates(() -> {
-            Datum value = cells.open(cell, column.type());
-            return facets.stream().allMatch(facet -> agrees(facet, stored, cell, value));
-        });
-    }
-
-    private boolean agrees(Facet facet, Map<Facet, byte[]> stored, byte[] cell, Datum value) {
-        byte[] companion = requireNonNull(stored.get(facet));
-        return switch (facet) {
-            case WRITTEN -> Arrays.equals(cell, seal(cells.open(companion, column.type()), Facet.CELL));
-            case WORDS, GRAMS, LOWER, UPPER -> Arrays.equals(companion, seal(value, facet));
-            case SUM -> isNumber(cells.openSum(companion), value);
-            case PRODUCT ->
-                isNumber(
-                        Numerics.toDecimal(cells.openProduct(companion, requireNonNull(stored.get(Facet.TALLY)))),
-                        value);
-            // Opened already: the one as the value, the other with the product.
-            case CELL, TALLY -> true;
-        };
-    }
-
-    private byte[] seal(Datum value, Facet facet) {
-        return requireNonNull(cells.seal(value, Set.of(facet), values).get(facet));
-    }
-
-    private static boolean isNumber(Optional<BigDecimal> number, Datum value) {
-        return number.map(BigDecimal::stripTrailingZeros)
-                .equals(Numerics.toDecimal(value).map(BigDecimal::stripTrailingZeros));
+        return authenticates(() -> cells.agree(cell, stored, values));
     }
 
     /** False on XX001; any other error says nothing about the cell. */

@@ -68,7 +68,8 @@ public record Exposure(
         List<String> warnings = new ArrayList<>();
         if (counts != null && hasFewValues(counts)) {
             warnings.add("few distinct values, which can be guessed from their frequencies"
-                    + (column.key().format().isOrdered() ? " and order" : "") + ". Prefer the label store.");
+                    + (column.key().format().isOrdered() || column.facets().contains(Facet.RANK) ? " and order" : "")
+                    + ". Prefer the label store.");
         }
         if (column.key().format().isOrdered() && !column.label().has(Capability.ORDER)) {
             warnings.add("its label does not ask for order, but its key reveals it. Give it a key of its own.");
@@ -98,6 +99,7 @@ public record Exposure(
                 case LOWER -> revealed.add("values equal but for case");
                 case WORDS -> revealed.add("shared words");
                 case GRAMS -> revealed.add("shared trigrams");
+                case RANK -> revealed.add("order; the first bit in which the starts of two sort keys differ");
                 case CELL, WRITTEN, UPPER, SUM, PRODUCT, TALLY -> {}
             }
         }

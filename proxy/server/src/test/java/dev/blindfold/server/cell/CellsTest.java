@@ -174,9 +174,9 @@ class CellsTest {
         Cells cells = cells(CellFormat.RANDOMIZED, CHAR_5, "nocase");
         Map<Facet, byte[]> sealed = cells.seal(value("aB", CHAR_5), Set.of(Facet.LOWER, Facet.UPPER), VALUES);
         assertThat(sealed.get(Facet.LOWER))
-                .isEqualTo(cells.folded(Facet.LOWER, Datums.ofText("ab")))
-                .isNotEqualTo(cells.folded(Facet.UPPER, Datums.ofText("ab")));
-        assertThat(sealed.get(Facet.UPPER)).isEqualTo(cells.folded(Facet.UPPER, Datums.ofText("AB")));
+                .isEqualTo(cells.sought(Facet.LOWER, Datums.ofText("ab"), Keys.VALUES))
+                .isNotEqualTo(cells.sought(Facet.UPPER, Datums.ofText("ab"), Keys.VALUES));
+        assertThat(sealed.get(Facet.UPPER)).isEqualTo(cells.sought(Facet.UPPER, Datums.ofText("AB"), Keys.VALUES));
     }
 
     @Test

@@ -62,7 +62,7 @@ class KeyMaterialTest {
                 KeyMaterial.parse(key.extendedFor(Label.of(Capability.PRODUCT)).serialize()), SqlType.BIGINT);
         assertThat(seal(after, Facet.CELL, NUMBER)).isEqualTo(seal(before, Facet.CELL, NUMBER));
         assertThat(after.openSum(seal(before, Facet.SUM, NUMBER))).contains(BigDecimal.valueOf(42));
-        assertThat(after.modulus(Facet.PRODUCT)).isNotEmpty();
+        assertThat(after.parameter(Facet.PRODUCT, Keys.VALUES)).isNotEmpty();
         assertThatThrownBy(() -> key.extendedFor(LabelParser.parse("sum, strength=128")))
                 .isInstanceOf(SqlException.class);
     }

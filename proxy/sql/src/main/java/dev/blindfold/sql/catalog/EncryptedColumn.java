@@ -1,6 +1,5 @@
 package dev.blindfold.sql.catalog;
 
-import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import java.util.EnumSet;
 import java.util.List;
@@ -69,20 +68,8 @@ public record EncryptedColumn(
 
     /** Everything that a write of this column stores. */
     public Set<Facet> facets() {
-        Set<Facet> facets = EnumSet.of(Facet.CELL);
-        if (key.format().isComparable() && Family.hasManySpellings(type)) {
-            facets.add(Facet.WRITTEN);
-        }
-        for (Capability capability : label.capabilities()) {
-            switch (capability) {
-                case SEARCH -> facets.add(Facet.WORDS);
-                case LIKE -> facets.add(Facet.GRAMS);
-                case NOCASE -> facets.addAll(List.of(Facet.LOWER, Facet.UPPER));
-                case SUM -> facets.add(Facet.SUM);
-                case PRODUCT -> facets.addAll(List.of(Facet.PRODUCT, Facet.TALLY));
-                case STORE, EQUALITY, ORDER, SPLICE -> {}
-            }
-        }
+        Set<Facet> facets = EnumSet.allOf(Facet.class);
+        facets.removeIf(facet -> !facet.isStoredFor(label, key, type));
         return facets;
     }
 

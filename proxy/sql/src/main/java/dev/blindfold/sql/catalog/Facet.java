@@ -1,35 +1,63 @@
 package dev.blindfold.sql.catalog;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
 import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One of the ciphertexts that stand for a value: its cell, or the content of a hidden companion column. */
 public enum Facet {
     /** What the user's own column holds. */
-    CELL(0),
+    CELL(null),
     /** The value as written, where a comparable cell cannot tell 7.5 from 7.50 or 0 from -0. Randomized. */
-    WRITTEN(0),
+    WRITTEN(null),
     /** Keyword tokens. */
-    WORDS(16),
+    WORDS(Capability.SEARCH, 16),
     /** Trigram tokens. They are short because every match is rechecked. */
-    GRAMS(8),
+    GRAMS(Capability.LIKE, 8),
     /** A deterministic token of {@code lower(value)}. */
-    LOWER(0),
+    LOWER(Capability.NOCASE),
     /** A deterministic token of {@code upper(value)}. */
-    UPPER(0),
+    UPPER(Capability.NOCASE),
     /** Paillier. */
-    SUM(0),
+    SUM(Capability.SUM),
     /** Masked RSA. */
-    PRODUCT(0),
+    PRODUCT(Capability.PRODUCT),
     /** Paillier, of the mask and the counts that make a product exact. */
-    TALLY(0);
+    TALLY(Capability.PRODUCT),
+    /** Where the text comes in its collation, roughly. Only if the cells themselves cannot be ordered. */
+    RANK(Capability.ORDER);
 
     /** Starts the name of every companion column. */
     public static final String HIDDEN_PREFIX = "bf$";
 
+    private final @Nullable Capability word;
     private final int tokenWidth;
 
-    Facet(int tokenWidth) {
+    Facet(@Nullable Capability word) {
+        this(word, 0);
+    }
+
+    Facet(@Nullable Capability word, int tokenWidth) {
+        this.word = word;
         this.tokenWidth = tokenWidth;
+    }
+
+    boolean isStoredFor(Label label, KeyRef key, SqlType type) {
+        return switch (this) {
+            case CELL -> true;
+            case WRITTEN -> key.format().isComparable() && Family.hasManySpellings(type);
+            case RANK -> label.has(Capability.ORDER) && !key.format().isOrdered();
+            default -> label.has(requireNonNull(word));
+        };
+    }
+
+    /** The method of the index that the proxy keeps on it, if any. */
+    public Optional<String> index() {
+        return isTokenSet() ? Optional.of("gin") : this == RANK ? Optional.of("btree") : Optional.empty();
     }
 
     /** Token sets are stored as {@code bytea[]}, and travel joined end to end. Every other facet is one bytea. */
@@ -39,7 +67,7 @@ public enum Facet {
 
     /** Whether it is made afresh for each row of a column whose cells are randomized. */
     public boolean isRandomized() {
-        return !isTokenSet() && this != LOWER && this != UPPER;
+        return !isTokenSet() && this != LOWER && this != UPPER && this != RANK;
     }
 
     public int tokenWidth() {

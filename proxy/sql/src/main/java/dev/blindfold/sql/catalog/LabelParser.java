@@ -1,6 +1,5 @@
 package dev.blindfold.sql.catalog;
 
-import dev.blindfold.values.Canonical;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
@@ -155,11 +154,6 @@ public final class LabelParser {
             throw invalid("label " + capability.word() + " does not suit the nondeterministic collation of column "
                             + column)
                     .with(SqlException.HINT, "Use a deterministic collation; the label nocase ignores case.");
-        }
-        if (capability == Capability.ORDER && !Canonical.canOrder(collation)) {
-            throw invalid("label order cannot reproduce the collation \"" + collation.collate() + "\" of column "
-                            + column)
-                    .with(SqlException.HINT, "Give the column COLLATE \"C\", or use equality.");
         }
     }
 

@@ -59,7 +59,7 @@ public record Literals(Settings settings, Map<Source.Text, Datum> values) {
             case Slot.Spellings it -> collect(it.value(), found);
             case Slot.Outcome it -> collect(it.test(), found);
             case Slot.Packed it -> it.slots().forEach(each -> collect(each, found));
-            case Slot.Plain _, Slot.Modulus _, Slot.Staged _ -> {}
+            case Slot.Plain _, Slot.OfScheme _, Slot.Staged _ -> {}
         }
     }
 

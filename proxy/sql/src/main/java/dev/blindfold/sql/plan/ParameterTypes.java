@@ -73,7 +73,7 @@ public final class ParameterTypes {
             case Slot.Packed _ -> Plan.Carrier.of(SqlType.BYTEA).array();
             case Slot.Probe it when it.array() -> Plan.Carrier.of(SqlType.BYTEA).array();
             case Slot.Verdict _ -> SqlType.TEXT;
-            case Slot.Probe _, Slot.Sealed _, Slot.Pool _, Slot.Search _, Slot.Spellings _, Slot.Modulus _ ->
+            case Slot.Probe _, Slot.Sealed _, Slot.Pool _, Slot.Search _, Slot.Spellings _, Slot.OfScheme _ ->
                 SqlType.BYTEA;
         });
     }

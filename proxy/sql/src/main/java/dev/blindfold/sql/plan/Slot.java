@@ -33,13 +33,14 @@ public sealed interface Slot {
     /** A constant, or an array of them, to compare with cells that were stored with this type. */
     record Probe(EncryptedColumn column, SqlType stored, Source value, boolean array) implements Slot {}
 
-    /** What to look for in a companion: keywords, a pattern's trigrams, or a folded text. */
+    /** What to look for in a companion: keywords, a pattern's trigrams, a folded text or a rank. */
     record Search(EncryptedColumn column, Facet facet, Source value) implements Slot {}
 
     /** A pair of tokens for each keyword that has two spellings. A {@link Search} leaves those words out. */
     record Spellings(EncryptedColumn column, Source value) implements Slot {}
 
-    record Modulus(EncryptedColumn column, Facet facet) implements Slot {}
+    /** What the database needs to work on a companion: a public modulus, or the mark of this proxy's ranks. */
+    record OfScheme(EncryptedColumn column, Facet facet) implements Slot {}
 
     /** The outcome of a test on parameters alone, sent in place of the parameters. */
     record Outcome(Source test) implements Slot {}

@@ -1,8 +1,8 @@
 package dev.blindfold.sql.rel;
 
+import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.rewrite.Analysis;
-import dev.blindfold.sql.rewrite.Likes;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
@@ -111,7 +111,7 @@ public record Facts(Analysis analysis) {
             case Expr.Operator it ->
                 COMPARISONS.contains(it.symbol())
                         || (orSpellings
-                                && Likes.isLike(it.symbol())
+                                && Trigrams.isLike(it.symbol())
                                 && analysis.effects().isConstant(it.operands().getLast()));
             case Expr.Call it ->
                 orSpellings

@@ -1,5 +1,7 @@
 package dev.blindfold.sql.rewrite;
 
+import dev.blindfold.sql.scheme.Scheme;
+import dev.blindfold.sql.scheme.Trigrams;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Capability;
@@ -62,12 +64,6 @@ final class Calls {
         this.comparisons = new Comparisons(rewriter);
     }
 
-    static boolean isFold(Expr.Call call) {
-        return call.isSimple()
-                && call.arguments().size() == 1
-                && (call.function().equals("lower") || call.function().equals("upper"));
-    }
-
     Operand rewrite(Expr.Call call) {
         return rewriter.effects().isAggregate(call) ? exprs.insideAggregate(() -> apply(call)) : apply(call);
     }
@@ -99,19 +95,21 @@ final class Calls {
     }
 
     private @Nullable Operand overCiphertext(Expr.Call call, Operand.Encrypted value, List<Operand> others) {
+        Scheme.Subject subject = new CallSubject(rewriter, value, others);
+        if (call.isSimple() && Scheme.first(scheme -> scheme.answer(call, subject)).orElse(null) instanceof Expr answer) {
+            return new Operand.Plain(answer);
+        }
         return switch (call.function()) {
             case "count" -> others.isEmpty() ? count(call, value) : null;
             case "min", "max" ->
                 others.isEmpty() && !NO_EXTREMES.contains(Family.of(value.type())) ? extreme(call, value) : null;
             case "lower", "upper" -> {
                 Facet facet = call.function().equals("lower") ? Facet.LOWER : Facet.UPPER;
-                yield isFold(call)
+                yield Trigrams.isFold(call)
                         ? Lists.ifPresent(
                                 value.facets().get(facet), expr -> new Operand.Folded(value.column(), facet, expr))
                         : null;
             }
-            case Effects.HAS_WORDS -> hasTokens(call, value, Facet.WORDS, others);
-            case Effects.INTERNAL + "." + Likes.MAY_MATCH -> hasTokens(call, value, Facet.GRAMS, others);
             case Effects.INTERNAL + "." + SpliceForms.RAW_CELL ->
                 new Operand.Plain(new Expr.Cast(value.cell(), TypeName.builtin("bytea")));
             case Effects.PRODUCT -> others.isEmpty() ? product(call, value) : null;
@@ -211,27 +209,6 @@ final class Calls {
                 Position.NONE);
     }
 
-    private @Nullable Operand hasTokens(Expr.Call call, Operand.Encrypted value, Facet facet, List<Operand> others) {
-        Expr tokens = value.facets().get(facet);
-        if (tokens == null
-                || !call.isSimple()
-                || others.size() != 1
-                || !(others.getFirst() instanceof Operand.Constant wanted)) {
-            return null;
-        }
-        Constants.Typed text = rewriter.constant(wanted.expr(), SqlType.TEXT, value.column());
-        if (Family.of(text.type()) != Family.TEXT) {
-            return null;
-        }
-        Source source = text.as(SqlType.TEXT, Values.Coercion.IMPLICIT);
-        Expr required = Rewriter.unpack(facet, rewriter.slot(new Slot.Search(value.column(), facet, source)));
-        if (facet != Facet.WORDS) {
-            return new Operand.Plain(Expr.Operator.of(tokens, "@>", required));
-        }
-        Expr pairs = Rewriter.unpack(facet, rewriter.slot(new Slot.Spellings(value.column(), source)));
-        return new Operand.Plain(Expr.Call.of("blindfold", "has_tokens", tokens, required, pairs));
-    }
-
     private @Nullable Operand product(Expr.Call call, Operand.Encrypted value) {
         if (call.style() != Expr.Call.Style.PLAIN
                 || call.over() != null
@@ -244,7 +221,7 @@ final class Calls {
                                 "blindfold",
                                 facet == Facet.PRODUCT ? "rsa_product" : "paillier_sum",
                                 requireNonNull(value.facets().get(facet)),
-                                rewriter.slot(new Slot.Modulus(value.column(), facet)))
+                                rewriter.slot(new Slot.OfScheme(value.column(), facet)))
                         .withFilter(call.filter()));
         return new Operand.Computed(
                 value.column(),

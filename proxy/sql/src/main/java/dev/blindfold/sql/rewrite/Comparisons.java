@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -118,7 +119,8 @@ final class Comparisons {
     Expr key(Operand operand, Capability needed, String operation) {
         if (operand instanceof Operand.Encrypted it) {
             CellFormat format = it.column().key().format();
-            if (needed == Capability.ORDER ? format.isOrdered() : format.isComparable()) {
+            boolean onlyTiesAreLeft = rewriter.isLenient() && it.facets().containsKey(Facet.RANK);
+            if (needed == Capability.ORDER ? format.isOrdered() || onlyTiesAreLeft : format.isComparable()) {
                 return it.cell();
             }
         }
@@ -259,7 +261,7 @@ final class Comparisons {
     }
 
     /** A cast may have changed the type; the stored one must compare as exactly. */
-    private static boolean isExact(Operand.Encrypted value, SqlType constant) {
+    static boolean isExact(Operand.Encrypted value, SqlType constant) {
         return Comparison.isExact(value.type(), constant)
                 && Comparison.isExact(value.stored(), constant)
                 && !(constant.is(SqlType.CHAR) && !value.type().is(value.stored()));

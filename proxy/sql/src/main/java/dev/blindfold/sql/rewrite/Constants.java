@@ -1,5 +1,6 @@
 package dev.blindfold.sql.rewrite;
 
+import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.plan.Source;
@@ -105,7 +106,7 @@ public final class Constants {
     }
 
     private @Nullable Typed fold(Expr.Call call) {
-        if (!Calls.isFold(call)) {
+        if (!Trigrams.isFold(call)) {
             return null;
         }
         Typed value = simple(call.arguments().getFirst(), SqlType.TEXT);

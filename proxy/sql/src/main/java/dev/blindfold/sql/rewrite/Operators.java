@@ -1,5 +1,7 @@
 package dev.blindfold.sql.rewrite;
 
+import dev.blindfold.sql.scheme.Scheme;
+import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
@@ -40,7 +42,7 @@ final class Operators {
     }
 
     Operand rewrite(Expr.Operator operator) {
-        if (rewriter.isLenient() && Likes.narrowing(operator, rewriter.analysis()) != null) {
+        if (rewriter.isLenient() && Scheme.first(it -> it.narrow(operator, rewriter.secrets(), rewriter.effects())).isPresent()) {
             return new Operand.Plain(Expr.Literal.TRUE);
         }
         List<Operand> operands = rewriter.exprs().operands(operator.operands());
@@ -53,7 +55,7 @@ final class Operators {
                 return new Operand.Computed(origin.get(), "arithmetic", formula);
             }
         }
-        boolean like = Likes.isLike(symbol);
+        boolean like = Trigrams.isLike(symbol);
         String operation = like ? "LIKE" : "operator " + operator.name().getLast();
         return new Operand.Plain(new Expr.Operator(
                 operator.name(),

@@ -67,7 +67,7 @@ public final class Rewriter {
     }
 
     /**
-     * What the database cannot do in a query, leaving aside LIKE's recheck and arithmetic on a returned row, which
+     * What the database cannot do in a query, leaving aside the rechecks of LIKE and of ranks, and arithmetic on a returned row, which
      * {@code blindfold.finish = off} still allows.
      */
     public static @Nullable Obstacle heavyObstacle(Analysis analysis, Query query) {

@@ -99,7 +99,7 @@ final class Sums {
                             "blindfold",
                             "paillier_sum",
                             requireNonNull(term.value().facets().get(Facet.SUM)),
-                            rewriter.slot(new Slot.Modulus(summed, Facet.SUM)))
+                            rewriter.slot(new Slot.OfScheme(summed, Facet.SUM)))
                     .withFilter(filter);
             List<Expr> inputs = new ArrayList<>(List.of(plain));
             if (weight != null) {

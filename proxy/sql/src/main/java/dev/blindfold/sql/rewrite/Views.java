@@ -71,7 +71,7 @@ public final class Views {
             case Slot.Search it -> isFixed(it.value());
             case Slot.Spellings it -> isFixed(it.value());
             case Slot.Outcome it -> isFixed(it.test());
-            case Slot.Modulus _ -> true;
+            case Slot.OfScheme _ -> true;
             case Slot.Plain _, Slot.Packed _, Slot.Staged _, Slot.Pool _, Slot.Verdict _ -> false;
         };
     }

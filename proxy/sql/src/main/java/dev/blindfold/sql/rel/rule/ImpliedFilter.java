@@ -1,5 +1,6 @@
 package dev.blindfold.sql.rel.rule;
 
+import dev.blindfold.sql.scheme.Scheme;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.rel.Blocks;
@@ -7,7 +8,6 @@ import dev.blindfold.sql.rel.Lowering;
 import dev.blindfold.sql.rel.Rel;
 import dev.blindfold.sql.rel.Splitter;
 import dev.blindfold.sql.rewrite.Instants;
-import dev.blindfold.sql.rewrite.Likes;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
@@ -28,11 +28,8 @@ record ImpliedFilter(Splitter splitter, Rel rows) {
                     operands.stream().map(this::of).filter(Objects::nonNull).toList();
             return syntax == Syntax.OR && weaker.size() < operands.size() ? null : Expr.Form.join(syntax, weaker);
         }
-        if (condition instanceof Expr.Form(var syntax, var operands) && syntax == Syntax.BETWEEN) {
-            return of(Expr.Form.of(
-                    Syntax.AND,
-                    Expr.Operator.of(operands.getFirst(), ">=", operands.get(1)),
-                    Expr.Operator.of(operands.getFirst(), "<=", operands.getLast())));
+        if (inequalities(condition).size() > 1) {
+            return of(new Expr.Form(Syntax.AND, inequalities(condition)));
         }
         Expr candidate = switch (condition) {
             case Expr.Operator operator -> weakened(operator);
@@ -45,8 +42,17 @@ record ImpliedFilter(Splitter splitter, Rel rows) {
                 : null;
     }
 
+    /** The two halves of a BETWEEN, or else the condition alone. */
+    static List<Expr> inequalities(Expr condition) {
+        return condition instanceof Expr.Form(var syntax, var operands) && syntax == Syntax.BETWEEN
+                ? List.of(
+                        Expr.Operator.of(operands.getFirst(), ">=", operands.get(1)),
+                        Expr.Operator.of(operands.getFirst(), "<=", operands.getLast()))
+                : List.of(condition);
+    }
+
     private Expr weakened(Expr.Operator operator) {
-        return Optional.ofNullable(Likes.narrowing(operator, splitter.analysis()))
+        return Scheme.first(it -> it.narrow(operator, splitter.analysis().secrets(), splitter.analysis().effects()))
                 .or(() -> Optional.ofNullable(Instants.narrowing(operator, splitter.analysis())))
                 .or(() -> operator.symbol().equals("=")
                         ? Stream.of(operator.operands(), operator.operands().reversed())

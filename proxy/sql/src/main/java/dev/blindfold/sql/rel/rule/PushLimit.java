@@ -97,7 +97,7 @@ final class PushLimit implements Rule {
         return Expr.Form.of(Syntax.GREATEST, Expr.Form.of(Syntax.LEAST, given, PLENTY), Expr.Literal.number(0));
     }
 
-    private static boolean isCopyable(Rel.Limit limit, Splitter splitter) {
+    static boolean isCopyable(Rel.Limit limit, Splitter splitter) {
         return limit.exprs().stream().allMatch(it -> splitter.facts().isRepeatable(Trees.inventory(it)));
     }
 

@@ -1,5 +1,9 @@
-package dev.blindfold.sql.rewrite;
+package dev.blindfold.sql.scheme;
 
+import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.secrecy.Secrets;
+import java.util.List;
+import static java.util.Objects.requireNonNull;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.secrecy.Effects;
@@ -13,30 +17,41 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** LIKE on a column with trigram tokens: the tokens narrow the candidates, and finishing rechecks each. */
-public final class Likes {
-    static final String MAY_MATCH = "may_match";
-
-    private Likes() {}
+public final class Trigrams implements Scheme {
+    private static final String MAY_MATCH = "may_match";
 
     public static boolean isLike(String symbol) {
         return Set.of("~~", "~~*", "!~~", "!~~*").contains(symbol);
     }
 
-    /** A condition that the database can test and that holds wherever the operator does; null without tokens. */
-    public static @Nullable Expr narrowing(Expr.Operator operator, Analysis analysis) {
+    public static boolean isFold(Expr.Call call) {
+        return call.isSimple()
+                && call.arguments().size() == 1
+                && (call.function().equals("lower") || call.function().equals("upper"));
+    }
+
+    @Override
+    public @Nullable Expr answer(Expr.Call call, Subject subject) {
+        return call.name().equals(List.of(Effects.INTERNAL, MAY_MATCH)) && subject.sought(Facet.GRAMS) instanceof Expr required
+                ? Expr.Operator.of(requireNonNull(subject.companion(Facet.GRAMS)), "@>", required)
+                : null;
+    }
+
+    @Override
+    public @Nullable Expr narrow(Expr.Operator operator, Secrets secrets, Effects effects) {
         if (!isLike(operator.symbol())
                 || operator.operands().size() != 2
-                || !analysis.effects().isConstant(operator.operands().getLast())) {
+                || !effects.isConstant(operator.operands().getLast())) {
             return null;
         }
-        Expr text = uncast(operator.operands().getFirst(), analysis);
+        Expr text = uncast(operator.operands().getFirst(), secrets, effects);
         // Folding strips a char(n)'s padding, which its tokens have.
-        boolean folded = text instanceof Expr.Call call && Calls.isFold(call);
+        boolean folded = text instanceof Expr.Call call && isFold(call);
         if (folded) {
-            text = uncast(Trees.children(text).getFirst(), analysis);
+            text = uncast(Trees.children(text).getFirst(), secrets, effects);
         }
         if (!(text instanceof Expr.Column)
-                || analysis.secrets()
+                || secrets
                         .origin(text)
                         .filter(it -> it.label().has(Capability.LIKE)
                                 && (!folded || !it.type().is(SqlType.CHAR)))
@@ -50,12 +65,12 @@ public final class Likes {
     }
 
     /** Without the casts that leave every text as it is. One from char(n) does not: it strips the padding. */
-    private static Expr uncast(Expr text, Analysis analysis) {
+    static Expr uncast(Expr text, Secrets secrets, Effects effects) {
         if (text instanceof Expr.Cast cast
-                && uncast(cast.value(), analysis) instanceof Expr.Column column
-                && analysis.secrets().origin(column).isPresent()) {
-            EncryptedColumn stored = analysis.secrets().origin(column).get();
-            SqlType type = analysis.effects().type(cast.type());
+                && uncast(cast.value(), secrets, effects) instanceof Expr.Column column
+                && secrets.origin(column).isPresent()) {
+            EncryptedColumn stored = secrets.origin(column).get();
+            SqlType type = effects.type(cast.type());
             boolean same = Family.of(type) == Family.TEXT
                     && !type.is(SqlType.CHAR)
                     && !stored.type().is(SqlType.CHAR)
