@@ -6,6 +6,7 @@ import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.scram.Verifier;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.values.error.SetupException;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -14,14 +15,11 @@ import java.util.function.Function;
 
 /** An entry of the user list. */
 public record User(String name, Verifier verifier, Rights rights) {
-    /** As for PostgreSQL's roles. */
-    private static final int MOST_NAME_BYTES = 63;
-
     public User {
         if (name.isEmpty()
-                || name.getBytes(UTF_8).length > MOST_NAME_BYTES
+                || name.getBytes(UTF_8).length > Name.MOST_BYTES
                 || name.chars().anyMatch(Character::isISOControl)) {
-            throw new SetupException("a user's name has 1 to " + MOST_NAME_BYTES + " bytes, and no control characters");
+            throw new SetupException("a user's name has 1 to " + Name.MOST_BYTES + " bytes, and no control characters");
         }
     }
 

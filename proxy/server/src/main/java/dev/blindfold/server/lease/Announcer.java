@@ -16,7 +16,6 @@ import org.slf4j.LoggerFactory;
 /** Marks relations pending, and waits until no session of any proxy can send values that it prepared without knowing. */
 public final class Announcer {
     private static final Logger LOG = LoggerFactory.getLogger(Announcer.class);
-    private static final String LOCK_NOT_AVAILABLE = "55P03";
 
     /** Well past the end of a lease. */
     private static final Duration SILENCE = Duration.ofSeconds(5);
@@ -57,7 +56,7 @@ public final class Announcer {
             }
             if (waited.compareTo(PATIENCE) > 0) {
                 throw new SqlException(
-                                LOCK_NOT_AVAILABLE,
+                                SqlState.LOCK_NOT_AVAILABLE,
                                 "other sessions are still sending values for " + new TreeSet<>(names))
                         .with(SqlException.HINT, "Try again when their statements have ended.");
             }

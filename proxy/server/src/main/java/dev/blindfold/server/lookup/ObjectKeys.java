@@ -16,6 +16,7 @@ import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -144,7 +145,7 @@ public final class ObjectKeys {
                 return true;
             });
         } catch (SqlException e) {
-            if (!e.state().equals("55P03")) {
+            if (!e.state().equals(SqlState.LOCK_NOT_AVAILABLE)) {
                 throw e;
             }
         }

@@ -1,7 +1,6 @@
 package dev.blindfold.server.policy;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.blindfold.sql.catalog.Name;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -13,7 +12,6 @@ public final class DottedName {
     public static final String DOT = "\\s*\\.\\s*";
 
     private static final Pattern CAPITALS = Pattern.compile("[A-Z]+");
-    private static final int MOST_BYTES = 63;
 
     private DottedName() {}
 
@@ -22,10 +20,7 @@ public final class DottedName {
         String name = part.startsWith("\"")
                 ? part.substring(1, part.length() - 1).replace("\"\"", "\"")
                 : CAPITALS.matcher(part).replaceAll(upper -> upper.group().toLowerCase(Locale.ROOT));
-        while (name.getBytes(UTF_8).length > MOST_BYTES) {
-            name = name.substring(0, name.offsetByCodePoints(name.length(), -1));
-        }
-        return name;
+        return Name.cut(name, Name.MOST_BYTES);
     }
 
     public static String print(String name) {

@@ -36,8 +36,8 @@ public final class OnlineChange {
     private static final int MOST_REWRITES = 3;
     private static final Duration PAUSE = Duration.ofMillis(250);
     private static final int MOST_PAUSES = 8;
-    private static final Set<String> RETRIED =
-            Set.of(SwitchLocks.NOT_AVAILABLE, OutsideSnapshots.OBJECT_IN_USE, "40P01", SqlState.SERIALIZATION_FAILURE);
+    private static final Set<String> RETRIED = Set.of(
+            SqlState.LOCK_NOT_AVAILABLE, OutsideSnapshots.OBJECT_IN_USE, "40P01", SqlState.SERIALIZATION_FAILURE);
 
     /**
      * A killed job's statement would run on, with its locks, unless the database watches the socket, which it cannot on
@@ -247,7 +247,7 @@ public final class OnlineChange {
         try {
             step(work -> work.query(ENTER));
         } catch (SqlException e) {
-            throw e.state().equals(SwitchLocks.NOT_AVAILABLE)
+            throw e.state().equals(SqlState.LOCK_NOT_AVAILABLE)
                     ? new SqlException(
                             SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
                             "another encryption or rotation is running on this database")

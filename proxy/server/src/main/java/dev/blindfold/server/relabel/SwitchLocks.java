@@ -8,6 +8,7 @@ import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.SavedView;
 import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -20,8 +21,6 @@ import java.util.stream.Collectors;
  * whoever has waited for deadlock_timeout while a cycle stands, so this gives up before anybody can have.
  */
 final class SwitchLocks {
-    static final String NOT_AVAILABLE = "55P03";
-
     /** LOCK on a view would lock all that the view reads. To give it its own owner locks it alone. */
     @SuppressWarnings("InlineFormatString") // Too long to read in place.
     private static final String TAKE = """
@@ -79,7 +78,7 @@ final class SwitchLocks {
             work.execute(TAKE.formatted(oids));
         } catch (SqlException e) {
             String relation = e.fields().get('D');
-            if (!e.state().equals(NOT_AVAILABLE) || relation == null) {
+            if (!e.state().equals(SqlState.LOCK_NOT_AVAILABLE) || relation == null) {
                 throw e;
             }
             busy.add(Integer.parseUnsignedInt(relation));

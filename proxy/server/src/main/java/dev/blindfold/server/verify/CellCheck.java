@@ -1,6 +1,5 @@
 package dev.blindfold.server.verify;
 
-
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;

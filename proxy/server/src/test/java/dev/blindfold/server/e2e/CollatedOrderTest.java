@@ -17,8 +17,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CollatedOrderTest {
     private static final int ROWS = 5000;
     private static final List<String> SYLLABLES = List.of(
-            "a", "A", "å", "Å", "ä", "Ö", "ø", "ae", "æ", "ss", "ß", "e\u0301", "é", "de ", "De", "van ", "Mc", "O'", "-", " ",
-            "v", "W", "z", "Z", "ch", "Ll", "ñ", "1", "10", "9", "ł", "İ", "ı", "я", "Ж", "ω", "李", "한", "😀", "son", "berg", "_");
+            "a", "A", "å", "Å", "ä", "Ö", "ø", "ae", "æ", "ss", "ß", "e\u0301", "é", "de ", "De", "van ", "Mc", "O'",
+            "-", " ", "v", "W", "z", "Z", "ch", "Ll", "ñ", "1", "10", "9", "ł", "İ", "ı", "я", "Ж", "ω", "李", "한", "😀",
+            "son", "berg", "_");
     private static final Cluster CLUSTER = Cluster.start();
     private static final Stack STACK = Stack.start(CLUSTER);
 
@@ -51,7 +52,9 @@ class CollatedOrderTest {
                 twins.same("SELECT v FROM people ORDER BY " + order + " LIMIT 15");
                 twins.same("SELECT v FROM people WHERE id % 500 < 2 ORDER BY " + order + " LIMIT 15");
             }
-            assertThat(twins.throughProxy("EXPLAIN SELECT v FROM people WHERE v > 'Zebu7' ORDER BY v LIMIT 20").rows().toString())
+            assertThat(twins.throughProxy("EXPLAIN SELECT v FROM people WHERE v > 'Zebu7' ORDER BY v LIMIT 20")
+                            .rows()
+                            .toString())
                     .contains("Index")
                     .doesNotContain("Seq Scan");
         }
@@ -65,8 +68,9 @@ class CollatedOrderTest {
                     .value("SELECT quote_ident(attname) FROM pg_attribute WHERE attname LIKE '%$rank' AND attrelid = '"
                             + table + "'::regclass");
             STACK.behind()
-                    .execute("UPDATE %s SET %s = (ARRAY['', '\\x0100', '\\x01ffffffffffffffff00'])[1 + id %% 3]::bytea WHERE id %% 5 = 0 AND v IS NOT NULL"
-                            .formatted(table, rank));
+                    .execute(
+                            "UPDATE %s SET %s = (ARRAY['', '\\x0100', '\\x01ffffffffffffffff00'])[1 + id %% 3]::bytea WHERE id %% 5 = 0 AND v IS NOT NULL"
+                                    .formatted(table, rank));
             twins.same("SELECT v FROM people WHERE v > 'son Zebu7' ORDER BY v LIMIT 40");
             twins.same("SELECT v FROM people WHERE v < 'son Zebu7' ORDER BY v DESC LIMIT 40");
             twins.same("SELECT max(v) FROM people");
@@ -77,10 +81,12 @@ class CollatedOrderTest {
     @Test
     void longPaddedAndChangedTextsKeepTheirPlaces() throws SQLException {
         try (Twins twins = new Twins(STACK)) {
-            twins.same("CREATE TABLE notes (id int, v text COLLATE \"en-US-x-icu\" UNIQUE, c char(12) COLLATE \"en_US.utf8\")");
+            twins.same(
+                    "CREATE TABLE notes (id int, v text COLLATE \"en-US-x-icu\" UNIQUE, c char(12) COLLATE \"en_US.utf8\")");
             twins.label("notes.v", "order");
             twins.label("notes.c", "order");
-            twins.same("INSERT INTO notes VALUES (1, repeat('Zebu7', 400) || 'b', 'Zebu7'), (2, repeat('Zebu7', 400) || 'A', 'zebu7 a')");
+            twins.same(
+                    "INSERT INTO notes VALUES (1, repeat('Zebu7', 400) || 'b', 'Zebu7'), (2, repeat('Zebu7', 400) || 'A', 'zebu7 a')");
             twins.same("SELECT id FROM notes ORDER BY v LIMIT 1");
             twins.same("SELECT id FROM notes WHERE c <= 'Zebu7   '");
             twins.same("SELECT id FROM notes WHERE c < 'Zebu7 '::text");
@@ -104,6 +110,10 @@ class CollatedOrderTest {
     }
 
     private static String name(Random random) {
-        return String.join("", random.ints(1 + random.nextInt(5), 0, SYLLABLES.size()).mapToObj(SYLLABLES::get).toList());
+        return String.join(
+                "",
+                random.ints(1 + random.nextInt(5), 0, SYLLABLES.size())
+                        .mapToObj(SYLLABLES::get)
+                        .toList());
     }
 }

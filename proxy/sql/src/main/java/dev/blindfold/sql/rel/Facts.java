@@ -1,8 +1,8 @@
 package dev.blindfold.sql.rel;
 
-import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.rewrite.Analysis;
+import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;

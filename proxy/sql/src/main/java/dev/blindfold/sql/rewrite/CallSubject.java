@@ -1,5 +1,7 @@
 package dev.blindfold.sql.rewrite;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.plan.Source;
@@ -10,7 +12,7 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /** Shows a scheme the encrypted argument of a call, and makes the slots that it asks for. */
 record CallSubject(Rewriter rewriter, Operand.Encrypted value, List<Operand> others) implements Scheme.Subject {
     @Override
@@ -20,14 +22,16 @@ record CallSubject(Rewriter rewriter, Operand.Encrypted value, List<Operand> oth
 
     @Override
     public @Nullable Expr sought(Facet facet) {
-        return companion(facet) != null && text(facet) instanceof Source text
+        Source text = companion(facet) == null ? null : text(facet);
+        return text != null
                 ? Rewriter.unpack(facet, rewriter.slot(new Slot.Search(value.column(), facet, text)))
                 : null;
     }
 
     @Override
     public Expr spellings() {
-        return Rewriter.unpack(Facet.WORDS, rewriter.slot(new Slot.Spellings(value.column(), requireNonNull(text(Facet.WORDS)))));
+        return Rewriter.unpack(
+                Facet.WORDS, rewriter.slot(new Slot.Spellings(value.column(), requireNonNull(text(Facet.WORDS)))));
     }
 
     @Override

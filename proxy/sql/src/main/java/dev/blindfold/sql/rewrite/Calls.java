@@ -1,7 +1,5 @@
 package dev.blindfold.sql.rewrite;
 
-import dev.blindfold.sql.scheme.Scheme;
-import dev.blindfold.sql.scheme.Trigrams;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Capability;
@@ -9,7 +7,8 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Slot;
-import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.scheme.Scheme;
+import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -21,7 +20,6 @@ import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.tree.Window;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
-import dev.blindfold.values.Values;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -96,8 +94,10 @@ final class Calls {
 
     private @Nullable Operand overCiphertext(Expr.Call call, Operand.Encrypted value, List<Operand> others) {
         Scheme.Subject subject = new CallSubject(rewriter, value, others);
-        if (call.isSimple() && Scheme.first(scheme -> scheme.answer(call, subject)).orElse(null) instanceof Expr answer) {
-            return new Operand.Plain(answer);
+        Optional<Expr> answer =
+                call.isSimple() ? Scheme.first(scheme -> scheme.answer(call, subject)) : Optional.empty();
+        if (answer.isPresent()) {
+            return new Operand.Plain(answer.get());
         }
         return switch (call.function()) {
             case "count" -> others.isEmpty() ? count(call, value) : null;

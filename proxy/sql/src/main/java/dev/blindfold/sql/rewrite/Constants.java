@@ -1,9 +1,9 @@
 package dev.blindfold.sql.rewrite;
 
-import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;

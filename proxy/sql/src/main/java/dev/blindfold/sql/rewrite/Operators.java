@@ -1,12 +1,12 @@
 package dev.blindfold.sql.rewrite;
 
-import dev.blindfold.sql.scheme.Scheme;
-import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.scheme.Scheme;
+import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
@@ -42,7 +42,9 @@ final class Operators {
     }
 
     Operand rewrite(Expr.Operator operator) {
-        if (rewriter.isLenient() && Scheme.first(it -> it.narrow(operator, rewriter.secrets(), rewriter.effects())).isPresent()) {
+        if (rewriter.isLenient()
+                && Scheme.first(it -> it.narrow(operator, rewriter.secrets(), rewriter.effects()))
+                        .isPresent()) {
             return new Operand.Plain(Expr.Literal.TRUE);
         }
         List<Operand> operands = rewriter.exprs().operands(operator.operands());

@@ -2,6 +2,7 @@ package dev.blindfold.sql.routine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Token;
@@ -18,7 +19,6 @@ import java.util.Set;
 
 /** The tokens of a body, read from first to last. A word to look for is in lower case, or is punctuation. */
 final class Tokens {
-    private static final int LONGEST_NAME_BYTES = 63;
     private static final Set<String> PAIRS = Set.of(":=", "=>", "..", "<<", ">>", "::");
 
     private final byte[] text;
@@ -132,10 +132,7 @@ final class Tokens {
         String name = written.startsWith("\"") && written.length() > 1
                 ? written.substring(1, written.length() - 1).replace("\"\"", "\"")
                 : written;
-        while (name.getBytes(UTF_8).length > LONGEST_NAME_BYTES) {
-            name = name.substring(0, name.offsetByCodePoints(name.length(), -1));
-        }
-        return name;
+        return Name.cut(name, Name.MOST_BYTES);
     }
 
     List<String> dottedName() {

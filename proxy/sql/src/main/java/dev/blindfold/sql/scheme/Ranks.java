@@ -1,5 +1,7 @@
 package dev.blindfold.sql.scheme;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.secrecy.Secrets;
@@ -10,7 +12,7 @@ import dev.blindfold.sql.tree.TypeName;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /**
  * The label {@code order} under a language's collation. A text with a lower rank comes first; between equal ranks only the
  * trusted side can tell. A rank that another library made says nothing, so its row is always a candidate.
@@ -31,12 +33,10 @@ public final class Ranks implements Scheme {
             Expr left = firstField(test.operands().getFirst());
             Expr right = firstField(test.operands().getLast());
             boolean above = test.symbol().startsWith(">");
-            if (ranked(left, secrets, effects) instanceof Expr.Column text && effects.isConstant(right)) {
-                return new Bound(text, above, right);
-            }
-            return ranked(right, secrets, effects) instanceof Expr.Column text && effects.isConstant(left)
-                    ? new Bound(text, !above, left)
-                    : null;
+            boolean onTheLeft = effects.isConstant(right);
+            Expr.Column text = ranked(onTheLeft ? left : right, secrets, effects);
+            Expr constant = onTheLeft ? right : left;
+            return text != null && effects.isConstant(constant) ? new Bound(text, above == onTheLeft, constant) : null;
         }
 
         /** Holds only where the test does. */
@@ -58,7 +58,9 @@ public final class Ranks implements Scheme {
     /** The column with ranks that an expression is, if it is one. */
     public static Expr.@Nullable Column ranked(Expr value, Secrets secrets, Effects effects) {
         return Trigrams.uncast(value, secrets, effects) instanceof Expr.Column column
-                        && secrets.origin(column).filter(it -> it.facets().contains(Facet.RANK)).isPresent()
+                        && secrets.origin(column)
+                                .filter(it -> it.facets().contains(Facet.RANK))
+                                .isPresent()
                 ? column
                 : null;
     }

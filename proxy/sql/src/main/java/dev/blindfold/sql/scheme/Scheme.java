@@ -4,15 +4,13 @@ import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.secrecy.Secrets;
 import dev.blindfold.sql.tree.Expr;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** The half of a scheme that needs no key: which tests its companions answer, and with what SQL. */
 public interface Scheme {
-    List<Scheme> ALL = List.of(new Keywords(), new Trigrams(), new Ranks());
-
     /** The first argument of a call, which is encrypted. Each method gives null if it lacks that companion. */
     interface Subject {
         @Nullable
@@ -41,7 +39,10 @@ public interface Scheme {
         return null;
     }
 
+    /** The first answer that any scheme has. */
     static Optional<Expr> first(Function<Scheme, @Nullable Expr> question) {
-        return ALL.stream().flatMap(scheme -> Stream.ofNullable(question.apply(scheme))).findFirst();
+        return Stream.<Scheme>of(new Keywords(), new Trigrams(), new Ranks())
+                .flatMap(scheme -> Stream.ofNullable(question.apply(scheme)))
+                .findFirst();
     }
 }

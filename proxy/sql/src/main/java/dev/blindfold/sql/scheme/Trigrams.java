@@ -1,18 +1,19 @@
 package dev.blindfold.sql.scheme;
 
-import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.secrecy.Secrets;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.secrecy.Effects;
+import dev.blindfold.sql.secrecy.Secrets;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +33,8 @@ public final class Trigrams implements Scheme {
 
     @Override
     public @Nullable Expr answer(Expr.Call call, Subject subject) {
-        return call.name().equals(List.of(Effects.INTERNAL, MAY_MATCH)) && subject.sought(Facet.GRAMS) instanceof Expr required
+        Expr required = call.name().equals(List.of(Effects.INTERNAL, MAY_MATCH)) ? subject.sought(Facet.GRAMS) : null;
+        return required != null
                 ? Expr.Operator.of(requireNonNull(subject.companion(Facet.GRAMS)), "@>", required)
                 : null;
     }
@@ -51,8 +53,7 @@ public final class Trigrams implements Scheme {
             text = uncast(Trees.children(text).getFirst(), secrets, effects);
         }
         if (!(text instanceof Expr.Column)
-                || secrets
-                        .origin(text)
+                || secrets.origin(text)
                         .filter(it -> it.label().has(Capability.LIKE)
                                 && (!folded || !it.type().is(SqlType.CHAR)))
                         .isEmpty()) {

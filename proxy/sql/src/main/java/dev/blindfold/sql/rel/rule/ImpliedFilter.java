@@ -1,6 +1,5 @@
 package dev.blindfold.sql.rel.rule;
 
-import dev.blindfold.sql.scheme.Scheme;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.rel.Blocks;
@@ -8,6 +7,7 @@ import dev.blindfold.sql.rel.Lowering;
 import dev.blindfold.sql.rel.Rel;
 import dev.blindfold.sql.rel.Splitter;
 import dev.blindfold.sql.rewrite.Instants;
+import dev.blindfold.sql.scheme.Scheme;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
@@ -52,7 +52,10 @@ record ImpliedFilter(Splitter splitter, Rel rows) {
     }
 
     private Expr weakened(Expr.Operator operator) {
-        return Scheme.first(it -> it.narrow(operator, splitter.analysis().secrets(), splitter.analysis().effects()))
+        return Scheme.first(it -> it.narrow(
+                        operator,
+                        splitter.analysis().secrets(),
+                        splitter.analysis().effects()))
                 .or(() -> Optional.ofNullable(Instants.narrowing(operator, splitter.analysis())))
                 .or(() -> operator.symbol().equals("=")
                         ? Stream.of(operator.operands(), operator.operands().reversed())

@@ -11,8 +11,14 @@ public interface Rule {
 
     List<Rule> BEFORE_PLACEMENT = List.of(new PruneColumns(), new MergeDerived());
 
-    List<Rule> AFTER_PLACEMENT =
-            List.of(new PushFilters(), new LimitByRank(), new JoinRankBounds(), new PushAggregate(), new SplitAggregate(), new PushLimit(), new PushSort());
+    List<Rule> AFTER_PLACEMENT = List.of(
+            new PushFilters(),
+            new LimitByRank(),
+            new JoinRankBounds(),
+            new PushAggregate(),
+            new SplitAggregate(),
+            new PushLimit(),
+            new PushSort());
 
     Rel apply(Rel block, Splitter splitter);
 }
