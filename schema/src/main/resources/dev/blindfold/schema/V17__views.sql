@@ -1,17 +1,24 @@
 -- Views that the proxy expands, materialized views that it feeds, and row security on ciphertext.
 
--- A stub shows the rows of its view's tables, which only a proxy may see. A replica cannot tell whose a session is.
-CREATE FUNCTION blindfold.attended() RETURNS boolean
-LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+-- Whether this session is a proxy's. For the functions below, which run as the catalog's owner.
+CREATE FUNCTION blindfold.is_attended() RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF pg_is_in_recovery() THEN
         RAISE feature_not_supported USING
-            MESSAGE = 'on a replica, a view that computes on encrypted columns cannot lend its owner''s rights',
-            HINT = 'Give the role the same rights on the view''s tables, and read the view through Blindfold.';
+            MESSAGE = 'a replica cannot tell whether this session is a proxy''s, which a view or a policy over encrypted columns requires',
+            HINT = 'Run the statement on the primary.';
     END IF;
-    PERFORM FROM blindfold.sessions s, pg_stat_get_activity(pg_backend_pid()) a
-    WHERE s.pid = pg_backend_pid() AND (a.backend_start IS NULL OR a.backend_start <= s.registered);
-    IF NOT FOUND THEN
+    RETURN EXISTS (
+        SELECT FROM blindfold.sessions s, pg_stat_get_activity(pg_backend_pid()) a
+        WHERE s.pid = pg_backend_pid() AND (a.backend_start IS NULL OR a.backend_start <= s.registered));
+END $$;
+
+-- A stub shows the rows of its view's tables, which only a proxy may see.
+CREATE FUNCTION blindfold.attended() RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT blindfold.is_attended() THEN
         PERFORM blindfold.unexpanded();
     END IF;
     RETURN true;
@@ -31,6 +38,14 @@ BEGIN
             WHERE n.nspname = schema_name AND c.relname = relation_name AND NOT has_schema_privilege(n.oid, 'USAGE'));
 END $$;
 
+-- Whether a search path has a user's operator that could take the place of one of PostgreSQL's own.
+CREATE FUNCTION blindfold.has_rival_operators(path name[]) RETURNS boolean
+LANGUAGE sql STABLE STRICT
+RETURN EXISTS (
+    SELECT FROM pg_operator o JOIN pg_namespace n ON n.oid = o.oprnamespace
+    WHERE o.oid >= 16384 AND o.oprleft < 16384 AND o.oprright < 16384 AND n.nspname = ANY (path) AND n.nspname <> 'blindfold'
+      AND o.oprname IN ('=', '<>', '<', '<=', '>', '>=', '~~', '||'));
+
 -- A view's options, and four lists of commands for the current role: see StoredView. The definition of a view that is
 -- not expanded has operators without their schema, which a user's operator on the search path could capture.
 CREATE FUNCTION blindfold.describe_view(
@@ -40,9 +55,7 @@ LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     own_rights boolean;
     view_owner oid;
-    captured   boolean := NOT expanded AND EXISTS (
-        SELECT FROM pg_operator o JOIN pg_namespace n ON n.oid = o.oprnamespace
-        WHERE o.oid >= 16384 AND o.oprleft < 16384 AND o.oprright < 16384 AND n.nspname = ANY (path));
+    captured   boolean := NOT expanded AND blindfold.has_rival_operators(path);
 BEGIN
     SELECT coalesce((options ->> 'security_barrier')::boolean, false), upper(coalesce(options ->> 'check_option', 'none')),
            coalesce((options ->> 'security_invoker')::boolean, false) OR pg_get_userbyid(relowner) = CURRENT_USER, relowner
@@ -98,4 +111,186 @@ BEGIN
     ELSE
         RAISE feature_not_supported USING MESSAGE = 'this materialized view can be refreshed only through Blindfold';
     END IF;
+END $$;
+
+-- Policies. A condition that the catalog has starts with a call of this, which names its entry and costs nothing.
+CREATE FUNCTION blindfold.policy(id text) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN true;
+
+CREATE FUNCTION blindfold.policy_id(tree pg_node_tree, relation oid) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+RETURN substring(pg_get_expr(tree, relation) FROM '^\("?blindfold"?\."?policy"?\(.([0-9a-f-]{36})');
+
+CREATE FUNCTION blindfold.is_proxys_policy(class oid, object oid) RETURNS boolean
+LANGUAGE sql STABLE STRICT
+RETURN class = 'pg_policy'::regclass AND EXISTS (
+    SELECT FROM pg_policy p JOIN blindfold.definitions d
+    ON d.name IN (blindfold.policy_id(polqual, polrelid), blindfold.policy_id(polwithcheck, polrelid)) WHERE p.oid = object);
+
+-- In the place of pg_get_expr. A text that is sealed cannot be searched.
+CREATE FUNCTION blindfold.policy_text(searched boolean, tree pg_node_tree, relation oid, pretty boolean DEFAULT false)
+RETURNS text LANGUAGE sql STABLE STRICT COST 10000
+RETURN coalesce(
+    (SELECT CASE WHEN searched THEN substr(blindfold.unsealed(' ' || definition), 2) ELSE definition END
+     FROM blindfold.definitions WHERE kind = 'policy text' AND name = (SELECT blindfold.policy_id(tree, relation))),
+    pg_catalog.pg_get_expr(tree, relation, pretty));
+
+-- Stands for a condition that only the proxy can test. A routine's statement has not been through the proxy.
+CREATE FUNCTION blindfold.policy_gate() RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    callers text;
+BEGIN
+    GET DIAGNOSTICS callers = PG_CONTEXT;
+    IF strpos(callers, E'\n') > 0 OR NOT blindfold.is_attended() THEN
+        RAISE feature_not_supported USING
+            MESSAGE = 'a policy of this table cannot run on ciphertext, so only a statement that Blindfold has planned can use the table',
+            HINT = 'Label the policy''s columns so that the database can test it.';
+    END IF;
+    RETURN true;
+END $$;
+
+-- The ciphertexts that a condition compares cells with are in a setting, under a MAC that ties them to the session, the
+-- role and the settings that they were made from. It keeps roles from each other's rows, and hides nothing from the
+-- database's administrators. The MAC is NMAC with SHA-256, whose two keys each fill a block.
+CREATE TABLE blindfold.policy_keys (inner_key bytea NOT NULL, outer_key bytea NOT NULL);
+
+INSERT INTO blindfold.policy_keys
+SELECT string_agg(uuid_send(gen_random_uuid()), ''), string_agg(uuid_send(gen_random_uuid()), '') FROM generate_series(1, 4);
+
+CREATE FUNCTION blindfold.policy_mac(id text, who name, content jsonb) RETURNS text
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    message text := jsonb_build_array(id, who, SESSION_USER, pg_backend_pid(), content, ARRAY(
+        SELECT current_setting(name, true) FROM jsonb_array_elements_text(content -> 'settings') name));
+BEGIN
+    RETURN (SELECT encode(sha256(outer_key || sha256(inner_key || convert_to(message, 'UTF8'))), 'hex') FROM blindfold.policy_keys LIMIT 1);
+END $$;
+
+-- Values that are not steady, such as the time, end with the transaction and are made again for each statement.
+CREATE FUNCTION blindfold.supply_policy(
+    token text, id text, who name, settings text[], steady boolean, slots text[], failure text[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    content jsonb := jsonb_build_object('settings', settings, 'steady', steady, 'slots', slots, 'failure', failure);
+BEGIN
+    PERFORM FROM blindfold.state WHERE token_hash = encode(sha256(convert_to(token, 'UTF8')), 'hex');
+    IF NOT FOUND THEN
+        RAISE insufficient_privilege USING MESSAGE = 'only the proxy may give a policy its values';
+    END IF;
+    PERFORM set_config('blindfold_policy.p' || replace(id, '-', ''), blindfold.policy_mac(id, who, content) || content, NOT steady);
+END $$;
+
+CREATE FUNCTION blindfold.supplied(id text, who name) RETURNS jsonb
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    kept    text := current_setting('blindfold_policy.p' || replace(id, '-', ''), true);
+    content jsonb := nullif(substr(kept, 65), '');
+BEGIN
+    RETURN CASE WHEN left(kept, 64) = blindfold.policy_mac(id, who, content) THEN content END;
+END $$;
+
+CREATE FUNCTION blindfold.is_supplied(id text) RETURNS boolean
+LANGUAGE sql STABLE RETURN coalesce((blindfold.supplied(id, CURRENT_USER) -> 'steady')::boolean, false);
+
+CREATE FUNCTION blindfold.policy_value(id text, slot integer) RETURNS text
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    content jsonb := blindfold.supplied(id, CURRENT_USER);
+BEGIN
+    IF content -> 'failure' ->> 0 IS NOT NULL THEN
+        RAISE USING ERRCODE = content -> 'failure' ->> 0, MESSAGE = content -> 'failure' ->> 1;
+    ELSIF content -> 'slots' -> slot IS NULL THEN
+        RAISE feature_not_supported USING
+            MESSAGE = 'a policy compares an encrypted column with a value that only Blindfold can give it',
+            HINT = 'Connect through Blindfold, and do not change the role or the policy''s settings inside the statement.';
+    END IF;
+    RETURN content -> 'slots' ->> slot;
+END $$;
+
+CREATE FUNCTION blindfold.is_subject(role oid, target oid) RETURNS boolean
+LANGUAGE sql STABLE STRICT
+RETURN EXISTS (
+    SELECT FROM pg_class c, pg_roles r WHERE c.oid = target AND r.oid = role AND relrowsecurity
+    AND NOT rolsuper AND NOT rolbypassrls AND (relforcerowsecurity OR NOT pg_has_role(role, relowner, 'USAGE')));
+
+CREATE FUNCTION blindfold.policies_for(role oid, target oid) RETURNS SETOF oid
+LANGUAGE sql STABLE STRICT
+BEGIN ATOMIC
+    SELECT oid FROM pg_policy WHERE polrelid = target AND blindfold.is_subject(role, target)
+    AND EXISTS (SELECT FROM unnest(polroles) named WHERE CASE named WHEN 0 THEN true ELSE pg_has_role(role, named, 'USAGE') END);
+END;
+
+CREATE FUNCTION blindfold.tables_under(conditions text[], names name[]) RETURNS SETOF name
+LANGUAGE sql STABLE STRICT
+BEGIN ATOMIC
+    SELECT relname FROM pg_class c JOIN pg_policy ON polrelid = c.oid
+    WHERE relname = ANY (names) AND ARRAY[blindfold.policy_id(polqual, polrelid), blindfold.policy_id(polwithcheck, polrelid)] && conditions;
+END;
+
+-- It prints under the caller's search path.
+CREATE FUNCTION blindfold.policies_in_force(target oid)
+RETURNS TABLE (command text, permissive boolean, using_id text, using_text text, check_id text, check_text text)
+LANGUAGE sql STABLE STRICT
+BEGIN ATOMIC
+    SELECT CASE polcmd WHEN 'r' THEN 'SELECT' WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE' WHEN 'd' THEN 'DELETE' END,
+           polpermissive, blindfold.policy_id(polqual, polrelid), pg_get_expr(polqual, polrelid),
+           blindfold.policy_id(polwithcheck, polrelid), pg_get_expr(polwithcheck, polrelid)
+    FROM pg_policy
+    WHERE oid IN (SELECT blindfold.policies_for((SELECT oid FROM pg_roles WHERE rolname = CURRENT_USER), target)) ORDER BY polname;
+END;
+
+-- The catalog's conditions that a statement can meet: on the relations that it names, or unseen, by way of views, rules,
+-- other policies and code. A view's tables are read as its owner. Where the proxy applies a named table's policies, it
+-- sees what they read too. Code that is not inlined is stopped by the gate, so only routines in SQL count as unseen.
+CREATE FUNCTION blindfold.policies_reached(relations oid[], routines text, refreshing boolean, applied text[])
+RETURNS TABLE (id text, unseen boolean, described text)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    me oid := (SELECT oid FROM pg_roles WHERE rolname = CURRENT_USER);
+    coded oid[] := '{}';
+BEGIN
+    IF routines <> '' OR EXISTS (SELECT FROM pg_class c WHERE c.oid = ANY (relations) AND (relhastriggers OR relhasrules OR relrowsecurity)) THEN
+        coded := ARRAY(SELECT r.object FROM blindfold.reach(relations, '{}', replace(routines, '"', '')) r WHERE r.is_routine);
+    END IF;
+    RETURN QUERY
+    WITH RECURSIVE reached (oid, role, hidden) AS (
+        SELECT unnest(relations), me, false
+        UNION
+        SELECT r.object, me, p.prolang = (SELECT l.oid FROM pg_language l WHERE lanname = 'sql') AND NOT p.prosecdef
+        FROM pg_proc p, blindfold.reach('{}', ARRAY[p.oid], '') r
+        WHERE p.oid = ANY (coded) AND p.pronamespace <> 'blindfold'::regnamespace AND NOT r.is_routine
+        UNION
+        SELECT d.refobjid, part.role, true FROM reached JOIN pg_class c ON c.oid = reached.oid, LATERAL (
+            SELECT r.tableoid, r.oid, CASE WHEN ev_type = '1' AND EXISTS (
+                SELECT FROM pg_options_to_table(c.reloptions) WHERE CASE option_name WHEN 'security_invoker' THEN option_value::boolean END)
+                THEN me ELSE c.relowner END
+            FROM pg_rewrite r WHERE ev_class = c.oid AND (c.relkind <> 'm' OR refreshing)
+            UNION ALL
+            SELECT 'pg_policy'::regclass::oid, p, reached.role FROM blindfold.policies_for(reached.role, c.oid) p
+            WHERE reached.hidden OR NOT EXISTS (
+                SELECT FROM blindfold.policies_in_force(c.oid) f WHERE ARRAY[f.using_id, f.check_id] && applied)
+        ) part (class, oid, role)
+        JOIN pg_depend d ON d.classid = part.class AND d.objid = part.oid AND d.refclassid = 'pg_class'::regclass
+        WHERE d.refobjid <> c.oid
+    )
+    SELECT marked.id, bool_or(reached.hidden), min(pg_describe_object(p.tableoid, p.oid, 0))
+    FROM reached, blindfold.policies_for(reached.role, reached.oid) chosen JOIN pg_policy p ON p.oid = chosen,
+    unnest(ARRAY[blindfold.policy_id(polqual, polrelid), blindfold.policy_id(polwithcheck, polrelid)]) marked (id)
+    WHERE marked.id IS NOT NULL GROUP BY marked.id;
+END $$;
+
+-- What has the name of a setting as a string, and so may read or set it inside the database.
+CREATE FUNCTION blindfold.setting_users(setting text) RETURNS SETOF text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    SELECT pg_describe_object(class, object, 0) FROM (
+        SELECT tableoid, oid, concat(pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid)) FROM pg_policy
+        UNION ALL SELECT tableoid, oid, pg_get_expr(adbin, adrelid) FROM pg_attrdef
+        UNION ALL SELECT tableoid, oid, pg_get_constraintdef(oid) FROM pg_constraint WHERE oid >= 16384 AND contype = 'c'
+        UNION ALL SELECT tableoid, oid, pg_get_ruledef(oid) FROM pg_rewrite WHERE oid >= 16384
+        UNION ALL SELECT tableoid, oid, coalesce(pg_get_function_sqlbody(oid), prosrc) FROM pg_proc
+                  WHERE oid >= 16384 AND blindfold.declared_body(prosrc) IS NULL
+    ) user_of (class, object, source)
+    WHERE strpos(lower(source), quote_literal(setting)) > 0;
 END $$;

@@ -1,10 +1,13 @@
 package dev.blindfold.server.app;
 
+import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.observe.Observers;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.admin.AdminPort;
 import dev.blindfold.server.admin.AdminSettings;
 import dev.blindfold.server.auth.Authenticator;
+import dev.blindfold.server.auth.User;
 import dev.blindfold.server.auth.Users;
 import dev.blindfold.server.finisher.FinishingDatabase;
 import dev.blindfold.server.home.Home;
@@ -18,6 +21,7 @@ import dev.blindfold.server.lookup.CatalogService;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.server.relabel.PolicyEnforcer;
+import dev.blindfold.server.session.ClientSession;
 import dev.blindfold.server.session.Session;
 import dev.blindfold.server.splice.Sweeper;
 import dev.blindfold.values.SqlType;
@@ -25,6 +29,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -121,14 +126,22 @@ public class ProxyApplication {
 
     @Bean
     Sessions sessions(CatalogService catalog, FinishingDatabase finishing, Optional<Observers> observers) {
-        return (user, client, backend) -> {
-            observers.map(Observers::forSession).ifPresent(backend::observe);
-            return new Session(
-                    user.identity(catalog::placeOf),
-                    client,
-                    backend,
-                    catalog.forClient(backend),
-                    finishing.newFinisher(backend.channel()));
+        return new Sessions() {
+            @Override
+            public ClientSession open(User user, Wire client, Backend backend) {
+                observers.map(Observers::forSession).ifPresent(backend::observe);
+                return new Session(
+                        user.identity(catalog::placeOf),
+                        client,
+                        backend,
+                        catalog.forClient(backend),
+                        finishing.newFinisher(backend.channel()));
+            }
+
+            @Override
+            public Set<String> heldSettings() {
+                return catalog.heldSettings();
+            }
         };
     }
 

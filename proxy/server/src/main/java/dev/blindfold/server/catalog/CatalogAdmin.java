@@ -165,6 +165,11 @@ public final class CatalogAdmin {
             contents.keys().replaceAll((_, key) -> keys.rewrap(key));
             contents.views()
                     .replaceAll((_, view) -> keys.views().seal(keys.views().open(view)));
+            for (String kind : List.of(StoredPolicy.QUERY, StoredPolicy.TEXT)) {
+                Map.copyOf(contents.definitions(kind))
+                        .forEach((id, text) ->
+                                contents.define(kind, id, keys.views().resealed(text)));
+            }
             store.rewrapToken(database);
         });
     }

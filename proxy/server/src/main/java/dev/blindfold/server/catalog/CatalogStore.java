@@ -15,6 +15,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -108,6 +109,24 @@ public final class CatalogStore {
 
     public void dropDomain(SqlChannel database, int id) {
         database.execute("SELECT blindfold.drop_domain($1, $2)", token, id);
+    }
+
+    /** Only who has the token can give a policy its values, so that no role can give it others. */
+    public void supplyPolicy(
+            SqlChannel database,
+            String id,
+            List<String> settings,
+            boolean steady,
+            List<@Nullable String> values,
+            List<String> error) {
+        database.execute(
+                "SELECT blindfold.supply_policy($1, $2, CURRENT_USER, $3, $4, $5, $6)",
+                token,
+                id,
+                SqlArrays.texts(settings),
+                steady,
+                SqlArrays.texts(values),
+                SqlArrays.texts(error));
     }
 
     /** Gives the catalog a new write token, and the state of an empty catalog if it has none. For its owner only. */

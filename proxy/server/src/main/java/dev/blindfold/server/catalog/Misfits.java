@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Misfits {
     private static final String USERS =
-            "SELECT what, entry, other, pg_catalog.pg_describe_object(class, object, 0) FROM blindfold.cell_users($1)";
+            "SELECT what, entry, other, pg_catalog.pg_describe_object(class, object, 0) FROM blindfold.cell_users($1)"
+                    + " WHERE NOT blindfold.is_proxys_policy(class, object)";
 
     private Misfits() {}
 

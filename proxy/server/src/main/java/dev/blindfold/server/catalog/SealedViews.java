@@ -41,11 +41,19 @@ public final class SealedViews {
     }
 
     public ViewDefinition seal(ViewDefinition view) {
-        return view.withTexts(
-                text -> PREFIX + Base64.getEncoder().encodeToString(master.wrap(text.getBytes(UTF_8), CONTEXT)));
+        return view.withTexts(this::seal);
     }
 
-    private String open(String text) {
+    public String seal(String text) {
+        return PREFIX + Base64.getEncoder().encodeToString(master.wrap(text.getBytes(UTF_8), CONTEXT));
+    }
+
+    /** Under the newest master key, if it is sealed at all. */
+    String resealed(String text) {
+        return text.startsWith(PREFIX) ? seal(open(text)) : text;
+    }
+
+    public String open(String text) {
         return SEALED.matcher(text)
                 .replaceAll(match -> Matcher.quoteReplacement(
                         new String(master.unwrap(Base64.getDecoder().decode(match.group(1)), CONTEXT), UTF_8)));

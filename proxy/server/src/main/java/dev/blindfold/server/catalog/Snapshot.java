@@ -1,6 +1,12 @@
 package dev.blindfold.server.catalog;
 
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** One authenticated state of the catalog. Compared by identity. */
@@ -10,6 +16,8 @@ public final class Snapshot {
     private final Set<StoredRow> rows;
     private final Contents contents;
     private final Set<String> encryptedNames;
+    private final Map<String, EncryptedColumn> heldSettings = new TreeMap<>();
+    private final Set<String> appliedPolicies = new HashSet<>();
     private volatile @Nullable ColumnPlaces places;
     private final Set<String> sharedNames;
 
@@ -20,6 +28,25 @@ public final class Snapshot {
         this.contents = contents;
         this.encryptedNames = contents.encryptedNames();
         this.sharedNames = contents.sharedNames();
+        contents.definitions(StoredPolicy.FACTS).forEach((id, facts) -> {
+            StoredPolicy policy = StoredPolicy.ofFacts(facts);
+            if (policy.definition().expanded()) {
+                appliedPolicies.add(id);
+            }
+            policy.settings()
+                    .forEach(setting -> Optional.ofNullable(contents.columns().get(setting.column()))
+                            .ifPresent(column -> heldSettings.put(setting.name(), column)));
+        });
+    }
+
+    /** The settings that policies compare with encrypted columns, each with one of those. */
+    public Map<String, EncryptedColumn> heldSettings() {
+        return Collections.unmodifiableMap(heldSettings);
+    }
+
+    /** The ids of the conditions that the database cannot run. */
+    public Set<String> appliedPolicies() {
+        return Collections.unmodifiableSet(appliedPolicies);
     }
 
     public Stamp stamp() {

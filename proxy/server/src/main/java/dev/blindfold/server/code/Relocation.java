@@ -67,6 +67,14 @@ public final class Relocation {
         placeholders = new Placeholders(work);
     }
 
+    /** Decides again of all code, after a change to the policies that it may meet. */
+    public static void reconsider(SchemaWork work) {
+        Relocation relocation =
+                new Relocation(work, work.context().identity().isAdmin() ? Authority.ADOPTS : Authority.VOUCHED);
+        relocation.settleAll();
+        relocation.reportAdopted();
+    }
+
     /** Takes all the database's code as it is now for the truth. */
     public static void accept(SchemaWork work) {
         Relocation relocation = new Relocation(work, Authority.ACCEPTS);

@@ -9,7 +9,6 @@ import dev.blindfold.server.catalog.StoredTrigger;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
-import dev.blindfold.server.view.SavedView;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
@@ -52,9 +51,9 @@ public final class SavedCode {
     }
 
     /** Before these views are dropped. */
-    public void liftFrom(List<SavedView> views) {
+    public void liftFrom(List<String> views) {
         if (!views.isEmpty()) {
-            List<Integer> oids = Lists.map(views, view -> work.oidOf(view.name()));
+            List<Integer> oids = Lists.map(views, work::oidOf);
             park(Lists.map(work.query(READING, SqlArrays.oids(oids)), row -> row.integer(0)));
             routines.addAll(SavedRoutine.usingRowsOf(work, oids));
             routines.forEach(routine -> routine.drop(work));

@@ -16,6 +16,7 @@ import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.view.Policies;
 import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.CodeStatement;
@@ -42,8 +43,8 @@ public final class SchemaCommand {
             "CompositeTypeStmt");
 
     /** These leave dependencies by which {@link Audit} can judge them. */
-    private static final Set<String> AUDITED = Set.of(
-            "CreatePolicyStmt", "AlterPolicyStmt", "CreateStatsStmt", "CreatePublicationStmt", "AlterPublicationStmt");
+    private static final Set<String> AUDITED =
+            Set.of("CreateStatsStmt", "CreatePublicationStmt", "AlterPublicationStmt");
 
     /** These make no relation, and some forms of each cannot share a transaction. */
     private static final Set<String> MAINTENANCE = Set.of(
@@ -99,7 +100,8 @@ public final class SchemaCommand {
         RowTypes.refuseIn(work, node);
         DrawnDefaults drawn = DrawnDefaults.before(work, node);
         CodeChange code = new CodeChange(work, CodeStatement.of(statement));
-        String tag = code.run(() -> dispatch(work, statement));
+        Policies policies = new Policies(work);
+        String tag = policies.around(statement, () -> code.run(() -> dispatch(work, statement)));
         work.changed();
         EnumChanges.audit(work, node);
         if (MAKE_COLUMNS.contains(node.type())) {
@@ -108,6 +110,7 @@ public final class SchemaCommand {
             drawn.refuse(work);
         }
         code.settle();
+        policies.requireSettingsUnread(statement);
         return tag;
     }
 
@@ -141,12 +144,6 @@ public final class SchemaCommand {
                         : other(work, statement, mentions);
             case "IndexStmt" -> Indexes.create(work, statement);
             case "RenameStmt", "AlterObjectSchemaStmt" -> Renames.run(work, statement);
-            case "RuleStmt" -> {
-                String tag = other(work, statement, mentions);
-                work.changed();
-                Mentions.in(work, node.child("relation")).refuseHazards();
-                yield tag;
-            }
             case "GrantStmt" -> {
                 String tag = work.forward(statement);
                 mentions.encrypted().stream()
@@ -158,22 +155,12 @@ public final class SchemaCommand {
         };
     }
 
-    private static void refuseStubInPolicy(Relation relation) {
-        if (relation.expansion() != null) {
-            throw SqlException.refusal(
-                    "a policy cannot read view " + relation.name().name() + ", which computes on encrypted columns",
-                    "Only the proxy can run the view's query. Have the policy read plain columns.");
-        }
-    }
-
     private static String other(SchemaWork work, ParsedStatement statement, Mentions mentions) {
         String type = statement.node().type();
-        if (type.endsWith("PolicyStmt")) {
-            mentions.relations().forEach(SchemaCommand::refuseStubInPolicy);
-        }
+
         if (AUDITED.contains(type)) {
             // Before the database sees the statement, and so the constants beside the column.
-            mentions.refuseColumnsIn(statement.node(), type.endsWith("PolicyStmt") ? "a policy" : "the expression");
+            mentions.refuseColumnsIn(statement.node(), "the expression");
             String tag = work.forward(statement);
             mentions.encrypted().forEach(relation -> Audit.settle(work, relation.oid()));
             return tag;
@@ -181,10 +168,7 @@ public final class SchemaCommand {
         if (!BLIND.contains(type)) {
             for (Relation relation : mentions.encrypted()) {
                 throw SqlException.refusal(
-                        "%s cannot involve %s, which has encrypted columns"
-                                .formatted(
-                                        type.equals("RuleStmt") ? "a rule" : "this statement",
-                                        relation.name().name()),
+                        "this statement cannot involve " + relation.name().name() + ", which has encrypted columns",
                         "The database would handle the columns where the proxy cannot see it.");
             }
         }

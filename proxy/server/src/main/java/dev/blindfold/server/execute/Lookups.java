@@ -2,19 +2,23 @@ package dev.blindfold.server.execute;
 
 import dev.blindfold.sql.catalog.Additions;
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.catalog.RowPolicy;
 import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A catalog that remembers the relations and routines that it was asked for, to tell later whether a plan still holds. */
@@ -24,6 +28,9 @@ public final class Lookups implements Catalog {
     private final Map<Name, Routine> routines = new HashMap<>();
     private final Map<String, List<Description.Field>> outputs = new HashMap<>();
     private final Map<Name, List<Signature>> operators = new HashMap<>();
+    private final Map<Name, List<RowPolicy>> policies = new HashMap<>();
+    private final Map<String, Optional<String>> heldValues = new HashMap<>();
+    private @Nullable Map<String, EncryptedColumn> heldSettings;
     private @Nullable Additions additions;
 
     public Lookups(Catalog catalog) {
@@ -75,10 +82,44 @@ public final class Lookups implements Catalog {
         return outputs.computeIfAbsent(query, catalog::outputs);
     }
 
+    @Override
+    public List<RowPolicy> policies(Relation table) {
+        return policies.computeIfAbsent(table.name(), _ -> catalog.policies(table));
+    }
+
+    @Override
+    public Map<String, EncryptedColumn> heldSettings() {
+        if (heldSettings == null) {
+            heldSettings = catalog.heldSettings();
+        }
+        return heldSettings;
+    }
+
+    @Override
+    public Optional<String> heldValue(String setting) {
+        return heldValues.computeIfAbsent(setting, catalog::heldValue);
+    }
+
+    Collection<Relation> relations() {
+        return relations.values();
+    }
+
+    Set<String> usersRoutines() {
+        return routines.entrySet().stream()
+                .filter(found -> !found.getValue().builtin())
+                .map(found -> found.getKey().name())
+                .collect(Collectors.toSet());
+    }
+
     /** Asks again. This is also where a session waits for a label that is being set on one of the relations. */
     public boolean areCurrent() {
         return unchanged(relations, catalog::relation)
                 && unchanged(routines, catalog::routine)
+                && relations.values().stream()
+                        .allMatch(table -> !policies.containsKey(table.name())
+                                || policies.get(table.name()).equals(catalog.policies(table)))
+                && (heldSettings == null || heldSettings.equals(catalog.heldSettings()))
+                && unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
                 && (additions == null || additions.equals(catalog.additions()))
                 && unchanged(operators, name -> Optional.of(catalog.operators(name)))
                 && unchanged(outputs, query -> Optional.of(catalog.outputs(query)));

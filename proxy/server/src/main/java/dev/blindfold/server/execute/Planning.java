@@ -9,7 +9,9 @@ import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.bind.References;
+import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.bind.Typing;
+import dev.blindfold.sql.bind.WrittenQuery;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
@@ -69,11 +71,20 @@ public final class Planning implements Describer {
         this.lookups = new Lookups(context.catalog());
     }
 
+    /** Makes the database ready for a query that is sent as written, inside a definition. */
+    public void admit(WrittenQuery query) {
+        query.references(lookups);
+        PolicyValues.supply(context, lookups);
+    }
+
     /** Resolves what the statement, or this part of it, names. */
     public References references(Node node) {
         References references = References.of(node, lookups, new Errors(source));
         if (references.maySeed()) {
             context.catalog().noteSeed();
+        }
+        if (!references.usesEncryptedTable()) {
+            PolicyValues.supply(context, lookups);
         }
         return references;
     }
@@ -85,6 +96,7 @@ public final class Planning implements Describer {
 
     public Planned plan(Statement statement, List<SqlType> declared) {
         Bound bound = Binder.bind(statement, declared, lookups, new Errors(source));
+        PolicyValues.supply(context, lookups);
         return new LiteralReader(context, this, source)
                 .read(bound.statement(), Planner.plan(bound, declared, lookups, this));
     }
@@ -155,12 +167,20 @@ public final class Planning implements Describer {
      * result evaluates it anew, and may use the database.
      */
     public Supplier<@Nullable Datum> constant(Expr constant, SqlType type, EncryptedColumn purpose) {
-        Source value = Planner.planConstant(constant, type, purpose, lookups, this);
+        Source value = Planner.planConstant(SettingCall.opener(lookups).expr(constant), type, purpose, lookups, this);
         return () -> new Execution(context, source, List.of()).sources().evaluate(value);
     }
 
-    /** Whether all that planning found out still holds. This may use the database. */
+    /** Whether all that planning found out still holds. If so, the database is made ready to run the plan. */
     public boolean isCurrent() {
+        boolean current = answersHold();
+        if (current) {
+            PolicyValues.supply(context, lookups);
+        }
+        return current;
+    }
+
+    private boolean answersHold() {
         return lookups.areCurrent()
                 && (hadLabels == null || hadLabels == hasLabels())
                 && stillHold(triggers, SessionCatalog::triggers)

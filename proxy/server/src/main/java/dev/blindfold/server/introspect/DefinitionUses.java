@@ -13,12 +13,13 @@ import java.util.Set;
 final class DefinitionUses {
     static final String FUNCTION = "pg_get_viewdef";
 
-    private static final Set<String> VIEWS = Set.of("pg_views", "views");
+    private static final Set<String> VIEWS = Set.of("pg_views", "pg_matviews", "pg_policies", "views");
 
     /** These keep their arguments' text in one piece, but for blanks and the closing semicolon. */
     private static final Set<String> JOINING = Set.of("concat", "concat_ws", "string_agg", "btrim", "ltrim", "rtrim");
 
-    private final Set<String> columns = new HashSet<>(Set.of("definition", "view_definition", FUNCTION));
+    private final Set<String> columns =
+            new HashSet<>(Set.of("definition", "view_definition", "qual", "with_check", FUNCTION));
     private final Set<String> rows = new HashSet<>(VIEWS);
     private boolean computed;
 

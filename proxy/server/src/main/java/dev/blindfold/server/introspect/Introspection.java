@@ -62,6 +62,8 @@ public final class Introspection {
             "pg_index",
             "pg_indexes",
             "pg_views",
+            "pg_matviews",
+            "pg_policies",
             "pg_stats",
             "pg_seclabel",
             "pg_seclabels");
@@ -278,8 +280,14 @@ public final class Introspection {
     private static List<Edit> function(Node call, boolean searches) {
         List<String> name = call.names("funcname");
         String opening = searches && name.getLast().equals(DefinitionUses.FUNCTION) ? "(true, " : "(";
+        boolean ofPolicy = name.getLast().equals("pg_get_expr")
+                && call.children("args").stream()
+                        .anyMatch(tree -> tree.is("ColumnRef")
+                                && Set.of("polqual", "polwithcheck")
+                                        .contains(tree.names("fields").getLast()));
+        String replacement = ofPolicy ? "policy_text(" + searches + ", " : name.getLast() + opening;
         return isReplaced(call)
-                ? List.of(new Edit(call.location(), 2 * name.size(), "blindfold." + name.getLast() + opening))
+                ? List.of(new Edit(call.location(), 2 * name.size(), "blindfold." + replacement))
                 : List.of();
     }
 

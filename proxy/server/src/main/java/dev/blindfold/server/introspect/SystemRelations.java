@@ -21,6 +21,7 @@ final class SystemRelations {
             "pg_matviews",
             "pg_indexes",
             "pg_rules",
+            "pg_policies",
             "pg_sequences",
             "pg_stat_all_tables",
             "pg_stat_user_tables",

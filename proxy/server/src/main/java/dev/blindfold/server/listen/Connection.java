@@ -177,6 +177,7 @@ final class Connection implements Runnable {
             throw new SqlException(
                     SqlState.INVALID_CATALOG_NAME, "database \"" + request.database() + "\" does not exist");
         }
+        request.requireNoneOf(gate.sessions().heldSettings());
         if (!gate.seats().tryAcquire()) {
             throw Gate.full();
         }

@@ -4,9 +4,15 @@ import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.server.auth.User;
 import dev.blindfold.server.session.ClientSession;
+import java.util.Set;
 
 /** Makes the session of a client that has logged in. The listener closes both connections after it has run. */
 @FunctionalInterface
 public interface Sessions {
     ClientSession open(User user, Wire client, Backend backend);
+
+    /** The settings whose values must not reach the database in the clear. */
+    default Set<String> heldSettings() {
+        return Set.of();
+    }
 }

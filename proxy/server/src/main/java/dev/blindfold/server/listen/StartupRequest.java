@@ -2,6 +2,7 @@ package dev.blindfold.server.listen;
 
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.Startup;
+import dev.blindfold.sql.ddl.HeldSettingUses;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -52,6 +54,20 @@ record StartupRequest(
                 database == null || database.isEmpty() ? user : database,
                 settings,
                 unknownOptions);
+    }
+
+    /** A login's settings go to the database as they are. */
+    void requireNoneOf(Set<String> held) {
+        String named = (settings.keySet() + " " + settings.getOrDefault("options", ""))
+                .toLowerCase(Locale.ROOT)
+                .replace('-', '_');
+        for (String setting : held) {
+            if (Pattern.compile(Pattern.quote(setting) + "[=,\\]]")
+                    .matcher(named)
+                    .find()) {
+                throw HeldSettingUses.refusal(setting);
+            }
+        }
     }
 
     /** The login pins these settings whatever is asked. This only tells the client so. */

@@ -17,6 +17,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.catalog.RowPolicy;
 import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.sql.plan.Describer;
@@ -69,12 +70,19 @@ final class CachingCatalog implements SessionCatalog {
     /** Spares each value the key ring's hashing and upkeep. Emptied with each look-up, so that the ring sees what is in use. */
     private final IdentityHashMap<EncryptedColumn, Keyed> ciphers = new IdentityHashMap<>();
 
+    private final Map<Integer, Cached<List<RowPolicy>>> policies = new HashMap<>();
+    private final Map<PolicyLookup.Reach, Cached<List<String>>> reaches = new HashMap<>();
+    private final PolicyLookup policyLookup;
+    private final HeldSettings settings;
+
     private boolean seeded;
 
     CachingCatalog(CatalogView session) {
         this.session = session;
         shared = session.shared();
         relationLookup = new RelationLookup(session);
+        policyLookup = new PolicyLookup(session);
+        settings = new HeldSettings(session);
     }
 
     @Override
@@ -227,6 +235,40 @@ final class CachingCatalog implements SessionCatalog {
     public List<Labelled> labels() {
         shared.leases().renew().sound();
         return Labelled.in(session.snapshot().contents());
+    }
+
+    @Override
+    public List<RowPolicy> policies(Relation table) {
+        return !table.isTable() || session.snapshot().appliedPolicies().isEmpty()
+                ? List.of()
+                : lookUp(policies, table.oid(), () -> Optional.of(policyLookup.applied(table)))
+                        .orElseThrow();
+    }
+
+    @Override
+    public List<String> policiesReached(PolicyLookup.Reach reach) {
+        return lookUp(reaches, reach, () -> Optional.of(policyLookup.reachedBy(reach)))
+                .orElseThrow();
+    }
+
+    @Override
+    public PolicyLookup rowSecurity() {
+        return policyLookup;
+    }
+
+    @Override
+    public Map<String, EncryptedColumn> heldSettings() {
+        return session.snapshot().heldSettings();
+    }
+
+    @Override
+    public Optional<String> heldValue(String setting) {
+        return settings.value(setting);
+    }
+
+    @Override
+    public HeldSettings settings() {
+        return settings;
     }
 
     @Override

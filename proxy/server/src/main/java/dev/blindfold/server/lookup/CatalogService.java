@@ -20,6 +20,7 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -89,6 +90,11 @@ public final class CatalogService implements AutoCloseable {
             // The first look-up tries again, and tells the client.
         }
         return new CachingCatalog(session);
+    }
+
+    /** As last seen, so that a login does not wait for the database. */
+    public Set<String> heldSettings() {
+        return shared.leases().last().snapshot().heldSettings().keySet();
     }
 
     public DatabaseBuild databaseBuild() {

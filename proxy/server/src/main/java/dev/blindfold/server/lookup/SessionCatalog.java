@@ -65,6 +65,13 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
 
     ObjectKeys objectKeys();
 
+    PolicyLookup rowSecurity();
+
+    /** The ids of the policies' conditions that need values before a statement runs. */
+    List<String> policiesReached(PolicyLookup.Reach reach);
+
+    HeldSettings settings();
+
     /** Rewrites the statements that touch no encrypted relation, in case they read the system catalogs. */
     Introspection introspection();
 

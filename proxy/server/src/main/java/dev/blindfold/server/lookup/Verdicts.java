@@ -256,6 +256,7 @@ public final class Verdicts {
     private Optional<Need> code(
             String subject, Code code, Footprint footprint, @Nullable StoredTrigger onCells, boolean inTrigger) {
         Optional<Need> need = cells(footprint, onCells)
+                .or(() -> policies(footprint))
                 .flatMap(use -> need(subject + " " + use, Need.Kind.CERTAIN))
                 .or(() -> unseen(footprint, inTrigger).flatMap(what -> need(subject + " " + what, Need.Kind.POSSIBLE)))
                 .or(() -> setOff(subject, footprint, inTrigger));
@@ -278,6 +279,16 @@ public final class Verdicts {
                 names.catalogs(footprint.relations(), transitions),
                 catalog -> new CellUses(catalog, table)
                         .in(footprint, name -> transitions.containsKey(name) || names.isEncrypted(name)));
+    }
+
+    private Optional<String> policies(Footprint footprint) {
+        return footprint.settings().stream()
+                .filter(snapshot.heldSettings()::containsKey)
+                .findFirst()
+                .map(name -> "uses setting " + name + ", which a policy compares with an encrypted column")
+                .or(() -> new PolicyLookup(session)
+                        .firstFiltered(footprint.relations())
+                        .map(name -> "names " + name + ", which has a policy that only the proxy can apply"));
     }
 
     private Optional<String> unseen(Footprint footprint, boolean inTrigger) {

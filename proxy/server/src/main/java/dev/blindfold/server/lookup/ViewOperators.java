@@ -37,9 +37,13 @@ final class ViewOperators {
 
     private ViewOperators() {}
 
+    static boolean hasForms(String query) {
+        return FORMS.matcher(query).find();
+    }
+
     /** Why the view could mean something else to this session, if it could. */
     static @Nullable String hazard(SqlChannel database, int view, ViewDefinition definition) {
-        if (!FORMS.matcher(definition.query()).find()) {
+        if (!hasForms(definition.query())) {
             return null;
         }
         List<String> authors = Stream.of(definition.searchPath().split(",", -1))

@@ -14,7 +14,9 @@ import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.StatisticsTargets;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.table.UnvalidatedChecks;
+import dev.blindfold.server.view.SavedPolicies;
 import dev.blindfold.server.view.SavedView;
+import dev.blindfold.sql.tree.Lists;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +59,8 @@ public final class Conversion {
             }
         }
 
-        code.liftFrom(views);
+        code.liftFrom(Lists.map(views, SavedView::name));
+        SavedPolicies policies = SavedPolicies.lift(work, columns, views);
         views.reversed().forEach(view -> view.drop(work));
         keys.forEach(key -> key.drop(work));
         indexes.forEach(index -> index.drop(work));
@@ -80,6 +83,7 @@ public final class Conversion {
         targets.forEach(work::execute);
         code.restore();
         views.forEach(view -> view.create(work));
+        policies.restore();
         code.finish(!views.isEmpty());
         columns.stream().map(column -> column.table().oid()).distinct().forEach(table -> Audit.settle(work, table));
     }

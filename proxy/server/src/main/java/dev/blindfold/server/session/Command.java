@@ -58,7 +58,13 @@ sealed interface Command {
         }
 
         Relayed(EditedText text, Runnable effect, BooleanSupplier current) {
-            this(text.sql(), effect, current, text.sql().contains("blindfold.pg_get_viewdef"), text::writtenPosition);
+            this(
+                    text.sql(),
+                    effect,
+                    current,
+                    text.sql().contains("blindfold.pg_get_viewdef")
+                            || text.sql().contains("blindfold.policy_text"),
+                    text::writtenPosition);
         }
 
         Relayed with(Runnable otherEffect, BooleanSupplier otherCurrent) {

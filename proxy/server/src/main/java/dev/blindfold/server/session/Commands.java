@@ -47,7 +47,9 @@ final class Commands {
     private Command plan(ParsedStatement statement, List<SqlType> declared) {
         Node node = statement.node();
         if (StatementBuilder.isRowStatement(node)) {
-            return Following.planning(state, () -> rows.of(statement, declared));
+            return new HeldSettingCommands(state)
+                    .select(statement, declared, rows)
+                    .orElseGet(() -> Following.planning(state, () -> rows.of(statement, declared)));
         }
         return switch (node.type()) {
             case "TransactionStmt" -> Command.Relayed.of(statement.sql(), transactionEffect(node));

@@ -69,8 +69,12 @@ final class Compiler {
         if (known != null && holds(known)) {
             return known.compiled();
         }
-        Skeleton skeleton =
-                use != Use.NAMED && declared.isEmpty() && sql.length() <= LONGEST_CACHED ? Skeleton.of(sql) : null;
+        Skeleton skeleton = use != Use.NAMED
+                        && declared.isEmpty()
+                        && sql.length() <= LONGEST_CACHED
+                        && !HeldSettingCommands.mayConcern(sql, state)
+                ? Skeleton.of(sql)
+                : null;
         Compiled similar = skeleton == null ? null : fromSkeleton(sql, skeleton, use);
         if (similar != null) {
             return similar;

@@ -48,6 +48,12 @@ final class SettingCommands {
         if (name.equals("seed")) {
             state.catalog().noteSeed();
         }
+        if (name.contains(".")) {
+            List<String> values = Lists.map(
+                    node.children("args"),
+                    argument -> ExpressionBuilder.expr(argument) instanceof Expr.Literal it ? it.text() : "");
+            return new HeldSettingCommands(state).set(statement, name, node.flag("is_local"), values);
+        }
         return Command.Relayed.of(statement.sql(), state::settingsChanged);
     }
 
@@ -57,7 +63,9 @@ final class SettingCommands {
         }
         String name = nameOf(statement.node());
         if (!OWN.contains(name)) {
-            return Command.Relayed.of(statement.sql(), () -> {});
+            return name.contains(".")
+                    ? new HeldSettingCommands(state).show(statement, name)
+                    : Command.Relayed.of(statement.sql(), () -> {});
         }
         return new Command.Local(
                 () -> Command.Shape.oneColumn(List.of(), name, SqlType.TEXT),

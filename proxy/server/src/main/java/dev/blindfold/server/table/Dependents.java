@@ -6,7 +6,7 @@ import dev.blindfold.values.error.SqlException;
 
 /** Refuses, by name, whatever in the database would compute with an encrypted column's cells as if they were values. */
 public final class Dependents {
-    /** Indexes, keys, views and code have judges of their own. A whole row has no dependency, so its mark is looked for. */
+    /** Indexes, keys, views, policies and code have judges of their own. A whole row has no dependency, so its mark is looked for. */
     @SuppressWarnings("InlineFormatString") // Too long to read in place.
     private static final String QUERY = """
             , direct AS (
@@ -28,6 +28,7 @@ public final class Dependents {
                     FROM pg_attrdef WHERE oid = objid)
                 WHEN 'pg_rewrite'::regclass THEN (
                     SELECT ev_type <> '1' FROM pg_rewrite WHERE oid = objid)
+                WHEN 'pg_policy'::regclass THEN false
                 WHEN 'pg_statistic_ext'::regclass THEN (SELECT stxexprs IS NOT NULL FROM pg_statistic_ext WHERE oid = objid)
                 WHEN 'pg_trigger'::regclass THEN false
                 WHEN 'pg_proc'::regclass THEN false
@@ -37,9 +38,10 @@ public final class Dependents {
             WHERE strpos(CASE classid
                 WHEN 'pg_class'::regclass THEN (SELECT concat(indexprs, indpred) FROM pg_index WHERE indexrelid = objid)
                 WHEN 'pg_constraint'::regclass THEN (SELECT conbin::text FROM pg_constraint WHERE oid = objid)
-                WHEN 'pg_policy'::regclass THEN (SELECT concat(polqual, polwithcheck) FROM pg_policy WHERE oid = objid)
                 WHEN 'pg_rewrite'::regclass THEN (
-                    SELECT concat(ev_qual, ev_action) FROM pg_rewrite WHERE oid = objid AND ev_type <> '1')
+                    SELECT CASE WHEN ev_class = attrelid AND strpos(ev_action::text, ':returningList (') > 0 THEN ':varattno 0 '
+                        ELSE concat(ev_qual, ev_action) END
+                    FROM pg_rewrite WHERE oid = objid AND ev_type <> '1')
                 END, ':varattno 0 ') > 0
             UNION ALL
             SELECT 'the partition key of table ' || attrelid::regclass FROM attribute a

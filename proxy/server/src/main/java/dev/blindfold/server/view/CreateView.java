@@ -34,6 +34,7 @@ final class CreateView {
         // Hidden columns follow a view's own, and the database could add no column before them.
         List<SavedView> saved =
                 replaced.map(view -> SavedView.above(work, List.of(view.oid()))).orElse(List.of());
+        SavedPolicies policies = SavedPolicies.lift(work, List.of(), saved);
         saved.reversed().forEach(view -> view.drop(work));
         work.changed();
         Relation view = stored.map(this::create).orElseGet(() -> {
@@ -45,6 +46,7 @@ final class CreateView {
             saved.getFirst().restoreExtras(work);
             saved.stream().skip(1).forEach(above -> above.create(work));
         });
+        policies.restore();
         return "CREATE VIEW";
     }
 

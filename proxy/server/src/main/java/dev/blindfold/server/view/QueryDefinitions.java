@@ -1,6 +1,8 @@
 package dev.blindfold.server.view;
 
 import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.execute.PolicyValues;
+import dev.blindfold.server.lookup.PolicyLookup;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.SchemaWork;
@@ -11,6 +13,7 @@ import dev.blindfold.sql.ddl.QueryDefinition;
 import dev.blindfold.sql.parse.ParsedStatement;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Runs the statements that have the database keep a query or its result. */
 public final class QueryDefinitions {
@@ -28,13 +31,31 @@ public final class QueryDefinitions {
             case QueryDefinition.View it -> new CreateView(work, it).run(source);
             case QueryDefinition.Copy it ->
                 StoredQuery.ifEncrypted(work, it.query())
+                        .or(() -> filtered(it))
                         .map(stored -> copy(it, stored))
-                        .orElseGet(this::plainCopy);
+                        .orElseGet(() -> plainCopy(it));
             case QueryDefinition.Refresh it -> refresh(it);
+            case QueryDefinition.Policy it -> new Policies(work).define(it, source);
+            case QueryDefinition.Rule it -> Rules.create(work, it, source);
         };
     }
 
-    private String plainCopy() {
+    /** The query, if it uses no encrypted column and still has to be planned, for a policy or for a held setting. */
+    private Optional<StoredQuery> filtered(QueryDefinition.Copy statement) {
+        SessionCatalog catalog = work.context().catalog();
+        return Optional.of(statement.query())
+                .filter(query -> catalog.rowSecurity().areAny()
+                        && query.references(catalog).usesEncryptedTable())
+                .map(query -> new StoredQuery(query.bindUnexpanded(catalog)))
+                .filter(stored ->
+                        statement.query().mentions(catalog.heldSettings().keySet())
+                                || stored.bound().tables().values().stream()
+                                        .anyMatch(table ->
+                                                !catalog.policies(table).isEmpty()));
+    }
+
+    private String plainCopy(QueryDefinition.Copy statement) {
+        StoredQuery.planning(work).admit(statement.query());
         SessionCatalog catalog = work.context().catalog();
         String edited = catalog.introspection().rewrite(source, catalog).sql();
         return edited.equals(source.sql()) ? work.forward(source) : work.runEdited(edited);
@@ -71,6 +92,7 @@ public final class QueryDefinitions {
         if (definition.isEmpty()) {
             WrittenQuery.parse("TABLE " + view.name().sql())
                     .references(work.context().catalog());
+            PolicyValues.supply(work.context(), new PolicyLookup.Reach(Set.of(view.oid()), Set.of(), true));
             return work.forward(source);
         }
         MaterializedViews.refresh(work, view, definition.get(), statement.concurrently());

@@ -10,7 +10,9 @@ import dev.blindfold.sql.bind.WrittenQuery;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Destination;
+import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
 import dev.blindfold.sql.ddl.Reprinted;
+import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -30,6 +32,7 @@ public record SavedView(
         Destination view,
         ViewDefinition definition,
         List<String> extras,
+        List<String> rules,
         @Nullable SavedContent content) {
     static final String TRIAL = "pg_temp.\"bf$trial\"";
 
@@ -57,9 +60,11 @@ public record SavedView(
                           (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = reltablespace)),
                    CASE WHEN relkind NOT IN ('v', 'm') THEN pg_describe_object(c.tableoid, c.oid, 0) ELSE (
                        SELECT min(pg_describe_object(classid, objid, 0)) FROM pg_depend d
-                       WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i' AND classid <> 'pg_proc'::regclass
-                  AND NOT (deptype = 'a' AND classid IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass, 'pg_class'::regclass)) AND NOT EXISTS (
-                           SELECT FROM pg_rewrite r WHERE classid = r.tableoid AND objid = r.oid AND ev_type = '1')) END
+                       WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i'
+                         AND classid NOT IN ('pg_policy'::regclass, 'pg_proc'::regclass)
+                         AND NOT (deptype = 'a' AND classid IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass, 'pg_class'::regclass))
+                         AND NOT EXISTS (SELECT FROM pg_rewrite r
+                                         WHERE classid = r.tableoid AND objid = r.oid AND (ev_type = '1' OR ev_class = c.oid))) END
             FROM pg_class c WHERE oid = $1""";
 
     private static final String FITTED = """
@@ -121,6 +126,9 @@ public record SavedView(
                 Lists.concat(
                         work.texts(FITTED, SchemaWork.oid(oid)),
                         Privileges.of(work, oid, materialized ? "MATERIALIZED VIEW" : "VIEW")),
+                work.texts(
+                        "SELECT pg_get_ruledef(oid) FROM pg_rewrite WHERE ev_class = $1 AND ev_type <> '1' ORDER BY oid",
+                        SchemaWork.oid(oid)),
                 materialized ? SavedContent.of(work, view) : null);
     }
 
@@ -173,6 +181,12 @@ public record SavedView(
 
     void restoreExtras(SchemaWork work) {
         extras.forEach(work::execute);
+        for (String rule : rules) {
+            work.changed();
+            ParsedStatement source = ParsedStatement.parse(rule);
+            work.internally(() -> new QueryDefinitions(work, source)
+                    .run(QueryDefinitionBuilder.of(source).orElseThrow()));
+        }
         for (String column : work.texts(DEFAULTED_CELLS, name())) {
             throw Dependents.refusal("the default in view " + name(), column);
         }

@@ -6,6 +6,7 @@ import dev.blindfold.server.catalog.Temporaries;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
@@ -34,6 +35,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A query that the database is to keep or to copy from, with its names resolved. */
 public record StoredQuery(Bound bound) {
@@ -131,11 +133,15 @@ public record StoredQuery(Bound bound) {
 
     /** Those that it reads, and all of a table that it writes. */
     List<EncryptedColumn> encryptedColumns() {
+        Stream<EncryptedColumn> written = Trees.inventory(bound.statement()).writes().stream()
+                .flatMap(write -> TableColumn.encryptedIn(bound.table(write.table())).stream())
+                .map(TableColumn::entry);
+        return Stream.concat(written, readColumns().stream()).distinct().toList();
+    }
+
+    List<EncryptedColumn> readColumns() {
         Trees.Inventory inventory = Trees.inventory(bound.statement());
         List<Relation.Column> columns = new ArrayList<>();
-        inventory
-                .writes()
-                .forEach(write -> columns.addAll(bound.table(write.table()).columns()));
         for (Expr expr : inventory.expressions()) {
             if (expr instanceof Expr.Column column) {
                 bound.column(column).ifPresent(columns::add);

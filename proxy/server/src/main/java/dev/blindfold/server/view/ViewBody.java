@@ -1,11 +1,10 @@
 package dev.blindfold.server.view;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
+import dev.blindfold.server.execute.PolicyValues;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -19,7 +18,6 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.TreeMapper;
-import dev.blindfold.values.Datum;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
@@ -60,10 +58,8 @@ record ViewBody(String sql, boolean expanded) {
     }
 
     static Expr constant(Context context, Parameter value) {
-        Expr text = value.bytes() == null
-                ? Expr.Literal.NULL
-                : Expr.Literal.string(
-                        new String(context.values().print(new Datum(value.type(), value.bytes())), UTF_8));
+        String printed = PolicyValues.text(context, value);
+        Expr text = printed == null ? Expr.Literal.NULL : Expr.Literal.string(printed);
         return new Expr.Cast(text, Unnesting.nameOf(value.type()));
     }
 }

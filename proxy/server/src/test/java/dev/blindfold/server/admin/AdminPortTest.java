@@ -101,7 +101,8 @@ class AdminPortTest {
             connection.createStatement().execute("SELECT grade FROM staff WHERE name = '" + SECRET + "'");
             connection.createStatement().execute("SELECT reverse(name) FROM staff ORDER BY 1");
             connection.createStatement().execute("CREATE TABLE counted (n integer)");
-            for (String failing : List.of("SELECT 1 / 0", "CREATE RULE r AS ON DELETE TO staff DO NOTHING")) {
+            for (String failing : List.of(
+                    "SELECT 1 / 0", "CREATE RULE r AS ON DELETE TO staff WHERE old.name > old.name DO NOTHING")) {
                 assertThatThrownBy(() -> connection.createStatement().execute(failing))
                         .isInstanceOf(SQLException.class);
             }

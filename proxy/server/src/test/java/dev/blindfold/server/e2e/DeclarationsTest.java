@@ -202,7 +202,6 @@ class DeclarationsTest {
                 !0A000 t.n | label t.n store
                 !0A000 t.next | label t.next store
                 !0A000 WITHOUT OVERLAPS | ALTER TABLE t ADD UNIQUE (id, span WITHOUT OVERLAPS)
-                !0A000 t.s | CREATE POLICY p ON t USING (json_value(s, '$.Hush') IS NULL)
                 !0A000 STORAGE | CREATE TABLE child (s text STORAGE MAIN) INHERITS (t)
                 CREATE TABLE booked (room int4range, during int4range, PRIMARY KEY (room, during WITHOUT OVERLAPS))
                 !0A000 booked_pkey | label booked.during store

@@ -44,29 +44,29 @@ class IndirectUseTest {
     }
 
     @Test
-    void refusesAPolicyBeforeSendingIt() throws SQLException {
+    void findsAPolicysSecretsHoweverItReachesThem() throws SQLException {
         check("""
                 CREATE TABLE q (id int, s text)
                 CREATE TABLE o (id int)
                 CREATE TABLE r (q int)
                 label q.s equality
                 CREATE VIEW loud AS SELECT id, upper(s) AS b FROM q
-                !0A000 q.s | CREATE POLICY p ON o USING (id IN (SELECT a FROM q x (a, b) WHERE b = 'Hush'))
-                !0A000 q.s | CREATE POLICY p ON o USING (id IN (SELECT a FROM (q CROSS JOIN o) x (a, b, c) WHERE b = 'Hush'))
-                !0A000 q.s | CREATE POLICY p ON o USING (id IN (SELECT a FROM (SELECT * FROM q) x (a, b) WHERE b = 'Hush'))
-                !0A000 q.s | CREATE POLICY p ON o USING (id IN (WITH x (a, b) AS (TABLE q) SELECT a FROM x WHERE b = 'Hush'))
-                !0A000 q.s | CREATE POLICY p ON o USING ((id, 'Hush') IN (SELECT y.* FROM q y))
-                !0A000 q.s | CREATE POLICY p ON o USING (EXISTS (SELECT FROM q y WHERE y::text = '(1,Hush)'))
-                !0A000 q.s | CREATE POLICY p ON o USING (EXISTS (SELECT FROM q WHERE q.to_jsonb ->> 's' = 'Hush'))
-                !0A000 q.s | CREATE POLICY p ON o USING (EXISTS (SELECT FROM q JOIN (VALUES ('Hush')) v (s) USING (s)))
-                !0A000 q.s | CREATE POLICY p ON o USING (EXISTS (SELECT FROM q NATURAL JOIN (VALUES ('Hush')) v (s)))
-                !0A000 q.s | CREATE POLICY p ON q USING ((q).s = 'Hush')
-                !0A000 loud | CREATE POLICY p ON o USING (id IN (SELECT id FROM loud WHERE b = 'Hush'))
+                CREATE POLICY p1 ON o USING (id IN (SELECT a FROM q x (a, b) WHERE b = 'Hush'))
+                CREATE POLICY p2 ON o USING (id IN (SELECT a FROM (q CROSS JOIN o) x (a, b, c) WHERE b = 'Hush'))
+                CREATE POLICY p3 ON o USING (id IN (SELECT a FROM (SELECT * FROM q) x (a, b) WHERE b = 'Hush'))
+                CREATE POLICY p4 ON o USING (id IN (WITH x (a, b) AS (TABLE q) SELECT a FROM x WHERE b = 'Hush'))
+                CREATE POLICY p5 ON o USING ((id, 'Hush') IN (SELECT y.* FROM q y))
+                CREATE POLICY p6 ON o USING (EXISTS (SELECT FROM q y WHERE y::text = '(1,Hush)'))
+                CREATE POLICY p7 ON o USING (EXISTS (SELECT FROM q WHERE q.to_jsonb ->> 's' = 'Hush'))
+                CREATE POLICY p8 ON o USING (EXISTS (SELECT FROM q JOIN (VALUES ('Hush')) v (s) USING (s)))
+                CREATE POLICY p9 ON o USING (EXISTS (SELECT FROM q NATURAL JOIN (VALUES ('Hush')) v (s)))
+                CREATE POLICY p10 ON q USING ((q).s = 'Hush')
+                CREATE POLICY p11 ON o USING (id IN (SELECT id FROM loud WHERE b = 'Hush'))
                 CREATE POLICY p ON o USING (id IN (SELECT x.a FROM q x (a)) AND EXISTS (SELECT count(*) FROM q JOIN o USING (id)))
                 ALTER TABLE q ADD q int CHECK (q > 0)
                 ALTER TABLE q DROP q
                 CREATE POLICY p ON r USING (q IN (SELECT q.id FROM q))
-                !0A000 q.s | ALTER POLICY p ON o USING (id IN (SELECT a FROM q x (a, b) WHERE b = 'Hush'))
+                ALTER POLICY p ON o USING (id IN (SELECT a FROM q x (a, b) WHERE b = 'Hush'))
                 """);
     }
 }

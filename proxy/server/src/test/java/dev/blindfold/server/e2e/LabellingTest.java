@@ -173,7 +173,6 @@ class LabellingTest {
                 CREATE DOMAIN positive AS int CHECK (VALUE > 0)
                 CREATE FUNCTION fresh() RETURNS int LANGUAGE sql RETURN 4
                 CREATE TABLE used (a serial, b int GENERATED ALWAYS AS IDENTITY, c int, d int GENERATED ALWAYS AS (c + 1) STORED, e int, f int, g int, h int, i text UNIQUE, j mood, k positive, l int DEFAULT fresh(), m int, n text, CONSTRAINT pair CHECK (e < a))
-                CREATE POLICY mine ON used USING (f = 1)
                 CREATE INDEX doubled ON used ((g * 2))
                 CREATE INDEX ON used (n)
                 INSERT INTO used (n) SELECT string_agg(md5(n::text), '') FROM generate_series(1, 60) n
@@ -182,7 +181,6 @@ class LabellingTest {
                 !0A000 column d | label used.c store
                 !0A000 column d | label used.d store
                 !0A000 pair | label used.e store
-                !0A000 policy mine | label used.f store
                 !0A000 doubled | label used.g order
                 !0A000 used_i_key | label used.i search
                 !22023 type | label used.j store

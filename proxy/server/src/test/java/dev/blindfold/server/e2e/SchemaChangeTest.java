@@ -290,8 +290,6 @@ class SchemaChangeTest {
                 CREATE TABLE guarded (id int, word text)
                 label guarded.word equality
                 !0A000 rule | CREATE RULE r AS ON INSERT TO guarded WHERE new.word = 'Hush' DO INSTEAD NOTHING
-                !0A000 policy | CREATE POLICY p ON guarded USING (word = 'Hush')
-                !0A000 policy | CREATE POLICY p ON guarded USING (guarded IS NOT NULL)
                 !0A000 guarded.word | CREATE STATISTICS s ON (word || 'Hush') FROM guarded
                 !0A000 guarded.word | CREATE PUBLICATION p FOR TABLE guarded WHERE (word = 'Hush')
                 42P01 CREATE TABLE copy AS SELECT id FROM gaurded WHERE word = 'Hush'

@@ -138,8 +138,9 @@ final class SchemaScript implements AutoCloseable {
             for (SQLWarning notice = statement.getWarnings(); notice != null; notice = notice.getNextWarning()) {
                 notices.add(String.valueOf(notice.getMessage()));
             }
-            notices.removeIf(notice ->
-                    notice.startsWith("a foreign key gives column") || notice.contains("so it gets the label"));
+            notices.removeIf(notice -> notice.startsWith("a foreign key gives column")
+                    || notice.contains("so it gets the label")
+                    || notice.contains("so the proxy applies it"));
             return new Answer("", shape, rows, notices);
         } catch (SQLException e) {
             message = String.valueOf(e.getMessage());

@@ -210,8 +210,9 @@ class ViewsTest {
                 SELECT count(*) FROM pg_class, aclexplode(relacl) WHERE oid = 'v'::regclass AND privilege_type = 'DELETE'
                 CREATE TABLE guarded (id int)
                 CREATE POLICY p ON guarded USING (true)
-                !0A000 policy | CREATE POLICY q ON guarded USING (id IN (SELECT sum FROM v))
-                !0A000 policy | ALTER POLICY p ON guarded WITH CHECK (EXISTS (SELECT FROM v))
+                CREATE POLICY q ON guarded USING (id IN (SELECT sum FROM v))
+                ALTER POLICY p ON guarded WITH CHECK (EXISTS (SELECT FROM v))
+                label orders.amt sum
                 """);
     }
 

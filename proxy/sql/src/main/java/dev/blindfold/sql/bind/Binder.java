@@ -87,6 +87,15 @@ public final class Binder {
         return callees == null ? null : callees.of(expr);
     }
 
+    /** For an action of a rule on a relation, which sees that relation's rows as OLD and NEW. */
+    public static Bound bindAction(Statement action, Relation relation, Catalog catalog, Errors errors) {
+        Binder binder = new Binder(List.of(), catalog, errors, false);
+        List<Scope.Item> rows = Lists.map(
+                List.of(Write.OLD, Write.NEW),
+                row -> binder.item(relation, From.Alias.of(row)).hidden());
+        return new Bound(binder.statement(action, Scope.EMPTY.nested(rows)), binder.tables);
+    }
+
     private Bound bindAll(Statement statement) {
         Set<Integer> used = new HashSet<>();
         new TreeMapper() {
@@ -99,6 +108,9 @@ public final class Binder {
             }
         }.statement(statement);
         Statement bound = statement(statement, Scope.EMPTY);
+        if (expandsViews) {
+            bound = RowFilters.applied(this, SettingCall.opener(catalog).statement(bound));
+        }
         resolver.requireBuiltinOrders(bound);
         return new Bound(bound, tables, expanded, checks);
     }
@@ -114,9 +126,22 @@ public final class Binder {
     /** Notes that a write's target stands for a view, whose new rows must pass these. */
     void noteWriteThroughView(String alias, List<RowCheck> conditions) {
         viewTargets.add(alias);
+        addChecks(alias, conditions);
+    }
+
+    void addChecks(String alias, List<RowCheck> conditions) {
         if (!conditions.isEmpty()) {
-            checks.put(alias, conditions);
+            checks.merge(alias, conditions, Lists::concat);
         }
+    }
+
+    /** The relation behind each alias so far. */
+    Map<String, Relation> tables() {
+        return tables;
+    }
+
+    Map<String, List<RowCheck>> checks() {
+        return checks;
     }
 
     boolean standsForView(@Nullable String alias) {
@@ -182,7 +207,7 @@ public final class Binder {
                 ? callees.resolve(call, arguments, this)
                 : Optional.empty();
         Expr resolved = trusted.orElseGet(() -> resolver.resolve(expr));
-        return expandsViews ? resolver.withClockApart(resolved) : resolved;
+        return expandsViews ? resolver.withClockApart(SettingCall.opened(resolved, catalog)) : resolved;
     }
 
     boolean isAggregate(Expr expr) {

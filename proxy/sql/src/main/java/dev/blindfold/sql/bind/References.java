@@ -3,6 +3,7 @@ package dev.blindfold.sql.bind;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Relation;
@@ -16,6 +17,8 @@ import dev.blindfold.values.error.SqlState;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -138,13 +141,16 @@ public final class References {
                 catalog.relation(name).orElseThrow(() -> errors.noRelation(name, new Position(node.location())));
         refuseHazard("relation " + name, relation.hazard());
         namesRelation = true;
-        encrypted |= relation.isEncrypted();
+        encrypted |= relation.isEncrypted() || !catalog.policies(relation).isEmpty();
     }
 
     private void routine(Node node) {
         Name name = Name.of(node.names("funcname"));
         if ("blindfold".equals(name.schema()) && Set.of("has_words", "product").contains(name.name())) {
             return;
+        }
+        if (List.of(SettingCall.READ, SettingCall.SET).contains(name.name()) && node.has("args")) {
+            setting(name.name(), node.children("args").getFirst());
         }
         // Its arguments could be meant for an encrypted column, so a misspelt call is not forwarded either.
         Optional<Routine> routine = catalog.routine(name);
@@ -172,6 +178,21 @@ public final class References {
                                             && it.has("sval")
                                             && it.child("sval").text("sval").equalsIgnoreCase("seed")));
         });
+    }
+
+    /** A held setting is secret, and a statement that does nothing but set or read settings has not come this way. */
+    private void setting(String function, Node argument) {
+        Map<String, EncryptedColumn> held = catalog.heldSettings();
+        Node bare = argument.is("TypeCast") ? argument.child("arg") : argument;
+        String name = bare.has("sval") ? bare.child("sval").text("sval").toLowerCase(Locale.ROOT) : "";
+        if (held.containsKey(name) && function.equals(SettingCall.READ)) {
+            encrypted |= catalog.heldValue(name).isPresent();
+        } else if (held.containsKey(name) || (bare.is("ParamRef") && !held.isEmpty())) {
+            throw SqlException.refusal(
+                    "this call of " + function
+                            + " may concern a setting that a policy compares with an encrypted column",
+                    "Call it in a SELECT of its own, with no FROM and no subquery.");
+        }
     }
 
     /** A value of an encrypted table's row type would carry plaintext where cells belong. */

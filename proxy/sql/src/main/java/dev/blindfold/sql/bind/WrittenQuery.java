@@ -5,6 +5,10 @@ import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.tree.Statement;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Set;
 
 /** A query inside a definition. It is read as a tree only on demand, because one over plain tables may use any syntax. */
 public final class WrittenQuery {
@@ -24,6 +28,13 @@ public final class WrittenQuery {
     /** As {@link References#of}. */
     public References references(Catalog catalog) {
         return References.of(node, catalog, errors());
+    }
+
+    /** Whether one of its strings is, in lower case, among these. */
+    public boolean mentions(Set<String> strings) {
+        Set<String> found = new HashSet<>();
+        node.walk(part -> found.add(part.text("sval").toLowerCase(Locale.ROOT)));
+        return !Collections.disjoint(found, strings);
     }
 
     public Statement tree() {

@@ -36,4 +36,19 @@ public interface Catalog {
 
     /** The outputs of a query that holds no constant of the client's. It is not run. */
     List<Description.Field> outputs(String query);
+
+    /** All of a table's policies for the session's role, if the database cannot run one of them, and otherwise none. */
+    default List<RowPolicy> policies(Relation table) {
+        return List.of();
+    }
+
+    /** The settings that the database has only sealed, each with a column that a policy compares it with. */
+    default Map<String, EncryptedColumn> heldSettings() {
+        return Map.of();
+    }
+
+    /** The value of one of those, if it is set. */
+    default Optional<String> heldValue(String setting) {
+        return Optional.empty();
+    }
 }

@@ -34,6 +34,14 @@ public final class QueryDefinitionBuilder {
                                         .relationName(),
                                 node.flag("concurrent"),
                                 !node.flag("skipData"));
+                    case "CreatePolicyStmt", "AlterPolicyStmt" ->
+                        policy(
+                                statement,
+                                Fields.only(node, "policy_name table cmd_name permissive roles qual with_check"));
+                    case "RuleStmt" ->
+                        rule(
+                                statement,
+                                Fields.only(node, "relation rulename whereClause event instead actions replace"));
                     default -> null;
                 });
     }
@@ -70,6 +78,42 @@ public final class QueryDefinitionBuilder {
         }
         return new QueryDefinition.Copy(
                 into(first.child("intoClause")), false, false, true, new WrittenQuery(statement, withoutInto(node)));
+    }
+
+    private static QueryDefinition policy(ParsedStatement statement, Node node) {
+        Name table = node.child("table").relationName();
+        String target = " POLICY " + Name.quote(node.text("policy_name")) + " ON " + table.sql();
+        String head = node.is("AlterPolicyStmt")
+                ? "ALTER" + target
+                : "CREATE" + target + (node.flag("permissive") ? "" : " AS RESTRICTIVE") + " FOR "
+                        + node.text("cmd_name");
+        List<String> roles = Lists.map(
+                node.children("roles"),
+                role -> role.has("rolename")
+                        ? Name.quote(role.text("rolename"))
+                        : role.text("roletype").substring("ROLESPEC_".length()));
+        List<Node> from = List.of(new Node("RangeVar", node.child("table").fields()));
+        return new QueryDefinition.Policy(
+                node.text("policy_name"),
+                table,
+                head + (roles.isEmpty() ? "" : " TO " + String.join(", ", roles)),
+                Lists.ifPresent(node.optionalChild("qual"), it -> selecting(statement, from, it)),
+                Lists.ifPresent(node.optionalChild("with_check"), it -> selecting(statement, from, it)));
+    }
+
+    private static QueryDefinition rule(ParsedStatement statement, Node node) {
+        List<WrittenQuery> actions = new ArrayList<>();
+        node.children("actions").stream()
+                .filter(action -> !action.is("NotifyStmt"))
+                .forEach(action -> actions.add(new WrittenQuery(statement, action)));
+        node.children("whereClause").forEach(condition -> actions.add(selecting(statement, List.of(), condition)));
+        return new QueryDefinition.Rule(
+                node.text("rulename"), node.child("relation").relationName(), actions);
+    }
+
+    private static WrittenQuery selecting(ParsedStatement statement, List<Node> from, Node condition) {
+        return new WrittenQuery(
+                statement, new Node("SelectStmt", Map.of("fromClause", from, "whereClause", condition)));
     }
 
     private static Node withoutInto(Node select) {
@@ -124,5 +168,10 @@ public final class QueryDefinitionBuilder {
             case "TypeName" -> String.join(".", value.names("names"));
             default -> throw Fields.unknown(value.type());
         };
+    }
+
+    /** Whether a statement may give an object another name or schema. */
+    public static boolean renames(ParsedStatement statement) {
+        return statement.node().is("RenameStmt") || statement.node().is("AlterObjectSchemaStmt");
     }
 }

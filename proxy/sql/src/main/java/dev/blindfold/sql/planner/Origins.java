@@ -8,6 +8,7 @@ import dev.blindfold.sql.secrecy.Lineage;
 import dev.blindfold.sql.secrecy.Secrets;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Trees;
 import java.util.HashSet;
@@ -35,6 +36,12 @@ public final class Origins {
         Origins origins = new Origins(query, catalog);
         return Lists.generate(
                 ((Query) query.statement()).names().size(), i -> origins.of(Lineage.outputs(query.statement(), i)));
+    }
+
+    /** The encrypted column that a parameter of a statement meets. */
+    public static Optional<EncryptedColumn> ofParameter(Bound statement, int index, Catalog catalog) {
+        return Optional.ofNullable(
+                new Origins(statement, catalog).secrets.reason(new Expr.Param(index, Position.NONE)));
     }
 
     private Optional<Origin> of(List<Expr> values) {

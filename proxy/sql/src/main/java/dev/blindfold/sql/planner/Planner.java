@@ -56,8 +56,8 @@ public final class Planner {
     public static Planned plan(Bound bound, List<SqlType> declared, Catalog catalog, Describer describer) {
         if (!bound.checks().isEmpty()) {
             throw SqlException.refusal(
-                    "the CHECK OPTION of a view that computes on encrypted columns cannot be tested",
-                    "Write to its table.");
+                    "a CHECK OPTION or a policy that computes on encrypted columns cannot be tested",
+                    "Label the columns so that the database can test it.");
         }
         Planner exact = new Planner(bound, declared, catalog, describer);
         try {
@@ -77,6 +77,17 @@ public final class Planner {
         Planner planner = new Planner(bound, List.of(), catalog, describer);
         try {
             return Optional.of(planner.checked(Views.plan(planner.analysis, (Query) bound.statement())));
+        } catch (Obstacle _) {
+            return Optional.empty();
+        }
+    }
+
+    /** Plans a policy's {@code SELECT FROM table WHERE condition}, whose parameters are secret, if the database can run it. */
+    public static Optional<Planned> planPolicy(
+            Bound bound, List<SqlType> declared, Catalog catalog, Describer describer) {
+        Planner planner = new Planner(bound, declared, catalog, describer);
+        try {
+            return Optional.of(planner.checked(new Rewriter(planner.analysis).plan(bound.statement())));
         } catch (Obstacle _) {
             return Optional.empty();
         }

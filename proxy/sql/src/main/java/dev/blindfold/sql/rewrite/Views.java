@@ -60,7 +60,7 @@ public final class Views {
     }
 
     /** A view's constants are encrypted once, so they must not depend on when, or in which time zone, it is read. */
-    private static boolean isFixed(Slot slot) {
+    public static boolean isFixed(Slot slot) {
         return switch (slot) {
             case Slot.Probe it ->
                 isFixed(it.value())

@@ -1,6 +1,7 @@
 package dev.blindfold.sql.secrecy;
 
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
@@ -121,6 +122,11 @@ public final class Effects {
     private boolean isSeeded(Expr.Call call) {
         return TrustedFunctions.SEEDED.contains(call.function())
                 && catalog.additions().seeded();
+    }
+
+    /** A column that makes settings secret. */
+    EncryptedColumn heldFor() {
+        return catalog.heldSettings().values().iterator().next();
     }
 
     public SqlType type(TypeName name) {

@@ -151,6 +151,7 @@ public final class Secrets {
         return Optional.ofNullable(
                 switch (leaf) {
                     case Expr.Param it -> given.parameters().get(it.index());
+                    case Expr.Literal it when it.at().offset() == Position.HELD.offset() -> effects.heldFor();
                     case Expr.Literal it
                     when it.kind() != Expr.Literal.Kind.NULL && it.at().offset() >= 0 -> given.literals();
                     default -> null;

@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 public record Position(int offset) {
     public static final Position NONE = new Position(-1);
 
+    /** Of a literal that stands for the value of a held setting, and so is secret. */
+    public static final Position HELD = new Position(-2);
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Position;

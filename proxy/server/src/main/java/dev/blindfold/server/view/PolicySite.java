@@ -1,0 +1,55 @@
+package dev.blindfold.server.view;
+
+import dev.blindfold.server.catalog.StoredPolicy;
+import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.ddl.Reprinted;
+import dev.blindfold.sql.tree.Lists;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One condition of an existing policy.
+ *
+ * @param clause USING or WITH CHECK
+ * @param id under which the catalog has it, if it does
+ * @param printed as the database has it
+ */
+record PolicySite(
+        int table, String policy, String clause, @Nullable String id, String printed) {
+    private static final String SITES = """
+            SELECT polrelid, polname, clause, blindfold.policy_id(tree, polrelid), pg_get_expr(tree, polrelid)
+            FROM pg_policy p, LATERAL (VALUES ('USING', polqual), ('WITH CHECK', polwithcheck)) c (clause, tree)
+            WHERE tree IS NOT NULL AND NOT pg_is_other_temp_schema((SELECT relnamespace FROM pg_class WHERE oid = polrelid)) AND\s""";
+
+    /** The test is SQL over {@code pg_policy p} and the condition's {@code tree}. */
+    static List<PolicySite> where(SchemaWork work, String test, Object... values) {
+        return Lists.map(
+                work.query(SITES + test + " ORDER BY p.oid, clause", values),
+                row -> new PolicySite(row.integer(0), row.text(1), row.text(2), row.optionalText(3), row.text(4)));
+    }
+
+    Optional<StoredPolicy> stored(SchemaWork work) {
+        return Optional.ofNullable(id).flatMap(work.context().catalog().rowSecurity()::find);
+    }
+
+    /** As its author meant it. */
+    ViewDefinition definition(SchemaWork work) {
+        return stored(work)
+                .map(StoredPolicy::definition)
+                .orElseGet(() -> new ViewDefinition(
+                        Reprinted.asWritten(
+                                "SELECT FROM " + work.relation(table).name().sql() + " WHERE " + printed),
+                        "pg_catalog",
+                        false,
+                        printed));
+    }
+
+    /** Runs under the search path of the moment. */
+    void set(SchemaWork work, String condition) {
+        work.runEdited("ALTER POLICY %s ON %s %s (%s)"
+                .formatted(Name.quote(policy), work.relation(table).name().sql(), clause, condition));
+    }
+}

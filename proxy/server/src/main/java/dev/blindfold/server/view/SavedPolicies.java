@@ -1,0 +1,55 @@
+package dev.blindfold.server.view;
+
+import dev.blindfold.server.catalog.SqlArrays;
+import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.tree.Lists;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.SequencedMap;
+
+/** The policies that have to make way for a change to some columns, or to views that they read. */
+public final class SavedPolicies {
+    /** A whole row has no dependency, so its mark is looked for. */
+    private static final String USING = """
+            EXISTS (SELECT FROM pg_depend d WHERE d.classid = p.tableoid AND d.objid = p.oid AND d.refclassid = 'pg_class'::regclass
+                AND (d.refobjid = ANY ($1::oid[]) OR d.refobjid = ANY ($2::oid[]) AND (strpos(tree::text, ':varattno 0 ') > 0
+                     OR (SELECT attname FROM pg_attribute WHERE attrelid = d.refobjid AND attnum = d.refobjsubid) = ANY ($3::name[]))))""";
+
+    private final SchemaWork work;
+    private final SequencedMap<PolicySite, ViewDefinition> saved = new LinkedHashMap<>();
+
+    private final Policies policies;
+
+    private SavedPolicies(SchemaWork work) {
+        this.work = work;
+        policies = new Policies(work);
+    }
+
+    /** Has each of them admit no row, so that it depends on nothing. */
+    public static SavedPolicies lift(SchemaWork work, List<TableColumn> columns, List<SavedView> views) {
+        SavedPolicies lifted = new SavedPolicies(work);
+        PolicySite.where(
+                        work,
+                        USING,
+                        SqlArrays.oids(Lists.map(views, view -> work.oidOf(view.name()))),
+                        SqlArrays.oids(columns.stream()
+                                .flatMap(column -> work.tree(column.table().oid()).stream())
+                                .toList()),
+                        SqlArrays.texts(Lists.map(columns, TableColumn::name)))
+                .forEach(site -> lifted.saved.put(site, site.definition(work)));
+        lifted.saved.keySet().forEach(site -> site.set(work, "false"));
+        return lifted;
+    }
+
+    public void restore() {
+        if (saved.isEmpty()) {
+            return;
+        }
+        work.changed();
+        saved.forEach((site, definition) -> PolicyCondition.place(work, site, definition));
+        policies.forgetGone(List.copyOf(saved.keySet()));
+        policies.settle();
+    }
+}

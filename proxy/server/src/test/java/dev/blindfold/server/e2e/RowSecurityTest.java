@@ -1,0 +1,134 @@
+package dev.blindfold.server.e2e;
+
+import static dev.blindfold.server.e2e.SchemaScript.check;
+
+import java.sql.SQLException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Policies over encrypted columns. A setting is held for the whole database, so each test has its own. */
+class RowSecurityTest {
+    private static final String TABLE = """
+            GRANT USAGE ON SCHEMA @schema TO PUBLIC
+            CREATE TABLE note (id int PRIMARY KEY, reader text, body text)
+            GRANT ALL ON note TO PUBLIC
+            ALTER TABLE note ENABLE ROW LEVEL SECURITY
+            """;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"equality"})
+    void showsAndAcceptsOnlyTheRowsOfTheSetting(String label) throws SQLException {
+        check(TABLE + """
+                CREATE POLICY own ON note USING (reader = current_setting('@schema.reader'))
+                CREATE POLICY boss ON note FOR SELECT USING (current_setting('@schema.reader', true) = 'boss')
+                CREATE POLICY low ON note AS RESTRICTIVE USING (id < 100)
+                label note.reader %s
+                ALTER TABLE note ALTER reader SET DEFAULT current_setting('@schema.reader')
+                INSERT INTO note VALUES (1, 'Hush a', '1'), (2, 'Hush b', 'no number'), (100, 'Hush a', '3')
+                SET ROLE pg_signal_backend
+                42704 TABLE note
+                SET @schema.reader = 'Hush a'
+                SHOW @schema.reader
+                SELECT current_setting('@schema.reader'), length(current_setting('@schema.reader'))
+                TABLE note
+                SELECT id FROM note WHERE body::int > 0
+                SELECT n.id, n.body, count(*) FROM note n, note m WHERE n.id = 1 GROUP BY n.id
+                CREATE TEMP TABLE mine AS SELECT id FROM note
+                TABLE mine
+                BEGIN
+                SELECT set_config('@schema.reader', 'Hush b', true)
+                SELECT id FROM note
+                ROLLBACK
+                SELECT id FROM note
+                DELETE FROM note WHERE id = 2
+                INSERT INTO note (id, body) VALUES (3, '3') RETURNING *
+                42501 INSERT INTO note VALUES (4, 'Hush b', '4')
+                42501 UPDATE note SET reader = 'Hush b'
+                UPDATE note SET body = body::int + 1
+                SET @schema.reader = boss
+                SELECT id, body FROM note ORDER BY id
+                RESET ROLE
+                SELECT policyname, permissive, cmd, qual, with_check FROM pg_policies WHERE schemaname = current_schema ORDER BY 1
+                behind SET ROLE pg_signal_backend =>
+                behind SET @schema.reader = 'x' =>
+                behind DO 'BEGIN PERFORM FROM note; RAISE division_by_zero; EXCEPTION WHEN feature_not_supported THEN END' =>
+                !0A000 in this way | ALTER ROLE pg_signal_backend SET @schema.reader = 'Hush'
+                !0A000 in the clear | ALTER TABLE note ALTER body SET DEFAULT current_setting('@schema.reader')
+                ALTER TABLE note RENAME reader TO addressee
+                ALTER TABLE note RENAME TO letter
+                SET ROLE pg_signal_backend
+                SET @schema.reader = 'Hush b'
+                SELECT id FROM letter
+                RESET ROLE
+                DELETE FROM letter
+                INSERT INTO letter VALUES (1, 'open'), (2, 'other')
+                SET @schema.reader = 'open'
+                ALTER TABLE letter ALTER addressee DROP DEFAULT
+                label letter.addressee NULL
+                SET ROLE pg_signal_backend
+                SELECT id FROM letter
+                behind SET @schema.reader = 'other' =>
+                behind SELECT id FROM letter => 2
+                """.formatted(label));
+    }
+
+    @Test
+    void runsInTheDatabaseBehindViewsAndSubqueries() throws SQLException {
+        check(TABLE + """
+                CREATE TABLE member (name text, team int, until timestamptz)
+                CREATE TABLE plan (team int)
+                GRANT SELECT ON member, plan TO PUBLIC
+                ALTER TABLE plan ENABLE ROW LEVEL SECURITY
+                label note.reader equality
+                label member.name equality
+                label member.until order
+                CREATE POLICY by_role ON note TO pg_signal_backend USING (reader = current_user) WITH CHECK (reader IN ('Hush new', 'Hush too'))
+                CREATE POLICY by_team ON plan USING (team IN (SELECT team FROM member WHERE name = nullif(current_setting('@schema.name', true), '') AND until > now()))
+                CREATE VIEW ids WITH (security_invoker) AS SELECT id FROM note
+                GRANT SELECT ON ids TO PUBLIC
+                INSERT INTO note VALUES (1, 'pg_signal_backend'), (2, 'Hush')
+                INSERT INTO member VALUES ('Hush a', 1, 'infinity'), ('Hush a', 2, '2001-01-01'), ('Hush b', 3, 'infinity')
+                INSERT INTO plan VALUES (1), (2), (3)
+                SET ROLE pg_signal_backend
+                TABLE ids
+                TABLE plan
+                SET @schema.name = 'Hush a'
+                TABLE plan
+                INSERT INTO note VALUES (3, 'Hush new')
+                42501 INSERT INTO note VALUES (4, 'Hush old')
+                RESET ROLE
+                SELECT qual FROM pg_policies WHERE schemaname = current_schema AND tablename = 'note'
+                label member.name order
+                ALTER POLICY by_role ON note USING (reader IS NULL)
+                2BP01 ALTER TABLE member DROP until
+                SET ROLE pg_signal_backend
+                TABLE plan
+                TABLE ids
+                RESET ROLE
+                ALTER POLICY by_role ON note USING (length(reader) = 4)
+                SET ROLE pg_signal_backend
+                SELECT id FROM note
+                !0A000 through a view | TABLE ids
+                """);
+    }
+
+    @Test
+    void aRuleThatTouchesNoSecretStays() throws SQLException {
+        check("""
+                CREATE TABLE t (id int, word text, gone boolean)
+                CREATE TABLE log (id int)
+                CREATE RULE soft AS ON DELETE TO t DO INSTEAD UPDATE t SET gone = true WHERE id = old.id
+                CREATE VIEW v AS SELECT id, word FROM t
+                CREATE RULE noted AS ON DELETE TO v DO INSTEAD INSERT INTO log VALUES (old.id)
+                label t.word equality
+                CREATE RULE counted AS ON UPDATE TO t WHERE new.id > 1 DO ALSO INSERT INTO log VALUES (new.id)
+                !0A000 t.word | CREATE RULE bad AS ON INSERT TO log DO ALSO INSERT INTO t VALUES (1, 'Hush')
+                !0A000 t.word | CREATE RULE bad AS ON INSERT TO t WHERE new.word = 'Hush' DO INSTEAD NOTHING
+                INSERT INTO t VALUES (1, 'Hush a'), (2, 'Hush b')
+                DELETE FROM t WHERE word = 'Hush b'
+                DELETE FROM v WHERE word = 'Hush a'
+                SELECT * FROM t, log ORDER BY 1, 4
+                """);
+    }
+}
