@@ -2,6 +2,8 @@ package dev.blindfold.values;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
@@ -61,6 +63,20 @@ public record Settings(Map<String, String> values) {
                 : names.stream()
                         .filter(name -> !get(name).equals(other.get(name)))
                         .toList();
+    }
+
+    /** The {@code statement_timeout}, which is zero if there is none. */
+    public Duration timeout() {
+        String shown = get("statement_timeout");
+        int digits = (int) shown.chars().takeWhile(Character::isDigit).count();
+        ChronoUnit unit = switch (shown.substring(digits)) {
+            case "s" -> ChronoUnit.SECONDS;
+            case "min" -> ChronoUnit.MINUTES;
+            case "h" -> ChronoUnit.HOURS;
+            case "d" -> ChronoUnit.DAYS;
+            default -> ChronoUnit.MILLIS;
+        };
+        return Duration.of(Long.parseLong(shown.substring(0, digits)), unit);
     }
 
     public String get(String name) {

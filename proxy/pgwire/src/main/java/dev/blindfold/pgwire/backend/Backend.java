@@ -5,6 +5,7 @@ import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.pgwire.message.Parse;
+import dev.blindfold.pgwire.message.Piecewise;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.observe.Observer;
 import dev.blindfold.pgwire.observe.Stage;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntConsumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +56,7 @@ public final class Backend implements AutoCloseable {
     private final BackendChannel channel = new BackendChannel(this);
     private Consumer<Message> listener = _ -> {};
     private Observer observer = Observer.NONE;
+    private IntConsumer admission = _ -> {};
     private long unansweredBytes;
     private boolean failed;
     private boolean synced = true;
@@ -79,6 +82,11 @@ public final class Backend implements AutoCloseable {
     /** The backend has dropped all its named statements, or they were parsed under other settings. */
     public void statementsDropped() {
         channel.forgetStatements();
+    }
+
+    /** Drops the channel's statement, which an error may have left behind. */
+    public void closeOwnStatement() {
+        close('S', BackendChannel.NAME, Reply.IGNORE);
     }
 
     /** Runs work in a transaction of its own, on a connection that no client shares. */
@@ -118,6 +126,11 @@ public final class Backend implements AutoCloseable {
         observer = newObserver;
     }
 
+    /** Sets who hears each row's length before it is read, and may wait for memory or refuse it. Other answers count as 0. */
+    public void admitRows(IntConsumer newAdmission) {
+        admission = newAdmission;
+    }
+
     public Observer observer() {
         return observer;
     }
@@ -143,6 +156,11 @@ public final class Backend implements AutoCloseable {
 
     public void bind(Bind bind, Reply reply) {
         send(bind.size(), bind::write, reply);
+    }
+
+    /** With further parameters. If a piece fails, the connection is out of step. Nothing may wait before the next Sync. */
+    public void bind(Bind bind, List<Piecewise> more, Reply reply) {
+        send(0, out -> bind.write(out, more), reply);
     }
 
     /** The kind is {@code S} for a statement and {@code P} for a portal. */
@@ -329,7 +347,13 @@ public final class Backend implements AutoCloseable {
     private void drain(boolean untilReady) {
         RuntimeException first = null;
         while (untilReady || !awaited.isEmpty()) {
-            Message message = nextAnswer();
+            Message message;
+            try {
+                message = nextAnswer();
+            } catch (SqlException refusedRow) {
+                first = first == null ? refusedRow : first;
+                continue;
+            }
             if (relayIfUnasked(message)) {
                 continue;
             }
@@ -351,7 +375,9 @@ public final class Backend implements AutoCloseable {
 
     private Message nextAnswer() {
         try (var _ = observer.time(Stage.DATABASE)) {
-            return wire.in().read(Integer.MAX_VALUE);
+            char type = (char) wire.in().readByte();
+            return wire.in()
+                    .read(type, Integer.MAX_VALUE, length -> admission.accept(type == 'D' || type == 'd' ? length : 0));
         }
     }
 
@@ -383,6 +409,9 @@ public final class Backend implements AutoCloseable {
             throw e;
         } catch (RuntimeException e) {
             error = e;
+            last = endsAnswer(message);
+        } catch (OutOfMemoryError _) {
+            error = new SqlException(SqlState.OUT_OF_MEMORY, "the proxy has no room for this row");
             last = endsAnswer(message);
         }
         if (last) {

@@ -8,12 +8,13 @@ import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** Runs the proxy's own statements under names of their own, so the client's unnamed statement and portal survive. */
 final class BackendChannel implements SqlChannel {
-    private static final String NAME = "blindfold internal";
+    static final String NAME = "blindfold internal";
     private static final int MOST_KEPT = 64;
 
     /** A kept statement reads its literals only once. Functions' names are in double quotes. */
@@ -89,11 +90,11 @@ final class BackendChannel implements SqlChannel {
         bind(portal, request);
         return new Cursor() {
             @Override
-            public List<Row> fetch(int count) {
-                List<Row> rows = new ArrayList<>();
-                backend.execute(portal, count, rows(rows::add, new StringBuilder()));
+            public boolean fetch(int count, Consumer<Row> sink) {
+                StringBuilder tag = new StringBuilder();
+                backend.execute(portal, count, rows(sink, tag));
                 backend.await();
-                return rows;
+                return tag.isEmpty();
             }
 
             @Override
@@ -103,6 +104,11 @@ final class BackendChannel implements SqlChannel {
                 }
             }
         };
+    }
+
+    @Override
+    public void stayBusy(BooleanSupplier wanted) {
+        Naps.take(backend, wanted);
     }
 
     private String execute(Consumer<Row> sink) {

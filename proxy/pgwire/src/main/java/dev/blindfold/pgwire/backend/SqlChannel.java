@@ -4,6 +4,7 @@ import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +16,15 @@ import org.jspecify.annotations.Nullable;
 public interface SqlChannel {
     /** A result that is read in parts, with other statements in between. */
     interface Cursor extends AutoCloseable {
+        /** Gives the sink up to this many more rows, and says whether others may follow. */
+        boolean fetch(int rows, Consumer<Row> sink);
+
         /** Up to this many more rows; none at the end. */
-        List<Row> fetch(int rows);
+        default List<Row> fetch(int rows) {
+            List<Row> fetched = new ArrayList<>();
+            fetch(rows, fetched::add);
+            return fetched;
+        }
 
         @Override
         void close();
@@ -33,6 +41,9 @@ public interface SqlChannel {
     }
 
     Cursor open(Request request);
+
+    /** Keeps the backend in a statement while the test holds, so that a cancel, or its end, is thrown. Not every channel can. */
+    default void stayBusy(BooleanSupplier wanted) {}
 
     default List<Row> query(Request request) {
         List<Row> rows = new ArrayList<>();

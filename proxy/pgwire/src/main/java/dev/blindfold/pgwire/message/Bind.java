@@ -1,5 +1,7 @@
 package dev.blindfold.pgwire.message;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -35,12 +37,32 @@ public record Bind(String portal, String statement, List<Parameter> parameters, 
         return size;
     }
 
-    public void write(MessageWriter out) {
-        out.begin('B').string(portal).string(statement).int16(parameters.size());
+    /** Writes it with further parameters. */
+    public void write(MessageWriter out, List<Piecewise> more) {
+        int count = parameters.size() + more.size();
+        long length = Integer.BYTES
+                + (portal + '\0' + statement + '\0').getBytes(UTF_8).length
+                + Short.BYTES * (3L + results.binary().size())
+                + size()
+                + more.stream().mapToLong(it -> 6L + it.length()).sum();
+        out.int8('B')
+                .int32(Math.toIntExact(length))
+                .string(portal)
+                .string(statement)
+                .int16(count);
         parameters.forEach(parameter -> out.int16(parameter.binary() ? 1 : 0));
-        out.int16(parameters.size());
+        more.forEach(parameter -> out.int16(parameter.binary() ? 1 : 0));
+        out.int16(count);
         parameters.forEach(parameter -> out.value(parameter.bytes()));
+        for (Piecewise parameter : more) {
+            out.int32(parameter.length());
+            parameter.pieces().accept(out::piece);
+        }
         results.write(out);
-        out.end();
+        out.piece(new byte[0]);
+    }
+
+    public void write(MessageWriter out) {
+        write(out, List.of());
     }
 }

@@ -92,13 +92,21 @@ public final class MessageWriter {
         }
     }
 
+    /** Adds to a message whose length has been written already, and needs no {@link #end}. */
+    public void piece(byte[] value) {
+        bytes(value);
+        if (buffer.position() >= BUFFER_BYTES || !large.isEmpty()) {
+            flush();
+        }
+    }
+
     /** Writes a message that was received, unchanged. */
     public void relay(Message message) {
         begin(message.type()).bytes(message.body()).end();
     }
 
     public void flush() {
-        if (buffer.position() == 0) {
+        if (buffer.position() == 0 && large.isEmpty()) {
             return;
         }
         try {

@@ -10,9 +10,10 @@ import org.jspecify.annotations.Nullable;
 /** An array parameter in binary format, built as the rows arrive so that no object is kept for each value. */
 final class ArrayBuilder {
     private static final int HEADER_BYTES = 20;
+    private static final int FIRST_BYTES = 256;
 
     private final SqlType element;
-    private ByteBuffer buffer = ByteBuffer.allocate(256).position(HEADER_BYTES);
+    private ByteBuffer buffer = ByteBuffer.allocate(FIRST_BYTES).position(HEADER_BYTES);
     private int count;
 
     ArrayBuilder(SqlType element) {
@@ -31,6 +32,16 @@ final class ArrayBuilder {
             buffer.putInt(value.length).put(value);
         }
         count++;
+    }
+
+    /** The size of the elements so far. */
+    int bytes() {
+        return buffer.position() - HEADER_BYTES;
+    }
+
+    void clear() {
+        buffer = ByteBuffer.allocate(FIRST_BYTES).position(HEADER_BYTES);
+        count = 0;
     }
 
     Parameter build() {

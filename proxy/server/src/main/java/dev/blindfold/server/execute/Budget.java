@@ -32,12 +32,16 @@ public final class Budget {
         for (byte[] value : row.values()) {
             bytes += value == null ? 0 : BYTES_PER_VALUE + value.length;
         }
-        if (++rows > mostRows) {
-            throw exceeded("more than " + mostRows + " rows", "raise " + FinishSettings.MAX_FINISH_ROWS);
-        }
+        requireRows(++rows, mostRows);
         requireRoom(bytes);
         observer.finishing();
         return row;
+    }
+
+    static void requireRows(long rows, long mostRows) {
+        if (rows > mostRows) {
+            throw exceeded("more than " + mostRows + " rows", "raise " + FinishSettings.MAX_FINISH_ROWS);
+        }
     }
 
     static void requireRoom(long bytes) {

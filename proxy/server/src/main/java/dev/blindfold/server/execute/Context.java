@@ -6,6 +6,7 @@ import dev.blindfold.server.auth.Identity;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.splice.Splices;
+import dev.blindfold.server.spool.Spools;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.Values;
@@ -43,6 +44,11 @@ public interface Context {
     default TriggerCode routines() {
         throw SqlException.refusal(
                 "a trigger that runs on the trusted side cannot fire here", "Send the write through the proxy.");
+    }
+
+    /** Where rows wait between the steps of a statement. */
+    default Spools spools() {
+        return new Spools();
     }
 
     default Observer observer() {

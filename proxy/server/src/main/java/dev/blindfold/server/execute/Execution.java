@@ -1,12 +1,13 @@
 package dev.blindfold.server.execute;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.observe.Stage;
+import dev.blindfold.server.spool.RowSpool;
+import dev.blindfold.server.spool.Spool;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Literals;
@@ -22,10 +23,11 @@ import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a plan, with its parameters bound. */
@@ -40,6 +42,8 @@ public final class Execution {
 
     /** Read-modify-write is hot, and its two statements cost more to plan than to run. */
     private boolean repeated;
+
+    private int nesting;
 
     /** Refuses what the client may not read, or has said must not be finished. The arguments need no types. */
     public Execution(Context context, ParsedStatement source, Planned planned, List<Parameter> arguments) {
@@ -97,11 +101,7 @@ public final class Execution {
                 interruption.check();
                 yield run(it, it.text(), parameters, formats, sink);
             }
-            case Plan.Finished it -> {
-                try (var _ = context.observer().time(Stage.FINISH)) {
-                    yield finish(it, formats, sink);
-                }
-            }
+            case Plan.Finished it -> finish(it, formats, sink);
             case Plan.Staged it -> {
                 repeated = true;
                 StagedRows rows = new StagedRows(context, sources, it.columns(), interruption);
@@ -117,21 +117,64 @@ public final class Execution {
     /** Runs a statement that returns a direct plan's rows: the plan's own, or a FETCH from a cursor over it. */
     public String run(
             Plan.Direct plan, Printed statement, List<Parameter> parameters, Formats formats, Consumer<Row> sink) {
+        return run(plan, statement, parameters, formats, () -> true, sink);
+    }
+
+    /** Begins a query whose rows are added to the spool as they are asked for, where its plan allows. */
+    public Pulled open(Plan plan, Formats formats, Spool spool, RowSpool rows) {
+        return plan instanceof Plan.Finished it
+                ? new FinishedRun(context, this, it, formats, spool, rows, null)
+                : Pulled.atOnce(() -> run(plan, formats, rows::add));
+    }
+
+    /** Rows that come when they are no longer wanted are not decrypted. */
+    String run(
+            Plan.Direct plan,
+            Printed statement,
+            List<Parameter> parameters,
+            Formats formats,
+            BooleanSupplier wanted,
+            Consumer<Row> sink) {
         RowDecoder decoder = decoder(plan, formats);
         Request request = request(statement.sql(), parameters, decoder.databaseFormats());
         context.observer().sending(statement.sql());
-        List<Row> held = new ArrayList<>();
-        Budget budget = new Budget(Long.MAX_VALUE);
-        Consumer<Row> receiver =
-                plan.readsPages() ? row -> held.add(budget.count(row)) : row -> sink.accept(decoder.decode(row));
-        String tag = RewrittenErrors.explaining(
-                statement,
-                source,
-                () -> repeated
-                        ? context.database().runRepeated(request, receiver)
-                        : context.database().run(request, receiver));
-        held.forEach(row -> sink.accept(decoder.decode(row)));
-        return tag;
+        SqlChannel database = context.database();
+        return decoding(
+                plan,
+                decoder,
+                wanted,
+                sink,
+                receiver -> RewrittenErrors.explaining(
+                        statement,
+                        source,
+                        () -> repeated ? database.runRepeated(request, receiver) : database.run(request, receiver)));
+    }
+
+    /** The same, for rows that are read in parts. */
+    SqlChannel.Cursor open(Plan.Direct plan, Formats formats, BooleanSupplier wanted) {
+        List<Parameter> parameters = parameters(plan);
+        RowDecoder decoder = decoder(plan, formats);
+        Request request = request(plan.text().sql(), parameters, decoder.databaseFormats());
+        context.observer().sending(request.sql());
+        SqlChannel.Cursor cursor = RewrittenErrors.explaining(
+                plan.text(), source, () -> context.database().open(request));
+        return new SqlChannel.Cursor() {
+            @Override
+            public boolean fetch(int rows, Consumer<Row> sink) {
+                return decoding(
+                        plan,
+                        decoder,
+                        wanted,
+                        sink,
+                        receiver ->
+                                RewrittenErrors.explaining(plan.text(), source, () -> cursor.fetch(rows, receiver)));
+            }
+
+            @Override
+            public void close() {
+                cursor.close();
+            }
+        };
     }
 
     /** Encrypts the constants. This may use the database. */
@@ -143,18 +186,18 @@ public final class Execution {
 
     /** A statement of the plan's, whose literals mean what they did when the client's was prepared. */
     public Request request(String sql, List<Parameter> parameters, Formats formats) {
+        return new Request(sql, parameters, formats, changedSettings());
+    }
+
+    List<Request.Changed> changedSettings() {
         if (literals == null) {
-            return new Request(sql, parameters, formats);
+            return List.of();
         }
         Settings then = literals.settings();
         Settings now = context.settings();
-        return new Request(
-                sql,
-                parameters,
-                formats,
-                Lists.map(
-                        then.differences(now, Settings.READING),
-                        name -> new Request.Changed(name, then.get(name), now.get(name))));
+        return Lists.map(
+                then.differences(now, Settings.READING),
+                name -> new Request.Changed(name, then.get(name), now.get(name)));
     }
 
     public RowDecoder decoder(Plan.Direct plan, Formats formats) {
@@ -165,86 +208,70 @@ public final class Execution {
         return sources;
     }
 
-    private String finish(Plan.Finished plan, Formats formats, Consumer<Row> sink) {
-        List<Parameter> parameters = Lists.concat(Lists.map(plan.arguments(), arguments::get), fetch(plan, formats));
-        List<Boolean> binary = Lists.generate(plan.fields().size(), formats::isBinary);
-        List<Plan.Carrier> opaque =
-                plan.carriers().stream().filter(Plan.Carrier::isOpaqueOutput).toList();
-        opaque.forEach(carrier -> binary.set(carrier.output(), true));
-        long[] count = {0};
-        Settings settings = context.settings();
-        Request request = request(plan.text().sql(), parameters, new Formats(binary));
-        RewrittenErrors.explaining(
-                plan.text(),
-                source,
-                () -> context.finisher()
-                        .use(
-                                settings,
-                                channel -> channel.run(request, row -> {
-                                    count[0]++;
-                                    for (Plan.Carrier carrier : opaque) {
-                                        row.values()
-                                                .set(
-                                                        carrier.output(),
-                                                        Lists.ifPresent(
-                                                                row.raw(carrier.output()),
-                                                                bytes -> Arrays.copyOfRange(
-                                                                        bytes, carrier.prefix(), bytes.length)));
-                                    }
-                                    sink.accept(row);
-                                })));
-        return plan.tag() + " " + count[0];
+    Parameter argument(int index) {
+        return arguments.get(index);
     }
 
-    private List<Parameter> fetch(Plan.Finished plan, Formats results) {
-        if (plan.fetch() == null) {
-            return List.of();
+    Interruption interruption() {
+        return interruption;
+    }
+
+    /** Whether it is computing a constant, perhaps while the connection is in the middle of other work. */
+    boolean isNested() {
+        return nesting > 0;
+    }
+
+    SqlException explain(SqlException error, Printed statement) {
+        return RewrittenErrors.explain(error, statement, source);
+    }
+
+    private String finish(Plan.Finished plan, Formats formats, Consumer<Row> sink) {
+        try (Spool spool = context.spools().open()) {
+            RowSpool rows = new RowSpool(spool);
+            FinishedRun run = new FinishedRun(context, this, plan, formats, spool, rows, sink);
+            for (boolean more = true; more; ) {
+                try {
+                    more = run.advance();
+                } catch (SqlException e) {
+                    // PostgreSQL sends the rows that come before one that fails.
+                    if (e.state().startsWith("2")) {
+                        rows.drainTo(sink);
+                    }
+                    throw e;
+                }
+                rows.drainTo(sink);
+            }
+            return run.tag();
         }
-        List<Plan.Carrier> carriers = plan.carriers();
-        List<ArrayBuilder> arrays = Lists.map(carriers, carrier -> new ArrayBuilder(carrier.element()));
-        Budget budget = budget();
-        fetchRows(
-                plan,
-                new Formats(Lists.map(
-                        carriers,
-                        carrier -> (carrier.isOpaqueOutput() && carrier.prefix() == 0)
-                                ? results.isBinary(carrier.output())
-                                : !carrier.asText())),
-                row -> {
-                    for (Plan.Piece piece : plan.pieces()) {
-                        if (!row.isNull(piece.first())) {
-                            // A piece with no table is a value such as now(), not a row to finish.
-                            if (piece.hasRows()) {
-                                budget.count(row);
-                            }
-                            for (int i = piece.first();
-                                    i < piece.first() + piece.carriers().size();
-                                    i++) {
-                                arrays.get(i).add(row.raw(i));
-                            }
-                        }
+    }
+
+    /** Runs a statement into a receiver that decrypts for the sink. A spliced value's pages are read afterwards. */
+    private <T> T decoding(
+            Plan.Direct plan,
+            RowDecoder decoder,
+            BooleanSupplier wanted,
+            Consumer<Row> sink,
+            Function<Consumer<Row>, T> statement) {
+        if (plan.readsPages()) {
+            try (Spool spool = context.spools().open()) {
+                RowSpool held = new RowSpool(spool);
+                T result = statement.apply(held::add);
+                held.drainTo(row -> {
+                    if (wanted.getAsBoolean()) {
+                        sink.accept(decoder.decode(row));
                     }
                 });
-        return Lists.map(arrays, ArrayBuilder::build);
-    }
-
-    /** An error in a value that only the fetch asked for is no error of the client's statement. */
-    private void fetchRows(Plan.Finished plan, Formats formats, Consumer<Row> sink) {
-        Plan.Direct fetch = requireNonNull(plan.fetch());
-        List<Parameter> parameters = parameters(fetch);
-        try {
-            run(fetch, fetch.text(), parameters, formats, sink);
-        } catch (SqlException e) {
-            if (plan.eager() == null || !e.state().matches("(21|22|P0).*")) {
-                throw e;
+                return result;
             }
-            throw SqlException.refusal(
-                            plan.eager(), "Label the columns of its conditions, so that the database can test them.")
-                    .with(
-                            SqlException.DETAIL,
-                            "A subquery or function failed for a row that the statement might have skipped: "
-                                    + e.getMessage());
         }
+        ParallelDecoder rows = decoder.into(sink);
+        T result = statement.apply(row -> {
+            if (wanted.getAsBoolean()) {
+                rows.accept(row);
+            }
+        });
+        rows.end();
+        return result;
     }
 
     private Budget budget() {
@@ -253,7 +280,12 @@ public final class Execution {
 
     private @Nullable Datum compute(Source.Computed constant) {
         List<Row> rows = new ArrayList<>();
-        run(constant.plan(), Formats.BINARY, rows::add);
+        nesting++;
+        try {
+            run(constant.plan(), Formats.BINARY, rows::add);
+        } finally {
+            nesting--;
+        }
         return Lists.ifPresent(rows.getFirst().raw(0), bytes -> new Datum(constant.type(), bytes));
     }
 }

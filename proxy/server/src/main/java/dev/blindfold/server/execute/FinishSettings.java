@@ -13,18 +13,20 @@ public record FinishSettings(boolean enabled, long mostRows) {
     public static final String FINISH = "blindfold.finish";
     public static final String MAX_FINISH_ROWS = "blindfold.max_finish_rows";
 
-    private static final long DEFAULT_MOST_ROWS = 1_000_000;
+    private static final String NO_LIMIT = "-1";
 
     /** From the settings' text, which is null or empty where they are not set. */
     public static FinishSettings of(@Nullable String finish, @Nullable String mostRows) {
         return new FinishSettings(
                 finish == null || finish.isEmpty() || flag(FINISH, finish),
-                mostRows == null || mostRows.isEmpty() ? DEFAULT_MOST_ROWS : count(mostRows));
+                mostRows == null || mostRows.isEmpty() || mostRows.equals(NO_LIMIT) ? Long.MAX_VALUE : count(mostRows));
     }
 
     /** What SHOW prints. */
     public String show(String name) {
-        return name.equals(FINISH) ? (enabled ? "on" : "off") : Long.toString(mostRows);
+        return name.equals(FINISH)
+                ? (enabled ? "on" : "off")
+                : mostRows == Long.MAX_VALUE ? NO_LIMIT : Long.toString(mostRows);
     }
 
     public static boolean flag(String name, String text) {
@@ -41,7 +43,7 @@ public record FinishSettings(boolean enabled, long mostRows) {
         if (!text.matches("\\d{1,18}")) {
             throw new SqlException(
                     SqlState.INVALID_PARAMETER_VALUE,
-                    "parameter \"" + MAX_FINISH_ROWS + "\" requires a whole number that is not negative");
+                    "parameter \"" + MAX_FINISH_ROWS + "\" requires a whole number, or -1 for no limit");
         }
         return Long.parseLong(text);
     }

@@ -22,6 +22,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,8 @@ public final class RowDecoder {
     private final Values values;
     private final Formats formats;
     private final int width;
+    private final boolean slow;
+    private final List<RepeatedCells> repeated = new ArrayList<>();
     private final List<Optional<Reader>> readers;
 
     RowDecoder(Context context, Sources sources, Plan.Direct plan, Formats formats) {
@@ -54,6 +57,9 @@ public final class RowDecoder {
         this.values = context.values();
         this.formats = formats;
         this.width = plan.width();
+        this.slow = plan.outputs().stream()
+                .flatMap(Optional::stream)
+                .anyMatch(output -> output.uses(it -> it instanceof Formula.Total || it instanceof Formula.Product));
         this.readers = Lists.map(plan.outputs(), output -> output.map(this::reader));
     }
 
@@ -64,14 +70,24 @@ public final class RowDecoder {
     }
 
     public Row decode(Row row) {
-        return decode(row, values);
+        try (var _ = context.observer().time(Stage.DECRYPT)) {
+            return open(row, values);
+        }
+    }
+
+    /** Decodes many rows. The plan must not read pages. */
+    public ParallelDecoder into(Consumer<Row> sink) {
+        return into(values, sink);
     }
 
     /** For a portal, whose settings may have changed since it was bound. */
-    public Row decode(Row row, Values printer) {
-        try (var _ = context.observer().time(Stage.DECRYPT)) {
-            return open(row, printer);
-        }
+    public ParallelDecoder into(Values printer, Consumer<Row> sink) {
+        return new ParallelDecoder(
+                row -> open(row, printer),
+                slow,
+                context.observer(),
+                sink,
+                () -> repeated.forEach(RepeatedCells::forget));
     }
 
     private Row open(Row row, Values printer) {
@@ -106,7 +122,12 @@ public final class RowDecoder {
             when it.column().key().format() == CellFormat.SPLICED -> first(inputs, context.splices(it.column())::read);
             case Formula.Decrypt it -> {
                 Cells cells = context.catalog().cells(it.column());
-                yield first(inputs, cell -> cells.open(cell, it.stored()));
+                Function<byte[], Datum> open = cell -> cells.open(cell, it.stored());
+                if (!it.column().key().format().isComparable()) {
+                    yield first(inputs, open);
+                }
+                repeated.add(new RepeatedCells(open));
+                yield first(inputs, repeated.getLast());
             }
             case Formula.Known _ -> first(inputs, bytes -> values.receive(bytes, formula.type()));
             case Formula.Constant it -> {

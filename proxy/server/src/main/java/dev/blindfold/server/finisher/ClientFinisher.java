@@ -1,14 +1,22 @@
 package dev.blindfold.server.finisher;
 
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.Piecewise;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Collation;
+import dev.blindfold.values.Description;
 import dev.blindfold.values.FastValues;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.SortKeys;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -28,13 +36,33 @@ final class ClientFinisher implements Finisher {
 
     @Override
     public <T extends @Nullable Object> T use(Settings settings, Function<SqlChannel, T> work) {
-        Use use = new Use(database);
-        uses.add(use);
-        try {
-            return use.run(settings, channel -> work.apply(withCollations(use.guarded(channel, settings), settings)));
-        } finally {
-            uses.remove(use);
-        }
+        UserCollations collations = collations(settings);
+        return using(use ->
+                use.run(settings, channel -> work.apply(collations.around(use.guarded(channel, settings)))));
+    }
+
+    @Override
+    public Worker prepare(Settings settings, String sql) {
+        UserCollations collations = collations(settings);
+        collations.withCopies(sql);
+        return new Worker() {
+            @Override
+            public List<SqlType> describe(String part, List<SqlType> parameters) {
+                Description description = using(
+                        use -> use.run(settings, channel -> channel.describe(collations.withCopies(part), parameters)));
+                return Lists.map(description.fields(), Description.Field::type);
+            }
+
+            @Override
+            public void run(Request request, List<SqlType> types, List<Piecewise> arrays, Consumer<Row> sink) {
+                using(use -> use.exchange(settings, new Exchange(collations.withCopies(request), types, arrays), sink));
+            }
+
+            @Override
+            public long mostBytes() {
+                return database.mostArrayBytes();
+            }
+        };
     }
 
     @Override
@@ -63,9 +91,17 @@ final class ClientFinisher implements Finisher {
         uses.forEach(Use::cancel);
     }
 
-    private SqlChannel withCollations(SqlChannel channel, Settings settings) {
-        return upstream == null
-                ? channel
-                : new UserCollations(channel, upstream, database.mayBeUnlike(), work -> use(settings, work));
+    private <T extends @Nullable Object> T using(Function<Use, T> work) {
+        Use use = new Use(database);
+        uses.add(use);
+        try {
+            return work.apply(use);
+        } finally {
+            uses.remove(use);
+        }
+    }
+
+    private UserCollations collations(Settings settings) {
+        return new UserCollations(upstream, database.mayBeUnlike(), work -> use(settings, work));
     }
 }

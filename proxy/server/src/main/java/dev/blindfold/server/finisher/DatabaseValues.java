@@ -162,16 +162,12 @@ final class DatabaseValues implements Values {
     }
 
     private Optional<String> firstText(Request request) {
-        return finisher.use(settings, channel -> channel.query(request)).stream()
-                .findFirst()
-                .map(row -> row.optionalText(0));
+        return finisher.query(settings, request).stream().findFirst().map(row -> row.optionalText(0));
     }
 
     private byte[] ask(Request request) {
         try {
-            byte[] answer = finisher.use(settings, channel -> channel.query(request))
-                    .getFirst()
-                    .raw(0);
+            byte[] answer = finisher.query(settings, request).getFirst().raw(0);
             if (answer == null) {
                 // As infinity does when it is cast to time.
                 throw SqlException.refusal("this cast of an encrypted value gives NULL", "Write NULL in its place.");

@@ -78,6 +78,11 @@ public final class FinishingDatabase implements AutoCloseable {
         return options.collation();
     }
 
+    /** A backend holds an array several times over: as it came, as a value, and as rows. */
+    long mostArrayBytes() {
+        return Math.min(options.memoryKilobytes() * 1024 / 4, 1_000_000_000);
+    }
+
     boolean mayBeUnlike() {
         return options.mayBeUnlike();
     }

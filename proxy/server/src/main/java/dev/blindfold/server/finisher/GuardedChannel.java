@@ -6,6 +6,7 @@ import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.pgwire.message.Piecewise;
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Token;
 import dev.blindfold.sql.tree.Lists;
@@ -49,6 +50,15 @@ final class GuardedChannel implements SqlChannel {
     public Cursor open(Request request) {
         check(request);
         return channel.open(request);
+    }
+
+    void check(Exchange exchange) {
+        check(exchange.withoutArrays());
+        int index = exchange.request().parameters().size();
+        for (Piecewise array : exchange.arrays()) {
+            SqlType type = exchange.types().get(index++);
+            array.pieces().accept(piece -> differences.check(new Parameter(type, true, piece), channel));
+        }
     }
 
     private void check(Request request) {

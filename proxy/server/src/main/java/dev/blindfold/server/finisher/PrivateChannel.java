@@ -46,13 +46,7 @@ final class PrivateChannel implements SqlChannel {
 
     @Override
     public String run(Request request, Consumer<Row> sink) {
-        return explaining(() -> channel.run(request, row -> {
-            try {
-                sink.accept(row);
-            } catch (RuntimeException e) {
-                throw new SinkFailure(e);
-            }
-        }));
+        return explaining(() -> channel.run(request, marking(sink)));
     }
 
     @Override
@@ -60,8 +54,8 @@ final class PrivateChannel implements SqlChannel {
         Cursor cursor = explaining(() -> channel.open(request));
         return new Cursor() {
             @Override
-            public List<Row> fetch(int rows) {
-                return explaining(() -> cursor.fetch(rows));
+            public boolean fetch(int rows, Consumer<Row> sink) {
+                return explaining(() -> cursor.fetch(rows, marking(sink)));
             }
 
             @Override
@@ -74,7 +68,17 @@ final class PrivateChannel implements SqlChannel {
         };
     }
 
-    private <T> T explaining(Supplier<T> call) {
+    static Consumer<Row> marking(Consumer<Row> sink) {
+        return row -> {
+            try {
+                sink.accept(row);
+            } catch (RuntimeException e) {
+                throw new SinkFailure(e);
+            }
+        };
+    }
+
+    <T> T explaining(Supplier<T> call) {
         return translating(() -> {
             try {
                 return call.get();

@@ -2,6 +2,7 @@ package dev.blindfold.server.finisher;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.values.Settings;
@@ -10,7 +11,10 @@ import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One piece of work in the private database, which another thread may cancel at any stage. */
@@ -29,15 +33,36 @@ final class Use {
     }
 
     <T extends @Nullable Object> T run(Settings settings, Function<SqlChannel, T> work) {
-        if (HAS_TURN.isBound()) {
-            return runInTurn(settings, work);
-        }
-        awaitTurn();
-        try {
-            return ScopedValue.where(HAS_TURN, true).call(() -> runInTurn(settings, work));
-        } finally {
-            database.turns().release();
-        }
+        return inTurn(settings, () -> {
+            SqlChannel channel = PrivateChannel.translating(() -> begin(settings));
+            requireWanted();
+            return work.apply(channel);
+        });
+    }
+
+    /** A connection that died in the pool shows only now, and is replaced if the sink has had nothing. */
+    Exchange exchange(Settings settings, Exchange exchange, Consumer<Row> sink) {
+        return inTurn(settings, () -> {
+            AtomicBoolean answered = new AtomicBoolean();
+            while (true) {
+                PrivateConnection pooled = database.takeIdle();
+                try {
+                    exchangeOn(pooled, settings, exchange, row -> {
+                        answered.setPlain(true);
+                        sink.accept(row);
+                    });
+                    return exchange;
+                } catch (SqlException e) {
+                    if (!e.state().equals(SqlState.SYSTEM_ERROR)) {
+                        throw e;
+                    }
+                    release(false);
+                    if (pooled == null || answered.getPlain()) {
+                        throw e;
+                    }
+                }
+            }
+        });
     }
 
     /** Keeps asking, because PostgreSQL ignores a request that arrives between two statements. */
@@ -66,15 +91,33 @@ final class Use {
                 : channel;
     }
 
-    private <T extends @Nullable Object> T runInTurn(Settings settings, Function<SqlChannel, T> work) {
+    private void exchangeOn(
+            @Nullable PrivateConnection pooled, Settings settings, Exchange exchange, Consumer<Row> sink) {
+        PrivateConnection taken = pooled == null ? PrivateChannel.translating(database::connect) : pooled;
+        connection = taken;
+        requireWanted();
+        PrivateChannel channel = PrivateChannel.translating(() -> taken.adopt(settings));
+        if (guarded(channel, settings) instanceof GuardedChannel guard) {
+            guard.check(exchange);
+        }
+        channel.explaining(() -> {
+            taken.exchange(settings, exchange, PrivateChannel.marking(sink));
+            return exchange;
+        });
+    }
+
+    private <T extends @Nullable Object> T inTurn(Settings settings, Supplier<T> work) {
+        boolean first = !HAS_TURN.isBound();
+        if (first) {
+            awaitTurn(settings.timeout());
+        }
         try {
-            SqlChannel channel = PrivateChannel.translating(() -> begin(settings));
-            requireWanted();
-            T result = work.apply(channel);
+            T result = ScopedValue.where(HAS_TURN, true).call(work::get);
             requireWanted();
             return result;
         } finally {
             release(true);
+            database.turns().release(first ? 1 : 0);
         }
     }
 
@@ -108,10 +151,14 @@ final class Use {
         }
     }
 
-    private void awaitTurn() {
+    private void awaitTurn(Duration timeout) {
+        long start = System.nanoTime();
         try {
             while (!database.turns().tryAcquire(POLL.toMillis(), TimeUnit.MILLISECONDS)) {
                 requireWanted();
+                if (!timeout.isZero() && System.nanoTime() - start > timeout.toNanos()) {
+                    throw new SqlException(SqlState.QUERY_CANCELED, "canceling statement due to statement timeout");
+                }
             }
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();

@@ -10,16 +10,17 @@ import dev.blindfold.sql.parse.Token;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Points a statement's COLLATE clauses at copies, in the private database, of the collations that users have made. */
-final class UserCollations implements SqlChannel {
+final class UserCollations {
     private static final Set<String> BUILT_IN = Set.of("\"pg_catalog\"", "\"C\"", "\"POSIX\"", "\"default\"");
 
     /** The arguments of blindfold.copy_collation, then the version. */
@@ -34,48 +35,50 @@ final class UserCollations implements SqlChannel {
 
     private static final int VERSION = 6;
 
-    private final SqlChannel channel;
-    private final SqlChannel database;
+    private final @Nullable SqlChannel database;
     private final boolean mayBeUnlike;
     private final Function<Function<SqlChannel, Row>, Row> aside;
+    private final Map<String, String> copies = new ConcurrentHashMap<>();
 
-    /** @param aside does work on another connection to the private database */
-    UserCollations(
-            SqlChannel channel,
-            SqlChannel database,
-            boolean mayBeUnlike,
-            Function<Function<SqlChannel, Row>, Row> aside) {
-        this.channel = channel;
+    /**
+     * @param database asked once about each name; with none, names stay as they are
+     * @param aside does work on another connection to the private database
+     */
+    UserCollations(@Nullable SqlChannel database, boolean mayBeUnlike, Function<Function<SqlChannel, Row>, Row> aside) {
         this.database = database;
         this.mayBeUnlike = mayBeUnlike;
         this.aside = aside;
     }
 
-    @Override
-    public Description describe(String sql, List<SqlType> parameterTypes) {
-        return channel.describe(withCopies(sql), parameterTypes);
+    SqlChannel around(SqlChannel channel) {
+        return new SqlChannel() {
+            @Override
+            public Description describe(String sql, List<SqlType> parameterTypes) {
+                return channel.describe(withCopies(sql), parameterTypes);
+            }
+
+            @Override
+            public String run(Request request, Consumer<Row> sink) {
+                return channel.run(withCopies(request), sink);
+            }
+
+            @Override
+            public Cursor open(Request request) {
+                return channel.open(withCopies(request));
+            }
+        };
     }
 
-    @Override
-    public String run(Request request, Consumer<Row> sink) {
-        return channel.run(
-                new Request(withCopies(request.sql()), request.parameters(), request.results(), request.changed()),
-                sink);
-    }
-
-    @Override
-    public Cursor open(Request request) {
-        return channel.open(
-                new Request(withCopies(request.sql()), request.parameters(), request.results(), request.changed()));
+    Request withCopies(Request request) {
+        return new Request(withCopies(request.sql()), request.parameters(), request.results(), request.changed());
     }
 
     /** The printer quotes every name, and closes a parenthesis after a collation's. */
-    private String withCopies(String sql) {
+    String withCopies(String sql) {
         if (!sql.contains(" COLLATE \"")) {
             return sql;
         }
         byte[] source = sql.getBytes(UTF_8);
-        Map<String, String> copies = new HashMap<>();
         StringBuilder changed = new StringBuilder();
         int copied = 0;
         Lexer lexer = new Lexer(source, 0);
@@ -99,7 +102,7 @@ final class UserCollations implements SqlChannel {
     }
 
     private String copyOf(String name) {
-        List<Row> found = database.query(DEFINITION, name);
+        List<Row> found = database == null ? List.of() : database.query(DEFINITION, name);
         if (found.isEmpty()) {
             return name;
         }

@@ -14,10 +14,13 @@ import dev.blindfold.server.execute.FinishSettings;
 import dev.blindfold.server.execute.TriggerCode;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
+import dev.blindfold.server.spool.Spools;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -52,6 +55,9 @@ final class ClientState implements Context {
     private final SessionCatalog catalog;
     private final Finisher finisher;
     private final List<Runnable> atTransactionEnd = new ArrayList<>();
+    private final Deque<Runnable> beforeNext = new ArrayDeque<>();
+    private final Spools spools = new Spools();
+    private final SessionQuota quota = new SessionQuota();
     private @Nullable Known known;
     private boolean changedSettings;
     private boolean uncheckedSettings;
@@ -140,6 +146,15 @@ final class ClientState implements Context {
     /** May be called from any thread. */
     void setCancelled(boolean value) {
         cancelled = value;
+    }
+
+    @Override
+    public Spools spools() {
+        return spools;
+    }
+
+    SessionQuota quota() {
+        return quota;
     }
 
     Wire client() {
@@ -235,6 +250,7 @@ final class ClientState implements Context {
             changedSettings = false;
         }
         atTransactionEnd.forEach(Runnable::run);
+        beforeNext.clear();
     }
 
     /** Notes that a client's statement has been sent for execution in this batch. */
@@ -252,10 +268,18 @@ final class ClientState implements Context {
         mustAwait = true;
     }
 
+    /** Leaves work for the database until the next statement, if that is in this transaction. */
+    void beforeNext(Runnable work) {
+        beforeNext.add(work);
+    }
+
     void catchUp() {
         if (mustAwait) {
             mustAwait = false;
             backend.await();
+        }
+        while (!beforeNext.isEmpty()) {
+            beforeNext.remove().run();
         }
     }
 

@@ -6,7 +6,10 @@ import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.observe.Route;
+import dev.blindfold.server.execute.Pulled;
 import dev.blindfold.server.introspect.EditedText;
+import dev.blindfold.server.spool.RowSpool;
+import dev.blindfold.server.spool.Spool;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.values.Description;
@@ -49,12 +52,18 @@ sealed interface Command {
      *
      * @param effect what the session must note once it has sent it for execution
      * @param writtenPosition takes an error's position from this text to the client's statement
+     * @param anyLiterals whether the same statement with other literals may be relayed too
      */
     record Relayed(
-            String sql, Runnable effect, BooleanSupplier current, boolean showsViews, IntUnaryOperator writtenPosition)
+            String sql,
+            Runnable effect,
+            BooleanSupplier current,
+            boolean showsViews,
+            IntUnaryOperator writtenPosition,
+            boolean anyLiterals)
             implements Command {
         Relayed(String sql, Runnable effect, BooleanSupplier current, boolean showsViews) {
-            this(sql, effect, current, showsViews, IntUnaryOperator.identity());
+            this(sql, effect, current, showsViews, IntUnaryOperator.identity(), true);
         }
 
         Relayed(EditedText text, Runnable effect, BooleanSupplier current) {
@@ -64,11 +73,16 @@ sealed interface Command {
                     current,
                     text.sql().contains("blindfold.pg_get_viewdef")
                             || text.sql().contains("blindfold.policy_text"),
-                    text::writtenPosition);
+                    text::writtenPosition,
+                    true);
         }
 
         Relayed with(Runnable otherEffect, BooleanSupplier otherCurrent) {
-            return new Relayed(sql, otherEffect, otherCurrent, showsViews, writtenPosition);
+            return new Relayed(sql, otherEffect, otherCurrent, showsViews, writtenPosition, anyLiterals);
+        }
+
+        Relayed onlyForItsLiterals() {
+            return new Relayed(sql, effect, current, showsViews, writtenPosition, false);
         }
 
         Relayed(String sql, Runnable effect, BooleanSupplier current) {
@@ -109,7 +123,14 @@ sealed interface Command {
             Supplier<Shape> shape,
             Runner runner,
             BooleanSupplier current,
-            @Nullable Planned planned) implements Command {
+            @Nullable Planned planned,
+            @Nullable Opener opener)
+            implements Command {
+        /** A statement that runs in one go. */
+        Local(Supplier<Shape> shape, Runner runner, BooleanSupplier current, @Nullable Planned planned) {
+            this(shape, runner, current, planned, null);
+        }
+
         /** A command that is not a planned statement. */
         Local(Supplier<Shape> shape, Runner runner, BooleanSupplier current) {
             this(shape, runner, current, null);
@@ -127,6 +148,11 @@ sealed interface Command {
         static Shape oneColumn(List<SqlType> parameters, String name, SqlType type) {
             return new Shape(parameters, List.of(new Description.Field(name, 0, 0, type, -1)));
         }
+    }
+
+    /** Begins a query whose rows are to be pulled. */
+    interface Opener {
+        Pulled open(List<Parameter> arguments, Formats formats, Spool spool, RowSpool rows);
     }
 
     interface Runner {

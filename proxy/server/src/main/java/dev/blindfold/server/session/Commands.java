@@ -47,6 +47,9 @@ final class Commands {
     private Command plan(ParsedStatement statement, List<SqlType> declared) {
         Node node = statement.node();
         if (StatementBuilder.isRowStatement(node)) {
+            if (CurrentOf.isIn(node)) {
+                return new CurrentOf(state, cursors, rows).of(statement, declared);
+            }
             return new HeldSettingCommands(state)
                     .select(statement, declared, rows)
                     .orElseGet(() -> Following.planning(state, () -> rows.of(statement, declared)));

@@ -95,6 +95,7 @@ final class Compiler {
         }
         if (skeleton != null
                 && !parsed.isEmpty()
+                && !CurrentOf.isIn(parsed.getFirst().node())
                 && StatementBuilder.isRowStatement(parsed.getFirst().node())) {
             learn(skeleton, parsed.getFirst(), compiled.command());
         }
@@ -127,7 +128,7 @@ final class Compiler {
                         skeleton.key(),
                         new WithParameters(new LiftedLiterals(state, Template.of(skeleton, tree))));
             }
-        } else if (relayed.sql().equals(statement.sql()) && statement.start() == 0) {
+        } else if (relayed.anyLiterals() && relayed.sql().equals(statement.sql()) && statement.start() == 0) {
             remember(caches().bySkeleton(), skeleton.key(), new PlainTables(relayed));
         }
     }

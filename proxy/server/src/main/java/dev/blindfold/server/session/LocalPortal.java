@@ -7,7 +7,7 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.Message;
-import dev.blindfold.server.execute.Budget;
+import dev.blindfold.server.execute.Pulled;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.tree.Lists;
@@ -15,27 +15,23 @@ import dev.blindfold.values.Description;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** A portal whose command the proxy runs. It keeps the rows that the client has not yet asked for. */
+/** A portal whose command the proxy runs. If the client asks for some of its rows, the others wait. */
 final class LocalPortal implements Portal {
-    /** What running the command has left, and the settings that its rows were printed under, if it has a plan. */
-    private record Result(
-            Deque<Row> rows,
-            String tag,
-            @Nullable SqlException failure,
-            @Nullable Settings settings) {}
-
     private final ClientState state;
     private final Prepared statement;
     private final Command.Local command;
     private final Bind bind;
-    private @Nullable Result result;
+    private @Nullable ReadAhead result;
+
+    /** The settings that its rows are printed under, if it has a plan. */
+    private @Nullable Settings settings;
+
+    private long sent;
     private boolean executed;
 
     LocalPortal(ClientState state, Prepared statement, Command.Local command, Bind bind) {
@@ -49,7 +45,13 @@ final class LocalPortal implements Portal {
     void open() {
         if (isQuery()) {
             state.backend().await();
-            result = readAhead();
+            result = begin(null);
+        }
+    }
+
+    void close() {
+        if (result != null) {
+            result.close();
         }
     }
 
@@ -88,60 +90,52 @@ final class LocalPortal implements Portal {
             if (!command.current().getAsBoolean()) {
                 throw new SqlException(SqlState.SERIALIZATION_FAILURE, "a table changed between Bind and Execute");
             }
-            result = mostRows > 0 && isQuery() ? readAhead() : runToEnd(mostRows <= 0 ? client : null);
+            result = begin(mostRows <= 0 ? client : null);
+        } else {
+            result.resume();
         }
         executed = true;
         if (!resumed && mostRows > 0 && result.rows().size() > mostRows) {
             refuseSkippingLocked();
         }
-        int sent = send(result, mostRows, client);
-        // Like PostgreSQL, it does not look past the last row that was asked for.
-        boolean suspended = mostRows > 0 && sent == mostRows;
-        if (!suspended && result.failure() != null) {
-            throw result.failure();
-        }
-        String tag = resumed ? result.tag().replaceFirst("\\d+$", Integer.toString(sent)) : result.tag();
+        long count = send(result, mostRows, client);
+        boolean suspended = mostRows > 0 && count == mostRows;
+        String tag = resumed ? result.tag().replaceFirst("\\d+$", Long.toString(count)) : result.tag();
         Message last = suspended ? new Message('s', new byte[0]) : new Message('C', (tag + '\0').getBytes(UTF_8));
         state.backend().then(() -> end.accept(last));
     }
 
-    private int send(Result held, int mostRows, Consumer<Row> client) {
-        UnaryOperator<Row> printing = held.settings() == null || held.rows().isEmpty()
+    /** Like PostgreSQL, it does not look past the last row that was asked for. */
+    private long send(ReadAhead ahead, int mostRows, Consumer<Row> client) {
+        long first = sent;
+        UnaryOperator<Row> printing = settings == null || !ahead.has(sent)
                 ? UnaryOperator.identity()
                 : Printing.again(
-                        state,
-                        held.settings(),
-                        requireNonNull(command.shape().get().fields()),
-                        bind.results());
-        int sent = 0;
-        for (; !held.rows().isEmpty() && (mostRows <= 0 || sent < mostRows); sent++) {
-            client.accept(printing.apply(held.rows().remove()));
+                        state, settings, requireNonNull(command.shape().get().fields()), bind.results());
+        while ((mostRows <= 0 || sent - first < mostRows) && ahead.has(sent)) {
+            client.accept(printing.apply(ahead.rows().get(sent)));
+            ahead.rows().dropBefore(++sent);
         }
-        return sent;
+        return sent - first;
     }
 
     private boolean isQuery() {
         return command.planned() != null && !command.writes();
     }
 
-    private Result readAhead() {
-        Settings settings = state.settings();
-        ReadAhead ahead = ReadAhead.of(state, this::run);
-        return new Result(new ArrayDeque<>(ahead.rows()), ahead.tag(), ahead.failure(), settings);
-    }
-
-    /** With no sink, the rows are kept. */
-    private Result runToEnd(@Nullable Consumer<Row> sink) {
-        Deque<Row> rows = new ArrayDeque<>();
-        Budget budget = new Budget(Long.MAX_VALUE);
-        Settings settings = command.planned() == null ? null : state.settings();
-        return new Result(rows, run(sink != null ? sink : row -> rows.add(budget.count(row))), null, settings);
-    }
-
-    private String run(Consumer<Row> sink) {
-        String tag = command.runner().run(bind.parameters(), bind.results(), sink);
+    /** With no sink, the rows wait. */
+    private ReadAhead begin(@Nullable Consumer<Row> sink) {
+        settings = command.planned() == null ? null : state.settings();
+        Command.Opener opener = sink == null ? command.opener() : null;
+        ReadAhead ahead = ReadAhead.of(
+                state,
+                sink == null && isQuery(),
+                (spool, rows) -> opener != null
+                        ? opener.open(bind.parameters(), bind.results(), spool, rows)
+                        : Pulled.atOnce(() -> command.runner()
+                                .run(bind.parameters(), bind.results(), sink != null ? sink : rows::add)));
         state.executed();
-        return tag;
+        return ahead;
     }
 
     private void refuseSkippingLocked() {

@@ -2,6 +2,7 @@ package dev.blindfold.server.session;
 
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.MessageReader;
+import dev.blindfold.server.spool.Headroom;
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Token;
 import dev.blindfold.values.error.SqlException;

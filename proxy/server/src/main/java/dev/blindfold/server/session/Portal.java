@@ -1,14 +1,12 @@
 package dev.blindfold.server.session;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.blindfold.pgwire.backend.Reply;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.MessageWriter;
+import dev.blindfold.server.execute.ParallelDecoder;
 import dev.blindfold.server.execute.RowDecoder;
-import dev.blindfold.values.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -47,22 +45,28 @@ sealed interface Portal permits Portal.Remote, LocalPortal {
         public void execute(int mostRows, Runnable beforeRow, Consumer<Message> end) {
             MessageWriter out = state.client().out();
             boolean followsWork = state.batchHasWork();
-            Values printer = decoder == null ? null : state.values();
+            ParallelDecoder rows = decoder == null
+                    ? null
+                    : decoder.into(
+                            state.values(),
+                            row -> out.begin('D').values(row.values()).end());
             Runnable guard =
                     command instanceof Command.Piped it ? Printing.guard(state, it.planned(), formats) : () -> {};
             List<Message> last = new ArrayList<>(1);
             state.backend().execute(name, mostRows, explained(message -> {
                 if (Reply.endsExecute(message)) {
+                    if (rows != null) {
+                        rows.end();
+                    }
                     return last.add(message);
                 }
                 beforeRow.run();
                 if (command instanceof Command.Relayed relayed) {
                     relayed.relay(message, state);
-                } else if (decoder == null) {
+                } else if (rows == null) {
                     out.relay(message);
                 } else {
-                    Row row = decoder.decode(new Row(message.values()), requireNonNull(printer));
-                    out.begin('D').values(row.values()).end();
+                    rows.accept(new Row(message.values()));
                 }
                 return false;
             }));

@@ -27,14 +27,18 @@ import org.jspecify.annotations.Nullable;
 final class Portals {
     private final ClientState state;
     private final Map<String, Portal> byName = new HashMap<>();
+    private final Map<String, Long> weights = new HashMap<>();
 
     /** The portals of the proxy's own that were open at the latest savepoint of each name, where there were any. */
     private final Map<String, List<Portal>> atSavepoint = new HashMap<>();
 
     Portals(ClientState state) {
         this.state = state;
-        state.onTransactionEnd(byName::clear);
+        state.onTransactionEnd(this::closeAll);
         state.onTransactionEnd(atSavepoint::clear);
+        state.quota()
+                .count(() ->
+                        weights.values().stream().mapToLong(Long::longValue).sum());
     }
 
     /** Binds a statement that is current, and runs the action once the database has accepted that. */
@@ -45,6 +49,12 @@ final class Portals {
             throw new SqlException(SqlState.DUPLICATE_CURSOR, "cursor \"" + name + "\" already exists");
         }
         Command command = statement.command();
+        long weight = name.isEmpty()
+                ? 0
+                : statement.weight() + bind.size() + (command instanceof Command.Local ? SessionQuota.READER_BYTES : 0);
+        if (weight > 0) {
+            state.quota().admit("portals", weight);
+        }
         Reply reply = Replies.explained(Replies.then(accepted, () -> {}), statement::source, command);
         Portal portal = switch (command) {
             case Command.Relayed _ -> {
@@ -96,7 +106,11 @@ final class Portals {
             }
         };
         state.observer().statement(command.route());
+        close(name);
         byName.put(name, portal);
+        if (weight > 0) {
+            weights.put(name, weight);
+        }
         return portal;
     }
 
@@ -106,11 +120,16 @@ final class Portals {
     }
 
     void close(String name) {
-        byName.remove(name);
+        weights.remove(name);
+        if (byName.remove(name) instanceof LocalPortal local) {
+            local.close();
+        }
     }
 
     void closeAll() {
-        byName.clear();
+        if (!byName.isEmpty()) {
+            List.copyOf(byName.keySet()).forEach(this::close);
+        }
     }
 
     void savepoint(String name) {
@@ -122,7 +141,11 @@ final class Portals {
     /** The database drops its own portals that were opened since. */
     void rolledBackTo(String name) {
         List<Portal> older = atSavepoint.getOrDefault(name, List.of());
-        byName.values().removeIf(portal -> portal instanceof LocalPortal && !older.contains(portal));
+        Map.copyOf(byName).forEach((each, portal) -> {
+            if (portal instanceof LocalPortal && !older.contains(portal)) {
+                close(each);
+            }
+        });
     }
 
     /** Passes on the database's RowDescription or NoData, with the types that the client is to see. */

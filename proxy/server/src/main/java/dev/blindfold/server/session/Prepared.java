@@ -31,6 +31,11 @@ final class Prepared {
         return compiled.source().get();
     }
 
+    /** Roughly the memory that it takes. */
+    long weight() {
+        return SessionQuota.weight(source());
+    }
+
     List<SqlType> declared() {
         return compiled.declared();
     }

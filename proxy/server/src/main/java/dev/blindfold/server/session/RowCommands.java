@@ -39,9 +39,7 @@ final class RowCommands {
         }
         return planning.planTableless(node, declared)
                 .map(planned -> planned(resolved, planned))
-                // A changed text keeps this decision from being reused for the same statement with other literals.
-                .orElseGet(() ->
-                        new Command.Relayed(resolved.relayed().sql() + "\n", resolved.effect(), resolved.current()));
+                .orElseGet(() -> resolved.relayed().onlyForItsLiterals());
     }
 
     /** For a statement that the proxy has made for the database: only its tables decide whether it is planned. */
@@ -66,7 +64,11 @@ final class RowCommands {
                 () -> shape,
                 (arguments, formats, sink) -> run(statement, planned, resolved.effect(), arguments, formats, sink),
                 resolved.current(),
-                planned);
+                planned,
+                planned.writes() || resolved.changesSettings()
+                        ? null
+                        : (arguments, formats, spool, rows) -> new Execution(state, statement, planned, arguments)
+                                .open(planned.plan(), formats, spool, rows));
     }
 
     /** A procedure may do anything to the session. */
@@ -109,7 +111,7 @@ final class RowCommands {
                 references.usesEncryptedTable()
                         || statement.provenance().secret().isPresent(),
                 references.namesRelation(),
-                references.mayChangeSettings() ? state::settingsChanged : () -> {});
+                references.mayChangeSettings());
     }
 
     /** A statement whose names have been looked up. */
@@ -119,7 +121,11 @@ final class RowCommands {
             ClientState state,
             boolean isEncrypted,
             boolean namesRelation,
-            Runnable effect) {
+            boolean changesSettings) {
+        Runnable effect() {
+            return changesSettings ? state::settingsChanged : () -> {};
+        }
+
         BooleanSupplier current() {
             return () -> {
                 state.checkSettings();
@@ -129,7 +135,7 @@ final class RowCommands {
 
         Command.Relayed relayed() {
             return new Command.Relayed(
-                    state.catalog().introspection().rewrite(statement, state.catalog()), effect, current());
+                    state.catalog().introspection().rewrite(statement, state.catalog()), effect(), current());
         }
 
         Command.Relayed plainOnly(String what) {

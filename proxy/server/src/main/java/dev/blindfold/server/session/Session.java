@@ -8,6 +8,8 @@ import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.auth.Identity;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
+import dev.blindfold.server.spool.Headroom;
+import dev.blindfold.server.spool.Spools;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
@@ -31,6 +33,7 @@ public final class Session implements ClientSession {
     private final ExtendedQuery extended;
     private final Announcements announcements;
     private final CompletableFuture<Void> draining = new CompletableFuture<>();
+    private final Headroom rowRoom = new Headroom();
     private boolean skipping;
 
     public Session(Identity identity, Wire client, Backend backend, SessionCatalog catalog, Finisher finisher) {
@@ -42,11 +45,15 @@ public final class Session implements ClientSession {
         extended = new ExtendedQuery(state, statements, portals);
         announcements = new Announcements(state);
         backend.listen(announcements::hear);
+        backend.admitRows(rowRoom::claimForRow);
     }
 
     @Override
     public void run() {
-        try (SessionCatalog _ = state.catalog()) {
+        try (SessionCatalog _ = state.catalog();
+                Spools _ = state.spools();
+                SessionQuota _ = state.quota();
+                rowRoom) {
             ready();
             for (int type = nextType(); type != 'X'; type = nextType()) {
                 serve((char) type);

@@ -98,6 +98,7 @@ final class SimpleQuery {
 
     private void runOneOfSeveral(ParsedStatement statement) {
         sendCompletion();
+        state.catchUp();
         Node node = statement.node();
         if (node.is("TransactionStmt")) {
             if (controlTransaction(statement)) {

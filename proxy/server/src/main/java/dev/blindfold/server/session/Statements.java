@@ -23,13 +23,15 @@ final class Statements {
     private final Commands commands;
     private final Map<String, Prepared> byName = new HashMap<>();
     private final Compiler compiler;
-    private final StatementQuota quota = new StatementQuota();
 
     Statements(ClientState state, Portals portals) {
         this.state = state;
         this.backend = state.backend();
         this.commands = new Commands(state, this, portals);
         this.compiler = new Compiler(state, commands);
+        state.quota()
+                .count(() ->
+                        byName.values().stream().mapToLong(Prepared::weight).sum());
     }
 
     Commands commands() {
@@ -51,7 +53,7 @@ final class Statements {
         }
         Prepared statement = new Prepared(name, compiled);
         if (!name.isEmpty()) {
-            quota.admit(statement, byName.values());
+            state.quota().admit("prepared statements", statement.weight());
         }
         byName.put(name, statement);
         parseTwin(statement, accepted, () -> byName.remove(name, statement));

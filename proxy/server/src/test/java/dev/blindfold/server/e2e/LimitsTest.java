@@ -119,7 +119,7 @@ class LimitsTest {
                 Named.of("casts", () -> "SELECT 1" + "::int".repeat(50_000)),
                 Named.of("unions", () -> "SELECT 1,2" + " UNION SELECT 1,2".repeat(30_000)),
                 Named.of("joins", () -> "SELECT FROM items" + " CROSS JOIN items".repeat(30_000)),
-                Named.of("rows to finish", () -> "SELECT count(DISTINCT upper(word) || pad) FROM items, wide"));
+                Named.of("a row", () -> "SELECT string_agg(pad, '') FROM wide"));
     }
 
     @ParameterizedTest

@@ -11,6 +11,8 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.SortKey;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.TypeName;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -24,6 +26,11 @@ public final class ExpressionBuilder {
     public static Expr parse(String sql) {
         Node select = ParsedStatement.parse("SELECT (" + sql + "\n)").node();
         return expr(select.children("targetList").getFirst().child("val"));
+    }
+
+    /** The name of a built-in type, for a cast. */
+    public static TypeName nameOf(SqlType type) {
+        return ((Expr.Cast) parse("NULL::" + BuiltinTypes.spelling(type))).type();
     }
 
     public static Expr expr(Node node) {

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.plan;
 
+import dev.blindfold.sql.batch.Batchable;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.tree.Lists;
@@ -76,6 +77,7 @@ public sealed interface Plan {
     record Finished(
             @Nullable Direct fetch,
             List<Piece> pieces,
+            Batchable query,
             Printed text,
             List<Integer> arguments,
             List<Description.Field> fields,

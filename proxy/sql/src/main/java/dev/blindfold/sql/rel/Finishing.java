@@ -2,6 +2,8 @@ package dev.blindfold.sql.rel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.sql.batch.Batchable;
+import dev.blindfold.sql.batch.CallKinds;
 import dev.blindfold.sql.check.PlanCheck;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Plan;
@@ -12,12 +14,14 @@ import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.rewrite.Rewriter;
 import dev.blindfold.sql.rewrite.Unnesting;
+import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TreeMapper;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
@@ -133,11 +137,18 @@ public final class Finishing {
         return new Plan.Finished(
                 fetch,
                 pieces,
+                Batchable.of(whole, pieces.size(), callKinds(whole)),
                 text,
                 arguments,
                 new WholeRows(analysis).retype(query, withOrigins(fields, query), reason),
                 tag,
                 splitter.isEager() ? reason.summary() : null);
+    }
+
+    private CallKinds callKinds(Query query) {
+        Effects effects = analysis.effects();
+        return CallKinds.of(
+                query, effects::isAggregate, effects::spansRows, call -> effects.isVolatile(Trees.inventory(call)));
     }
 
     public Describer describer() {

@@ -4,7 +4,6 @@ import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.TypeName;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.SqlType;
 
 /** Turns array parameters back into columns. */
@@ -22,6 +21,6 @@ public final class Unnesting {
 
     /** The name of a built-in type, for a cast. */
     public static TypeName nameOf(SqlType type) {
-        return ((Expr.Cast) ExpressionBuilder.parse("NULL::" + BuiltinTypes.spelling(type))).type();
+        return ExpressionBuilder.nameOf(type);
     }
 }

@@ -1,4 +1,4 @@
-package dev.blindfold.server.session;
+package dev.blindfold.server.spool;
 
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -6,13 +6,15 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A claim on the free heap, for a large message. Each message is within the limits, but many at once, or beside those
+ * A claim on the free heap, for a large message or row. Each is within the limits, but many at once, or beside those
  * that sessions have prepared, might not fit, and running out of memory would hurt every client.
  */
-final class Headroom implements AutoCloseable {
+public final class Headroom implements AutoCloseable {
     /** Smaller work needs no claim. The reserve is for it. */
     private static final long SMALL_BYTES = 4 << 20;
 
+    private static final long MOST_ROW_BYTES = Runtime.getRuntime().maxMemory() / 4;
+    private static final long ROW_COPIES = 5;
     private static final long RESERVE_BYTES = Runtime.getRuntime().maxMemory() / 10;
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final Duration PAUSE = Duration.ofMillis(50);
@@ -26,7 +28,7 @@ final class Headroom implements AutoCloseable {
     private long claimed;
 
     /** Replaces the claim. Waits a while for room, and then gives 53200. */
-    void claim(long bytes) {
+    public void claim(long bytes) {
         close();
         if (bytes < SMALL_BYTES) {
             return;
@@ -34,7 +36,8 @@ final class Headroom implements AutoCloseable {
         long start = System.nanoTime();
         while (!tryClaim(bytes)) {
             if (System.nanoTime() - start > PATIENCE.toNanos()) {
-                throw new SqlException(SqlState.OUT_OF_MEMORY, "the proxy has no room for so large a message now")
+                throw new SqlException(
+                                SqlState.OUT_OF_MEMORY, "the proxy has no room for so large a message or row now")
                         .with(
                                 SqlException.HINT,
                                 "Send less at once, close large prepared statements, or give the proxy a larger heap.");
@@ -44,12 +47,22 @@ final class Headroom implements AutoCloseable {
         claimed = bytes;
     }
 
-    /** Whether more than half of the heap is in use, garbage aside. It may wait for its turn to collect that. */
-    static boolean isScarce() {
-        long half = Runtime.getRuntime().maxMemory() / 2;
-        while (used() > half) {
+    /** Replaces the claim with one for a row of this length, which is copied as it is read and decrypted. */
+    public void claimForRow(int length) {
+        if (length > MOST_ROW_BYTES) {
+            throw new SqlException(
+                            SqlState.PROGRAM_LIMIT_EXCEEDED,
+                            "a row is larger than the " + (MOST_ROW_BYTES >> 20) + " MB that the proxy can hold")
+                    .with(SqlException.HINT, "Read large values in parts, or give the proxy a larger heap.");
+        }
+        claim(Math.min(ROW_COPIES * length, 3 * MOST_ROW_BYTES));
+    }
+
+    /** Whether more than this is in use, garbage aside. It may wait for its turn to collect that. */
+    public static boolean usesMoreThan(long bytes) {
+        while (used() > bytes) {
             if (tryToCollect()) {
-                return used() > half;
+                return used() > bytes;
             }
             LockSupport.parkNanos(PAUSE.toNanos());
         }
