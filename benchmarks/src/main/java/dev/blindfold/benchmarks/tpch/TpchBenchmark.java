@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
 /** Runs each query in turns on plain PostgreSQL and through the proxy, and compares every answer. */
 @Command(name = "tpch", description = "The 22 TPC-H queries with all but the keys encrypted, against plain PostgreSQL.")
 public final class TpchBenchmark implements Callable<Integer> {
-    private static final double TARGET = 5;
+
     private static final Pattern ACTUAL_ROWS = Pattern.compile("\\(actual rows=(\\d+)");
 
     @Option(names = "--scale", description = "TPC-H's scale factor: 1 has six million line items.")
@@ -31,6 +31,12 @@ public final class TpchBenchmark implements Callable<Integer> {
 
     @Option(names = "--queries", split = ",", description = "Only the queries with these numbers.")
     int[] numbers = IntStream.rangeClosed(1, Workload.QUERIES).toArray();
+
+    @Option(names = "--sum", description = "Add the label sum to each column that a query totals.")
+    boolean sums;
+
+    @Option(names = "--explain", description = "Print each query's EXPLAIN ANALYZE through the proxy.")
+    boolean explain;
 
     @Override
     public Integer call() throws SQLException, IOException {
@@ -53,7 +59,7 @@ public final class TpchBenchmark implements Callable<Integer> {
             long start = System.nanoTime();
             workload.loadPlain(reference);
             long middle = System.nanoTime();
-            workload.loadEncrypted(proxy.database());
+            workload.loadEncrypted(proxy.database(), sums);
             System.out.printf(
                     "Generated, loaded and indexed in %.0f s plain and %.0f s encrypted.%n",
                     (middle - start) / 1e9, (System.nanoTime() - middle) / 1e9);
@@ -72,6 +78,9 @@ public final class TpchBenchmark implements Callable<Integer> {
             String name = "Q" + numbers[i];
             String sql = workload.query(numbers[i]);
             Answer expected = Answer.of(plain, sql);
+            if (explain) {
+                System.out.printf("%n%s%n%s%n", name, explain(proxied, sql));
+            }
             Race<Connection> race = new Race<>();
             for (Connection connection : List.of(plain, proxied)) {
                 race.add(connection, 1, () -> check(name, connection, sql, expected));
@@ -88,21 +97,21 @@ public final class TpchBenchmark implements Callable<Integer> {
         }
         table.print("TPC-H at scale " + scale + ", " + Runtime.getRuntime().availableProcessors()
                 + " cores. Every answer equals plain PostgreSQL's.");
-        double median = Race.median(ratios);
         System.out.printf(
-                "%nMedian ratio: %s. The target, at most %.0f for all 22 at scale 0.1, %s.%n",
-                Table.round(median),
-                TARGET,
-                scale != 0.1 || numbers.length != Workload.QUERIES
-                        ? "does not apply"
-                        : median <= TARGET ? "is met" : "is MISSED");
+                "%nMedian ratio: %s. Worst: %s.%n",
+                Table.round(Race.median(ratios)),
+                Table.round(Arrays.stream(ratios).max().orElseThrow()));
+    }
+
+    private static String explain(Connection proxied, String sql) throws SQLException {
+        return Answer.of(proxied, "EXPLAIN (ANALYZE, TIMING OFF) " + sql).rows().stream()
+                .map(List::getFirst)
+                .collect(Collectors.joining("\n"));
     }
 
     /** What the top of the database's plan returned, if the proxy then finished it. */
     static long rowsFetched(Connection proxied, String sql) throws SQLException {
-        String plan = Answer.of(proxied, "EXPLAIN (ANALYZE, TIMING OFF) " + sql).rows().stream()
-                .map(List::getFirst)
-                .collect(Collectors.joining("\n"));
+        String plan = explain(proxied, sql);
         if (!plan.startsWith("Finished by the proxy")) {
             return 0;
         }

@@ -18,12 +18,15 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import java.util.Set;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.PGCopyOutputStream;
 
 /** TPC-H's tables, rows and queries at one scale. */
 record Workload(double scale) {
     static final int QUERIES = 22;
+
+    private static final Set<String> TOTALLED = Set.of("l_quantity", "l_extendedprice", "l_discount", "c_acctbal");
 
     /** Queries are numbered from 1. */
     String query(int number) {
@@ -35,8 +38,8 @@ record Workload(double scale) {
         load(database, List.of());
     }
 
-    /** Encrypts every column but the primary and foreign keys. */
-    void loadEncrypted(Database database) throws SQLException, IOException {
+    /** Encrypts every column but the primary and foreign keys. With sums, those that the queries total get {@code sum} too. */
+    void loadEncrypted(Database database, boolean sums) throws SQLException, IOException {
         Properties chosen = new Properties();
         try (InputStream in = resource("labels.properties")) {
             chosen.load(in);
@@ -47,7 +50,11 @@ record Workload(double scale) {
                 String name = column.getColumnName();
                 if (!name.endsWith("key") && !name.equals("l_linenumber")) {
                     labels.add("SECURITY LABEL FOR blindfold ON COLUMN %s.%s IS '%s'"
-                            .formatted(table.getTableName(), name, chosen.getProperty(name, "store")));
+                            .formatted(
+                                    table.getTableName(),
+                                    name,
+                                    chosen.getProperty(name, "store")
+                                            + (sums && TOTALLED.contains(name) ? ", sum" : "")));
                 }
             }
         }

@@ -24,7 +24,7 @@ class TpchTest {
     static void load() throws SQLException, IOException {
         Stack stack = Stack.shared();
         WORKLOAD.loadPlain(stack.plain());
-        WORKLOAD.loadEncrypted(stack.proxied());
+        WORKLOAD.loadEncrypted(stack.proxied(), false);
         plain = stack.plain().connect();
         proxied = stack.proxied().connect();
     }

@@ -65,7 +65,8 @@ public final class Execution {
         }
         if (planned.heavy() != null && !context.finishSettings().enabled()) {
             throw planned.heavy()
-                    .refusal("It would be finished outside the database, but " + FinishSettings.FINISH + " is off.");
+                    .refusal("It would be finished outside the database, but " + FinishSettings.FINISH + " is off.")
+                    .with(SqlException.HINT, planned.explanation().hint(planned.heavy()));
         }
     }
 

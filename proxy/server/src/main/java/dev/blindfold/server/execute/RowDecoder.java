@@ -135,6 +135,17 @@ public final class RowDecoder {
                 yield _ -> value;
             }
             case Formula.Total it -> total(it, inputs);
+            case Formula.Addends it -> {
+                Cells cells = context.catalog().cells(it.column());
+                yield row -> {
+                    byte[] addends = row.raw(inputs.getFirst());
+                    if (addends == null) {
+                        return operands.isEmpty() ? null : operands.getFirst().read(row);
+                    }
+                    byte[] weights = inputs.size() > 1 ? present(row.raw(inputs.getLast()), it.column()) : null;
+                    return new CellTotals(it, cells, values).of(addends, weights);
+                };
+            }
             case Formula.Product it -> {
                 Cells cells = context.catalog().cells(it.column());
                 yield row -> Lists.ifPresent(

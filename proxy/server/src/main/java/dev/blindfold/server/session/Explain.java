@@ -102,7 +102,10 @@ final class Explain {
                             ? "Finished by the proxy: "
                             : "Computed by the proxy, then written back: ")
                     + reason.summary()));
-            sink.accept(Row.ofText("  Hint: " + reason.remedy()));
+            sink.accept(Row.ofText("  Hint: " + planned.explanation().hint(reason)));
+            if (planned.plan() instanceof Plan.Finished && !planned.writes()) {
+                planned.explanation().nodes(reason).forEach(line -> sink.accept(Row.ofText("  " + line)));
+            }
         }
         explain(execution, planned.plan(), reason == null ? "" : "  ", sink);
         return "EXPLAIN";

@@ -17,6 +17,13 @@ class LabelHintsTest {
             jsonb   | store           | SELECT 1 FROM t WHERE a = '1'    | No label lets                 |
             real    | store           | SELECT sum(a) FROM t             | No label lets                 |
             numeric | store           | SELECT sum(a) FROM t             | No label lets                 |
+            integer | store           | SELECT 1 FROM t WHERE a = 1 OR a > 5 | Add 'order'               | order
+            integer | store           | DELETE FROM t WHERE a = 1        | Add 'equality'                | equality
+            integer | store           | SELECT 1 FROM t WHERE a < abs(a) | No label lets                 |
+            integer | store           | SELECT sum(a * a) FROM t         | No label lets                 |
+            text    | store           | SELECT lower(a) FROM t           | No label lets                 |
+            text    | store           | SELECT 1 FROM t WHERE a NOT LIKE 'x%' | No label lets            |
+            text    | store           | SELECT 1 FROM t WHERE a LIKE 'x%' | Add 'like'                   | like
             """)
     void theHintCanBeFollowed(String type, String label, String query, String hint, @Nullable String advised)
             throws SQLException {

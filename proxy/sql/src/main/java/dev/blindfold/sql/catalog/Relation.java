@@ -81,6 +81,10 @@ public record Relation(
         return view != null && view.expanded() ? view.query() : null;
     }
 
+    public Relation withColumns(List<Column> changed) {
+        return new Relation(oid, name, kind, changed, hazard, view, insertion, triggers);
+    }
+
     public boolean isEncrypted() {
         return expansion() != null || columns.stream().anyMatch(column -> column.encrypted() != null);
     }

@@ -32,6 +32,12 @@ public record Formula<I>(Operation operation, SqlType type, List<I> inputs, List
      */
     public record Total(EncryptedColumn column, int shift) implements Operation {}
 
+    /**
+     * Decrypts an array of cells and adds them up, each times its weight if a second array has those. Where the array is
+     * NULL, an operand may give the total.
+     */
+    public record Addends(EncryptedColumn column, SqlType stored) implements Operation {}
+
     /** Decrypts an RSA product and its tally. */
     public record Product(EncryptedColumn column) implements Operation {}
 

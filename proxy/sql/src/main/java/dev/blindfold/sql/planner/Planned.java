@@ -3,6 +3,7 @@ package dev.blindfold.sql.planner;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Literals;
 import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.rel.Explanation;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
@@ -35,15 +36,38 @@ public record Planned(
         EncryptedColumn anyColumn,
         @Nullable Obstacle reason,
         @Nullable Obstacle heavy,
+        Explanation explanation,
         @Nullable Literals literals) {
     public Planned with(Literals read) {
         return new Planned(
-                plan, parameters, fields, folded, returnsRows, writes, reads, anyColumn, reason, heavy, read);
+                plan,
+                parameters,
+                fields,
+                folded,
+                returnsRows,
+                writes,
+                reads,
+                anyColumn,
+                reason,
+                heavy,
+                explanation,
+                read);
     }
 
     public Planned allowingFinish() {
         return new Planned(
-                plan, parameters, fields, folded, returnsRows, writes, reads, anyColumn, reason, null, literals);
+                plan,
+                parameters,
+                fields,
+                folded,
+                returnsRows,
+                writes,
+                reads,
+                anyColumn,
+                reason,
+                null,
+                explanation,
+                literals);
     }
 
     /** The outputs as a portal has them, given the statement's description of them. */

@@ -8,6 +8,7 @@ import dev.blindfold.sql.check.PlanCheck;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.rel.Explanation;
 import dev.blindfold.sql.rel.Finishing;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
@@ -182,6 +183,7 @@ public final class Planner {
                 analysis.anyColumn(),
                 reason,
                 heavy,
+                new Explanation(analysis.bound(), other -> anew.apply(other).analysis),
                 null);
     }
 }

@@ -27,6 +27,12 @@ public final class Printer {
         return printer.out.finish();
     }
 
+    public static String print(Expr expr) {
+        Printer printer = new Printer();
+        printer.exprs.print(expr);
+        return printer.out.finish().sql();
+    }
+
     public static String print(TypeName type) {
         return new Printer().exprs.type(type).finish().sql();
     }

@@ -21,6 +21,11 @@ public final class Blocks {
         return aggregate != null ? aggregate.input() : project != null ? project.input() : below(block);
     }
 
+    /** The joins alone, without the filter above them. */
+    public static Rel joins(Rel rel) {
+        return rel instanceof Rel.Unary it ? joins(it.input()) : rel;
+    }
+
     /** Whether the node's rows are groups. */
     public static boolean isGrouped(Rel node) {
         return node instanceof Rel.Aggregate || (node instanceof Rel.Filter it && isGrouped(it.input()));

@@ -43,6 +43,13 @@ final class PlacedPlan {
         return plans.getOrDefault(block, block);
     }
 
+    /** Every fetch, of whatever block. */
+    List<Rel.Fetched> fetched() {
+        return plans.values().stream()
+                .flatMap(plan -> plan.all(Rel.Fetched.class).stream())
+                .toList();
+    }
+
     Fetch fetch(Rel.Fetched node) {
         return requireNonNull(fetches.get(node.name()));
     }

@@ -183,18 +183,19 @@ public final class Splitter {
 
     /** Whether the database can run a query by itself, given the CTEs that have moved there. */
     public boolean canRun(Query query) {
-        Query whole = query.withWith(remoteCtes.and(query.with()));
-        Trees.Inventory parts = Trees.inventory(whole);
+        return readsOnlyDatabase(query) && Rewriter.canPlan(analysis, query.withWith(remoteCtes.and(query.with())));
+    }
+
+    /** Whether a query reads no outer query's row, and no WITH query of the trusted side. */
+    boolean readsOnlyDatabase(Query query) {
+        Trees.Inventory parts = Trees.inventory(query);
         Set<String> ctes = parts.ctes().stream().map(With.Cte::name).collect(Collectors.toSet());
-        if (!parts.freeAliases().isEmpty()
-                || parts.leaves().stream()
-                        .anyMatch(leaf -> leaf instanceof From.Table it
+        return parts.freeAliases().isEmpty()
+                && parts.leaves().stream()
+                        .noneMatch(leaf -> leaf instanceof From.Table it
                                 && it.isCte()
                                 && !isRemote(it)
-                                && !ctes.contains(it.relation().name()))) {
-            return false;
-        }
-        return Rewriter.canPlan(analysis, whole);
+                                && !ctes.contains(it.relation().name()));
     }
 
     /** Whether a tree has a table, or anything else that only the client's database knows. */

@@ -5,6 +5,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
@@ -28,6 +29,8 @@ final class ExpressionRewriter {
 
     /** For each enclosing grouped query, what its encrypted grouping keys are outside aggregates. */
     private final Deque<Map<Expr, Operand>> groups = new ArrayDeque<>();
+
+    private final Deque<Query.Select> selects = new ArrayDeque<>();
 
     ExpressionRewriter(Rewriter rewriter) {
         this.rewriter = rewriter;
@@ -122,13 +125,20 @@ final class ExpressionRewriter {
         };
     }
 
-    <T> T withGroupKeys(Map<Expr, Operand> keys, Supplier<T> work) {
+    <T> T withGroupKeys(Query.Select select, Map<Expr, Operand> keys, Supplier<T> work) {
+        selects.push(select);
         groups.push(keys);
         try {
             return work.get();
         } finally {
             groups.pop();
+            selects.pop();
         }
+    }
+
+    /** The SELECT whose outputs are being rewritten, if any. */
+    Query.@Nullable Select select() {
+        return selects.peek();
     }
 
     /** An aggregate's arguments see the rows before grouping. */

@@ -14,6 +14,8 @@ public final class Obstacle extends RuntimeException {
     private final transient EncryptedColumn column;
     private final String operation;
     private final String remedy;
+    private @Nullable Capability missing;
+    private transient @Nullable EncryptedColumn toShareKeyWith;
 
     private static final String REPETITION = "giving each row a ciphertext of its own";
 
@@ -37,21 +39,25 @@ public final class Obstacle extends RuntimeException {
                     "No label lets the database do this: " + word + " does not suit the type or the collation of "
                             + column.name() + ".");
         }
-        return new Obstacle(
+        Obstacle obstacle = new Obstacle(
                 column,
                 operation,
                 LabelParser.combines(column.label(), needed)
                         ? "Add " + word + " to the label of " + column.name() + "."
                         : "Give " + column.name() + " the label " + word + " in place of its own.");
+        obstacle.missing = needed;
+        return obstacle;
     }
 
     static Obstacle acrossKeys(EncryptedColumn column, EncryptedColumn other, String operation) {
-        return new Obstacle(
+        Obstacle obstacle = new Obstacle(
                 column,
                 operation + " with " + other.name() + ", which has another key,",
                 mayShareKey(column, other)
                         ? "Give both columns the same key=NAME in their labels."
                         : "Give both columns the same type, collation and label, with a key=NAME in it.");
+        obstacle.toShareKeyWith = mayShareKey(column, other) ? other : null;
+        return obstacle;
     }
 
     private static boolean mayShareKey(EncryptedColumn column, EncryptedColumn other) {
@@ -83,6 +89,17 @@ public final class Obstacle extends RuntimeException {
         return operation + " on encrypted column " + column.name() + " cannot run in the database";
     }
 
+    /** The word that the remedy puts into the column's label, if it does. */
+    public @Nullable Capability missing() {
+        return missing;
+    }
+
+    /** The column whose key the remedy gives this one, if it does. */
+    public @Nullable EncryptedColumn toShareKeyWith() {
+        return toShareKeyWith;
+    }
+
+    /** What would remove this obstacle, though another may stand behind it. */
     public String remedy() {
         return remedy;
     }

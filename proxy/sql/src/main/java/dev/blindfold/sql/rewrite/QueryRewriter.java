@@ -91,7 +91,7 @@ final class QueryRewriter {
                 rewriter.analysis().bound());
         Map<Expr, Operand> groupKeys = new HashMap<>();
         List<Expr> groupBy = Lists.map(select.groupBy(), key -> groupKey(key, select, groupKeys));
-        return exprs.withGroupKeys(groupKeys, () -> {
+        return exprs.withGroupKeys(select, groupKeys, () -> {
             List<Operand> computed = exprs.operands(Target.values(select.targets()));
             boolean distinct =
                     select.distinctOn() != null && select.distinctOn().isEmpty();

@@ -70,9 +70,9 @@ public final class Rewriter {
      * What the database cannot do in a query, leaving aside the rechecks of LIKE and of ranks, and arithmetic on a returned row, which
      * {@code blindfold.finish = off} still allows.
      */
-    public static @Nullable Obstacle heavyObstacle(Analysis analysis, Query query) {
+    public static @Nullable Obstacle heavyObstacle(Analysis analysis, Statement statement) {
         try {
-            new Rewriter(analysis, true).plan(query);
+            new Rewriter(analysis, true).plan(statement);
             return null;
         } catch (Obstacle obstacle) {
             return obstacle;

@@ -113,6 +113,8 @@ final class Sums {
             }
             total = Formula.reading(
                     new Formula.Total(summed, weight == null ? 0 : weight.scale()), SqlType.NUMERIC, inputs);
+            total = new SmallGroups(rewriter)
+                    .cheapest(total, term.value(), weight == null ? null : numeric(weight.expr()), filter);
         }
         for (Source factor : term.factors()) {
             total = apply('*', total, Formula.combining(new Formula.Constant(factor), SqlType.NUMERIC, List.of()));

@@ -163,6 +163,9 @@ public sealed interface Expr {
             @Nullable Window over,
             Position at)
             implements Expr {
+        public static final Call COUNT =
+                new Call(List.of("pg_catalog", "count"), List.of(), Style.STAR, List.of(), null, null, Position.NONE);
+
         public enum Style {
             PLAIN,
             STAR,

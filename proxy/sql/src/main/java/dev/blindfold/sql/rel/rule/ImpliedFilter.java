@@ -36,8 +36,9 @@ record ImpliedFilter(Splitter splitter, Rel rows) {
             case Expr.Subquery subquery -> widened(subquery);
             default -> condition;
         };
-        Rel unfiltered = rows instanceof Rel.Filter filter ? filter.input() : rows;
-        return !splitter.facts().isVolatile(candidate) && splitter.canRun(Rel.filter(unfiltered, List.of(candidate)))
+
+        return !splitter.facts().isVolatile(candidate)
+                        && splitter.canRun(Rel.filter(Blocks.joins(rows), List.of(candidate)))
                 ? candidate
                 : null;
     }
@@ -73,8 +74,8 @@ record ImpliedFilter(Splitter splitter, Rel rows) {
                 || Blocks.isGrouped(filter)) {
             return subquery;
         }
-        Rel unfiltered = rows instanceof Rel.Filter it ? it.input() : rows;
-        Expr weaker = new ImpliedFilter(splitter, new Rel.Product(List.of(unfiltered, filter.input())))
+
+        Expr weaker = new ImpliedFilter(splitter, new Rel.Product(List.of(Blocks.joins(rows), filter.input())))
                 .of(requireNonNull(Expr.Form.join(Syntax.AND, filter.conditions())));
         if (weaker == null) {
             return subquery;

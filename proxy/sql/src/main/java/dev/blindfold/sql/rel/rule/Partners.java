@@ -35,7 +35,8 @@ record Partners(Rel block, Splitter splitter) {
                 Rel.Fetched partner = crosses ? partner(way.getLast().alias()) : null;
                 if (partner != null
                         && splitter.canRun(Rel.filter(
-                                new Rel.Product(List.of(bare(rows), bare(partner.rows()))), List.of(condition)))) {
+                                new Rel.Product(List.of(Blocks.joins(rows), Blocks.joins(partner.rows()))),
+                                List.of(condition)))) {
                     pairs.computeIfAbsent(partner, _ -> new ArrayList<>()).add(way);
                 }
             }
@@ -49,7 +50,7 @@ record Partners(Rel block, Splitter splitter) {
                     List.of("="),
                     Lowering.selecting(atLeast(partner.rows()), Lists.map(keys, List::getLast)));
             if (splitter.facts().isRepeatable(Trees.inventory(among))
-                    && splitter.canRun(Rel.filter(bare(rows), List.of(among)))) {
+                    && splitter.canRun(Rel.filter(Blocks.joins(rows), List.of(among)))) {
                 found.add(among);
             }
         });
@@ -64,10 +65,6 @@ record Partners(Rel block, Splitter splitter) {
                         .findFirst()
                         .orElse(null)
                 : splitter.sourceOf(alias);
-    }
-
-    private static Rel bare(Rel rows) {
-        return rows instanceof Rel.Unary it ? bare(it.input()) : rows;
     }
 
     /** These rows and perhaps more, with nothing left to chance where that can be helped. */

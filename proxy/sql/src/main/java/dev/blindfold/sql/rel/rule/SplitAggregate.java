@@ -12,7 +12,6 @@ import dev.blindfold.sql.rewrite.Estimates;
 import dev.blindfold.sql.rewrite.PrimaryKeys;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
@@ -33,8 +32,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class SplitAggregate implements Rule {
     private static final Set<String> OF_EXTREMES = Set.of("min", "max", "bool_and", "bool_or", "every");
-    private static final Expr COUNT = new Expr.Call(
-            List.of("pg_catalog", "count"), List.of(), Expr.Call.Style.STAR, List.of(), null, null, Position.NONE);
 
     @Override
     public Rel apply(Rel block, Splitter splitter) {
@@ -112,7 +109,7 @@ final class SplitAggregate implements Rule {
                 return call;
             }
             if (function.equals("count") && call.style() == Expr.Call.Style.STAR) {
-                return count(partial(COUNT), call.filter());
+                return count(partial(Expr.Call.COUNT), call.filter());
             }
             if (call.style() != Expr.Call.Style.PLAIN
                     || !call.order().isEmpty()
@@ -155,7 +152,7 @@ final class SplitAggregate implements Rule {
             return sum(
                     splitter.analysis().secrets().origin(value).isEmpty()
                             ? partial(builtin("sum", value))
-                            : Expr.Operator.of(cast(value, "numeric"), "*", partial(COUNT)),
+                            : Expr.Operator.of(cast(value, "numeric"), "*", partial(Expr.Call.COUNT)),
                     filter);
         }
 

@@ -1,0 +1,51 @@
+package dev.blindfold.server.execute;
+
+import dev.blindfold.server.cell.Cells;
+import dev.blindfold.sql.plan.Formula;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Numerics;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Adds up the cells of a group, which the database has sent as an array in the place of a Paillier total. */
+record CellTotals(Formula.Addends addends, Cells cells, Values values) {
+    private static final int HEADER_BYTES = 20;
+
+    Datum of(byte[] array, byte @Nullable [] weights) {
+        List<byte[]> sealed = elements(array);
+        List<byte[]> factors = weights == null ? List.of() : elements(weights);
+        if (weights != null && factors.size() != sealed.size()) {
+            throw SqlException.corrupted(addends.column().name());
+        }
+        Datum total = Numerics.of(BigDecimal.ZERO);
+        for (int i = 0; i < sealed.size(); i++) {
+            Datum term = cells.open(sealed.get(i), addends.stored());
+            if (weights != null) {
+                term = ExactArithmetic.apply('*', term, values.receive(factors.get(i), SqlType.NUMERIC), values);
+            }
+            total = ExactArithmetic.apply('+', total, term, values);
+        }
+        return total;
+    }
+
+    /** The array has one dimension and no NULL. It comes from the database, so no length in it is trusted. */
+    private List<byte[]> elements(byte[] array) {
+        List<byte[]> elements = new ArrayList<>();
+        ByteBuffer in = ByteBuffer.wrap(array).position(Math.min(array.length, HEADER_BYTES));
+        do {
+            int length = in.remaining() < Integer.BYTES ? -1 : in.getInt();
+            if (length < 0 || length > in.remaining()) {
+                throw SqlException.corrupted(addends.column().name());
+            }
+            elements.add(new byte[length]);
+            in.get(elements.getLast());
+        } while (in.hasRemaining());
+        return elements;
+    }
+}
