@@ -7,6 +7,7 @@ import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.bind.Omission;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.error.SqlException;
@@ -86,6 +87,13 @@ record CopyTable(Relation relation, List<Relation.Column> copied, List<Relation.
 
     /** Refuses a COPY FROM that would not go as it does in PostgreSQL. */
     void requireLoadable(CopyOptions options, Context context) {
+        if (relation.fires(Trigger.Event.INSERT)
+                || !context.catalog().rowRules(relation).isEmpty()) {
+            throw SqlException.refusal(
+                    "COPY cannot run the triggers, generated columns or checks of "
+                            + relation.name().name() + " that use encrypted columns",
+                    "Use INSERT.");
+        }
         for (Relation.Column column : written().subList(copied.size(), written().size())) {
             if (context.catalog().writeFacts(relation.oid()).ungranted().contains(column.name())) {
                 throw Writes.ungranted(requireNonNull(column.encrypted()));

@@ -8,6 +8,7 @@ import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.splice.Splices;
 import dev.blindfold.server.spool.Spools;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
@@ -49,6 +50,13 @@ public interface Context {
     /** Where rows wait between the steps of a statement. */
     default Spools spools() {
         return new Spools();
+    }
+
+    /** The triggers that one write to the table fires on the trusted side. */
+    default RowHooks hooks(Relation table) {
+        throw SqlException.refusal(
+                "the triggers of " + table.name().name() + " use encrypted columns, and cannot be fired here",
+                "Write to the table from a client's session.");
     }
 
     default Observer observer() {

@@ -23,6 +23,8 @@ import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -38,7 +40,7 @@ public final class Execution {
     private final @Nullable Literals literals;
     private final Sources sources;
     private final Interruption interruption;
-    private @Nullable StagedRows staged;
+    private final Map<Integer, StagedRows> staged = new HashMap<>();
 
     /** Read-modify-write is hot, and its two statements cost more to plan than to run. */
     private boolean repeated;
@@ -105,13 +107,9 @@ public final class Execution {
             case Plan.Finished it -> finish(it, formats, sink);
             case Plan.Staged it -> {
                 repeated = true;
-                StagedRows rows = new StagedRows(context, sources, it.columns(), interruption);
-                Budget budget = budget();
-                run(it.source(), rows.formats(), row -> rows.add(budget.count(row)));
-                staged = rows;
-                yield run(it.write(), formats, sink);
+                yield new RowPipeline(context, this, it, formats, sink).run();
             }
-            case Plan.Upsert it -> new UpsertRun(context, this, it, formats, sink).run();
+            case Plan.Locked it -> new RowLocks(context, this, it, formats).run(sink);
         };
     }
 
@@ -205,6 +203,20 @@ public final class Execution {
         return new RowDecoder(context, sources, plan, formats);
     }
 
+    /** From now on, the plan's statements read these rows under that number. */
+    void stage(int number, StagedRows rows) {
+        staged.put(number, rows);
+    }
+
+    /** The same run, with the parameters that the proxy binds itself from this index on. */
+    Execution withArguments(int first, List<Parameter> more) {
+        List<Parameter> unused = Collections.nCopies(first - arguments.size(), Parameter.from(null));
+        Execution extended =
+                new Execution(context, source, Lists.concat(arguments, Lists.concat(unused, more)), literals);
+        extended.staged.putAll(staged);
+        return extended;
+    }
+
     Sources sources() {
         return sources;
     }
@@ -275,7 +287,7 @@ public final class Execution {
         return result;
     }
 
-    private Budget budget() {
+    Budget budget() {
         return new Budget(context.finishSettings().mostRows(), context.observer());
     }
 

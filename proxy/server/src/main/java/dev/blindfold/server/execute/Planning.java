@@ -128,9 +128,8 @@ public final class Planning implements Describer {
         if (!computes((Query) bound.statement(), declared)) {
             return Optional.empty();
         }
-        EncryptedColumn any = context.catalog().encryptedColumns().getFirst();
         return Optional.of(new LiteralReader(context, this, source)
-                .read(bound.statement(), Planner.planTableless(bound, declared, any, lookups, this)));
+                .read(bound.statement(), Planner.planTableless(bound, declared, anyColumn(), lookups, this)));
     }
 
     private boolean computes(Query query, List<SqlType> declared) {
@@ -257,8 +256,13 @@ public final class Planning implements Describer {
     }
 
     @Override
-    public Optional<String> hindranceToSteps(int table, Steps steps) {
-        return triggers.computeIfAbsent(table, context.catalog()::triggers).hindrance(steps);
+    public Optional<String> triggerOnProposed(int table, Set<String> columns) {
+        return triggers.computeIfAbsent(table, context.catalog()::triggers).onProposed(columns);
+    }
+
+    @Override
+    public EncryptedColumn anyColumn() {
+        return context.catalog().encryptedColumns().getFirst();
     }
 
     @Override

@@ -29,7 +29,7 @@ final class SlotFiller {
     private final Context context;
     private final Sources sources;
     private final List<Parameter> arguments;
-    private final @Nullable StagedRows staged;
+    private final Map<Integer, StagedRows> staged;
     private final Interruption interruption;
     private final IdentityHashMap<Slot.Sealing, SealedConstant> sealed = new IdentityHashMap<>();
 
@@ -37,7 +37,7 @@ final class SlotFiller {
             Context context,
             Sources sources,
             List<Parameter> arguments,
-            @Nullable StagedRows staged,
+            Map<Integer, StagedRows> staged,
             Interruption interruption) {
         this.interruption = interruption;
         this.context = context;
@@ -54,7 +54,7 @@ final class SlotFiller {
                 it.slots().forEach(each -> array.add(fill(each).bytes()));
                 yield array.build();
             }
-            case Slot.Staged it -> requireNonNull(staged).array(it);
+            case Slot.Staged it -> requireNonNull(staged.get(it.rows())).array(it);
             case Slot.Outcome it ->
                 new Parameter(SqlType.BOOLEAN, true, Lists.ifPresent(sources.evaluate(it.test()), Datum::bytes));
             case Slot.Sealed it -> bytea(sealed(it.sealing()).first(it.facet()));
@@ -113,7 +113,7 @@ final class SlotFiller {
     private List<Map<Facet, byte[]>> copies(CellWriter writer, Datum value, Copies wanted) {
         long count = switch (wanted) {
             case Copies.AtMost it -> it.count();
-            case Copies.Staged _ -> requireNonNull(staged).size();
+            case Copies.Staged it -> requireNonNull(staged.get(it.rows())).size();
             // Rows may be added before the write begins, and one that changes meanwhile is computed a second time.
             case Copies.Counted it -> 2 * Datums.toLong(requireNonNull(sources.evaluate(it.rows()))) + 2;
         };

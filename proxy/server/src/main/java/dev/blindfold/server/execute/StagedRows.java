@@ -1,62 +1,48 @@
 package dev.blindfold.server.execute;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.pgwire.backend.Row;
-import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.splice.Splices;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.plan.Pipeline;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Slot;
+import dev.blindfold.sql.rewrite.StagedTable;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Datums;
+import dev.blindfold.values.Settings;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of a staged write, encrypted and turned into one array for each facet of each column. */
+/** Rows of a {@link Pipeline}, as a statement takes them: encrypted, and as one array for each facet of each column. */
 final class StagedRows {
     /** How many values are encrypted between two looks for a cancel. */
     static final int SLICE = 1024;
 
     private final Context context;
-    private final Interruption interruption;
-    private final List<Plan.StagedColumn> columns;
-    private final List<Row> rows = new ArrayList<>();
-    private final Map<Integer, List<Map<Facet, byte[]>>> sealed = new HashMap<>();
-    private final List<List<List<Optional<Datum>>>> editArguments;
+    private final Execution execution;
+    private final List<Pipeline.Column> columns;
+    private final List<StagedRow> rows;
 
-    StagedRows(Context context, Sources sources, List<Plan.StagedColumn> columns, Interruption interruption) {
-        this.interruption = interruption;
+    StagedRows(Context context, Execution execution, List<Pipeline.Column> columns, List<StagedRow> rows) {
         this.context = context;
+        this.execution = execution;
         this.columns = columns;
-        editArguments = Lists.map(
-                columns,
-                column -> Lists.map(
-                        column.edits(),
-                        edit -> Lists.map(
-                                edit.arguments(), argument -> Optional.ofNullable(sources.evaluate(argument)))));
-    }
-
-    Formats formats() {
-        return new Formats(Lists.map(
-                columns,
-                column -> column.target() != null
-                        || !Plan.Carrier.of(column.type()).asText()));
-    }
-
-    void add(Row row) {
-        rows.add(row);
+        this.rows = rows;
     }
 
     int size() {
@@ -66,52 +52,99 @@ final class StagedRows {
     Parameter array(Slot.Staged slot) {
         int index = slot.column();
         Facet facet = slot.facet();
+        if (facet != null) {
+            seal(index);
+        }
+        List<byte @Nullable []> values = new ArrayList<>();
+        for (StagedRow row : rows) {
+            values.add(
+                    index == Pipeline.ROW
+                            ? Datums.ofInteger(values.size()).bytes()
+                            : !row.holds(columns.get(index).guard())
+                                    ? null
+                                    : facet == null
+                                            ? row.get(index)
+                                            : requireNonNull(row.sealed().get(index))
+                                                    .get(facet));
+        }
+        if (slot.type().equals(StagedTable.JSONB)) {
+            return json(values, facet == null ? columns.get(index) : Pipeline.Column.plain(SqlType.BYTEA));
+        }
         ArrayBuilder array =
                 new ArrayBuilder(BuiltinTypes.elementOf(slot.type()).orElseThrow());
-        if (facet == null) {
-            rows.forEach(row -> array.add(row.raw(index)));
-        } else {
-            sealed.computeIfAbsent(index, this::seal).forEach(facets -> array.add(facets.get(facet)));
-        }
+        values.forEach(array::add);
         return array.build();
     }
 
-    private List<Map<Facet, byte[]>> seal(int index) {
-        Plan.StagedColumn column = columns.get(index);
-        EncryptedColumn target = requireNonNull(column.target());
-        if (!column.edits().isEmpty()) {
-            Splices splices = context.splices(target);
-            return Lists.map(rows, row -> edit(splices, index, row.raw(index)));
+    /** Each value is a string, in a form that reads back exactly whatever the session's settings. */
+    private Parameter json(List<byte @Nullable []> values, Pipeline.Column column) {
+        Map<String, String> exact = new HashMap<>(context.settings().values());
+        exact.putAll(Map.of("DateStyle", "ISO, YMD", "extra_float_digits", "3", "bytea_output", "hex"));
+        Values printer = context.finisher().values(new Settings(exact));
+        StringJoiner json = new StringJoiner(",", "[", "]");
+        for (byte[] value : values) {
+            json.add(
+                    value == null
+                            ? "null"
+                            : quoted(column.isBinary() ? printer.print(new Datum(column.type(), value)) : value));
         }
-        Predicate<Row> hasValue = row -> column.guard() < 0 || requireNonNull(row.raw(column.guard()))[0] != 0;
-        List<@Nullable Datum> values = new ArrayList<>();
-        for (Row row : rows.stream().filter(hasValue).toList()) {
-            values.add(Lists.ifPresent(
-                    row.raw(index),
-                    bytes -> context.values()
-                            .cast(new Datum(column.type(), bytes), target.type(), Values.Coercion.ASSIGNMENT)));
-        }
-        CellWriter writer = CellWriter.forRows(context, target);
-        List<Map<Facet, byte[]>> all = new ArrayList<>();
-        for (int from = 0; from < values.size(); from += SLICE) {
-            interruption.check();
-            all.addAll(writer.sealAll(values.subList(from, Math.min(values.size(), from + SLICE))));
-        }
-        Iterator<Map<Facet, byte[]>> cells = all.iterator();
-        return Lists.map(rows, row -> hasValue.test(row) ? cells.next() : Map.of());
+        return new Parameter(StagedTable.JSONB, false, json.toString().getBytes(UTF_8));
     }
 
-    private Map<Facet, byte[]> edit(Splices splices, int index, byte @Nullable [] original) {
+    private static String quoted(byte[] text) {
+        StringBuilder quoted = new StringBuilder("\"");
+        new String(text, UTF_8).chars().forEach(c -> {
+            if (c < ' ' || c == '"' || c == '\\') {
+                quoted.append("\\u").append(HexFormat.of().toHexDigits((char) c));
+            } else {
+                quoted.append((char) c);
+            }
+        });
+        return quoted.append('"').toString();
+    }
+
+    private void seal(int index) {
+        Pipeline.Column column = columns.get(index);
+        EncryptedColumn target = requireNonNull(column.target());
+        List<StagedRow> waiting = rows.stream()
+                .filter(row -> row.holds(column.guard()) && !row.sealed().containsKey(index))
+                .toList();
+        if (waiting.isEmpty()) {
+            return;
+        }
+        if (!column.edits().isEmpty()) {
+            Splices splices = Splices.of(context.database(), context.catalog(), target);
+            List<List<Optional<Datum>>> arguments = Lists.map(
+                    column.edits(),
+                    edit -> Lists.map(
+                            edit.arguments(),
+                            it -> Optional.ofNullable(execution.sources().evaluate(it))));
+            waiting.forEach(row -> row.sealed().put(index, edit(splices, column.edits(), arguments, row.get(index))));
+            return;
+        }
+        CellWriter writer = CellWriter.forRows(context, target);
+        for (int from = 0; from < waiting.size(); from += SLICE) {
+            execution.interruption().check();
+            List<StagedRow> slice = waiting.subList(from, Math.min(waiting.size(), from + SLICE));
+            List<@Nullable Datum> values = new ArrayList<>();
+            slice.forEach(row -> values.add(Lists.ifPresent(row.get(index), bytes -> new Datum(target.type(), bytes))));
+            Iterator<Map<Facet, byte[]>> cells =
+                    (column.checked() ? writer.sealAll(values) : writer.sealChecked(values)).iterator();
+            slice.forEach(row -> row.sealed().put(index, cells.next()));
+        }
+    }
+
+    private static Map<Facet, byte[]> edit(
+            Splices splices, List<Plan.Edit> edits, List<List<Optional<Datum>>> given, byte @Nullable [] original) {
         if (original == null) {
             return Map.of();
         }
         byte[] cell = original;
-        List<Plan.Edit> edits = columns.get(index).edits();
         for (int i = 0; i < edits.size(); i++) {
-            if (editArguments.get(index).get(i).contains(Optional.<Datum>empty())) {
+            if (given.get(i).contains(Optional.<Datum>empty())) {
                 return Map.of();
             }
-            List<Datum> arguments = Lists.map(editArguments.get(index).get(i), Optional::orElseThrow);
+            List<Datum> arguments = Lists.map(given.get(i), Optional::orElseThrow);
             cell = switch (edits.get(i).kind()) {
                 case APPEND -> splices.append(cell, arguments.getFirst());
                 case PREPEND -> splices.prepend(cell, arguments.getFirst());

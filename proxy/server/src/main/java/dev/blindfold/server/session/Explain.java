@@ -113,10 +113,8 @@ final class Explain {
 
     private void explain(Execution execution, Plan plan, String indent, Consumer<Row> sink) {
         switch (plan) {
-            case Plan.Upsert it ->
-                List.of(it.rows().getFirst().insert(), it.rows().getFirst().update())
-                        .forEach(step -> explain(execution, step, indent, sink));
-            case Plan.Staged it -> explain(execution, it.source(), indent, sink);
+            case Plan.Locked it -> explain(execution, it.judge(), indent, sink);
+            case Plan.Staged it -> explain(execution, it.pipeline().source().plan(), indent, sink);
             case Plan.Finished it -> {
                 sink.accept(Row.ofText(indent + "Trusted side: " + it.text().sql()));
                 if (it.fetch() != null) {

@@ -8,7 +8,6 @@ import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.server.execute.Pulled;
-import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
@@ -140,7 +139,7 @@ final class LocalPortal implements Portal {
 
     private void refuseSkippingLocked() {
         Planned planned = command.planned();
-        if (planned != null && planned.plan() instanceof Plan.Finished it && it.skipsLocked()) {
+        if (planned != null && planned.plan().skipsLocked()) {
             throw requireNonNull(planned.reason())
                     .refusal("With SKIP LOCKED, it would lock more rows than the client has asked for.");
         }

@@ -115,9 +115,14 @@ class WriteRulesTest {
     }
 
     @Test
-    void aRoleThatCannotReadAddressesStillWritesConstants() {
+    void aRoleWithGrantsOnColumnsWritesByAKeyThatItMayRead() {
         grant("UPDATE (pin), SELECT (id, holder, pin)");
         twins.same("UPDATE lockers SET pin = 5 WHERE holder = 'a'");
+        twins.same("UPDATE lockers SET pin = pin + 1");
+        twins.same("UPDATE lockers SET pin = pin * 2 WHERE pin = 6 RETURNING id, pin");
+        twins.same("RESET ROLE");
+        twins.same("REVOKE SELECT (id) ON lockers FROM " + role);
+        twins.same("SET ROLE " + role);
         assertRefused("UPDATE lockers SET pin = pin + 1", "SELECT privilege");
         twins.same("RESET ROLE");
         twins.same("REVOKE ALL ON lockers FROM " + role);
@@ -126,12 +131,10 @@ class WriteRulesTest {
     }
 
     @Test
-    void aDeleteThatCannotLockIsRefused() {
+    void aDeleteNeedsNoRightToUpdate() {
         grant("SELECT");
         assertThat(twins.agree("DELETE FROM lockers WHERE pin = 11").state()).isEqualTo("42501");
         grant("DELETE");
-        assertRefused("DELETE FROM lockers WHERE pin = 11", "UPDATE privilege");
-        grant("UPDATE (holder)");
         twins.same("DELETE FROM lockers WHERE pin = 11");
     }
 
@@ -154,10 +157,11 @@ class WriteRulesTest {
         twins.same("CREATE POLICY changes ON lockers FOR UPDATE USING (id > 1)");
         twins.same("CREATE POLICY removes ON lockers FOR DELETE USING (true)");
         grant("ALL");
-        assertRefused("DELETE FROM lockers WHERE pin = 11", "policies");
-        assertRefused(
-                "MERGE INTO lockers USING (SELECT 1 AS n) s ON id = n WHEN MATCHED THEN UPDATE SET pin = pin + 1",
-                "policies");
+        assertThat(twins.agree(
+                                "MERGE INTO lockers USING (SELECT 1 AS n) s ON id = n WHEN MATCHED THEN UPDATE SET pin = pin + 1")
+                        .state())
+                .isEqualTo("42501");
+        assertThat(twins.same("DELETE FROM lockers WHERE pin = 11").count()).isEqualTo(1);
         twins.same("UPDATE lockers SET pin = pin + 1");
         // It reads no column, so it reaches the row that SELECT does not.
         assertThat(twins.same("UPDATE lockers SET pin = 7").count()).isEqualTo(2);

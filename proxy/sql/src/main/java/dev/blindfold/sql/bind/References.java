@@ -85,7 +85,7 @@ public final class References {
                     .filter(target -> !target.isEncrypted() || node.is("MergeStmt"))
                     .ifPresent(References::refuseHiddenDefaults);
         }
-        refuseStoppedWrites(node);
+        triggers(node);
         for (String field : node.fields().keySet()) {
             if (!field.equals("withClause") && !field.equals("lockedRels") && !field.equals("intoClause")) {
                 // The target of a write is a table even where a CTE has its name.
@@ -96,7 +96,8 @@ public final class References {
         }
     }
 
-    private void refuseStoppedWrites(Node node) {
+    /** A write that fires a trigger in the proxy concerns it, even if the table is plain. */
+    private void triggers(Node node) {
         Set<Trigger.Event> events = switch (node.type()) {
             case "InsertStmt" ->
                 node.has("onConflictClause")
@@ -112,7 +113,10 @@ public final class References {
             catalog.relation(node.child("relation").relationName()).stream()
                     .flatMap(table -> table.triggers().stream())
                     .filter(trigger -> !Collections.disjoint(trigger.events(), events))
-                    .forEach(Trigger::requireSound);
+                    .forEach(trigger -> {
+                        trigger.requireSound();
+                        encrypted = true;
+                    });
         }
     }
 

@@ -7,7 +7,7 @@ public sealed interface Copies {
     record AtMost(int count) implements Copies {}
 
     /** One for each row of a staged write. */
-    record Staged() implements Copies {}
+    record Staged(int rows) implements Copies {}
 
     /** Enough for the rows that a query counts just before, with some to spare. */
     record Counted(Source rows) implements Copies {}

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.plan;
 
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
@@ -28,11 +29,11 @@ public interface Describer {
     /** Gives 42804 unless a column of the target type can take a value of the other. */
     void requireAssignable(SqlType source, SqlType target);
 
-    /** An upsert that runs as several statements: the proposed columns that it reads, and the columns that it changes. */
-    record Steps(Set<String> proposed, Set<String> changed, boolean severalRows) {}
+    /** A trigger in the database that may drop a row that an INSERT proposes, or change one of these columns of it. */
+    Optional<String> triggerOnProposed(int table, Set<String> columns);
 
-    /** What, in a table, would tell those statements from the upsert. */
-    Optional<String> hindranceToSteps(int table, Steps steps);
+    /** One of the database's encrypted columns. */
+    EncryptedColumn anyColumn();
 
     /** A plan that asks holds only while the answer does. */
     WriteFacts writeFacts(int relation);

@@ -35,17 +35,16 @@ public record Literals(Settings settings, Map<Source.Text, Datum> values) {
             }
             case Plan.Finished it -> collect(it.fetch(), found);
             case Plan.Staged it -> {
-                collect(it.source(), found);
-                it.columns().stream()
+                it.pipeline().plans().forEach(step -> collect(step, found));
+                it.pipeline().columns().stream()
                         .flatMap(column -> column.edits().stream())
                         .forEach(edit -> edit.arguments().forEach(argument -> collect(argument, found)));
                 collect(it.write(), found);
             }
-            case Plan.Upsert it ->
-                it.rows().forEach(row -> {
-                    collect(row.insert(), found);
-                    collect(row.update(), found);
-                });
+            case Plan.Locked it -> {
+                collect(it.judge(), found);
+                collect(it.locks().recheck(), found);
+            }
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.blindfold.sql.plan;
 
+import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Position;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
@@ -12,6 +14,7 @@ import java.util.stream.Stream;
 /** The types of the client's parameters. One that it left open takes the type of its first use, as in PostgreSQL. */
 public final class ParameterTypes {
     private final List<SqlType> types;
+    private final int ofClient;
 
     /** For each that was left open, the offset of the use that typed it, or -1 if a database did. */
     private final Map<Integer, Integer> typedAt = new HashMap<>();
@@ -23,6 +26,13 @@ public final class ParameterTypes {
         while (types.size() < used) {
             types.add(SqlType.UNSPECIFIED);
         }
+        ofClient = types.size();
+    }
+
+    /** A parameter that the proxy binds itself, while the statement runs. */
+    public Expr.Param add(SqlType type) {
+        types.add(type);
+        return new Expr.Param(types.size() - 1, Position.NONE);
     }
 
     public SqlType get(int index) {
@@ -56,12 +66,12 @@ public final class ParameterTypes {
     }
 
     public List<SqlType> all() {
-        return List.copyOf(types);
+        return List.copyOf(types.subList(0, ofClient));
     }
 
     /** The types to tell the client. One that nothing has typed, because it is only tested for NULL, is text. */
     public List<SqlType> resolved() {
-        return Lists.map(types, type -> type.isOpen() ? SqlType.TEXT : type);
+        return Lists.map(all(), type -> type.isOpen() ? SqlType.TEXT : type);
     }
 
     /** The types to declare for a rewritten statement. */

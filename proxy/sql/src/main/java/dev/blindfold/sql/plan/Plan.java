@@ -1,7 +1,6 @@
 package dev.blindfold.sql.plan;
 
 import dev.blindfold.sql.batch.Batchable;
-import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Statement;
@@ -18,6 +17,11 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Plan {
     /** The only types that are encrypted and not built in are enums. */
     int ENUM_LENGTH = 4;
+
+    /** Whether it has SKIP LOCKED, and locks all its rows before it returns one. */
+    default boolean skipsLocked() {
+        return false;
+    }
 
     /**
      * One rewritten statement. The database's first columns stand for the outputs, in order; more may follow.
@@ -84,6 +88,7 @@ public sealed interface Plan {
             String tag,
             @Nullable String eager)
             implements Plan {
+        @Override
         public boolean skipsLocked() {
             return fetch != null
                     && Trees.inventory(fetch.tree()).queries().stream()
@@ -130,32 +135,16 @@ public sealed interface Plan {
         }
     }
 
-    /** A query computes rows, and locks those to change; the proxy encrypts them; a write takes them as arrays. */
-    record Staged(Plan source, List<StagedColumn> columns, Plan write) implements Plan {}
+    /** Rows pass through the proxy, and the write, or the rest of a statement, takes them as arrays. */
+    record Staged(Pipeline pipeline, Plan write) implements Plan {}
 
-    /** An upsert, row by row. Each step returns the client's outputs, which number {@code width}, and then an address. */
-    record Upsert(List<UpsertRow> rows, int width) implements Plan {
-        /** The setting, local to the transaction, that holds the address of the row in an insert's way. */
-        public static final String LOCKED = "blindfold_upsert.locked";
+    /** A query judges rows without locking them. Those that pass are locked, and judged again if they have changed. */
+    record Locked(Plan judge, Locks locks) implements Plan {
+        @Override
+        public boolean skipsLocked() {
+            return locks.tables().stream().anyMatch(table -> table.lock().contains("SKIP"));
+        }
     }
-
-    /** The update runs only if the insert wrote no row. */
-    record UpsertRow(Plan insert, Plan update) {}
-
-    /**
-     * An output of a staged write's query.
-     *
-     * @param target the encrypted column that it goes into, if any
-     * @param edits if not empty, the output is a spliced cell, and these make the new one
-     * @param cellOf the column whose cell the output is, if it only passes through, for RETURNING
-     * @param guard in a MERGE, the boolean output that says which rows have this value; otherwise -1
-     */
-    record StagedColumn(
-            SqlType type,
-            @Nullable EncryptedColumn target,
-            List<Edit> edits,
-            @Nullable EncryptedColumn cellOf,
-            int guard) {}
 
     /** A change to a spliced value. */
     record Edit(Kind kind, List<Source> arguments) {

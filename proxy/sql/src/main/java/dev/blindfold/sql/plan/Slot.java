@@ -48,6 +48,6 @@ public sealed interface Slot {
     /** Several ciphertexts in one array, where a statement has more than the protocol has parameters. */
     record Packed(List<Slot> slots) implements Slot {}
 
-    /** An array over a staged write's rows: of one facet of a column, or with no facet, of its plain values. */
-    record Staged(int column, @Nullable Facet facet, SqlType type) implements Slot {}
+    /** An SQL or JSON array over staged rows: of one facet of a column, or with no facet, of its plain values. */
+    record Staged(int rows, int column, @Nullable Facet facet, SqlType type) implements Slot {}
 }

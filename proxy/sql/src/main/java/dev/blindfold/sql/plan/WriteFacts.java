@@ -10,9 +10,31 @@ import java.util.Set;
  * @param keys the sets of columns that no two rows agree on, at any moment
  * @param sequences for each plain column whose default draws from sequences, their names
  * @param ungranted the columns that the role may not insert, if it may insert others
+ * @param defaults those of plain columns, as the database prints them. They are only ever sent back to it.
+ * @param constraints the columns of each primary key and unique constraint
  */
 public record WriteFacts(
-        List<Set<String>> keys, Map<String, Set<String>> sequences, Set<String> ungranted, Set<Trait> traits) {
+        List<Set<String>> keys,
+        Map<String, Set<String>> sequences,
+        Set<String> ungranted,
+        Set<Trait> traits,
+        Map<String, String> defaults,
+        Map<String, List<String>> constraints,
+        Map<Mark, Set<String>> marks) {
+    /** What may hold for a column. */
+    public enum Mark {
+        /** By the database. */
+        GENERATED,
+        IDENTITY,
+        ALWAYS_IDENTITY,
+        /** The role may not update it. */
+        FROZEN,
+        /** It is never NULL, and the role may read it. */
+        IDENTIFYING,
+        /** It is in an index that has NULLS NOT DISTINCT. */
+        NULLS_CONFLICT
+    }
+
     public enum Trait {
         /** Tables inherit from it, and its keys do not cover their rows. */
         CHILDREN,
@@ -26,6 +48,10 @@ public record WriteFacts(
         DELETE_POLICIES,
         /** The policies in force for SELECT are not those for UPDATE. */
         SELECT_POLICIES
+    }
+
+    public Set<String> columns(Mark mark) {
+        return marks.getOrDefault(mark, Set.of());
     }
 
     public boolean has(Trait trait) {

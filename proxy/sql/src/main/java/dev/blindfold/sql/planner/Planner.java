@@ -20,7 +20,7 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Write;
-import dev.blindfold.sql.write.LockedMerge;
+import dev.blindfold.sql.write.WritePlanner;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
@@ -38,7 +38,6 @@ import org.jspecify.annotations.Nullable;
 public final class Planner {
     private final Analysis analysis;
     private final Finishing finishing;
-    private final WritePlanner writes;
     private final Function<Bound, Planner> anew;
 
     private Planner(Bound bound, List<SqlType> declared, Catalog catalog, Describer describer) {
@@ -50,16 +49,10 @@ public final class Planner {
                 (constant, column, self) -> new Finishing(self, describer)
                         .planConstant(constant, Obstacle.of(column, "computing a value", null)));
         finishing = new Finishing(analysis, describer);
-        writes = new WritePlanner(analysis, finishing);
         anew = recast -> new Planner(recast, declared, catalog, describer);
     }
 
     public static Planned plan(Bound bound, List<SqlType> declared, Catalog catalog, Describer describer) {
-        if (!bound.checks().isEmpty()) {
-            throw SqlException.refusal(
-                    "a CHECK OPTION or a policy that computes on encrypted columns cannot be tested",
-                    "Label the columns so that the database can test it.");
-        }
         Planner exact = new Planner(bound, declared, catalog, describer);
         try {
             return exact.plan();
@@ -124,19 +117,13 @@ public final class Planner {
         analysis.inventory().writes().forEach(write -> WriteRefusals.check(analysis, write));
         Statement statement = analysis.bound().statement();
         try {
+            WritePlanner.requireNoRowNeeds(analysis);
             return checked(new Rewriter(analysis).plan(statement));
         } catch (Obstacle reason) {
             analysis.inventory().writes().forEach(write -> Writes.requireRowByRow(write, analysis.effects()));
             try {
-                if (statement instanceof Write.Merge merge
-                        && (merge.returning().isEmpty()
-                                || !Rewriter.canPlan(analysis, merge.withReturning(merge.with(), List.of())))) {
-                    return anew.apply(LockedMerge.of(merge, analysis, reason)).planStaged(reason);
-                }
-                WritePlanner.Result result = statement instanceof Write write
-                        ? writes.plan(write)
-                        : writes.planInsideWith((Query) statement, reason).orElse(null);
-                if (result != null) {
+                if (WritePlanner.isFor(analysis)) {
+                    WritePlanner.Result result = new WritePlanner(analysis, finishing, reason).plan(statement);
                     return planned(result.plan(), result.fields(), reason, result.heavy());
                 }
                 Plan.Finished plan = finishing.finish((Query) statement, reason, "SELECT");
@@ -145,11 +132,6 @@ public final class Planner {
                 throw obstacle.refusal("This part cannot be finished outside the database either.");
             }
         }
-    }
-
-    private Planned planStaged(Obstacle reason) {
-        WritePlanner.Result result = writes.staged((Write) analysis.bound().statement(), reason);
-        return planned(result.plan(), result.fields(), reason, result.heavy());
     }
 
     private Planned checked(Plan.Direct plan) {

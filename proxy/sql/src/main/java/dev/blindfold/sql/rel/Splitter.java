@@ -208,7 +208,7 @@ public final class Splitter {
     }
 
     boolean isRemote(From.Table cte) {
-        return cte.equals(StagedTable.table())
+        return StagedTable.is(cte)
                 || remoteCtes.ctes().stream()
                         .anyMatch(it -> it.name().equals(cte.relation().name()));
     }

@@ -1,8 +1,7 @@
 package dev.blindfold.sql.rewrite;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.blindfold.sql.bind.Bound;
+import dev.blindfold.sql.bind.Typing;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
@@ -18,13 +17,17 @@ import dev.blindfold.sql.secrecy.Secrets;
 import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.SqlType;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Everything known about one bound statement, shared by all attempts to plan it. */
 public final class Analysis {
@@ -42,7 +45,8 @@ public final class Analysis {
     private final ParameterTypes parameters;
     private final Constants constants;
     private final Draws draws;
-    private @Nullable StagedTable staged;
+    private final Catalog catalog;
+    private final Map<String, StagedTable> staged = new LinkedHashMap<>();
     private boolean metRepetition;
     private boolean estimates;
 
@@ -50,8 +54,10 @@ public final class Analysis {
             Bound bound, Catalog catalog, List<SqlType> declared, Describer describer, ConstantPlanner planner) {
         this.describer = describer;
         this.bound = bound;
+        this.catalog = catalog;
         effects = new Effects(catalog);
         inventory = Trees.inventory(bound.statement());
+        bound.checks().values().forEach(checks -> checks.forEach(check -> inventory.expr(check.condition())));
         lineage = new Lineage(inventory);
         secrets = new Secrets(bound, effects, inventory, lineage, describer.provenance());
         draws = new Draws(catalog, describer, lineage, secrets);
@@ -69,7 +75,7 @@ public final class Analysis {
         constants = new Constants(effects, parameters, (constant, purpose) -> planner.plan(constant, purpose, this));
     }
 
-    /** One of the statement's encrypted columns, for a refusal that concerns none in particular. */
+    /** An encrypted column, the statement's if it has one, for a refusal that concerns none in particular. */
     public EncryptedColumn anyColumn() {
         return bound.tables().values().stream()
                 .flatMap(table -> table.columns().stream())
@@ -77,12 +83,12 @@ public final class Analysis {
                 .filter(Objects::nonNull)
                 .findFirst()
                 .or(secrets::anyReason)
-                .orElseThrow();
+                .orElseGet(describer::anyColumn);
     }
 
     /** From now on, a statement may read these rows. */
     public void stage(StagedTable rows) {
-        staged = rows;
+        staged.put(rows.name(), rows);
     }
 
     void noteRepetition() {
@@ -129,8 +135,25 @@ public final class Analysis {
         return describer.hasFixedTimeZone();
     }
 
-    StagedTable staged() {
-        return requireNonNull(staged);
+    public Collection<StagedTable> staged() {
+        return staged.values();
+    }
+
+    Optional<StagedTable> staged(String name) {
+        return Optional.ofNullable(staged.get(name));
+    }
+
+    /** A type's name for a cast, whatever the search path. */
+    public TypeName nameOf(SqlType type) {
+        return BuiltinTypes.isBuiltin(type) ? Unnesting.nameOf(type) : Typing.nameOf(type, catalog);
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    public Describer describer() {
+        return describer;
     }
 
     public Bound bound() {

@@ -19,6 +19,8 @@ public final class Obstacle extends RuntimeException {
 
     private static final String REPETITION = "giving each row a ciphertext of its own";
 
+    private static final String ROW_BY_ROW = "a trigger, generated column or check";
+
     private Obstacle(EncryptedColumn column, String operation, String remedy) {
         super(null, null, false, false);
         this.column = column;
@@ -74,6 +76,16 @@ public final class Obstacle extends RuntimeException {
 
     static Obstacle repetition(EncryptedColumn column) {
         return new Obstacle(column, REPETITION, "Write a constant, and find the row by a unique key.");
+    }
+
+    /** For a write whose rows the proxy has to see, whatever their values. */
+    public static Obstacle rowByRow(EncryptedColumn column) {
+        return new Obstacle(column, ROW_BY_ROW, "No label lets the database do this.");
+    }
+
+    /** Whether it is only a matter of how rows are written, so that finishing need not be on. */
+    public boolean isLight() {
+        return isRepetition() || operation.equals(ROW_BY_ROW);
     }
 
     /** Whether the database could run the write, but would store one ciphertext twice. */

@@ -154,9 +154,12 @@ public final class Rewriter {
                                     default -> null;
                                 })
                         .map(formula -> formula.map(ordinal -> ((Expr.Ordinal) ordinal).index())));
-        With with = ctes.containsKey(StagedTable.NAME)
-                ? StagedTable.definition(cte(StagedTable.NAME)).and(tree.with())
-                : tree.with();
+        With with = tree.with();
+        for (StagedTable rows : analysis.staged()) {
+            if (ctes.containsKey(rows.name())) {
+                with = rows.definition(cte(rows.name()), Trees.inventory(tree)).and(with);
+            }
+        }
         Statement whole = tree instanceof Write write
                 ? write.withReturning(with, write.returning())
                 : ((Query) tree).withWith(with);
@@ -297,8 +300,8 @@ public final class Rewriter {
     }
 
     CteShape cte(String name) {
-        if (name.equals(StagedTable.NAME) && !ctes.containsKey(name)) {
-            declare(name, analysis.staged().shape(this));
+        if (!ctes.containsKey(name)) {
+            analysis.staged(name).ifPresent(rows -> declare(name, rows.shape(this)));
         }
         return requireNonNull(ctes.get(name));
     }

@@ -67,8 +67,10 @@ final class Spread {
         if (target.key().format().isComparable()) {
             return Copies.ONE;
         }
-        if (others().equals(List.of(StagedTable.table()))) {
-            return new Copies.Staged();
+        for (StagedTable rows : analysis.staged()) {
+            if (others().equals(List.of(rows.table()))) {
+                return new Copies.Staged(rows.number());
+            }
         }
         if (mostRows() == 1) {
             return Copies.ONE;
@@ -127,7 +129,7 @@ final class Spread {
     }
 
     private boolean isOwn(Expr.Column value, String column) {
-        if (value.alias().equals(StagedTable.NAME)) {
+        if (StagedTable.has(value)) {
             return true;
         }
         if (isWrittenRow(value.alias())) {

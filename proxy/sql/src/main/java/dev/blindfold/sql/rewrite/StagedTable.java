@@ -2,53 +2,109 @@ package dev.blindfold.sql.rewrite;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.plan.Pipeline;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.values.SqlType;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** The rows of a staged write, which the write reads as a CTE that unnests array parameters. */
-public record StagedTable(List<Plan.StagedColumn> columns) {
-    public static final String NAME = Facet.HIDDEN_PREFIX + "staged";
+/** Rows that the proxy holds. A statement reads them as a CTE that unnests array parameters. */
+public record StagedTable(int number, List<Pipeline.Column> columns) {
+    public static final SqlType JSONB = SqlType.of(3802);
 
-    public static From.Table table() {
-        return From.Table.cte(NAME, NAME);
-    }
+    private static final String NAME = Facet.HIDDEN_PREFIX + "staged";
+
+    /** The number of the row that an INSERT is at, once {@link #notingRow} has been tested. */
+    public static final Expr CURRENT_ROW = new Expr.Cast(
+            Expr.Form.of(Syntax.NULLIF, setting(Pipeline.CURRENT_ROW), Expr.Literal.string("")),
+            Unnesting.nameOf(SqlType.INTEGER));
 
     public static boolean is(From.Table table) {
         return table.isCte() && table.relation().name().startsWith(NAME);
     }
 
-    public static Expr.Column column(int index) {
-        return Expr.Column.of(NAME, "c" + index);
+    static boolean has(Expr.Column column) {
+        return column.alias().startsWith(NAME);
+    }
+
+    public static Expr setting(String name) {
+        return Expr.Call.of("pg_catalog", "current_setting", Expr.Literal.string(name), Expr.Literal.TRUE);
+    }
+
+    /** Sets a setting for the rest of the transaction, and is never NULL. */
+    public static Expr noting(String setting, Expr... parts) {
+        return Expr.Call.of(
+                "pg_catalog",
+                "set_config",
+                Expr.Literal.string(setting),
+                Expr.Call.of("pg_catalog", "concat", parts),
+                Expr.Literal.TRUE);
+    }
+
+    String name() {
+        return NAME + number;
+    }
+
+    public From.Table table() {
+        return From.Table.cte(name(), name());
+    }
+
+    public Expr.Column column(int index) {
+        return Expr.Column.of(name(), "c" + index);
+    }
+
+    /** A condition that always holds. ON CONFLICT and RETURNING cannot see an INSERT's source, but can see a setting. */
+    public Expr notingRow() {
+        return Expr.Form.of(Syntax.IS_NOT_NULL, noting(Pipeline.CURRENT_ROW, column(Pipeline.ROW)));
+    }
+
+    /** A column of the {@linkplain #CURRENT_ROW current row}. */
+    public Expr.Column current(int index) {
+        return Expr.Column.of(name() + "current", "c" + index);
     }
 
     Rewriter.CteShape shape(Rewriter rewriter) {
+        for (int i = 0; i < columns.size(); i++) {
+            rewriter.define(current(i), operand(rewriter, i, true));
+        }
         return new Rewriter.CteShape(
                 Lists.generate(columns.size(), i -> column(i).name()),
-                Layout.of(Lists.generate(columns.size(), i -> operand(rewriter, i))));
+                Layout.of(Lists.generate(columns.size(), i -> operand(rewriter, i, false))));
     }
 
-    static With definition(Rewriter.CteShape shape) {
-        Query rows = Query.of(Query.Select.of(shape.layout().targets(shape.columns()), List.of(), null));
-        return new With(false, List.of(new With.Cte(NAME, List.of(), null, rows)));
+    /** Has only the columns that the rewritten statement uses, so that no other is sealed or sent. */
+    With definition(Rewriter.CteShape shape, Trees.Inventory reader) {
+        Set<String> used = new HashSet<>(Set.of(column(Pipeline.ROW).name()));
+        for (Expr expr : reader.expressions()) {
+            if (expr instanceof Expr.Column it && it.alias().equals(name())) {
+                used.add(it.name());
+            }
+        }
+        List<Target> targets = shape.layout().targets(shape.columns()).stream()
+                .filter(target -> used.contains(target.name()))
+                .toList();
+        Query rows = Query.of(Query.Select.of(targets, List.of(), null));
+        return new With(false, List.of(new With.Cte(name(), List.of(), null, rows)));
     }
 
-    private Operand operand(Rewriter rewriter, int index) {
-        Plan.StagedColumn column = columns.get(index);
+    private Operand operand(Rewriter rewriter, int index, boolean current) {
+        Pipeline.Column column = columns.get(index);
         EncryptedColumn target = column.target();
         if (target == null) {
-            Expr values = Unnesting.unnest(
-                    rewriter.slot(new Slot.Staged(
-                            index, null, Plan.Carrier.of(column.type()).array())),
-                    column.type());
+            Expr values = values(rewriter, index, null, column.type(), current);
             EncryptedColumn source = column.cellOf();
             return source == null
                     ? new Operand.Plain(values)
@@ -56,10 +112,20 @@ public record StagedTable(List<Plan.StagedColumn> columns) {
         }
         Map<Facet, Expr> facets = new EnumMap<>(Facet.class);
         for (Facet facet : target.facets()) {
-            Expr array = rewriter.slot(
-                    new Slot.Staged(index, facet, Plan.Carrier.of(SqlType.BYTEA).array()));
-            facets.put(facet, Rewriter.unpack(facet, Unnesting.unnest(array, SqlType.BYTEA)));
+            facets.put(facet, Rewriter.unpack(facet, values(rewriter, index, facet, SqlType.BYTEA, current)));
         }
         return new Operand.Encrypted(target, target.type(), target.type(), facets, true);
+    }
+
+    /** One row's value comes from a JSON array, because finding an element of an SQL array means passing all before it. */
+    private Expr values(Rewriter rewriter, int index, @Nullable Facet facet, SqlType type, boolean current) {
+        Plan.Carrier carrier = Plan.Carrier.of(type);
+        Expr array = rewriter.slot(new Slot.Staged(number, index, facet, current ? JSONB : carrier.array()));
+        Expr value = current
+                ? Expr.Call.of("pg_catalog", "jsonb_array_element_text", array, CURRENT_ROW)
+                : Expr.Call.of("pg_catalog", "unnest", array);
+        return !current && carrier.element().equals(type)
+                ? value
+                : new Expr.Cast(value, rewriter.analysis().nameOf(type));
     }
 }

@@ -8,6 +8,7 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
 import java.util.ArrayDeque;
@@ -40,6 +41,14 @@ public final class Secrets {
     private final Set<Expr> visited = Collections.newSetFromMap(new IdentityHashMap<>());
     private final IdentityHashMap<Expr, EncryptedColumn> literals = new IdentityHashMap<>();
     private final Map<Integer, EncryptedColumn> parameters = new HashMap<>();
+
+    /** The names of the JSON fields that are secret, and of those that hold such a field. */
+    private final Set<String> secretFields = new HashSet<>();
+
+    private final Set<String> containerFields = new HashSet<>();
+
+    /** The parameters that are secret as a whole, and not just in some fields. */
+    private final Set<Integer> wholeParameters = new HashSet<>();
 
     /** Calls are copied with their trees, and their positions are not. */
     private final IdentityHashMap<Position, EncryptedColumn> draws = new IdentityHashMap<>();
@@ -118,7 +127,7 @@ public final class Secrets {
         Deque<Expr> pending = new ArrayDeque<>(List.of(expr));
         Set<Expr> seen = new HashSet<>(harmless);
         while (!pending.isEmpty()) {
-            for (Expr part : Trees.inventory(pending.pop()).expressions()) {
+            for (Expr part : Trees.inventory(withoutPlainFields(pending.pop())).expressions()) {
                 Optional<EncryptedColumn> found = origin(part).or(() -> Optional.ofNullable(reason(part)));
                 if (found.isPresent()) {
                     return found;
@@ -129,6 +138,30 @@ public final class Secrets {
             }
         }
         return Optional.empty();
+    }
+
+    private Expr withoutPlainFields(Expr expr) {
+        return secretFields.isEmpty()
+                ? expr
+                : new TreeMapper() {
+                    @Override
+                    public Expr expr(Expr part) {
+                        return JsonField.of(part, lineage)
+                                        .filter(Secrets.this::isPlain)
+                                        .isPresent()
+                                ? Expr.Literal.NULL
+                                : super.expr(part);
+                    }
+                }.expr(expr);
+    }
+
+    private boolean isPlain(JsonField field) {
+        return !secretFields.contains(field.name())
+                && !containerFields.contains(field.name())
+                && Collections.disjoint(secretFields, field.containers())
+                && !(field.document() instanceof Expr.Param it
+                        ? wholeParameters.contains(it.index())
+                        : visited.contains(field.document()));
     }
 
     /** The columns that the whole row of an alias has. */
@@ -198,16 +231,33 @@ public final class Secrets {
         });
     }
 
+    private void mark(Expr leaf, EncryptedColumn column) {
+        if (leaf instanceof Expr.Param it) {
+            parameters.putIfAbsent(it.index(), column);
+        } else if (!leaf.equals(Expr.Literal.NULL)) {
+            literals.put(leaf, column);
+        }
+    }
+
     /** Makes secret whatever flows into the expression. */
     public void conceal(Expr expr, EncryptedColumn column) {
         lastReason = column;
         if (!visited.add(expr)) {
             return;
         }
+        JsonField field = JsonField.of(expr, lineage).orElse(null);
+        if (field != null) {
+            secretFields.add(field.name());
+            containerFields.addAll(field.containers());
+            mark(field.document(), column);
+            return;
+        }
         switch (expr) {
-            case Expr.Literal it when it.kind() == Expr.Literal.Kind.NULL -> {}
-            case Expr.Literal _ -> literals.put(expr, column);
-            case Expr.Param it -> parameters.putIfAbsent(it.index(), column);
+            case Expr.Literal _ -> mark(expr, column);
+            case Expr.Param it -> {
+                wholeParameters.add(it.index());
+                mark(expr, column);
+            }
             case Expr.Column it -> lineage.of(it).forEach(definition -> conceal(definition, column));
             case Expr.Star it -> columnsOf(it.qualifier().getFirst()).forEach(each -> conceal(each, column));
             default -> {

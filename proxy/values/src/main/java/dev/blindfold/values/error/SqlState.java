@@ -24,6 +24,7 @@ public final class SqlState {
     public static final String IN_FAILED_SQL_TRANSACTION = "25P02";
     public static final String INVALID_CURSOR_STATE = "24000";
     public static final String INVALID_SQL_STATEMENT_NAME = "26000";
+    public static final String TRIGGERED_DATA_CHANGE_VIOLATION = "27000";
     public static final String INVALID_AUTHORIZATION_SPECIFICATION = "28000";
     public static final String INVALID_PASSWORD = "28P01";
     public static final String DEPENDENT_OBJECTS_STILL_EXIST = "2BP01";
@@ -40,6 +41,7 @@ public final class SqlState {
     public static final String GROUPING_ERROR = "42803";
     public static final String DATATYPE_MISMATCH = "42804";
     public static final String WRONG_OBJECT_TYPE = "42809";
+    public static final String GENERATED_ALWAYS = "428C9";
     public static final String CANNOT_COERCE = "42846";
     public static final String UNDEFINED_FUNCTION = "42883";
     public static final String UNDEFINED_TABLE = "42P01";

@@ -19,13 +19,13 @@ MERGE INTO towns t USING (people p JOIN bills b ON b.id = p.id) ON t.size = p.id
 MERGE INTO people p USING towns t ON p.id = 1 WHEN MATCHED THEN UPDATE SET age = p.age + 1 /* fails */;
 MERGE INTO people p USING towns t ON p.id = 1 WHEN MATCHED AND t.town = 'Elm' THEN UPDATE SET age = p.age + 1;
 MERGE INTO people p USING towns t ON p.id = t.size WHEN MATCHED THEN UPDATE SET name = repeat(t.town, 30) /* fails */;
-MERGE INTO people p USING towns t ON p.id = t.size WHEN MATCHED THEN UPDATE SET town = CASE WHEN p.age * 2 > 9 THEN 'old' END /* refused */;
+MERGE INTO people p USING towns t ON p.id = t.size WHEN MATCHED THEN UPDATE SET town = CASE WHEN p.age * 2 > 9 THEN 'old' END;
 MERGE INTO people p USING (VALUES (60, 'Zebu7 twice')) v (id, x) ON false
   WHEN NOT MATCHED THEN INSERT (id, town, note) VALUES (v.id, v.x, upper(v.x)) /* refused */;
 MERGE INTO people p USING towns t ON p.id = t.size WHEN MATCHED AND count(*) > 0 THEN UPDATE SET age = p.age + 1 /* fails */;
 MERGE INTO people p USING towns t ON false WHEN MATCHED THEN UPDATE SET age = t.mayor /* fails */;
 WITH gone AS (DELETE FROM towns RETURNING size) MERGE INTO people p USING gone ON p.id = gone.size
-  WHEN MATCHED THEN UPDATE SET age = p.age + 1 /* refused */;
+  WHEN MATCHED THEN UPDATE SET age = p.age + 1;
 INSERT INTO people AS p (id, age) VALUES (1, 5), (70, 6), (3, 7) ON CONFLICT (id) DO UPDATE SET age = p.age + excluded.age RETURNING id, age;
 INSERT INTO people AS p (id, email, age) VALUES (71, 'new@Zebu7', 1), (72, 'ann@Zebu7', 2), (73, 'cel@Zebu7', 3)
   ON CONFLICT ON CONSTRAINT people_email_key DO UPDATE SET age = p.age * excluded.age, email = excluded.email WHERE p.age % 2 = 0;
@@ -36,12 +36,12 @@ INSERT INTO people AS p (id, email) VALUES (80, 'x@Zebu7'), (81, 'x@Zebu7') ON C
 INSERT INTO people AS p (id, age) VALUES (82, 5), (1, 2147483647) ON CONFLICT (id) DO UPDATE SET age = p.age + excluded.age /* fails */;
 INSERT INTO people AS p (id, age) VALUES (1, 5), (1, 6) ON CONFLICT (id) DO UPDATE SET age = p.age + 1 WHERE p.age < 0;
 INSERT INTO people AS p (id, age) VALUES (1, 5), (3, 6) ON CONFLICT (id) DO UPDATE SET age = p.age + 1, id = p.id + 2 /* fails */;
-INSERT INTO people AS p (id, age) VALUES (1, 5), (3, 6) ON CONFLICT (id) DO UPDATE SET age = (SELECT sum(age) FROM people) /* refused */;
+INSERT INTO people AS p (id, age) VALUES (1, 5), (3, 6) ON CONFLICT (id) DO UPDATE SET age = (SELECT sum(age) FROM people);
 INSERT INTO people AS p (id, age) VALUES (1, 2), (3, 0) ON CONFLICT (id) DO UPDATE SET age = 100 / excluded.age WHERE excluded.age <> 0;
 INSERT INTO people AS p (id, town) VALUES (1, 'Zebu7') ON CONFLICT (id) DO UPDATE SET note = excluded.town /* refused */;
-INSERT INTO people AS p (id, town) VALUES (1, generate_series(1, 0)) ON CONFLICT (id) DO UPDATE SET age = p.age + 1 /* refused */;
+INSERT INTO people AS p (id, town) VALUES (1, generate_series(1, 0)) ON CONFLICT (id) DO UPDATE SET age = p.age + 1;
 MERGE INTO people p USING towns t ON p.id = t.size WHEN MATCHED AND p.age * 2 = 1
-  THEN UPDATE SET age = p.age + (SELECT id FROM bills WHERE id >= t.size) /* refused */;
+  THEN UPDATE SET age = p.age + (SELECT id FROM bills WHERE id >= t.size);
 MERGE INTO people p USING towns t ON false WHEN NOT MATCHED
   THEN INSERT (id, town, age) VALUES (nextval('bills_id_seq'), t.town || currval('bills_id_seq'), t.size) /* refused */;
 SELECT * FROM people ORDER BY id;
@@ -58,7 +58,7 @@ INSERT INTO old_tags (tag, uses) VALUES ('oak', 500);
 INSERT INTO tags (tag, rank, uses) VALUES ('oak', 1, 1), (NULL, 2, 1);
 INSERT INTO tags AS t (tag, uses) VALUES ('OAK', 1), (nullif('a', 'a'), 1), ('elm', 1) ON CONFLICT (tag) WHERE id > 9 DO UPDATE SET uses = t.uses + 1;
 INSERT INTO tags AS t (tag, uses) VALUES ('ash', 1), ('ASH', 1) ON CONFLICT (tag) DO UPDATE SET uses = t.uses + 1 /* fails */;
-INSERT INTO tags AS t (tag, rank) VALUES ('oak', 2), (NULL, 1) ON CONFLICT (tag) DO UPDATE SET uses = t.uses + 1, rank = excluded.rank /* refused */;
+INSERT INTO tags AS t (tag, rank) VALUES ('oak', 2), (NULL, 1) ON CONFLICT (tag) DO UPDATE SET uses = t.uses + 1, rank = excluded.rank;
 SELECT * FROM tags;
 CREATE TABLE parts (id integer PRIMARY KEY, uses integer) PARTITION BY RANGE (id);
 CREATE TABLE low_parts PARTITION OF parts FOR VALUES FROM (0) TO (10);
@@ -77,7 +77,7 @@ MERGE INTO stock s USING bills b ON s.id = b.id WHEN MATCHED AND s.units = 2 THE
   WHEN MATCHED THEN UPDATE SET units = s.units + 1, manual = s.manual || ' Zebu7 more'
   WHEN NOT MATCHED AND b.items > 0 THEN INSERT (id, units) VALUES (b.id, b.items);
 MERGE INTO stock s USING bills b ON s.id = b.id WHEN NOT MATCHED THEN INSERT (id, units) VALUES (b.id, b.items) /* fails */;
--- An upsert runs in steps only where no trigger or foreign key could tell.
+-- Triggers and foreign keys see an upsert as one statement. The proxy cannot foresee what a trigger proposes.
 PREPARE restock AS INSERT INTO stock AS s (id, units) VALUES (1, 1), (2, 1) ON CONFLICT (id) DO UPDATE SET units = s.units + 1;
 CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.seen := 7; RETURN NEW; END';
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON stock FOR EACH ROW EXECUTE FUNCTION stamp();
@@ -85,16 +85,16 @@ EXECUTE restock;
 INSERT INTO stock AS s (id, seen, units) VALUES (1, 0, 1) ON CONFLICT (id) DO UPDATE SET units = s.units + excluded.seen /* refused */;
 CREATE FUNCTION idle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 CREATE TRIGGER idle BEFORE INSERT ON stock FOR EACH ROW EXECUTE FUNCTION idle();
-EXECUTE restock /* refused */;
+EXECUTE restock;
 CREATE OR REPLACE TRIGGER idle AFTER UPDATE ON stock FOR EACH STATEMENT EXECUTE FUNCTION idle();
-EXECUTE restock /* refused */;
+EXECUTE restock;
 CREATE OR REPLACE TRIGGER idle AFTER UPDATE ON stock FOR EACH ROW EXECUTE FUNCTION idle();
-EXECUTE restock /* refused */;
+EXECUTE restock;
 INSERT INTO stock AS s (id, units) VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET units = s.units + 1;
 DROP TRIGGER idle ON stock;
 EXECUTE restock;
 ALTER TABLE stock ADD FOREIGN KEY (parent) REFERENCES stock;
-EXECUTE restock /* refused */;
+EXECUTE restock;
 SELECT * FROM stock ORDER BY id;
 -- The word RETURNS in a routine's header names no table.
 CREATE TABLE returns (why text);

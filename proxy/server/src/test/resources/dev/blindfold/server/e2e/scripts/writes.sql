@@ -51,7 +51,8 @@ SELECT sum(total) FROM bills;
 SELECT id FROM people WHERE name LIKE 'Zebu7 k%' AND lower(name) = lower('Zebu7 KEPT');
 -- Nothing decrypted may land in a plain column, by whatever route.
 UPDATE people SET town = name /* refused */;
-UPDATE people SET town = CASE WHEN length(name) > 3 THEN 'long' END /* refused */;
+UPDATE people SET town = CASE WHEN length(name) > 3 THEN 'long' END;
+UPDATE people SET town = CASE WHEN id > 3 THEN name END /* refused */;
 UPDATE towns SET size = (SELECT sum(age) FROM people) /* refused */;
 UPDATE towns SET mayor = x.n FROM (SELECT max(name) AS n FROM people) x /* refused */;
 INSERT INTO towns SELECT 'Fir', (NOT active)::text FROM people WHERE id = 1 /* refused */;

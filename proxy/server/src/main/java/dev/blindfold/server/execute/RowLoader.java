@@ -1,0 +1,143 @@
+package dev.blindfold.server.execute;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.sql.plan.Pipeline;
+import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.Values;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the queries of a {@link Pipeline}, and fills its rows with what they return. */
+final class RowLoader {
+    private final Context context;
+    private final Execution execution;
+    private final Pipeline pipeline;
+
+    RowLoader(Context context, Execution execution, Pipeline pipeline) {
+        this.context = context;
+        this.execution = execution;
+        this.pipeline = pipeline;
+    }
+
+    /** Runs a plan that reads these rows. */
+    String run(Plan plan, List<StagedRow> rows, Formats formats, Consumer<Row> sink) {
+        execution.stage(pipeline.number(), new StagedRows(context, execution, pipeline.columns(), rows));
+        return execution.run(plan, formats, sink);
+    }
+
+    /** The rows of the source. Where a join finds a row to change several times, the first counts. */
+    List<StagedRow> fetch() {
+        List<StagedRow> rows = new ArrayList<>();
+        Set<List<ByteBuffer>> addresses = new HashSet<>();
+        List<@Nullable Row> fetched = new ArrayList<>(query(pipeline.source(), List.of()));
+        for (int i = 0; i < fetched.size(); i++) {
+            StagedRow row = new StagedRow(pipeline.columns().size());
+            assign(pipeline.source(), requireNonNull(fetched.set(i, null)), row);
+            if (pipeline.address().isEmpty()
+                    || addresses.add(
+                            Lists.map(pipeline.address(), it -> ByteBuffer.wrap(requireNonNull(row.get(it)))))) {
+                rows.add(row);
+            }
+        }
+        return rows;
+    }
+
+    void fill(Pipeline.Load load, List<StagedRow> rows) {
+        for (Row fetched : query(load, rows)) {
+            assign(load, fetched, rows.get(fetched.integer(0)));
+        }
+    }
+
+    /** Has the database evaluate a default for each of the rows that takes it. */
+    void fill(Pipeline.Default filled, List<StagedRow> rows) {
+        List<StagedRow> takers =
+                rows.stream().filter(row -> row.holds(filled.guard())).toList();
+        if (takers.isEmpty()) {
+            return;
+        }
+        Request request = Request.of(
+                "SELECT " + filled.sql() + " FROM pg_catalog.generate_series(1, $1::pg_catalog.int4)", takers.size());
+        Iterator<StagedRow> next = takers.iterator();
+        context.database()
+                .run(
+                        pipeline.columns().get(filled.column()).isBinary() ? request.binary() : request,
+                        value -> next.next().set(filled.column(), value.raw(0)));
+    }
+
+    @Nullable
+    Datum datum(StagedRow row, int index) {
+        byte[] bytes = index < 0 ? null : row.get(index);
+        return bytes == null ? null : datum(bytes, pipeline.columns().get(index));
+    }
+
+    Datum datum(byte[] bytes, Pipeline.Column column) {
+        return column.isBinary()
+                ? new Datum(column.type(), bytes)
+                : context.values().parse(bytes, column.type());
+    }
+
+    /** Stores a value as an assignment would. */
+    void set(StagedRow row, int index, @Nullable Datum value) {
+        Pipeline.Column column = pipeline.columns().get(index);
+        row.set(index, Lists.ifPresent(value, given -> {
+            Values values = context.values();
+            Datum cast = given.type().equals(column.type())
+                    ? given
+                    : values.cast(given, column.type(), Values.Coercion.ASSIGNMENT);
+            return column.isBinary() ? cast.bytes() : values.print(cast);
+        }));
+    }
+
+    private List<Row> query(Pipeline.Load load, List<StagedRow> rows) {
+        List<Boolean> binary = new ArrayList<>(Collections.nCopies(load.width(), false));
+        for (Pipeline.Output output : load.outputs()) {
+            binary.set(
+                    output.output(),
+                    !output.type().isOpen() && (!fits(output) || column(output).isBinary()));
+        }
+        List<Row> fetched = new ArrayList<>();
+        Budget budget = execution.budget();
+        run(load.plan(), rows, new Formats(binary), row -> fetched.add(budget.count(row)));
+        return fetched;
+    }
+
+    private void assign(Pipeline.Load load, Row fetched, StagedRow row) {
+        for (Pipeline.Output output : load.outputs()) {
+            Pipeline.Column column = column(output);
+            byte[] bytes = row.holds(column.guard()) ? fetched.raw(output.output()) : null;
+            if (bytes == null || fits(output) || (output.type().isOpen() && !column.isBinary())) {
+                row.set(output.column(), bytes);
+            } else {
+                set(
+                        row,
+                        output.column(),
+                        output.type().isOpen()
+                                ? context.values().parse(bytes, column.type())
+                                : new Datum(output.type(), bytes));
+            }
+        }
+    }
+
+    private boolean fits(Pipeline.Output output) {
+        SqlType type = column(output).type();
+        return type.equals(output.type()) || type.equals(output.type().unmodified());
+    }
+
+    private Pipeline.Column column(Pipeline.Output output) {
+        return pipeline.columns().get(output.column());
+    }
+}

@@ -1,0 +1,61 @@
+package dev.blindfold.sql.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.rewrite.Analysis;
+import dev.blindfold.sql.secrecy.Flow;
+import dev.blindfold.sql.secrecy.Lineage;
+import dev.blindfold.sql.secrecy.Writes;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.Write;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Keeps secrets out of the plain columns that a staged write stores. */
+final class PlainValues {
+    private PlainValues() {}
+
+    /** The destinations are the columns that take the source's outputs, by position. */
+    static void require(Analysis analysis, Write write, Query source, Map<Integer, Relation.Column> destinations) {
+        Relation table = analysis.bound().table(write.table());
+        List<Expr> secrets = new ArrayList<>();
+        destinations.forEach((index, column) -> {
+            if (column.encrypted() != null) {
+                secrets.addAll(Lineage.outputs(source, index));
+            }
+        });
+        Set<Expr> harmless = new HashSet<>(Counters.of(source, secrets, analysis));
+        if (write instanceof Write.Insert insert && insert.onConflict() != null) {
+            // What is proposed for a plain column has been through this test.
+            table.columns().stream()
+                    .filter(column -> column.encrypted() == null)
+                    .forEach(column -> harmless.add(
+                            Expr.Column.of(requireNonNull(insert.onConflict()).excluded(), column.name())));
+        }
+        destinations.forEach((index, column) -> {
+            if (column.encrypted() == null) {
+                Lineage.outputs(source, index).stream()
+                        .flatMap(PlainValues::alternatives)
+                        .forEach(value -> analysis.secrets()
+                                .influence(value, harmless)
+                                .ifPresent(secret -> {
+                                    throw Writes.intoPlainColumn(secret, table, column.name());
+                                }));
+            }
+        });
+    }
+
+    /** A condition on secrets may choose among plain values, as WHERE chooses among rows. */
+    private static Stream<Expr> alternatives(Expr value) {
+        boolean chooses = value instanceof Expr.Cast
+                || (value instanceof Expr.Form form && form.syntax().shape() == Syntax.Shape.CASE);
+        return chooses ? Flow.sources(value).stream().flatMap(PlainValues::alternatives) : Stream.of(value);
+    }
+}
