@@ -92,7 +92,7 @@ CREATE FUNCTION walk() RETURNS TABLE (n integer, who text) LANGUAGE plpgsql AS $
 SELECT * FROM walk();
 CREATE FUNCTION opened(c refcursor) RETURNS refcursor LANGUAGE plpgsql AS $$ BEGIN OPEN c FOR SELECT name FROM people ORDER BY id; RETURN c; END $$;
 BEGIN;
-SELECT opened('mine');
+SELECT opened('mine')::text;
 FETCH 2 FROM mine;
 COMMIT;
 CREATE FUNCTION depth(n integer) RETURNS integer LANGUAGE plpgsql AS $$
