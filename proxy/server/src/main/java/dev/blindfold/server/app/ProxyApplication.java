@@ -24,7 +24,10 @@ import dev.blindfold.server.relabel.PolicyEnforcer;
 import dev.blindfold.server.session.ClientSession;
 import dev.blindfold.server.session.Session;
 import dev.blindfold.server.splice.Sweeper;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.view.ViewMigration;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -78,9 +81,32 @@ public class ProxyApplication {
         if (context.getBean(Users.class).all().isEmpty()) {
             LoggerFactory.getLogger(Users.class).warn("nobody can log in yet: run `blindfold user add`");
         }
-        applyPolicy(context);
-        listener.open();
+        migrateViews(context);
+ applyPolicy(context);
+ listener.open();
         listener.awaitClose();
+    }
+
+    /** A view that cannot be made again still works for every role that may read its tables. */
+    private static void migrateViews(ConfigurableApplicationContext context) {
+        if (!context.getBean(CatalogService.class).hasExpandedViews()) {
+            return;
+        }
+        Logger log = LoggerFactory.getLogger(ViewMigration.class);
+        try (OperatorSession session = operator(context, log)) {
+            for (int view : session.transact(() -> ViewMigration.pending(new SchemaWork(session)))) {
+                try {
+                    session.transact(() -> ViewMigration.run(new SchemaWork(session), view));
+                } catch (SqlException e) {
+                    log.warn("the view with OID {} keeps its old form (SQLSTATE {}): drop it, and make it again", SchemaWork.oid(view), e.state());
+                }
+            }
+        }
+    }
+
+    private static OperatorSession operator(ConfigurableApplicationContext context, Logger log) {
+        return new OperatorSession(
+                context.getBean(Connector.class), context.getBean(CatalogService.class), context.getBean(FinishingDatabase.class), log::info);
     }
 
     private static void applyPolicy(ConfigurableApplicationContext context) {
@@ -88,11 +114,7 @@ public class ProxyApplication {
             return;
         }
         Logger log = LoggerFactory.getLogger(Policy.class);
-        try (OperatorSession session = new OperatorSession(
-                context.getBean(Connector.class),
-                context.getBean(CatalogService.class),
-                context.getBean(FinishingDatabase.class),
-                log::info)) {
+        try (OperatorSession session = operator(context, log)) {
             session.transact(() -> new PolicyEnforcer(session).applyEverywhere())
                     .forEach(column -> log.info("encrypted {}, as the policy file asks", column));
             session.transact(() -> new PolicyEnforcer(session).discrepancies()).forEach(log::warn);

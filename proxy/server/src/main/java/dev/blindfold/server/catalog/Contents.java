@@ -104,7 +104,7 @@ public record Contents(
     }
 
     /** The views that the proxy expands. The database holds stubs of them, whose columns have none of its domains. */
-    Stream<Name> expandedViews() {
+    public Stream<Name> expandedViews() {
         return views.keySet().stream().filter(this::isExpanded);
     }
 

@@ -2,11 +2,13 @@ package dev.blindfold.server.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.sql.tree.Lists;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /**
  * One condition of a policy that uses an encrypted column or a held setting. The database's form of it names its id.
@@ -14,8 +16,9 @@ import java.util.StringJoiner;
  * @param definition {@code SELECT FROM table WHERE condition}, and as the original, the condition that catalogs show. It is
  *     expanded if the database cannot run it.
  * @param settings the users' settings that it reads
+ * @param trustedCalls the routines, as SQL names, that the proxy calls for it
  */
-public record StoredPolicy(ViewDefinition definition, List<Setting> settings) {
+public record StoredPolicy(ViewDefinition definition, List<Setting> settings, List<String> trustedCalls) {
     /** The kinds of the catalog's definitions that hold one, each under its id. Those of texts may be sealed. */
     public static final String FACTS = "policy 1";
 
@@ -38,20 +41,22 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings) {
     public static StoredPolicy ofFacts(String facts) {
         List<String> fields = List.of(facts.split("\n", -1));
         List<Setting> settings = new ArrayList<>();
-        for (int i = 2; i < fields.size(); i += 3) {
+        for (int i = 3; i < fields.size(); i += 3) {
             settings.add(new Setting(
                     decode(fields.get(i)),
                     Boolean.parseBoolean(fields.get(i + 1)),
                     Integer.parseInt(fields.get(i + 2))));
         }
         return new StoredPolicy(
-                new ViewDefinition("", decode(fields.get(1)), Boolean.parseBoolean(fields.get(0))), settings);
+                new ViewDefinition("", decode(fields.get(1)), Boolean.parseBoolean(fields.get(0))), settings,
+ Stream.of(fields.get(2).split(" ", -1)).filter(name -> !name.isEmpty()).map(StoredPolicy::decode).toList());
     }
 
     public String facts() {
         StringJoiner fields = new StringJoiner("\n");
         fields.add(Boolean.toString(definition.expanded())).add(URLEncoder.encode(definition.searchPath(), UTF_8));
-        settings.forEach(it -> fields.add(URLEncoder.encode(it.name, UTF_8))
+        fields.add(String.join(" ", Lists.map(trustedCalls, name -> URLEncoder.encode(name, UTF_8))));
+ settings.forEach(it -> fields.add(URLEncoder.encode(it.name, UTF_8))
                 .add(Boolean.toString(it.held))
                 .add(Integer.toString(it.column)));
         return fields.toString();
@@ -59,7 +64,7 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings) {
 
     public StoredPolicy withTexts(String query, String shown) {
         return new StoredPolicy(
-                new ViewDefinition(query, definition.searchPath(), definition.expanded(), shown), settings);
+                new ViewDefinition(query, definition.searchPath(), definition.expanded(), shown), settings, trustedCalls);
     }
 
     private static String decode(String field) {

@@ -1,5 +1,6 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.code.CodeChange;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.RewrittenErrors;
@@ -18,6 +19,7 @@ import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.Policies;
 import dev.blindfold.server.view.QueryDefinitions;
+import dev.blindfold.server.view.TrustedCallers;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.CodeStatement;
 import dev.blindfold.sql.ddl.QueryDefinition;
@@ -25,6 +27,7 @@ import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -74,9 +77,15 @@ public final class SchemaCommand {
             "DoStmt");
 
     private final Context context;
+ private final List<Parameter> arguments;
+
+    public SchemaCommand(Context context, List<Parameter> arguments) {
+        this.context = context;
+        this.arguments = arguments;
+    }
 
     public SchemaCommand(Context context) {
-        this.context = context;
+        this(context, List.of());
     }
 
     /** Returns the command tag. */
@@ -96,11 +105,12 @@ public final class SchemaCommand {
             return SchemaWork.forward(statement, context::runAlone);
         }
         ReservedNames.refuseSearchPath(context);
-        SchemaWork work = new SchemaWork(context);
+        SchemaWork work = new SchemaWork(context, arguments);
         RowTypes.refuseIn(work, node);
         DrawnDefaults drawn = DrawnDefaults.before(work, node);
         CodeChange code = new CodeChange(work, CodeStatement.of(statement));
         Policies policies = new Policies(work);
+ TrustedCallers callers = new TrustedCallers(work);
         String tag = policies.around(statement, () -> code.run(() -> dispatch(work, statement)));
         work.changed();
         EnumChanges.audit(work, node);
@@ -110,7 +120,8 @@ public final class SchemaCommand {
             drawn.refuse(work);
         }
         code.settle();
-        policies.requireSettingsUnread(statement);
+        callers.settle();
+ policies.requireSettingsUnread(statement);
         return tag;
     }
 

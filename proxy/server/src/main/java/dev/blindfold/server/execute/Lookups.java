@@ -1,6 +1,7 @@
 package dev.blindfold.server.execute;
 
 import dev.blindfold.sql.catalog.Additions;
+import dev.blindfold.sql.catalog.CallResult;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
@@ -15,6 +16,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -31,10 +33,17 @@ public final class Lookups implements Catalog {
     private final Map<Name, List<RowPolicy>> policies = new HashMap<>();
     private final Map<String, Optional<String>> heldValues = new HashMap<>();
     private @Nullable Map<String, EncryptedColumn> heldSettings;
+    private final Function<String, CallResult> calls;
+    private final Map<String, CallResult> results = new HashMap<>();
     private @Nullable Additions additions;
 
     public Lookups(Catalog catalog) {
+        this(catalog, catalog::result);
+    }
+
+    Lookups(Catalog catalog, Function<String, CallResult> calls) {
         this.catalog = catalog;
+        this.calls = calls;
     }
 
     @Override
@@ -100,6 +109,16 @@ public final class Lookups implements Catalog {
         return heldValues.computeIfAbsent(setting, catalog::heldValue);
     }
 
+    @Override
+    public CallResult result(String query) {
+        return results.computeIfAbsent(query, calls);
+    }
+
+    @Override
+    public EncryptedColumn heldFor() {
+        return results.values().stream().map(CallResult::secret).filter(Objects::nonNull).findFirst().orElseGet(catalog::heldFor);
+    }
+
     Collection<Relation> relations() {
         return relations.values();
     }
@@ -119,7 +138,8 @@ public final class Lookups implements Catalog {
                         .allMatch(table -> !policies.containsKey(table.name())
                                 || policies.get(table.name()).equals(catalog.policies(table)))
                 && (heldSettings == null || heldSettings.equals(catalog.heldSettings()))
-                && unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
+                && unchanged(results, query -> Optional.of(calls.apply(query)))
+&& unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
                 && (additions == null || additions.equals(catalog.additions()))
                 && unchanged(operators, name -> Optional.of(catalog.operators(name)))
                 && unchanged(outputs, query -> Optional.of(catalog.outputs(query)));

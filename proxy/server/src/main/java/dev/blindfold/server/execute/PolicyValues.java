@@ -6,40 +6,30 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.catalog.StoredPolicy;
 import dev.blindfold.server.lookup.PolicyLookup;
 import dev.blindfold.server.lookup.SessionCatalog;
-import dev.blindfold.sql.bind.Binder;
-import dev.blindfold.sql.bind.Bound;
-import dev.blindfold.sql.bind.Errors;
+import dev.blindfold.sql.bind.SessionCalls;
 import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.bind.WrittenQuery;
+import dev.blindfold.sql.catalog.CallResult;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.StoredView;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
-import dev.blindfold.sql.planner.Planner;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
-import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
-import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Settings;
-import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -51,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * time. The proxy encrypts it before a statement, and the policy takes it from a setting that only the proxy can write.
  */
 public final class PolicyValues {
-    private static final Set<String> ROLES = Set.of("CURRENT_USER", "CURRENT_ROLE", "SESSION_USER", "USER");
+    
 
     private PolicyValues() {}
 
@@ -79,37 +69,9 @@ public final class PolicyValues {
         }
     }
 
-    /** Empty if the database cannot run the condition. The settings become its parameters. */
-    public static Optional<Planned> plan(Context context, Query condition, Map<String, EncryptedColumn> settings) {
-        List<String> names = List.copyOf(settings.keySet());
-        Map<Integer, EncryptedColumn> secret = new HashMap<>();
-        settings.forEach((name, column) -> secret.put(names.indexOf(name), column));
-        ParsedStatement source = ParsedStatement.EMPTY.from(new Provenance(false, secret, null));
-        Bound bound = Binder.bindUnexpanded(
-                SettingCall.asParameters(withRolesAsText(condition), names), context.catalog(), new Errors(source));
-        return Planner.planPolicy(
-                bound,
-                Collections.nCopies(names.size(), SqlType.TEXT),
-                context.catalog(),
-                new Planning(context, source));
-    }
-
-    /** A role's name has a type of its own, which is equal to a text just when its text is. */
-    private static Query withRolesAsText(Query condition) {
-        return new TreeMapper() {
-            @Override
-            public Expr expr(Expr expr) {
-                return expr instanceof Expr.Operator it && List.of("=", "<>").contains(it.symbol())
-                        ? new Expr.Operator(it.name(), Lists.map(exprs(it.operands()), PolicyValues::asText), it.at())
-                        : super.expr(expr);
-            }
-        }.query(condition);
-    }
-
-    private static Expr asText(Expr operand) {
-        return operand instanceof Expr.Keyword it && ROLES.contains(it.word())
-                ? new Expr.Cast(operand, TypeName.builtin("text"))
-                : operand;
+    static CallResult result(Context context, String query) {
+        Value.Scalar value = context.routines().evaluate(query);
+        return new CallResult(Lists.ifPresent(value.bytes(), bytes -> new String(bytes, UTF_8)), value.secret());
     }
 
     private static boolean isReplaced(Relation relation) {
@@ -129,9 +91,9 @@ public final class PolicyValues {
                         calls.stream().map(SettingCall::name).filter(Objects::nonNull), Settings.NAMES.stream())
                 .distinct()
                 .toList();
-        boolean steady = parts.stream().allMatch(part -> isSteady(part, context.catalog()));
+        boolean steady = policy.trustedCalls().isEmpty() && parts.stream().allMatch(part -> isSteady(part, context.catalog()));
         try {
-            policies.supply(id, read, steady, texts(context, query, policy.heldSettings(), calls), List.of());
+            policies.supply(id, read, steady, texts(context, query, policy, calls), List.of());
         } catch (SqlException e) {
             boolean quotesNoValue = e.state().startsWith("42") || e.state().equals(SqlState.FEATURE_NOT_SUPPORTED);
             String message = quotesNoValue
@@ -147,11 +109,11 @@ public final class PolicyValues {
     }
 
     private static List<@Nullable String> texts(
-            Context context, Query query, List<String> held, List<SettingCall> calls) {
+            Context context, Query query, StoredPolicy policy, List<SettingCall> calls) {
         SessionCatalog catalog = context.catalog();
         SequencedMap<String, EncryptedColumn> columns = new LinkedHashMap<>();
         List<Parameter> settings = new ArrayList<>();
-        for (String name : held) {
+        for (String name : policy.heldSettings()) {
             String value = catalog.heldValue(name).orElse(null);
             if (value == null && calls.stream().anyMatch(call -> name.equals(call.name()) && call.isStrict())) {
                 throw new SqlException(
@@ -163,7 +125,17 @@ public final class PolicyValues {
                             .getOrDefault(name, catalog.encryptedColumns().getFirst()));
             settings.add(Parameter.from(value));
         }
-        Planned planned = plan(context, query, columns)
+        OpenCondition open = new OpenCondition(context, query, columns, policy.trustedCalls());
+        for (Expr.Call call : open.calls()) {
+            CallResult result = result(context, SessionCalls.query(call));
+            if (result.secret() != null && !open.isSecret(settings.size())) {
+                throw SqlException.refusal(
+                        "a policy uses a value of encrypted column " + result.secret().name() + " from " + call.function() + "() in the clear",
+                        "Label the column that the policy compares it with.");
+            }
+            settings.add(Parameter.from(result.text()));
+        }
+        Planned planned = open.plan()
                 .orElseThrow(() -> SqlException.refusal(
                         "a policy over encrypted columns cannot run any more", "Drop it, and make it again."));
         List<@Nullable String> texts = new ArrayList<>();
@@ -175,13 +147,13 @@ public final class PolicyValues {
 
     public static @Nullable String text(Context context, Parameter value) {
         return Lists.ifPresent(
-                value.bytes(), bytes -> new String(context.values().print(new Datum(value.type(), bytes)), UTF_8));
+                value.bytes(), bytes -> new String(value.binary() ? context.values().print(new Datum(value.type(), bytes)) : bytes, UTF_8));
     }
 
     /** Whether the node gives the same for as long as the role and the settings stay. */
     private static boolean isSteady(Expr expr, Catalog catalog) {
         return switch (expr) {
-            case Expr.Keyword it -> ROLES.contains(it.word());
+            case Expr.Keyword it -> OpenCondition.ROLES.contains(it.word());
             case Expr.Call it ->
                 SettingCall.of(it)
                         .map(call -> call.name() != null)

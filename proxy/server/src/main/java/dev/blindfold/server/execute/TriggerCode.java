@@ -1,5 +1,6 @@
 package dev.blindfold.server.execute;
 
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Code;
 import org.jspecify.annotations.Nullable;
 
@@ -7,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 public interface TriggerCode {
     /** Returns the row that the function returns, with the table's columns, or null. */
     Value.@Nullable Row fire(Code function, Firing firing);
+
+    /** Runs a SELECT of one value that may call routines of the trusted side. */
+    Value.Scalar evaluate(String query);
 
     /** Tests a WHEN condition, which may use OLD and NEW. */
     boolean holds(String condition, Firing firing);

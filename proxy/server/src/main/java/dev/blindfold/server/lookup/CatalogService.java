@@ -92,6 +92,10 @@ public final class CatalogService implements AutoCloseable {
         return new CachingCatalog(session);
     }
 
+    public boolean hasExpandedViews() {
+        return shared.leases().last().snapshot().contents().expandedViews().findAny().isPresent();
+    }
+
     /** As last seen, so that a login does not wait for the database. */
     public Set<String> heldSettings() {
         return shared.leases().last().snapshot().heldSettings().keySet();

@@ -7,6 +7,7 @@ import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.catalog.StoredTrigger;
+import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
@@ -58,6 +59,9 @@ public final class Verdicts {
     record Reach(@Nullable String hazard, Set<Integer> triggered) {
         static final Reach NONE = new Reach(null, Set.of());
     }
+
+    /** In the hazard of a view that has only to be expanded. */
+    public static final String CALLS_TRUSTED = " calls a routine that cannot stay in the database: ";
 
     private static final Pattern RUNS_SQL_TEXT = Pattern.compile(
             "(query|table|cursor|schema|database)_to_xml(schema|_and_xmlschema)?|ts_stat|ts_rewrite|dblink(_\\w+)?"
@@ -358,9 +362,8 @@ public final class Verdicts {
                                 Need.Kind.POSSIBLE);
             case "rule" -> need("a rule on " + relation + " handles encrypted columns", Need.Kind.POSSIBLE);
             case "parent" -> need(relation + " is plain, but has a child with encrypted columns", Need.Kind.POSSIBLE);
-            case "call" ->
-                first(StoredRoutine.withOids(session.database(), List.of(row.integer(4))), it -> routine(it, inTrigger))
-                        .map(need -> need.by(relation + " calls a routine that cannot stay in the database: "));
+            case "call" -> session.temporaries().definition(row.integer(1), relation, snapshot).filter(ViewDefinition::expanded).isPresent() ? Optional.empty() : first(StoredRoutine.withOids(session.database(), List.of(row.integer(4))), it -> routine(it, inTrigger))
+                        .map(need -> need.by(relation + CALLS_TRUSTED));
             default -> Optional.empty();
         };
     }

@@ -16,6 +16,7 @@ import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.table.UnvalidatedChecks;
 import dev.blindfold.server.view.SavedPolicies;
 import dev.blindfold.server.view.SavedView;
+import dev.blindfold.server.view.TrustedCallers;
 import dev.blindfold.sql.tree.Lists;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +36,8 @@ public final class Conversion {
     private static void convert(SchemaWork work, List<Change> changes) {
         List<TableColumn> columns = changes.stream().map(Change::column).toList();
         columns.forEach(column -> Shards.refuseChange(work, column));
-        SavedCode code = SavedCode.lift(work, columns);
+        TrustedCallers callers = new TrustedCallers(work);
+ SavedCode code = SavedCode.lift(work, columns);
         columns.forEach(column -> Dependents.refuse(work, column));
         List<ColumnRules> rules =
                 columns.stream().map(column -> ColumnRules.of(work, column)).toList();
@@ -85,6 +87,7 @@ public final class Conversion {
         views.forEach(view -> view.create(work));
         policies.restore();
         code.finish(!views.isEmpty());
+ callers.settle();
         columns.stream().map(column -> column.table().oid()).distinct().forEach(table -> Audit.settle(work, table));
     }
 }

@@ -143,6 +143,11 @@ public final class Interpreter implements TriggerCode {
     }
 
     @Override
+    public Value.Scalar evaluate(String query) {
+        return (Value.Scalar) timed(() -> runner.run(Job.of(query, List.of()))).first().fields().getFirst();
+    }
+
+    @Override
     public boolean holds(String condition, Firing firing) {
         Frame frame = frame(Program.condition(condition));
         TriggerVariables.set(frame, firing, this);

@@ -1,13 +1,16 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.ddl.SchemaCommand;
 import dev.blindfold.server.relabel.Following;
+import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
@@ -78,9 +81,8 @@ final class Commands {
                     effect.run();
                     return tag;
                 });
-            default ->
-                Command.Local.of(() -> {
-                    state.checkSettings();
+            case "CreateTableAsStmt", "SelectStmt" -> tableAs(statement, declared);
+            default -> Command.Local.of(() -> { state.checkSettings();
                     String tag = new SchemaCommand(state).run(statement);
                     if (node.is("DoStmt")) {
                         state.settingsChanged();
@@ -88,6 +90,20 @@ final class Commands {
                     return tag;
                 });
         };
+    }
+
+    private Command tableAs(ParsedStatement statement, List<SqlType> declared) {
+        Supplier<List<SqlType>> types = () -> QueryDefinitions.parametersOf(state, statement, declared);
+        return new Command.Local(
+                () -> new Command.Shape(types.get(), null),
+                (values, _, _) -> {
+                    state.checkSettings();
+                    List<SqlType> known = types.get();
+                    List<Parameter> typed = Lists.generate(
+                            Math.min(known.size(), values.size()), i -> new Parameter(known.get(i), values.get(i).binary(), values.get(i).bytes()));
+                    return new SchemaCommand(state, typed).run(statement);
+                },
+                () -> true);
     }
 
     /** Whether a column of the table would read a literal and a parameter differently. */

@@ -51,16 +51,27 @@ public final class SchemaWork {
 
     private final Context context;
     private final CatalogEditor editor;
-    private boolean internal;
+    private final List<Parameter> arguments;
+ private boolean internal;
     private boolean onlyPlans;
 
     public SchemaWork(Context context) {
+        this(context, List.of());
+    }
+
+    public SchemaWork(Context context, List<Parameter> arguments) {
         this.context = context;
+        this.arguments = arguments;
         editor = context.catalog().edit();
     }
 
     public Context context() {
         return context;
+    }
+
+    /** The values of the statement's parameters, with their types. Only the query of CREATE TABLE AS can have any. */
+    public List<Parameter> arguments() {
+        return arguments;
     }
 
     public CatalogEditor editor() {

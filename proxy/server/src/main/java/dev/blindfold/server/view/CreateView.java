@@ -24,7 +24,7 @@ final class CreateView {
     }
 
     String run(ParsedStatement source) {
-        Optional<StoredQuery> stored = StoredQuery.ifEncrypted(work, statement.query());
+        Optional<StoredQuery> stored = StoredQuery.ofView(work, statement.query());
         Optional<Relation> replaced = statement.replace()
                 ? Destinations.find(work, statement.view()).filter(view -> view.kind() == 'v')
                 : Optional.empty();

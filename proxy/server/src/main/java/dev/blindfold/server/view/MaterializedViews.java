@@ -48,7 +48,7 @@ final class MaterializedViews {
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED, "materialized views must not use temporary tables or views");
         }
-        Relation feed = new ResultTable(work, named.reread(), List.of()).create(FEED);
+        Relation feed = new ResultTable(work, named.reread()).create(FEED);
         StringJoiner columns = new StringJoiner(", ");
         namesInView(feed)
                 .forEach((inFeed, inView) -> columns.add(Name.quote(inView) + " "
@@ -84,7 +84,7 @@ final class MaterializedViews {
         Relation feed = copy(work, view, FEED, false);
         String tag;
         try {
-            tag = new ResultTable(work, query, List.of()).fill(feed);
+            tag = new ResultTable(work, query).fill(feed);
         } catch (SqlException e) {
             if (PlainTarget.behind(e).isPresent()) {
                 drop(work, feed);

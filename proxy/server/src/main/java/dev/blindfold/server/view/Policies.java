@@ -89,7 +89,7 @@ public final class Policies {
         int table = catalog.relation(statement.table()).orElseThrow().oid();
         String path = StoredQuery.searchPath(work);
         secret.forEach((clause, condition) ->
-                condition.place(new PolicySite(table, statement.name(), clause, null, ""), path, null));
+                condition.place(new PolicySite(table, statement.name(), clause, null, "", Set.of()), path, null));
         // Whether the table's policies read the table itself bears on how they all get their values.
         replace(PolicySite.where(
                         work,
@@ -102,23 +102,29 @@ public final class Policies {
         return tag;
     }
 
-    /** Places anew the conditions that read a setting which has come to be held, or has ceased to be. */
+    /** Places anew the conditions whose settings or routines have changed sides, and lets routines follow them in turn. */
     void settle() {
-        Set<String> held = catalog.heldSettings().keySet();
-        List<PolicySite> sites = PolicySite.where(work, "true");
-        replace(sites.stream()
-                .filter(site -> site.stored(work)
-                        .map(it -> it.settings().stream()
-                                .anyMatch(setting -> setting.held() != held.contains(setting.name())))
-                        .orElseGet(() -> held.stream()
-                                .anyMatch(name ->
-                                        site.printed().toLowerCase(Locale.ROOT).contains("'" + name + "'"))))
-                .toList());
-        forget(sites);
-        if (!bearing.equals(catalog.rowSecurity().bearingOnCode())) {
-            bearing = catalog.rowSecurity().bearingOnCode();
-            Relocation.reconsider(work);
+        for (boolean again = true; again; ) {
+            List<PolicySite> sites = PolicySite.where(work, "true");
+            replace(sites.stream().filter(this::isOutdated).toList());
+            forget(sites);
+            again = !bearing.equals(catalog.rowSecurity().bearingOnCode());
+            if (again) {
+                bearing = catalog.rowSecurity().bearingOnCode();
+                Relocation.reconsider(work);
+            }
         }
+    }
+
+    private boolean isOutdated(PolicySite site) {
+        Set<String> held = catalog.heldSettings().keySet();
+        StoredPolicy stored = site.stored(work).orElse(null);
+        if (stored == null) {
+            String printed = site.printed().toLowerCase(Locale.ROOT);
+            return held.stream().anyMatch(name -> printed.contains("'" + name + "'")) || !site.trustedCalls().isEmpty();
+        }
+        return stored.settings().stream().anyMatch(setting -> setting.held() != held.contains(setting.name()))
+                || !site.trustedCalls().equals(Set.copyOf(stored.trustedCalls()));
     }
 
     /** Drops the catalog's entries of those of these conditions that the database has no more. */

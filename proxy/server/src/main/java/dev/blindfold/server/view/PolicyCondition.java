@@ -6,29 +6,23 @@ import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.StoredPolicy;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.execute.Execution;
-import dev.blindfold.server.execute.PolicyValues;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.table.SchemaWork;
-import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.bind.WrittenQuery;
-import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Reprinted;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Slot;
-import dev.blindfold.sql.planner.Origins;
 import dev.blindfold.sql.planner.Outline;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.print.Printer;
-import dev.blindfold.sql.rewrite.Unnesting;
 import dev.blindfold.sql.rewrite.Views;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
-import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
@@ -38,12 +32,10 @@ import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.SequencedMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -74,12 +66,13 @@ final class PolicyCondition {
     /** Empty if the database can have it as written. */
     static Optional<PolicyCondition> of(SchemaWork work, WrittenQuery condition) {
         SessionCatalog catalog = work.context().catalog();
-        if (!condition.references(catalog).usesEncryptedTable()
+        boolean trusted = condition.mayCallTrusted(catalog);
+ if (!condition.references(catalog).usesEncryptedTable() && !trusted
                 && !condition.mentions(catalog.heldSettings().keySet())) {
             return Optional.empty();
         }
         StoredQuery stored = new StoredQuery(condition.bindUnexpanded(catalog));
-        boolean secret = !stored.encryptedColumns().isEmpty()
+        boolean secret = trusted || !stored.encryptedColumns().isEmpty()
                 || stored.readsStub()
                 || SettingCall.readBy(stored.query()).stream().anyMatch(catalog.heldSettings()::containsKey);
         return Optional.of(stored).filter(_ -> secret).map(it -> new PolicyCondition(work, it));
@@ -114,12 +107,15 @@ final class PolicyCondition {
         work.execute("DROP VIEW " + PROBE);
         Query query = (Query) WrittenQuery.parse(definition.query()).tree();
 
-        SequencedMap<String, EncryptedColumn> held = new LinkedHashMap<>();
-        List<StoredPolicy.Setting> settings = settings(query, held);
-        Optional<Planned> planned =
-                stored.readsStub() ? Optional.empty() : PolicyValues.plan(work.context(), query, held);
+        PolicyInputs inputs = PolicyInputs.of(work, query);
+        if (inputs.open().callsForEachRow()) {
+            throw SqlException.refusal(
+                    "a policy cannot give a row's values to a routine that runs on the trusted side",
+                    "Write the routine's query into the policy.");
+        }
+        Optional<Planned> planned = stored.readsStub() ? Optional.empty() : inputs.open().plan();
         if (planned.isEmpty()) {
-            StoredQuery.planning(work).plan(query, List.of());
+            inputs.open().requireFinishing();
             announce(site);
         }
         String id =
@@ -138,7 +134,7 @@ final class PolicyCondition {
         save(
                 work,
                 id,
-                new StoredPolicy(new ViewDefinition("", searchPath, planned.isEmpty()), settings)
+                new StoredPolicy(new ViewDefinition("", searchPath, planned.isEmpty()), inputs.settings(), inputs.trustedCalls())
                         .withTexts(
                                 definition.query(),
                                 shown != null
@@ -165,22 +161,6 @@ final class PolicyCondition {
         return new PolicyCondition(work, stored).text(condition(stored.query()));
     }
 
-    /** Also collects those that are to be held, in order. */
-    private List<StoredPolicy.Setting> settings(Query query, Map<String, EncryptedColumn> held) {
-        SessionCatalog catalog = work.context().catalog();
-        List<String> names = SettingCall.readBy(query);
-        Bound open =
-                StoredQuery.bind(work, SettingCall.asParameters(query, names)).bound();
-        return Lists.generate(names.size(), i -> {
-            String name = names.get(i);
-            Optional<EncryptedColumn> own = Origins.ofParameter(open, i, catalog);
-            own.or(() -> Optional.ofNullable(catalog.heldSettings().get(name)))
-                    .ifPresent(column -> held.put(name, column));
-            return new StoredPolicy.Setting(
-                    name, held.containsKey(name), own.map(EncryptedColumn::id).orElse(0));
-        });
-    }
-
     private Expr rewritten(String id, Planned planned) {
         Plan.Direct plan = (Plan.Direct) planned.plan();
 
@@ -195,7 +175,7 @@ final class PolicyCondition {
                                 .parameters(alone)
                                 .getFirst());
             }
-            TypeName type = Unnesting.nameOf(types.get(index));
+            TypeName type = StoredQuery.planning(work).typeName(types.get(index));
             // The outer cast keeps ANY from taking an array's subquery for one of rows.
             return new Expr.Cast(
                     once(new Expr.Cast(

@@ -1,6 +1,11 @@
 package dev.blindfold.server.view;
 
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Execution;
+import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.execute.PolicyValues;
 import dev.blindfold.server.lookup.PolicyLookup;
 import dev.blindfold.server.lookup.SessionCatalog;
@@ -10,7 +15,9 @@ import dev.blindfold.sql.bind.WrittenQuery;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Destination;
 import dev.blindfold.sql.ddl.QueryDefinition;
+import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -25,6 +32,17 @@ public final class QueryDefinitions {
         this.source = source;
     }
 
+    /** The types of the parameters of CREATE TABLE AS or SELECT INTO. */
+    public static List<SqlType> parametersOf(Context context, ParsedStatement source, List<SqlType> declared) {
+        if (!(QueryDefinitionBuilder.of(source).orElse(null) instanceof QueryDefinition.Copy copy) || !copy.query().hasParameters()) {
+            return List.of();
+        }
+        if (!copy.query().references(context.catalog()).usesEncryptedTable()) {
+            return context.database().describe(source.sql(), declared).parameters();
+        }
+        return Execution.describe(context, source, new Planning(context, source).plan(copy.query().tree(), declared)).parameters();
+    }
+
     /** Returns the command tag. */
     public String run(QueryDefinition statement) {
         return switch (statement) {
@@ -32,6 +50,7 @@ public final class QueryDefinitions {
             case QueryDefinition.Copy it ->
                 StoredQuery.ifEncrypted(work, it.query())
                         .or(() -> filtered(it))
+.or(() -> source.provenance().secret().map(_ -> new StoredQuery(it.query().bindUnexpanded(work.context().catalog()))))
                         .map(stored -> copy(it, stored))
                         .orElseGet(() -> plainCopy(it));
             case QueryDefinition.Refresh it -> refresh(it);
@@ -58,6 +77,9 @@ public final class QueryDefinitions {
         StoredQuery.planning(work).admit(statement.query());
         SessionCatalog catalog = work.context().catalog();
         String edited = catalog.introspection().rewrite(source, catalog).sql();
+        if (!work.arguments().isEmpty()) {
+            return work.context().database().run(new Request(edited, work.arguments(), Formats.TEXT), _ -> {});
+        }
         return edited.equals(source.sql()) ? work.forward(source) : work.runEdited(edited);
     }
 
@@ -76,7 +98,7 @@ public final class QueryDefinitions {
             Relation view = MaterializedViews.create(work, target, named, StoredQuery.searchPath(work));
             return statement.withData() ? MaterializedViews.feed(work, view, named.reread(), false) : tag;
         }
-        ResultTable result = new ResultTable(work, named.reread(), List.of());
+        ResultTable result = new ResultTable(work, named.reread(), work.arguments(), source.provenance());
         Relation table = result.create(target);
         String filled = statement.withData() ? result.fill(table) : tag;
         Audit.settle(work, table.oid());

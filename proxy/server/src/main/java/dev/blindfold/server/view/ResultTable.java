@@ -3,6 +3,7 @@ package dev.blindfold.server.view;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
+import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
@@ -18,6 +19,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Destination;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.planner.Origins;
 import dev.blindfold.sql.planner.Outline;
 import dev.blindfold.sql.planner.Planned;
@@ -48,9 +50,15 @@ final class ResultTable {
     private final Query query;
     private final List<Parameter> arguments;
     private final List<SqlType> types;
+ private final Provenance provenance;
+
+    ResultTable(SchemaWork work, Query query) {
+        this(work, query, List.of(), Provenance.CLIENT);
+    }
 
     /** The arguments have their types. */
-    ResultTable(SchemaWork work, Query query, List<Parameter> arguments) {
+    ResultTable(SchemaWork work, Query query, List<Parameter> arguments, Provenance provenance) {
+        this.provenance = provenance;
         this.work = work;
         this.query = query;
         this.arguments = arguments;
@@ -108,7 +116,7 @@ final class ResultTable {
                 query.withWith(With.NONE),
                 null,
                 List.of());
-        return StoredQuery.planning(work).plan(insert, types);
+        return new Planning(work.context(), ParsedStatement.EMPTY.from(provenance)).plan(insert, types);
     }
 
     private Statement withoutParameters() {

@@ -2,6 +2,7 @@ package dev.blindfold.server.view;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Dependents;
 import dev.blindfold.server.table.SchemaWork;
@@ -87,6 +88,17 @@ public record SavedView(
                         .toList());
     }
 
+    /** Makes some views again as things now stand, with all that depends on them. */
+    static void remake(SchemaWork work, List<Integer> oids) {
+        List<SavedView> views = above(work, oids);
+        work.internally(() -> {
+            SavedPolicies policies = SavedPolicies.lift(work, List.of(), views);
+            views.reversed().forEach(view -> view.drop(work));
+            views.forEach(view -> view.create(work));
+            policies.restore();
+        });
+    }
+
     /** The views that read a column or its companions. */
     public static List<Integer> reading(SchemaWork work, TableColumn column) {
         return Stream.concat(Stream.of(column.name()), column.column().hidden().stream())
@@ -112,7 +124,7 @@ public record SavedView(
         Relation view = work.relation(oid);
         Row row = work.query(DESCRIBED, SchemaWork.oid(oid)).getFirst();
         Optional<ViewDefinition> stored = work.editor().view(oid);
-        if (!row.isNull(2) || (stored.isEmpty() && view.hazard() != null)) {
+        if (!row.isNull(2) || (stored.isEmpty() && view.hazard() != null && !view.hazard().contains(Verdicts.CALLS_TRUSTED))) {
             throw SqlException.refusal(
                     "view %s cannot be made again: %s"
                             .formatted(
@@ -195,7 +207,7 @@ public record SavedView(
 
     /** Returns the definition for the catalog, if the view reads encrypted columns. */
     private Optional<ViewDefinition> define(SchemaWork work, WrittenQuery query) {
-        StoredQuery stored = StoredQuery.ifEncrypted(work, query)
+        StoredQuery stored = (content == null ? StoredQuery.ofView(work, query) : StoredQuery.ifEncrypted(work, query))
                 .map(it -> it.named(view.columns()))
                 .orElse(null);
         if (stored == null) {

@@ -51,6 +51,13 @@ public record StoredQuery(Bound bound) {
                 .filter(stored -> !stored.encryptedColumns().isEmpty() || stored.readsStub());
     }
 
+    /** Likewise for a view, which the proxy also has to expand if it calls a routine of the trusted side. */
+    static Optional<StoredQuery> ofView(SchemaWork work, WrittenQuery query) {
+        Catalog catalog = work.context().catalog();
+        return ifEncrypted(work, query)
+                .or(() -> Optional.of(query).filter(it -> it.mayCallTrusted(catalog)).map(it -> new StoredQuery(it.bindUnexpanded(catalog))));
+    }
+
     /** A definition, with its names resolved as its author's were. */
     public static StoredQuery of(SchemaWork work, ViewDefinition definition) {
         return with(

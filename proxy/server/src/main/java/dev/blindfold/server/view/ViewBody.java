@@ -7,6 +7,7 @@ import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.execute.PolicyValues;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.sql.bind.Bound;
+import dev.blindfold.sql.bind.WrittenQuery;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
@@ -31,6 +32,9 @@ record ViewBody(String sql, boolean expanded) {
         Planning planning = StoredQuery.planning(work);
         Query query = stored.reread();
         Bound named = StoredQuery.bind(work, query).bound();
+        if (WrittenQuery.parse(stored.text()).mayCallTrusted(context.catalog())) {
+            return new ViewBody(ViewStub.sql(named, checked, context.catalog()), true);
+        }
         Optional<Planned> kept =
                 stored.readsStub() ? Optional.empty() : Planner.planView(named, context.catalog(), planning);
         if (kept.isPresent()) {

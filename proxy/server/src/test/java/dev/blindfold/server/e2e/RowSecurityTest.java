@@ -131,4 +131,43 @@ class RowSecurityTest {
                 SELECT * FROM t, log ORDER BY 1, 4
                 """);
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"equality", "store"})
+    void takesItsValuesFromRoutines(String label) throws SQLException {
+        check(TABLE + """
+                CREATE TABLE login (id int, name text)
+                CREATE TABLE task (owner int)
+                GRANT SELECT ON login, task TO PUBLIC
+                ALTER TABLE task ENABLE ROW LEVEL SECURITY
+                CREATE FUNCTION me() RETURNS text STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN current_setting('@schema.me', true); END $$
+                CREATE FUNCTION my_id() RETURNS int STABLE LANGUAGE sql AS 'SELECT id FROM login WHERE name = me()'
+                CREATE FUNCTION log_in(who text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN PERFORM set_config('@schema.me', who, false); END $$
+                CREATE POLICY own ON note USING (reader = me())
+                CREATE POLICY own ON task USING (owner = my_id())
+                CREATE VIEW mine AS SELECT owner FROM task WHERE owner = my_id()
+                label note.reader %s
+                label login.name equality
+                INSERT INTO note VALUES (1, 'Hush a'), (2, 'Hush b')
+                INSERT INTO login VALUES (7, 'Hush a'), (8, 'Hush b'), (9, 'open')
+                INSERT INTO task VALUES (7), (8), (9)
+                SET ROLE pg_signal_backend
+                TABLE note
+                SELECT log_in('Hush a')
+                SELECT * FROM note, task
+                SET @schema.me = 'Hush b'
+                SELECT * FROM note, task
+                RESET ROLE
+                TABLE mine
+                DELETE FROM login WHERE id < 9
+                TRUNCATE note
+                SET @schema.me = 'open'
+                label login.name NULL
+                label note.reader NULL
+                behind SET @schema.me = 'open' =>
+                behind TABLE mine => 9
+                behind SET ROLE pg_signal_backend =>
+                behind TABLE task => 9
+                """.formatted(label));
+    }
 }

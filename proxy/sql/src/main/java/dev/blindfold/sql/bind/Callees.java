@@ -6,10 +6,12 @@ import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
@@ -42,7 +44,7 @@ public final class Callees {
         this.kind = kind;
     }
 
-    /** Whether the statement calls a name that some such routine has. */
+    /** Whether the statement, or an expanded view that it reads, calls a name that some such routine has. */
     public static boolean mayBeIn(Node statement, Catalog catalog) {
         return namedIn(statement, catalog)
                 .anyMatch(it -> it.overloads().stream().anyMatch(each -> each.trusted() != null));
@@ -189,13 +191,19 @@ public final class Callees {
 
     private static Stream<Routine> namedIn(Node statement, Catalog catalog) {
         Set<Name> names = new HashSet<>();
+        Set<Name> relations = new HashSet<>();
         statement.walk(node -> {
             if (node.has("funcname")) {
                 names.add(Name.of(node.names("funcname")));
+            } else if (node.is("RangeVar")) {
+                relations.add(node.relationName());
             }
         });
-        return names.stream()
-                .filter(name -> !"blindfold".equals(name.schema()))
-                .flatMap(name -> catalog.routine(name).stream());
+        Stream<Routine> inViews = relations.stream()
+                .flatMap(name -> catalog.relation(name).map(Relation::expansion).stream())
+                .flatMap(query -> namedIn(ParsedStatement.parse(query).node(), catalog));
+        return Stream.concat(
+                names.stream().filter(name -> !"blindfold".equals(name.schema())).flatMap(name -> catalog.routine(name).stream()),
+                inViews);
     }
 }

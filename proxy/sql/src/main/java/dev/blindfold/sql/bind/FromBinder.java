@@ -106,7 +106,7 @@ final class FromBinder {
                     new Scope.Item(written.name(), alias, null, Binder.rename(columns, written), true));
         }
         Relation relation = binder.relation(table);
-        if (binder.expandsViews() && relation.expansion() != null) {
+        if (binder.expands(relation)) {
             return expansion(relation, written);
         }
         Expansions.Opening opening = binder.expansions().opening(relation, table.only());
@@ -127,7 +127,13 @@ final class FromBinder {
         From.Derived query =
                 new From.Derived(binder.expansions().forReading(view), false, new From.Alias(written.name(), names));
         One bound =
-                binder.expansions().inside(view, Set.of(StoredView.Access.SELECT), () -> derived(query, Scope.EMPTY));
+                binder.expansions().inside(view, Set.of(StoredView.Access.SELECT), () -> {
+            // Such a tree is printed and bound again, and a window's columns cannot be named.
+            if (!binder.expandsViews() && binder.expansions().areThroughStub()) {
+                throw Expansions.ownersRights(view);
+            }
+            return derived(query, Scope.EMPTY);
+        });
         binder.noteExpansion(((From.Leaf) bound.from()).name(), view);
         return bound;
     }

@@ -37,6 +37,17 @@ public final class WrittenQuery {
         return !Collections.disjoint(found, strings);
     }
 
+    /** As {@link Callees#mayBeIn}. */
+    public boolean mayCallTrusted(Catalog catalog) {
+        return Callees.mayBeIn(node, catalog);
+    }
+
+    public boolean hasParameters() {
+        Set<String> types = new HashSet<>();
+        node.walk(part -> types.add(part.type()));
+        return types.contains("ParamRef");
+    }
+
     public Statement tree() {
         return StatementBuilder.statement(node);
     }

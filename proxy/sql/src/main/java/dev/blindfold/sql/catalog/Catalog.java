@@ -3,6 +3,7 @@ package dev.blindfold.sql.catalog;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,5 +51,16 @@ public interface Catalog {
     /** The value of one of those, if it is set. */
     default Optional<String> heldValue(String setting) {
         return Optional.empty();
+    }
+
+    /** Runs a SELECT of one text that calls a routine of the trusted side, for a policy. */
+    default CallResult result(String query) {
+        throw SqlException.refusal(
+                "a policy that calls a routine of the trusted side cannot be applied here", "Run the query as a statement of its own.");
+    }
+
+    /** A column that makes such a result, or a held setting, secret. */
+    default EncryptedColumn heldFor() {
+        return heldSettings().values().iterator().next();
     }
 }

@@ -126,7 +126,7 @@ public final class Effects {
 
     /** A column that makes settings secret. */
     EncryptedColumn heldFor() {
-        return catalog.heldSettings().values().iterator().next();
+        return catalog.heldFor();
     }
 
     public SqlType type(TypeName name) {

@@ -1,0 +1,77 @@
+package dev.blindfold.server.view;
+
+import dev.blindfold.server.catalog.StoredPolicy;
+import dev.blindfold.server.catalog.StoredRoutine;
+import dev.blindfold.server.execute.OpenCondition;
+import dev.blindfold.server.lookup.SessionCatalog;
+import dev.blindfold.server.lookup.Verdicts;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.sql.bind.SessionCalls;
+import dev.blindfold.sql.bind.SettingCall;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.routine.Footprint;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Query;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a condition takes from the session.
+ *
+ * @param trustedCalls the routines that are on the trusted side, or will be once the settings are held
+ */
+record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCalls, OpenCondition open) {
+    /** A setting is held if its value, or that of a routine which reads it, meets an encrypted column. */
+    static PolicyInputs of(SchemaWork work, Query condition) {
+        SessionCatalog catalog = work.context().catalog();
+        List<String> read = SettingCall.readBy(condition);
+        Map<String, @Nullable EncryptedColumn> owned = new LinkedHashMap<>();
+        read.forEach(name -> owned.put(name, null));
+        List<String> routines = Lists.map(SessionCalls.in(condition, catalog), call -> Name.of(call.name()).sql());
+        OpenCondition all = new OpenCondition(work.context(), condition, owned, routines);
+        for (int i = 0; i < read.size(); i++) {
+            owned.put(read.get(i), all.meets(i).orElse(null));
+        }
+        List<Set<String>> inside = Lists.map(all.calls(), call -> settingsOf(work, call.name().getLast()));
+        for (int i = 0; i < inside.size(); i++) {
+            Set<String> names = inside.get(i);
+            all.meets(read.size() + i).ifPresent(column -> names.forEach(name -> owned.put(name, column)));
+        }
+
+        Map<String, EncryptedColumn> held = new LinkedHashMap<>();
+        List<StoredPolicy.Setting> settings = new ArrayList<>();
+        owned.forEach((name, own) -> {
+            Optional.ofNullable(own != null ? own : catalog.heldSettings().get(name)).ifPresent(column -> held.put(name, column));
+            settings.add(new StoredPolicy.Setting(name, held.containsKey(name), own == null ? 0 : own.id()));
+        });
+        List<String> trusted = IntStream.range(0, inside.size())
+                .filter(i -> SessionCalls.isTrusted(all.calls().get(i).name(), catalog) || !Collections.disjoint(inside.get(i), held.keySet()))
+                .mapToObj(routines::get)
+                .distinct()
+                .toList();
+        return new PolicyInputs(settings, trusted, new OpenCondition(work.context(), condition, held, trusted));
+    }
+
+    /** The users' settings that the routines of a name use, themselves or through others. */
+    private static Set<String> settingsOf(SchemaWork work, String routine) {
+        Set<String> settings = new TreeSet<>();
+        Set<String> seen = new HashSet<>(Set.of(routine));
+        for (Set<String> names = Set.of(routine); !names.isEmpty(); ) {
+            List<Footprint> footprints = Lists.map(StoredRoutine.named(work.context().database(), names), it -> Verdicts.footprint(it.code()));
+            footprints.stream().flatMap(it -> it.settings().stream()).filter(name -> name.contains(".")).forEach(settings::add);
+            names = footprints.stream().flatMap(it -> it.routines().stream()).map(Name::name).filter(seen::add).collect(Collectors.toSet());
+        }
+        return settings;
+    }
+}
