@@ -82,8 +82,8 @@ public class ProxyApplication {
             LoggerFactory.getLogger(Users.class).warn("nobody can log in yet: run `blindfold user add`");
         }
         migrateViews(context);
- applyPolicy(context);
- listener.open();
+        applyPolicy(context);
+        listener.open();
         listener.awaitClose();
     }
 
@@ -98,7 +98,10 @@ public class ProxyApplication {
                 try {
                     session.transact(() -> ViewMigration.run(new SchemaWork(session), view));
                 } catch (SqlException e) {
-                    log.warn("the view with OID {} keeps its old form (SQLSTATE {}): drop it, and make it again", SchemaWork.oid(view), e.state());
+                    log.warn(
+                            "the view with OID {} keeps its old form (SQLSTATE {}): drop it, and make it again",
+                            SchemaWork.oid(view),
+                            e.state());
                 }
             }
         }
@@ -106,7 +109,10 @@ public class ProxyApplication {
 
     private static OperatorSession operator(ConfigurableApplicationContext context, Logger log) {
         return new OperatorSession(
-                context.getBean(Connector.class), context.getBean(CatalogService.class), context.getBean(FinishingDatabase.class), log::info);
+                context.getBean(Connector.class),
+                context.getBean(CatalogService.class),
+                context.getBean(FinishingDatabase.class),
+                log::info);
     }
 
     private static void applyPolicy(ConfigurableApplicationContext context) {

@@ -48,15 +48,19 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings, Li
                     Integer.parseInt(fields.get(i + 2))));
         }
         return new StoredPolicy(
-                new ViewDefinition("", decode(fields.get(1)), Boolean.parseBoolean(fields.get(0))), settings,
- Stream.of(fields.get(2).split(" ", -1)).filter(name -> !name.isEmpty()).map(StoredPolicy::decode).toList());
+                new ViewDefinition("", decode(fields.get(1)), Boolean.parseBoolean(fields.get(0))),
+                settings,
+                Stream.of(fields.get(2).split(" ", -1))
+                        .filter(name -> !name.isEmpty())
+                        .map(StoredPolicy::decode)
+                        .toList());
     }
 
     public String facts() {
         StringJoiner fields = new StringJoiner("\n");
         fields.add(Boolean.toString(definition.expanded())).add(URLEncoder.encode(definition.searchPath(), UTF_8));
         fields.add(String.join(" ", Lists.map(trustedCalls, name -> URLEncoder.encode(name, UTF_8))));
- settings.forEach(it -> fields.add(URLEncoder.encode(it.name, UTF_8))
+        settings.forEach(it -> fields.add(URLEncoder.encode(it.name, UTF_8))
                 .add(Boolean.toString(it.held))
                 .add(Integer.toString(it.column)));
         return fields.toString();
@@ -64,7 +68,9 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings, Li
 
     public StoredPolicy withTexts(String query, String shown) {
         return new StoredPolicy(
-                new ViewDefinition(query, definition.searchPath(), definition.expanded(), shown), settings, trustedCalls);
+                new ViewDefinition(query, definition.searchPath(), definition.expanded(), shown),
+                settings,
+                trustedCalls);
     }
 
     private static String decode(String field) {

@@ -77,7 +77,7 @@ public final class SchemaCommand {
             "DoStmt");
 
     private final Context context;
- private final List<Parameter> arguments;
+    private final List<Parameter> arguments;
 
     public SchemaCommand(Context context, List<Parameter> arguments) {
         this.context = context;
@@ -110,7 +110,7 @@ public final class SchemaCommand {
         DrawnDefaults drawn = DrawnDefaults.before(work, node);
         CodeChange code = new CodeChange(work, CodeStatement.of(statement));
         Policies policies = new Policies(work);
- TrustedCallers callers = new TrustedCallers(work);
+        TrustedCallers callers = new TrustedCallers(work);
         String tag = policies.around(statement, () -> code.run(() -> dispatch(work, statement)));
         work.changed();
         EnumChanges.audit(work, node);
@@ -121,7 +121,7 @@ public final class SchemaCommand {
         }
         code.settle();
         callers.settle();
- policies.requireSettingsUnread(statement);
+        policies.requireSettingsUnread(statement);
         return tag;
     }
 

@@ -116,7 +116,11 @@ public final class Lookups implements Catalog {
 
     @Override
     public EncryptedColumn heldFor() {
-        return results.values().stream().map(CallResult::secret).filter(Objects::nonNull).findFirst().orElseGet(catalog::heldFor);
+        return results.values().stream()
+                .map(CallResult::secret)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseGet(catalog::heldFor);
     }
 
     Collection<Relation> relations() {
@@ -139,7 +143,7 @@ public final class Lookups implements Catalog {
                                 || policies.get(table.name()).equals(catalog.policies(table)))
                 && (heldSettings == null || heldSettings.equals(catalog.heldSettings()))
                 && unchanged(results, query -> Optional.of(calls.apply(query)))
-&& unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
+                && unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
                 && (additions == null || additions.equals(catalog.additions()))
                 && unchanged(operators, name -> Optional.of(catalog.operators(name)))
                 && unchanged(outputs, query -> Optional.of(catalog.outputs(query)));

@@ -47,12 +47,20 @@ public final class OpenCondition {
      * @param settings in order, each with a column that makes it secret, if that is known
      * @param routines the names of those whose calls become parameters
      */
-    public OpenCondition(Context context, Query condition, Map<String, ? extends @Nullable EncryptedColumn> settings, Collection<String> routines) {
+    public OpenCondition(
+            Context context,
+            Query condition,
+            Map<String, ? extends @Nullable EncryptedColumn> settings,
+            Collection<String> routines) {
         this.context = context;
         Catalog catalog = context.catalog();
         List<String> names = List.copyOf(settings.keySet());
-        calls = SessionCalls.in(condition, catalog).stream().filter(call -> routines.contains(Name.of(call.name()).sql())).toList();
-        types = Lists.concat(Collections.nCopies(names.size(), SqlType.TEXT), Lists.map(calls, call -> SessionCalls.typeOf(call, catalog)));
+        calls = SessionCalls.in(condition, catalog).stream()
+                .filter(call -> routines.contains(Name.of(call.name()).sql()))
+                .toList();
+        types = Lists.concat(
+                Collections.nCopies(names.size(), SqlType.TEXT),
+                Lists.map(calls, call -> SessionCalls.typeOf(call, catalog)));
         query = SettingCall.asParameters(
                 new TreeMapper() {
                     @Override
@@ -60,8 +68,10 @@ public final class OpenCondition {
                         if (expr instanceof Expr.Call call && calls.contains(call)) {
                             return new Expr.Param(names.size() + calls.indexOf(call), Position.NONE);
                         }
-                        return expr instanceof Expr.Operator it && List.of("=", "<>").contains(it.symbol())
-                                ? new Expr.Operator(it.name(), Lists.map(exprs(it.operands()), OpenCondition::asText), it.at())
+                        return expr instanceof Expr.Operator it
+                                        && List.of("=", "<>").contains(it.symbol())
+                                ? new Expr.Operator(
+                                        it.name(), Lists.map(exprs(it.operands()), OpenCondition::asText), it.at())
                                 : super.expr(expr);
                     }
                 }.query(condition),
@@ -110,6 +120,8 @@ public final class OpenCondition {
 
     /** A role's name has a type of its own, which is equal to a text just when its text is. */
     private static Expr asText(Expr operand) {
-        return operand instanceof Expr.Keyword it && ROLES.contains(it.word()) ? new Expr.Cast(operand, TypeName.builtin("text")) : operand;
+        return operand instanceof Expr.Keyword it && ROLES.contains(it.word())
+                ? new Expr.Cast(operand, TypeName.builtin("text"))
+                : operand;
     }
 }

@@ -41,7 +41,6 @@ import org.jspecify.annotations.Nullable;
  * time. The proxy encrypts it before a statement, and the policy takes it from a setting that only the proxy can write.
  */
 public final class PolicyValues {
-    
 
     private PolicyValues() {}
 
@@ -91,7 +90,8 @@ public final class PolicyValues {
                         calls.stream().map(SettingCall::name).filter(Objects::nonNull), Settings.NAMES.stream())
                 .distinct()
                 .toList();
-        boolean steady = policy.trustedCalls().isEmpty() && parts.stream().allMatch(part -> isSteady(part, context.catalog()));
+        boolean steady =
+                policy.trustedCalls().isEmpty() && parts.stream().allMatch(part -> isSteady(part, context.catalog()));
         try {
             policies.supply(id, read, steady, texts(context, query, policy, calls), List.of());
         } catch (SqlException e) {
@@ -130,7 +130,8 @@ public final class PolicyValues {
             CallResult result = result(context, SessionCalls.query(call));
             if (result.secret() != null && !open.isSecret(settings.size())) {
                 throw SqlException.refusal(
-                        "a policy uses a value of encrypted column " + result.secret().name() + " from " + call.function() + "() in the clear",
+                        "a policy uses a value of encrypted column "
+                                + result.secret().name() + " from " + call.function() + "() in the clear",
                         "Label the column that the policy compares it with.");
             }
             settings.add(Parameter.from(result.text()));
@@ -147,7 +148,9 @@ public final class PolicyValues {
 
     public static @Nullable String text(Context context, Parameter value) {
         return Lists.ifPresent(
-                value.bytes(), bytes -> new String(value.binary() ? context.values().print(new Datum(value.type(), bytes)) : bytes, UTF_8));
+                value.bytes(),
+                bytes -> new String(
+                        value.binary() ? context.values().print(new Datum(value.type(), bytes)) : bytes, UTF_8));
     }
 
     /** Whether the node gives the same for as long as the role and the settings stay. */

@@ -1,6 +1,5 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Code;
 import org.jspecify.annotations.Nullable;
 

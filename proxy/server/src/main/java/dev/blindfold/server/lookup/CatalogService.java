@@ -93,7 +93,13 @@ public final class CatalogService implements AutoCloseable {
     }
 
     public boolean hasExpandedViews() {
-        return shared.leases().last().snapshot().contents().expandedViews().findAny().isPresent();
+        return shared.leases()
+                .last()
+                .snapshot()
+                .contents()
+                .expandedViews()
+                .findAny()
+                .isPresent();
     }
 
     /** As last seen, so that a login does not wait for the database. */

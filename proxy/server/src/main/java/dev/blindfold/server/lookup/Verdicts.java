@@ -362,8 +362,16 @@ public final class Verdicts {
                                 Need.Kind.POSSIBLE);
             case "rule" -> need("a rule on " + relation + " handles encrypted columns", Need.Kind.POSSIBLE);
             case "parent" -> need(relation + " is plain, but has a child with encrypted columns", Need.Kind.POSSIBLE);
-            case "call" -> session.temporaries().definition(row.integer(1), relation, snapshot).filter(ViewDefinition::expanded).isPresent() ? Optional.empty() : first(StoredRoutine.withOids(session.database(), List.of(row.integer(4))), it -> routine(it, inTrigger))
-                        .map(need -> need.by(relation + CALLS_TRUSTED));
+            case "call" ->
+                session.temporaries()
+                                .definition(row.integer(1), relation, snapshot)
+                                .filter(ViewDefinition::expanded)
+                                .isPresent()
+                        ? Optional.empty()
+                        : first(
+                                        StoredRoutine.withOids(session.database(), List.of(row.integer(4))),
+                                        it -> routine(it, inTrigger))
+                                .map(need -> need.by(relation + CALLS_TRUSTED));
             default -> Optional.empty();
         };
     }

@@ -37,7 +37,7 @@ public final class Conversion {
         List<TableColumn> columns = changes.stream().map(Change::column).toList();
         columns.forEach(column -> Shards.refuseChange(work, column));
         TrustedCallers callers = new TrustedCallers(work);
- SavedCode code = SavedCode.lift(work, columns);
+        SavedCode code = SavedCode.lift(work, columns);
         columns.forEach(column -> Dependents.refuse(work, column));
         List<ColumnRules> rules =
                 columns.stream().map(column -> ColumnRules.of(work, column)).toList();
@@ -87,7 +87,7 @@ public final class Conversion {
         views.forEach(view -> view.create(work));
         policies.restore();
         code.finish(!views.isEmpty());
- callers.settle();
+        callers.settle();
         columns.stream().map(column -> column.table().oid()).distinct().forEach(table -> Audit.settle(work, table));
     }
 }

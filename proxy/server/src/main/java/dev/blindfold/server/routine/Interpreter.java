@@ -144,7 +144,10 @@ public final class Interpreter implements TriggerCode {
 
     @Override
     public Value.Scalar evaluate(String query) {
-        return (Value.Scalar) timed(() -> runner.run(Job.of(query, List.of()))).first().fields().getFirst();
+        return (Value.Scalar) timed(() -> runner.run(Job.of(query, List.of())))
+                .first()
+                .fields()
+                .getFirst();
     }
 
     @Override

@@ -82,7 +82,9 @@ final class Commands {
                     return tag;
                 });
             case "CreateTableAsStmt", "SelectStmt" -> tableAs(statement, declared);
-            default -> Command.Local.of(() -> { state.checkSettings();
+            default ->
+                Command.Local.of(() -> {
+                    state.checkSettings();
                     String tag = new SchemaCommand(state).run(statement);
                     if (node.is("DoStmt")) {
                         state.settingsChanged();
@@ -100,7 +102,11 @@ final class Commands {
                     state.checkSettings();
                     List<SqlType> known = types.get();
                     List<Parameter> typed = Lists.generate(
-                            Math.min(known.size(), values.size()), i -> new Parameter(known.get(i), values.get(i).binary(), values.get(i).bytes()));
+                            Math.min(known.size(), values.size()),
+                            i -> new Parameter(
+                                    known.get(i),
+                                    values.get(i).binary(),
+                                    values.get(i).bytes()));
                     return new SchemaCommand(state, typed).run(statement);
                 },
                 () -> true);

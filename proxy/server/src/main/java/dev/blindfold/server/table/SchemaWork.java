@@ -52,7 +52,7 @@ public final class SchemaWork {
     private final Context context;
     private final CatalogEditor editor;
     private final List<Parameter> arguments;
- private boolean internal;
+    private boolean internal;
     private boolean onlyPlans;
 
     public SchemaWork(Context context) {

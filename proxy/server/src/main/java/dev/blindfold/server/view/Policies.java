@@ -121,7 +121,8 @@ public final class Policies {
         StoredPolicy stored = site.stored(work).orElse(null);
         if (stored == null) {
             String printed = site.printed().toLowerCase(Locale.ROOT);
-            return held.stream().anyMatch(name -> printed.contains("'" + name + "'")) || !site.trustedCalls().isEmpty();
+            return held.stream().anyMatch(name -> printed.contains("'" + name + "'"))
+                    || !site.trustedCalls().isEmpty();
         }
         return stored.settings().stream().anyMatch(setting -> setting.held() != held.contains(setting.name()))
                 || !site.trustedCalls().equals(Set.copyOf(stored.trustedCalls()));

@@ -1,5 +1,6 @@
 package dev.blindfold.server.view;
 
+import dev.blindfold.server.code.Relocation;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.catalog.SealedViews;
@@ -67,12 +68,14 @@ final class PolicyCondition {
     static Optional<PolicyCondition> of(SchemaWork work, WrittenQuery condition) {
         SessionCatalog catalog = work.context().catalog();
         boolean trusted = condition.mayCallTrusted(catalog);
- if (!condition.references(catalog).usesEncryptedTable() && !trusted
+        if (!condition.references(catalog).usesEncryptedTable()
+                && !trusted
                 && !condition.mentions(catalog.heldSettings().keySet())) {
             return Optional.empty();
         }
         StoredQuery stored = new StoredQuery(condition.bindUnexpanded(catalog));
-        boolean secret = trusted || !stored.encryptedColumns().isEmpty()
+        boolean secret = trusted
+                || !stored.encryptedColumns().isEmpty()
                 || stored.readsStub()
                 || SettingCall.readBy(stored.query()).stream().anyMatch(catalog.heldSettings()::containsKey);
         return Optional.of(stored).filter(_ -> secret).map(it -> new PolicyCondition(work, it));
@@ -113,7 +116,8 @@ final class PolicyCondition {
                     "a policy cannot give a row's values to a routine that runs on the trusted side",
                     "Write the routine's query into the policy.");
         }
-        Optional<Planned> planned = stored.readsStub() ? Optional.empty() : inputs.open().plan();
+        Optional<Planned> planned =
+                stored.readsStub() ? Optional.empty() : inputs.open().plan();
         if (planned.isEmpty()) {
             inputs.open().requireFinishing();
             announce(site);
@@ -131,15 +135,23 @@ final class PolicyCondition {
                         test,
                         Expr.Form.of(Syntax.OR, Expr.Literal.TRUE, outline))));
         StoredQuery qualified = StoredQuery.bind(work, query);
+        Object bearing = work.context().catalog().rowSecurity().bearingOnCode();
         save(
                 work,
                 id,
-                new StoredPolicy(new ViewDefinition("", searchPath, planned.isEmpty()), inputs.settings(), inputs.trustedCalls())
+                new StoredPolicy(
+                                new ViewDefinition("", searchPath, planned.isEmpty()),
+                                inputs.settings(),
+                                inputs.trustedCalls())
                         .withTexts(
                                 definition.query(),
                                 shown != null
                                         ? shown
                                         : PolicyText.of(work, qualified, table, text(condition(qualified.query())))));
+        // A routine that reads a setting which is now held has to move before the next condition calls it.
+        if (!bearing.equals(work.context().catalog().rowSecurity().bearingOnCode())) {
+            Relocation.reconsider(work);
+        }
     }
 
     /** A text that has no constant but the names of settings holds no secret, and so can be searched. */

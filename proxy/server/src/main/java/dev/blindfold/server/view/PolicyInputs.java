@@ -38,12 +38,15 @@ record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCal
         List<String> read = SettingCall.readBy(condition);
         Map<String, @Nullable EncryptedColumn> owned = new LinkedHashMap<>();
         read.forEach(name -> owned.put(name, null));
-        List<String> routines = Lists.map(SessionCalls.in(condition, catalog), call -> Name.of(call.name()).sql());
+        List<String> routines = Lists.map(
+                SessionCalls.in(condition, catalog),
+                call -> Name.of(call.name()).sql());
         OpenCondition all = new OpenCondition(work.context(), condition, owned, routines);
         for (int i = 0; i < read.size(); i++) {
             owned.put(read.get(i), all.meets(i).orElse(null));
         }
-        List<Set<String>> inside = Lists.map(all.calls(), call -> settingsOf(work, call.name().getLast()));
+        List<Set<String>> inside =
+                Lists.map(all.calls(), call -> settingsOf(work, call.name().getLast()));
         for (int i = 0; i < inside.size(); i++) {
             Set<String> names = inside.get(i);
             all.meets(read.size() + i).ifPresent(column -> names.forEach(name -> owned.put(name, column)));
@@ -52,11 +55,13 @@ record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCal
         Map<String, EncryptedColumn> held = new LinkedHashMap<>();
         List<StoredPolicy.Setting> settings = new ArrayList<>();
         owned.forEach((name, own) -> {
-            Optional.ofNullable(own != null ? own : catalog.heldSettings().get(name)).ifPresent(column -> held.put(name, column));
+            Optional.ofNullable(own != null ? own : catalog.heldSettings().get(name))
+                    .ifPresent(column -> held.put(name, column));
             settings.add(new StoredPolicy.Setting(name, held.containsKey(name), own == null ? 0 : own.id()));
         });
         List<String> trusted = IntStream.range(0, inside.size())
-                .filter(i -> SessionCalls.isTrusted(all.calls().get(i).name(), catalog) || !Collections.disjoint(inside.get(i), held.keySet()))
+                .filter(i -> SessionCalls.isTrusted(all.calls().get(i).name(), catalog)
+                        || !Collections.disjoint(inside.get(i), held.keySet()))
                 .mapToObj(routines::get)
                 .distinct()
                 .toList();
@@ -68,9 +73,17 @@ record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCal
         Set<String> settings = new TreeSet<>();
         Set<String> seen = new HashSet<>(Set.of(routine));
         for (Set<String> names = Set.of(routine); !names.isEmpty(); ) {
-            List<Footprint> footprints = Lists.map(StoredRoutine.named(work.context().database(), names), it -> Verdicts.footprint(it.code()));
-            footprints.stream().flatMap(it -> it.settings().stream()).filter(name -> name.contains(".")).forEach(settings::add);
-            names = footprints.stream().flatMap(it -> it.routines().stream()).map(Name::name).filter(seen::add).collect(Collectors.toSet());
+            List<Footprint> footprints = Lists.map(
+                    StoredRoutine.named(work.context().database(), names), it -> Verdicts.footprint(it.code()));
+            footprints.stream()
+                    .flatMap(it -> it.settings().stream())
+                    .filter(name -> name.contains("."))
+                    .forEach(settings::add);
+            names = footprints.stream()
+                    .flatMap(it -> it.routines().stream())
+                    .map(Name::name)
+                    .filter(seen::add)
+                    .collect(Collectors.toSet());
         }
         return settings;
     }

@@ -36,7 +36,13 @@ record PolicySite(
     static List<PolicySite> where(SchemaWork work, String test, Object... values) {
         return Lists.map(
                 work.query(SITES + test + " ORDER BY p.oid, clause", values),
-                row -> new PolicySite(row.integer(0), row.text(1), row.text(2), row.optionalText(3), row.text(4), Set.copyOf(SqlArrays.names(row.text(5)))));
+                row -> new PolicySite(
+                        row.integer(0),
+                        row.text(1),
+                        row.text(2),
+                        row.optionalText(3),
+                        row.text(4),
+                        Set.copyOf(SqlArrays.names(row.text(5)))));
     }
 
     Optional<StoredPolicy> stored(SchemaWork work) {

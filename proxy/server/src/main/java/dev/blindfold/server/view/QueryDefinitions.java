@@ -34,13 +34,18 @@ public final class QueryDefinitions {
 
     /** The types of the parameters of CREATE TABLE AS or SELECT INTO. */
     public static List<SqlType> parametersOf(Context context, ParsedStatement source, List<SqlType> declared) {
-        if (!(QueryDefinitionBuilder.of(source).orElse(null) instanceof QueryDefinition.Copy copy) || !copy.query().hasParameters()) {
+        if (!(QueryDefinitionBuilder.of(source).orElse(null) instanceof QueryDefinition.Copy copy)
+                || !copy.query().hasParameters()) {
             return List.of();
         }
         if (!copy.query().references(context.catalog()).usesEncryptedTable()) {
             return context.database().describe(source.sql(), declared).parameters();
         }
-        return Execution.describe(context, source, new Planning(context, source).plan(copy.query().tree(), declared)).parameters();
+        return Execution.describe(
+                        context,
+                        source,
+                        new Planning(context, source).plan(copy.query().tree(), declared))
+                .parameters();
     }
 
     /** Returns the command tag. */
@@ -50,7 +55,10 @@ public final class QueryDefinitions {
             case QueryDefinition.Copy it ->
                 StoredQuery.ifEncrypted(work, it.query())
                         .or(() -> filtered(it))
-.or(() -> source.provenance().secret().map(_ -> new StoredQuery(it.query().bindUnexpanded(work.context().catalog()))))
+                        .or(() -> source.provenance()
+                                .secret()
+                                .map(_ -> new StoredQuery(
+                                        it.query().bindUnexpanded(work.context().catalog()))))
                         .map(stored -> copy(it, stored))
                         .orElseGet(() -> plainCopy(it));
             case QueryDefinition.Refresh it -> refresh(it);

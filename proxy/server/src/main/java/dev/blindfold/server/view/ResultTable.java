@@ -50,7 +50,7 @@ final class ResultTable {
     private final Query query;
     private final List<Parameter> arguments;
     private final List<SqlType> types;
- private final Provenance provenance;
+    private final Provenance provenance;
 
     ResultTable(SchemaWork work, Query query) {
         this(work, query, List.of(), Provenance.CLIENT);

@@ -124,7 +124,8 @@ public record SavedView(
         Relation view = work.relation(oid);
         Row row = work.query(DESCRIBED, SchemaWork.oid(oid)).getFirst();
         Optional<ViewDefinition> stored = work.editor().view(oid);
-        if (!row.isNull(2) || (stored.isEmpty() && view.hazard() != null && !view.hazard().contains(Verdicts.CALLS_TRUSTED))) {
+        if (!row.isNull(2)
+                || (stored.isEmpty() && view.hazard() != null && !view.hazard().contains(Verdicts.CALLS_TRUSTED))) {
             throw SqlException.refusal(
                     "view %s cannot be made again: %s"
                             .formatted(

@@ -55,7 +55,9 @@ public record StoredQuery(Bound bound) {
     static Optional<StoredQuery> ofView(SchemaWork work, WrittenQuery query) {
         Catalog catalog = work.context().catalog();
         return ifEncrypted(work, query)
-                .or(() -> Optional.of(query).filter(it -> it.mayCallTrusted(catalog)).map(it -> new StoredQuery(it.bindUnexpanded(catalog))));
+                .or(() -> Optional.of(query)
+                        .filter(it -> it.mayCallTrusted(catalog))
+                        .map(it -> new StoredQuery(it.bindUnexpanded(catalog))));
     }
 
     /** A definition, with its names resolved as its author's were. */

@@ -46,7 +46,8 @@ public final class TrustedCallers {
     private boolean hasBecomePlain(int view) {
         return work.editor()
                 .view(view)
-                .filter(definition -> StoredQuery.with(work, definition, query -> StoredQuery.ofView(work, query)).isEmpty())
+                .filter(definition -> StoredQuery.with(work, definition, query -> StoredQuery.ofView(work, query))
+                        .isEmpty())
                 .isPresent();
     }
 

@@ -140,7 +140,7 @@ final class SchemaScript implements AutoCloseable {
             }
             notices.removeIf(notice -> notice.startsWith("a foreign key gives column")
                     || notice.contains("so it gets the label")
-                    || notice.contains("so the proxy applies it"));
+                    || notice.contains("so the proxy applies it") || notice.startsWith("the proxy has adopted this code"));
             return new Answer("", shape, rows, notices);
         } catch (SQLException e) {
             message = String.valueOf(e.getMessage());

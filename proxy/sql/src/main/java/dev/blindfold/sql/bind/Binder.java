@@ -122,7 +122,9 @@ public final class Binder {
     /** Whether a view's query is read in its place. Calls for the trusted side have to be found there too. */
     boolean expands(Relation view) {
         String query = view.expansion();
-        return query != null && (expandsViews || (callees != null && WrittenQuery.parse(query).mayCallTrusted(catalog)));
+        return query != null
+                && (expandsViews
+                        || (callees != null && WrittenQuery.parse(query).mayCallTrusted(catalog)));
     }
 
     Expansions expansions() {

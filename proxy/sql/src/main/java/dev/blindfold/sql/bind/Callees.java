@@ -203,7 +203,9 @@ public final class Callees {
                 .flatMap(name -> catalog.relation(name).map(Relation::expansion).stream())
                 .flatMap(query -> namedIn(ParsedStatement.parse(query).node(), catalog));
         return Stream.concat(
-                names.stream().filter(name -> !"blindfold".equals(name.schema())).flatMap(name -> catalog.routine(name).stream()),
+                names.stream()
+                        .filter(name -> !"blindfold".equals(name.schema()))
+                        .flatMap(name -> catalog.routine(name).stream()),
                 inViews);
     }
 }

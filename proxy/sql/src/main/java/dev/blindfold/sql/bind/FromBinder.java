@@ -126,8 +126,7 @@ final class FromBinder {
                 Binder.rename(Lists.map(view.columns(), Relation.Column::name), written.name(), written.columns());
         From.Derived query =
                 new From.Derived(binder.expansions().forReading(view), false, new From.Alias(written.name(), names));
-        One bound =
-                binder.expansions().inside(view, Set.of(StoredView.Access.SELECT), () -> {
+        One bound = binder.expansions().inside(view, Set.of(StoredView.Access.SELECT), () -> {
             // Such a tree is printed and bound again, and a window's columns cannot be named.
             if (!binder.expandsViews() && binder.expansions().areThroughStub()) {
                 throw Expansions.ownersRights(view);

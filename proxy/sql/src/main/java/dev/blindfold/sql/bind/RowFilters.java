@@ -226,7 +226,11 @@ final class RowFilters extends TreeMapper {
                         table.columns(),
                         column -> new Scope.Visible(column.name(), Expr.Column.of(row, column.name()))),
                 true);
-        Expr bound = binder.in(Scope.EMPTY.nested(List.of(item))).expr(condition.vouched() ? SessionCalls.made(requireNonNull(query.where()), binder.catalog()) : requireNonNull(query.where()));
+        Expr bound = binder.in(Scope.EMPTY.nested(List.of(item)))
+                .expr(
+                        condition.vouched()
+                                ? SessionCalls.made(requireNonNull(query.where()), binder.catalog())
+                                : requireNonNull(query.where()));
         Trees.Inventory parts = Trees.inventory(bound);
         if (!condition.vouched() && parts.expressions().stream().anyMatch(this::isSecret)) {
             throw SqlException.refusal(

@@ -42,7 +42,9 @@ public final class SessionCalls {
 
     public static boolean isTrusted(List<String> routine, Catalog catalog) {
         return !routine.getFirst().equals("blindfold")
-                && catalog.routine(Name.of(routine)).stream().flatMap(it -> it.overloads().stream()).anyMatch(it -> it.trusted() != null);
+                && catalog.routine(Name.of(routine)).stream()
+                        .flatMap(it -> it.overloads().stream())
+                        .anyMatch(it -> it.trusted() != null);
     }
 
     /** The query that makes a call. */
@@ -71,7 +73,10 @@ public final class SessionCalls {
                 CallResult result = catalog.result(SessionCalls.query(call));
                 Expr text = result.text() == null
                         ? Expr.Literal.NULL
-                        : new Expr.Literal(Expr.Literal.Kind.STRING, result.text(), result.secret() == null ? Position.NONE : Position.HELD);
+                        : new Expr.Literal(
+                                Expr.Literal.Kind.STRING,
+                                result.text(),
+                                result.secret() == null ? Position.NONE : Position.HELD);
                 return new Expr.Cast(text, Typing.nameOf(typeOf(call, catalog), catalog));
             }
         }.expr(condition);
@@ -85,10 +90,15 @@ public final class SessionCalls {
                         .filter(it -> !it.builtin() && !it.aggregate() && !it.returnsSet())
                         .isPresent()
                 && !Trees.contains(
-                        call, it -> it instanceof Expr.Column || it instanceof Expr.Star || it instanceof Expr.Subquery || it instanceof Expr.Param);
+                        call,
+                        it -> it instanceof Expr.Column
+                                || it instanceof Expr.Star
+                                || it instanceof Expr.Subquery
+                                || it instanceof Expr.Param);
     }
 
     private static String select(Expr value) {
-        return Printer.print(Query.of(Query.Select.of(List.of(new Target(value, "value")), List.of(), null))).sql();
+        return Printer.print(Query.of(Query.Select.of(List.of(new Target(value, "value")), List.of(), null)))
+                .sql();
     }
 }

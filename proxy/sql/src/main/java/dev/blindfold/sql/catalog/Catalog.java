@@ -56,7 +56,8 @@ public interface Catalog {
     /** Runs a SELECT of one text that calls a routine of the trusted side, for a policy. */
     default CallResult result(String query) {
         throw SqlException.refusal(
-                "a policy that calls a routine of the trusted side cannot be applied here", "Run the query as a statement of its own.");
+                "a policy that calls a routine of the trusted side cannot be applied here",
+                "Run the query as a statement of its own.");
     }
 
     /** A column that makes such a result, or a held setting, secret. */
