@@ -17,8 +17,9 @@ import java.util.stream.Stream;
  *     expanded if the database cannot run it.
  * @param settings the users' settings that it reads
  * @param trustedCalls the routines, as SQL names, that the proxy calls for it
+ * @param secretCalls those of them whose results are made from held settings
  */
-public record StoredPolicy(ViewDefinition definition, List<Setting> settings, List<String> trustedCalls) {
+public record StoredPolicy(ViewDefinition definition, List<Setting> settings, List<String> trustedCalls, List<String> secretCalls) {
     /** The kinds of the catalog's definitions that hold one, each under its id. Those of texts may be sealed. */
     public static final String FACTS = "policy 1";
 
@@ -41,7 +42,7 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings, Li
     public static StoredPolicy ofFacts(String facts) {
         List<String> fields = List.of(facts.split("\n", -1));
         List<Setting> settings = new ArrayList<>();
-        for (int i = 3; i < fields.size(); i += 3) {
+        for (int i = 4; i < fields.size(); i += 3) {
             settings.add(new Setting(
                     decode(fields.get(i)),
                     Boolean.parseBoolean(fields.get(i + 1)),
@@ -50,16 +51,13 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings, Li
         return new StoredPolicy(
                 new ViewDefinition("", decode(fields.get(1)), Boolean.parseBoolean(fields.get(0))),
                 settings,
-                Stream.of(fields.get(2).split(" ", -1))
-                        .filter(name -> !name.isEmpty())
-                        .map(StoredPolicy::decode)
-                        .toList());
+                names(fields.get(2)), names(fields.get(3)));
     }
 
     public String facts() {
         StringJoiner fields = new StringJoiner("\n");
         fields.add(Boolean.toString(definition.expanded())).add(URLEncoder.encode(definition.searchPath(), UTF_8));
-        fields.add(String.join(" ", Lists.map(trustedCalls, name -> URLEncoder.encode(name, UTF_8))));
+        List.of(trustedCalls, secretCalls).forEach(names -> fields.add(String.join(" ", Lists.map(names, name -> URLEncoder.encode(name, UTF_8)))));
         settings.forEach(it -> fields.add(URLEncoder.encode(it.name, UTF_8))
                 .add(Boolean.toString(it.held))
                 .add(Integer.toString(it.column)));
@@ -70,7 +68,11 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings, Li
         return new StoredPolicy(
                 new ViewDefinition(query, definition.searchPath(), definition.expanded(), shown),
                 settings,
-                trustedCalls);
+                trustedCalls, secretCalls);
+    }
+
+    private static List<String> names(String field) {
+        return Stream.of(field.split(" ", -1)).filter(name -> !name.isEmpty()).map(StoredPolicy::decode).toList();
     }
 
     private static String decode(String field) {

@@ -45,18 +45,18 @@ public final class OpenCondition {
      * For {@code SELECT FROM table WHERE condition}.
      *
      * @param settings in order, each with a column that makes it secret, if that is known
-     * @param routines the names of those whose calls become parameters
+     * @param routines likewise, the names of those whose calls become parameters
      */
     public OpenCondition(
             Context context,
             Query condition,
             Map<String, ? extends @Nullable EncryptedColumn> settings,
-            Collection<String> routines) {
+            Map<String, ? extends @Nullable EncryptedColumn> routines) {
         this.context = context;
         Catalog catalog = context.catalog();
         List<String> names = List.copyOf(settings.keySet());
         calls = SessionCalls.in(condition, catalog).stream()
-                .filter(call -> routines.contains(Name.of(call.name()).sql()))
+                .filter(call -> routines.containsKey(Name.of(call.name()).sql()))
                 .toList();
         types = Lists.concat(
                 Collections.nCopies(names.size(), SqlType.TEXT),
@@ -66,7 +66,7 @@ public final class OpenCondition {
                     @Override
                     public Expr expr(Expr expr) {
                         if (expr instanceof Expr.Call call && calls.contains(call)) {
-                            return new Expr.Param(names.size() + calls.indexOf(call), Position.NONE);
+                            return SessionCalls.standIn(call, new Expr.Param(names.size() + calls.indexOf(call), Position.NONE), catalog);
                         }
                         return expr instanceof Expr.Operator it
                                         && List.of("=", "<>").contains(it.symbol())
@@ -78,7 +78,7 @@ public final class OpenCondition {
                 names);
         bound = Binder.bindUnexpanded(query, catalog, new Errors(ParsedStatement.EMPTY));
         for (int i = 0; i < types.size(); i++) {
-            EncryptedColumn column = meets(i).orElse(i < names.size() ? settings.get(names.get(i)) : null);
+            EncryptedColumn column = meets(i).orElse(i < names.size() ? settings.get(names.get(i)) : routines.get(Name.of(calls.get(i - names.size()).name()).sql()));
             if (column != null) {
                 secret.put(i, column);
             }

@@ -1,5 +1,7 @@
 package dev.blindfold.server.execute;
 
+import java.util.Map;
+import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.pgwire.message.Parameter;
@@ -125,9 +127,11 @@ public final class PolicyValues {
                             .getOrDefault(name, catalog.encryptedColumns().getFirst()));
             settings.add(Parameter.from(value));
         }
-        OpenCondition open = new OpenCondition(context, query, columns, policy.trustedCalls());
+        Map<String, @Nullable EncryptedColumn> routines = new HashMap<>();
+        policy.trustedCalls().forEach(name -> routines.put(name, policy.secretCalls().contains(name) ? catalog.heldFor() : null));
+        OpenCondition open = new OpenCondition(context, query, columns, routines);
         for (Expr.Call call : open.calls()) {
-            CallResult result = result(context, SessionCalls.query(call));
+            CallResult result = result(context, SessionCalls.query(call, catalog));
             if (result.secret() != null && !open.isSecret(settings.size())) {
                 throw SqlException.refusal(
                         "a policy uses a value of encrypted column "

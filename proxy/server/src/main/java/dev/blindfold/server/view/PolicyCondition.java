@@ -114,7 +114,7 @@ final class PolicyCondition {
         if (inputs.open().callsForEachRow()) {
             throw SqlException.refusal(
                     "a policy cannot give a row's values to a routine that runs on the trusted side",
-                    "Write the routine's query into the policy.");
+                    "Write the routine's query into the policy, or have the routine return the allowed values: col IN (SELECT allowed()).");
         }
         Optional<Planned> planned =
                 stored.readsStub() ? Optional.empty() : inputs.open().plan();
@@ -142,7 +142,7 @@ final class PolicyCondition {
                 new StoredPolicy(
                                 new ViewDefinition("", searchPath, planned.isEmpty()),
                                 inputs.settings(),
-                                inputs.trustedCalls())
+                                inputs.trustedCalls(), inputs.secretCalls())
                         .withTexts(
                                 definition.query(),
                                 shown != null

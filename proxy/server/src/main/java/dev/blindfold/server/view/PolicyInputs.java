@@ -1,5 +1,7 @@
 package dev.blindfold.server.view;
 
+import java.util.HashMap;
+import java.util.Objects;
 import dev.blindfold.server.catalog.StoredPolicy;
 import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.execute.OpenCondition;
@@ -30,61 +32,65 @@ import org.jspecify.annotations.Nullable;
  * What a condition takes from the session.
  *
  * @param trustedCalls the routines that are on the trusted side, or will be once the settings are held
+ * @param secretCalls those that make their result from a held setting, and from no table
  */
-record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCalls, OpenCondition open) {
+record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCalls, List<String> secretCalls, OpenCondition open) {
+    /** What the routines of a name use, themselves or through others: users' settings, and whether any table. */
+    private record Uses(Set<String> settings, boolean tables) {}
+
     /** A setting is held if its value, or that of a routine which reads it, meets an encrypted column. */
     static PolicyInputs of(SchemaWork work, Query condition) {
         SessionCatalog catalog = work.context().catalog();
         List<String> read = SettingCall.readBy(condition);
         Map<String, @Nullable EncryptedColumn> owned = new LinkedHashMap<>();
         read.forEach(name -> owned.put(name, null));
-        List<String> routines = Lists.map(
-                SessionCalls.in(condition, catalog),
-                call -> Name.of(call.name()).sql());
+        Map<String, @Nullable EncryptedColumn> routines = new HashMap<>();
+        SessionCalls.in(condition, catalog).forEach(call -> routines.put(Name.of(call.name()).sql(), null));
         OpenCondition all = new OpenCondition(work.context(), condition, owned, routines);
         for (int i = 0; i < read.size(); i++) {
             owned.put(read.get(i), all.meets(i).orElse(null));
         }
-        List<Set<String>> inside =
-                Lists.map(all.calls(), call -> settingsOf(work, call.name().getLast()));
-        for (int i = 0; i < inside.size(); i++) {
-            Set<String> names = inside.get(i);
+        List<Uses> uses = Lists.map(all.calls(), call -> usesOf(work, call.name().getLast()));
+        for (int i = 0; i < uses.size(); i++) {
+            Set<String> names = uses.get(i).settings();
             all.meets(read.size() + i).ifPresent(column -> names.forEach(name -> owned.put(name, column)));
         }
 
         Map<String, EncryptedColumn> held = new LinkedHashMap<>();
         List<StoredPolicy.Setting> settings = new ArrayList<>();
         owned.forEach((name, own) -> {
-            Optional.ofNullable(own != null ? own : catalog.heldSettings().get(name))
-                    .ifPresent(column -> held.put(name, column));
+            Optional.ofNullable(own != null ? own : catalog.heldSettings().get(name)).ifPresent(column -> held.put(name, column));
             settings.add(new StoredPolicy.Setting(name, held.containsKey(name), own == null ? 0 : own.id()));
         });
-        List<String> trusted = IntStream.range(0, inside.size())
-                .filter(i -> SessionCalls.isTrusted(all.calls().get(i).name(), catalog)
-                        || !Collections.disjoint(inside.get(i), held.keySet()))
-                .mapToObj(routines::get)
-                .distinct()
-                .toList();
-        return new PolicyInputs(settings, trusted, new OpenCondition(work.context(), condition, held, trusted));
+        Map<String, @Nullable EncryptedColumn> trusted = new LinkedHashMap<>();
+        for (int i = 0; i < uses.size(); i++) {
+            List<String> routine = all.calls().get(i).name();
+            EncryptedColumn secret = uses.get(i).settings().stream()
+                    .map(name -> held.getOrDefault(name, catalog.heldSettings().get(name)))
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .orElse(null);
+            if (secret != null || SessionCalls.isTrusted(routine, catalog)) {
+                trusted.put(Name.of(routine).sql(), uses.get(i).tables() ? null : secret);
+            }
+        }
+        return new PolicyInputs(
+                settings,
+                List.copyOf(trusted.keySet()),
+                trusted.keySet().stream().filter(name -> trusted.get(name) != null).toList(),
+                new OpenCondition(work.context(), condition, held, trusted));
     }
 
-    /** The users' settings that the routines of a name use, themselves or through others. */
-    private static Set<String> settingsOf(SchemaWork work, String routine) {
+    private static Uses usesOf(SchemaWork work, String routine) {
         Set<String> settings = new TreeSet<>();
+        boolean tables = false;
         Set<String> seen = new HashSet<>(Set.of(routine));
         for (Set<String> names = Set.of(routine); !names.isEmpty(); ) {
-            List<Footprint> footprints = Lists.map(
-                    StoredRoutine.named(work.context().database(), names), it -> Verdicts.footprint(it.code()));
-            footprints.stream()
-                    .flatMap(it -> it.settings().stream())
-                    .filter(name -> name.contains("."))
-                    .forEach(settings::add);
-            names = footprints.stream()
-                    .flatMap(it -> it.routines().stream())
-                    .map(Name::name)
-                    .filter(seen::add)
-                    .collect(Collectors.toSet());
+            List<Footprint> footprints = Lists.map(StoredRoutine.named(work.context().database(), names), it -> Verdicts.footprint(it.code()));
+            footprints.stream().flatMap(it -> it.settings().stream()).filter(name -> name.contains(".")).forEach(settings::add);
+            tables |= footprints.stream().anyMatch(it -> !it.relations().isEmpty());
+            names = footprints.stream().flatMap(it -> it.routines().stream()).map(Name::name).filter(seen::add).collect(Collectors.toSet());
         }
-        return settings;
+        return new Uses(settings, tables);
     }
 }

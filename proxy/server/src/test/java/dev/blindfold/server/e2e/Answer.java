@@ -1,5 +1,8 @@
 package dev.blindfold.server.e2e;
 
+import java.sql.SQLWarning;
+import java.sql.Types;
+import java.util.function.Consumer;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -14,6 +17,10 @@ import java.util.List;
 /** All that a JDBC application can see of a statement's outcome. The message is not compared. */
 public record Answer(List<String> columns, List<List<String>> rows, long count, String state, String message) {
     public static Answer of(Connection connection, String sql, List<?> parameters) {
+        return of(connection, sql, parameters, _ -> {});
+    }
+
+    static Answer of(Connection connection, String sql, List<?> parameters, Consumer<String> notices) {
         try (Statement statement =
                 parameters.isEmpty() ? connection.createStatement() : connection.prepareStatement(sql)) {
             boolean hasRows;
@@ -24,6 +31,9 @@ public record Answer(List<String> columns, List<List<String>> rows, long count, 
                 hasRows = prepared.execute();
             } else {
                 hasRows = statement.execute(sql);
+            }
+            for (SQLWarning notice = statement.getWarnings(); notice != null; notice = notice.getNextWarning()) {
+                notices.accept(String.valueOf(notice.getMessage()));
             }
             return hasRows
                     ? read(statement.getResultSet())
@@ -39,10 +49,8 @@ public record Answer(List<String> columns, List<List<String>> rows, long count, 
         while (result.next()) {
             List<String> row = new ArrayList<>();
             for (int i = 1; i <= columns.size(); i++) {
-                row.add(
-                        result.getObject(i) instanceof byte[] bytes
-                                ? HexFormat.of().formatHex(bytes)
-                                : result.getString(i));
+                byte[] bytes = result.getMetaData().getColumnType(i) == Types.BINARY ? result.getBytes(i) : null;
+                row.add(bytes == null ? result.getString(i) : HexFormat.of().formatHex(bytes));
             }
             rows.add(row);
         }

@@ -1,7 +1,8 @@
 package dev.blindfold.server.e2e;
 
-import static dev.blindfold.server.e2e.SideBySide.execute;
-import static dev.blindfold.server.e2e.SideBySide.outcome;
+import dev.blindfold.testkit.Stack;
+import static dev.blindfold.server.e2e.Jdbc.execute;
+import static dev.blindfold.server.e2e.Jdbc.outcome;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.sql.Connection;
@@ -20,11 +21,11 @@ import org.junit.jupiter.api.Test;
 
 /** A statement that the proxy runs in steps still follows the session: its settings, timeouts, portals and savepoints. */
 class ComputedStatementsTest {
-    private SideBySide db;
+    private Twins db;
 
     @BeforeEach
     void create() throws SQLException {
-        db = new SideBySide();
+        db = new Twins(Stack.shared());
         db.table(
                 "visits",
                 "id integer PRIMARY KEY, n integer, day date, at timestamptz, stay interval day, pause interval hour",
@@ -36,7 +37,7 @@ class ComputedStatementsTest {
 
     @AfterEach
     void drop() throws SQLException {
-        db.close();
+        db.closeAndDrop();
     }
 
     @Test
@@ -69,13 +70,13 @@ class ComputedStatementsTest {
         assertThat(db.query("EXECUTE dated ('2020-01-01 12:00')")).isEqualTo("6|");
         for (String sql : List.of(
                 "DELETE FROM visits WHERE at >= $1 AND day <= $1", "UPDATE visits SET day = $1 WHERE at < $1")) {
-            assertThat(state(db.proxied, "PREPARE timed AS " + sql)).as(sql).startsWith("0A000");
+            assertThat(state(db.proxied(), "PREPARE timed AS " + sql)).as(sql).startsWith("0A000");
         }
     }
 
     @Test
     void aNullOfTheWrongTypeIsAnError() {
-        assertThat(db.same("a null", connection -> {
+        assertThat(db.sameOutcome("a null", connection -> {
                     try (PreparedStatement update = connection.prepareStatement("UPDATE visits SET n = ?")) {
                         update.setNull(1, Types.VARCHAR);
                         return "updated " + update.executeUpdate();
@@ -91,7 +92,7 @@ class ComputedStatementsTest {
         db.both("CREATE TEMPORARY TABLE visits (n integer)");
         db.both("SET search_path = pg_temp");
         db.query("SELECT count(*) FROM visits");
-        db.both("UPDATE pg_settings SET setting = '" + db.schema + ", pg_temp' WHERE name = 'search_path'");
+        db.both("UPDATE pg_settings SET setting = '" + db.schema() + ", pg_temp' WHERE name = 'search_path'");
         assertThat(db.query("SELECT count(*) FROM visits WHERE n = 0")).isEqualTo("6|");
     }
 
@@ -103,7 +104,7 @@ class ComputedStatementsTest {
         db.both("SET statement_timeout = '1s'");
         String rows = IntStream.rangeClosed(1, 6).mapToObj(id -> "(" + id + ")").collect(Collectors.joining(", "));
         assertThat(state(
-                        db.proxied,
+                        db.proxied(),
                         "INSERT INTO visits AS v (id) VALUES " + rows + " ON CONFLICT (id) DO UPDATE SET n = v.n + 1"))
                 .startsWith("57014");
         db.both("RESET statement_timeout");
@@ -113,11 +114,11 @@ class ComputedStatementsTest {
     @Test
     void aCancelStopsTheEncryptionOfManyRows() throws SQLException {
         db.table("tallies", "n integer", "n sum");
-        try (Statement insert = db.proxied.createStatement()) {
+        try (Statement insert = db.proxied().createStatement()) {
             insert.setQueryTimeout(1);
             assertThat(
                             outcome(
-                                    db.proxied,
+                                    db.proxied(),
                                     _ -> "inserted "
                                             + insert.executeUpdate(
                                                     "INSERT INTO tallies SELECT a.id FROM visits a, generate_series(1, 40000)")))
@@ -128,7 +129,7 @@ class ComputedStatementsTest {
 
     @Test
     void aPortalGoesWithItsSavepointAndStopsInAFailedTransaction() {
-        assertThat(db.same("portals", connection -> {
+        assertThat(db.sameOutcome("portals", connection -> {
                     connection.setAutoCommit(false);
                     try (Statement older = connection.createStatement();
                             Statement newer = connection.createStatement()) {
@@ -149,15 +150,15 @@ class ComputedStatementsTest {
 
     @Test
     void skipLockedDoesNotLockRowsPastTheClientsLimit() throws SQLException {
-        db.proxied.setAutoCommit(false);
-        try (Statement take = db.proxied.createStatement()) {
+        db.proxied().setAutoCommit(false);
+        try (Statement take = db.proxied().createStatement()) {
             take.setMaxRows(1);
             assertThat(outcome(
-                            db.proxied,
+                            db.proxied(),
                             _ -> "took " + take.execute("SELECT id FROM visits WHERE n = 0 FOR UPDATE SKIP LOCKED")))
                     .startsWith("0A000");
         } finally {
-            db.proxied.rollback();
+            db.proxied().rollback();
         }
     }
 

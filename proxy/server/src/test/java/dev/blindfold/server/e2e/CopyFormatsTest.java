@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e;
 
+import dev.blindfold.testkit.Stack;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,17 +18,17 @@ class CopyFormatsTest {
     private static final String ALL = "SELECT a, b FROM t ORDER BY id";
 
     private final Random random = new Random(3);
-    private SideBySide sides;
+    private Twins sides;
 
     @BeforeEach
     void createTable() throws SQLException {
-        sides = new SideBySide();
+        sides = new Twins(Stack.shared());
         sides.table("t", "id serial, a text, b text", "b store");
     }
 
     @AfterEach
     void disconnect() throws SQLException {
-        sides.close();
+        sides.closeAndDrop();
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e;
 
+import dev.blindfold.testkit.Stack;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.StringReader;
@@ -15,11 +16,11 @@ class CopyOptionsTest {
     private static final String FAULTY =
             "1\t{1}\tab\t5\nx\t{2}\tab\t5\n3\t{3\tab\t5\n4\t{4}\ttoo long\t5\n5\t{5}\tcd\ty\n6\t{6}\tef\t7\n";
 
-    private SideBySide both;
+    private Twins both;
 
     @BeforeEach
     void createTable() throws SQLException {
-        both = new SideBySide();
+        both = new Twins(Stack.shared());
         both.table(
                 "crates",
                 "id int DEFAULT 99, slots int[], mark varchar(3) DEFAULT 'new', weight int CHECK (weight > 0),"
@@ -32,7 +33,7 @@ class CopyOptionsTest {
     @AfterEach
     void close() throws SQLException {
         both.query("SELECT * FROM crates ORDER BY 1, 2, 3, 4, 5");
-        both.close();
+        both.closeAndDrop();
     }
 
     @Test
@@ -89,20 +90,20 @@ class CopyOptionsTest {
     @Test
     void skippingIsRefusedWhereOnlyTheDatabaseCanJudge() throws SQLException {
         both.both("CREATE DOMAIN even AS int CHECK (VALUE % 2 = 0); ALTER TABLE crates ADD bay even");
-        SideBySide.Work load = connection -> ""
-                + SideBySide.copier(connection)
+        Jdbc.Work load = connection -> ""
+                + Jdbc.copier(connection)
                         .copyIn("COPY crates (bay) FROM STDIN (ON_ERROR ignore)", new StringReader("1\n"));
-        assertThat(SideBySide.outcome(both.proxied, load))
-                .startsWith(both.plain.getMetaData().getDatabaseMajorVersion() < 17 ? "42601" : "0A000");
+        assertThat(Jdbc.outcome(both.proxied(), load))
+                .startsWith(both.plain().getMetaData().getDatabaseMajorVersion() < 17 ? "42601" : "0A000");
     }
 
     /** The notices are part of the outcome. */
     private String load(String options, String data) {
         String sql = "COPY crates (id, slots, mark, weight) FROM STDIN " + options;
-        return both.same(sql, connection -> {
+        return both.sameOutcome(sql, connection -> {
             connection.clearWarnings();
             StringBuilder outcome =
-                    new StringBuilder("COPY " + SideBySide.copier(connection).copyIn(sql, new StringReader(data)));
+                    new StringBuilder("COPY " + Jdbc.copier(connection).copyIn(sql, new StringReader(data)));
             for (SQLWarning notice = connection.getWarnings(); notice != null; notice = notice.getNextWarning()) {
                 outcome.append('\n').append(notice.getMessage());
             }

@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e;
 
+import dev.blindfold.testkit.Stack;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -39,18 +40,18 @@ import org.postgresql.copy.CopyIn;
 class CopyTest {
     private static final String SECRET = "Wqzjx7";
 
-    private SideBySide sides;
+    private Twins sides;
 
     @BeforeEach
     void connect() throws SQLException {
-        sides = new SideBySide();
-        sides.stack.tap().drain();
+        sides = new Twins(Stack.shared());
+        sides.stack().tap().drain();
     }
 
     @AfterEach
     void sendsNoSecret() throws SQLException {
-        sides.close();
-        assertThat(sides.stack.tap().drain().text())
+        sides.closeAndDrop();
+        assertThat(sides.stack().tap().drain().text())
                 .doesNotContain(SECRET, HexFormat.of().formatHex(SECRET.getBytes(UTF_8)));
     }
 
@@ -156,8 +157,8 @@ class CopyTest {
         sides.copyIn("COPY t FROM STDIN", "2\tgone\nbad\n");
         assertThat(sides.query("SELECT 1")).startsWith("25P02");
         sides.both("ROLLBACK TO s; COMMIT; CREATE VIEW v AS SELECT * FROM t");
-        sides.same("a cancelled COPY", connection -> {
-            CopyIn copy = SideBySide.copier(connection).copyIn("COPY t FROM STDIN");
+        sides.sameOutcome("a cancelled COPY", connection -> {
+            CopyIn copy = Jdbc.copier(connection).copyIn("COPY t FROM STDIN");
             copy.writeToCopy("3\tgone\n".getBytes(UTF_8), 0, 7);
             copy.cancelCopy();
             return "";
@@ -172,7 +173,7 @@ class CopyTest {
 
         sides.both(
                 "CREATE TABLE p (id int, word text) PARTITION BY RANGE (id); CREATE TABLE low PARTITION OF p FOR VALUES FROM (0) TO (10)");
-        SideBySide.execute(sides.proxied, "SECURITY LABEL FOR blindfold ON COLUMN p.word IS 'equality, search'");
+        Jdbc.execute(sides.proxied(), "SECURITY LABEL FOR blindfold ON COLUMN p.word IS 'equality, search'");
         sides.copyIn("COPY p FROM STDIN", "1\t" + SECRET + "\n");
         sides.copyIn("COPY low FROM STDIN", "2\t" + SECRET + "\n");
         assertThat(sides.copyIn("COPY p FROM STDIN", "10\t" + SECRET + "\n")).startsWith("23514");
@@ -201,7 +202,7 @@ class CopyTest {
         sides.both("CREATE TRIGGER chatter BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION chatter()");
         assertThat(sides.copyIn("COPY t FROM STDIN WHERE id > 1", "1\ta\n2\tb\n"))
                 .isEqualTo("COPY 1");
-        assertThat(sides.same("notices", connection -> String.valueOf(connection.getWarnings())))
+        assertThat(sides.sameOutcome("notices", connection -> String.valueOf(connection.getWarnings())))
                 .contains("row 2");
         assertThat(sides.copyIn("COPY t FROM STDIN", "x\ta\n" + "1\tb\n".repeat(100_000)))
                 .startsWith("22P02");
@@ -223,21 +224,21 @@ class CopyTest {
                 4\tinline
                 \\.
                 \\copy t TO STDOUT CSV
-                """.formatted(sides.schema);
+                """.formatted(sides.schema());
         Function<Database, String> psql = database -> Machine.run(
                         new ProcessBuilder(Cluster.binaries().resolve("psql").toString(), "-X", database.uri())
                                 .directory(folder.toFile()),
                         script)
                 .output();
-        assertThat(psql.apply(sides.stack.proxied()))
-                .isEqualTo(psql.apply(sides.stack.plain()))
+        assertThat(psql.apply(sides.stack().proxied()))
+                .isEqualTo(psql.apply(sides.stack().plain()))
                 .contains("4,inline", "extra data");
     }
 
     @Test
     void servesTheExtendedProtocol() throws SQLException {
         sides.table("t", "id int, word text", "word equality");
-        String table = sides.schema + ".t";
+        String table = sides.schema() + ".t";
         // As libpq sends it: a first Sync that COPY ignores, and another after the data.
         Function<Database, String> conversation = database -> {
             StringBuilder heard = new StringBuilder();
@@ -270,8 +271,8 @@ class CopyTest {
             }
             return heard.toString();
         };
-        assertThat(conversation.apply(sides.stack.proxied()))
-                .isEqualTo(conversation.apply(sides.stack.plain()))
+        assertThat(conversation.apply(sides.stack().proxied()))
+                .isEqualTo(conversation.apply(sides.stack().plain()))
                 .isEqualTo("12nGCZ12nGEZ12nHdcCZ");
     }
 
@@ -287,20 +288,20 @@ class CopyTest {
                     .execute(
                             "CREATE UNLOGGED TABLE big (id int, body text)",
                             "SECURITY LABEL FOR blindfold ON COLUMN big.body IS 'store'");
-            CopyIn copy = SideBySide.copier(connection).copyIn("COPY big FROM STDIN");
+            CopyIn copy = Jdbc.copier(connection).copyIn("COPY big FROM STDIN");
             for (int i = 0; i < rows; i++) {
                 copy.writeToCopy(row, 0, row.length);
             }
             assertThat(copy.endCopy()).isEqualTo(rows);
-            assertThat(SideBySide.copier(connection).copyOut("COPY big TO STDOUT", OutputStream.nullOutputStream()))
+            assertThat(Jdbc.copier(connection).copyOut("COPY big TO STDOUT", OutputStream.nullOutputStream()))
                     .isEqualTo(rows);
-            SideBySide.execute(connection, "DROP TABLE big");
+            Jdbc.execute(connection, "DROP TABLE big");
         }
     }
 
     private String proxiedCopy(String sql, String data) {
-        return SideBySide.outcome(
-                sides.proxied,
-                connection -> "COPY " + SideBySide.copier(connection).copyIn(sql, new StringReader(data)));
+        return Jdbc.outcome(
+                sides.proxied(),
+                connection -> "COPY " + Jdbc.copier(connection).copyIn(sql, new StringReader(data)));
     }
 }

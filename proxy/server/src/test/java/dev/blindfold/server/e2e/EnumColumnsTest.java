@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e;
 
+import dev.blindfold.testkit.Stack;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,20 +18,20 @@ import org.junit.jupiter.api.Test;
 class EnumColumnsTest {
     private static final String ALL = "SELECT * FROM t ORDER BY id";
 
-    private SideBySide sides;
+    private Twins sides;
 
     @BeforeEach
     void createTable() throws SQLException {
-        sides = new SideBySide("prepareThreshold=1");
+        sides = new Twins(Stack.shared(), "prepareThreshold=1");
         sides.both("CREATE TYPE mood AS ENUM ('sad', 'it''s fine', 'glad')");
         sides.both("CREATE TABLE t (id int, m mood DEFAULT 'it''s fine'); INSERT INTO t VALUES (1, 'glad'), (2, NULL)");
-        SideBySide.execute(sides.proxied, "SECURITY LABEL FOR blindfold ON COLUMN t.m IS 'store'");
-        sides.stack.tap().drain();
+        Jdbc.execute(sides.proxied(), "SECURITY LABEL FOR blindfold ON COLUMN t.m IS 'store'");
+        sides.stack().tap().drain();
     }
 
     @AfterEach
     void disconnect() throws SQLException {
-        sides.close();
+        sides.closeAndDrop();
     }
 
     @Test
@@ -38,16 +39,16 @@ class EnumColumnsTest {
         sides.both("INSERT INTO t VALUES (3, 'sad'), (4, DEFAULT), (5, 'glad'::mood); INSERT INTO t (id) VALUES (6)");
         sides.both("UPDATE t SET m = 'sad' WHERE m IS NULL");
         assertThat(sides.query("INSERT INTO t VALUES (7, 'Sad') RETURNING m")).startsWith("22P02");
-        assertThat(sides.same("a parameter", connection -> insert(connection, "glad")))
+        assertThat(sides.sameOutcome("a parameter", connection -> insert(connection, "glad")))
                 .isEqualTo("glad");
-        assertThatThrownBy(() -> insert(sides.proxied, "mad")).hasFieldOrPropertyWithValue("SQLState", "22P02");
+        assertThatThrownBy(() -> insert(sides.proxied(), "mad")).hasFieldOrPropertyWithValue("SQLState", "22P02");
         assertThat(sides.copyIn("COPY t FROM STDIN", "9\tsad\n10\tmad\n"))
                 .isEqualTo("22P02 COPY t, line 2, column m: \"mad\"");
         sides.copyIn("COPY t FROM STDIN", "9\tsad\n");
         sides.copyIn("COPY t (id) FROM STDIN", "10\n");
         sides.copyOut("COPY (" + ALL + ") TO STDOUT BINARY");
         assertThat(sides.query(ALL)).contains("4|it's fine|", "9|sad|");
-        assertThat(sides.stack.tap().drain().text()).doesNotContain("glad", "s fine");
+        assertThat(sides.stack().tap().drain().text()).doesNotContain("glad", "s fine");
     }
 
     @Test
@@ -66,10 +67,10 @@ class EnumColumnsTest {
                 "SELECT m FROM t UNION ALL SELECT 'mad'",
                 "INSERT INTO t VALUES (3, 'sad'::text) RETURNING m",
                 "INSERT INTO t SELECT 3, 'mad' RETURNING m")) {
-            SideBySide.Work work = connection -> SideBySide.rows(connection, sql);
-            String answer = SideBySide.outcome(sides.proxied, work);
+            Jdbc.Work work = connection -> Jdbc.rows(connection, sql);
+            String answer = Jdbc.outcome(sides.proxied(), work);
             if (!answer.startsWith("0A000")) {
-                assertThat(answer).as(sql).isEqualTo(SideBySide.outcome(sides.plain, work));
+                assertThat(answer).as(sql).isEqualTo(Jdbc.outcome(sides.plain(), work));
             }
         }
     }
@@ -86,16 +87,16 @@ class EnumColumnsTest {
                 "DROP TYPE temper CASCADE",
                 "ALTER TABLE t ALTER m TYPE text",
                 "ALTER TABLE t ADD CHECK (m IS NOT NULL) NOT VALID")) {
-            assertThatThrownBy(() -> SideBySide.execute(sides.proxied, sql))
+            assertThatThrownBy(() -> Jdbc.execute(sides.proxied(), sql))
                     .as(sql)
                     .hasFieldOrPropertyWithValue("SQLState", "0A000");
         }
         sides.query(ALL);
-        SideBySide.execute(sides.proxied, "SECURITY LABEL FOR blindfold ON COLUMN t.m IS NULL");
+        Jdbc.execute(sides.proxied(), "SECURITY LABEL FOR blindfold ON COLUMN t.m IS NULL");
         sides.both("INSERT INTO t (id) VALUES (6)");
         assertThat(sides.query("SELECT m FROM t ORDER BY m")).startsWith("sad|sad|it's fine|glad|mad|");
-        SideBySide.execute(sides.proxied, "SECURITY LABEL FOR blindfold ON COLUMN t.m IS 'store'");
-        sides.both("DROP SCHEMA " + sides.schema + " CASCADE");
+        Jdbc.execute(sides.proxied(), "SECURITY LABEL FOR blindfold ON COLUMN t.m IS 'store'");
+        sides.both("DROP SCHEMA " + sides.schema() + " CASCADE");
     }
 
     private static String insert(Connection connection, String label) throws SQLException {

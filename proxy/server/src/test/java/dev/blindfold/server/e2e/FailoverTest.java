@@ -41,7 +41,7 @@ class FailoverTest {
                     standby.execute("SELECT pg_promote()");
 
                     moving.database().execute("SECURITY LABEL FOR blindfold ON COLUMN notes.author IS 'store'");
-                    SideBySide.execute(old, "INSERT INTO notes VALUES ('after', 'Una')");
+                    Jdbc.execute(old, "INSERT INTO notes VALUES ('after', 'Una')");
                 }
                 waiting.database().execute("SECURITY LABEL FOR blindfold ON COLUMN notes.author IS 'equality'");
                 assertThat(moving.database().value("SELECT body FROM notes WHERE author = 'Una'"))

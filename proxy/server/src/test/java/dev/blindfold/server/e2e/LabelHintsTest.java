@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e;
 
+import dev.blindfold.testkit.Stack;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.sql.SQLException;
@@ -27,14 +28,14 @@ class LabelHintsTest {
             """)
     void theHintCanBeFollowed(String type, String label, String query, String hint, @Nullable String advised)
             throws SQLException {
-        try (SideBySide sides = new SideBySide()) {
+        try (Twins sides = new Twins(Stack.shared())) {
             sides.both("CREATE TABLE t (a " + type + ")");
             String labelling = "SECURITY LABEL FOR blindfold ON COLUMN t.a IS '%s'";
-            SideBySide.execute(sides.proxied, labelling.formatted(label));
-            SideBySide.execute(sides.proxied, "SET blindfold.finish = off");
-            assertThatThrownBy(() -> SideBySide.execute(sides.proxied, query)).hasMessageContaining(hint);
+            Jdbc.execute(sides.proxied(), labelling.formatted(label));
+            Jdbc.execute(sides.proxied(), "SET blindfold.finish = off");
+            assertThatThrownBy(() -> Jdbc.execute(sides.proxied(), query)).hasMessageContaining(hint);
             if (advised != null) {
-                SideBySide.execute(sides.proxied, labelling.formatted(advised));
+                Jdbc.execute(sides.proxied(), labelling.formatted(advised));
                 sides.query(query);
             }
         }

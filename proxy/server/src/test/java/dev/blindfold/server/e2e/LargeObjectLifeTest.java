@@ -95,9 +95,9 @@ class LargeObjectLifeTest {
                     .execute(
                             "CREATE TABLE memo (body text)",
                             "SECURITY LABEL FOR blindfold ON COLUMN memo.body IS 'store'");
-            SideBySide.execute(outer, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT lo_from_bytea(1, 'outer')");
+            Jdbc.execute(outer, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT lo_from_bytea(1, 'outer')");
             stack.proxied().execute("SET lock_timeout = '5s'", "SELECT lo_from_bytea(2, 'inner')");
-            SideBySide.execute(outer, "ROLLBACK");
+            Jdbc.execute(outer, "ROLLBACK");
             assertThat(stack.proxied().value("SELECT encode(lo_get(2), 'escape')"))
                     .isEqualTo("inner");
             assertThat(stack.behind().value(CONTENTS)).doesNotContain("inner");

@@ -1,7 +1,8 @@
 package dev.blindfold.server.e2e;
 
-import static dev.blindfold.server.e2e.SideBySide.execute;
-import static dev.blindfold.server.e2e.SideBySide.rows;
+import dev.blindfold.testkit.Stack;
+import static dev.blindfold.server.e2e.Jdbc.execute;
+import static dev.blindfold.server.e2e.Jdbc.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,19 +28,19 @@ import org.postgresql.largeobject.LargeObjectManager;
 class LargeObjectTest {
     private static final String SECRET = "Wombat-diagnosis";
 
-    private SideBySide sides;
+    private Twins sides;
 
     @BeforeEach
     void makeTable() throws SQLException {
-        sides = new SideBySide();
+        sides = new Twins(Stack.shared());
         sides.table("paper", "id integer, body oid, title text", "body store", "title equality");
-        sides.stack.tap().drain();
+        sides.stack().tap().drain();
     }
 
     @AfterEach
     void requireNothingSent() throws SQLException {
-        boolean sent = sides.stack.tap().drain().contains(SECRET);
-        sides.close();
+        boolean sent = sides.stack().tap().drain().contains(SECRET);
+        sides.closeAndDrop();
         assertThat(sent).as("plaintext on the wire").isFalse();
     }
 
@@ -116,7 +117,7 @@ class LargeObjectTest {
         sides.table("wanted", "name text", "name store");
         sides.both("INSERT INTO paper VALUES (1, lo_from_bytea(0, '%1$s one'), 'a'), (2, lo_from_bytea(0, NULL), 'b')"
                 .formatted(SECRET));
-        sides.same("a parameter", connection -> {
+        sides.sameOutcome("a parameter", connection -> {
             try (PreparedStatement insert =
                     connection.prepareStatement("INSERT INTO paper VALUES (?, lo_from_bytea(0, ?), ?)")) {
                 insert.setInt(1, 3);
@@ -186,11 +187,11 @@ class LargeObjectTest {
 
     @Test
     void aViewMadeDirectlyIsRefused() {
-        sides.stack
+        sides.stack()
                 .behind()
                 .execute(
-                        "CREATE VIEW " + sides.schema + ".inner_view AS SELECT lo_get(1) AS content",
-                        "CREATE VIEW " + sides.schema + ".outer_view AS TABLE " + sides.schema + ".inner_view");
+                        "CREATE VIEW " + sides.schema() + ".inner_view AS SELECT lo_get(1) AS content",
+                        "CREATE VIEW " + sides.schema() + ".outer_view AS TABLE " + sides.schema() + ".inner_view");
         assertThat(stateOf("TABLE outer_view")).isEqualTo("0A000");
     }
 
@@ -202,21 +203,21 @@ class LargeObjectTest {
                 "lo_truncate(lo_open(body, 131072), 4096)"
             })
     void tamperingIsNoticed(String change) throws SQLException {
-        execute(sides.proxied, "INSERT INTO paper VALUES (1, lo_from_bytea(0, repeat('ab', 2000)::bytea), 'a')");
-        sides.stack.behind().execute("SELECT " + change + " FROM " + sides.schema + ".paper");
+        execute(sides.proxied(), "INSERT INTO paper VALUES (1, lo_from_bytea(0, repeat('ab', 2000)::bytea), 'a')");
+        sides.stack().behind().execute("SELECT " + change + " FROM " + sides.schema() + ".paper");
         assertThat(stateOf("SELECT lo_get(body) FROM paper")).isEqualTo("XX001");
     }
 
     private String stateOf(String sql) {
-        return SideBySide.outcome(sides.proxied, connection -> {
+        return Jdbc.outcome(sides.proxied(), connection -> {
                     execute(connection, sql);
                     return "no error";
                 })
                 .split(" ", -1)[0];
     }
 
-    private String inTransaction(SideBySide.Work work) {
-        return sides.same("one transaction", connection -> {
+    private String inTransaction(Jdbc.Work work) {
+        return sides.sameOutcome("one transaction", connection -> {
             connection.setAutoCommit(false);
             try {
                 return work.run(connection);

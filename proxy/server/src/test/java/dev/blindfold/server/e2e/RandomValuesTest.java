@@ -63,7 +63,7 @@ class RandomValuesTest {
             twins.same(sql.replace("#", value));
             assertNothingDrawn(sql);
         }
-        SideBySide.copier(twins.proxied()).copyIn("COPY invites (id) FROM STDIN", new StringReader("11\n12\n"));
+        Jdbc.copier(twins.proxied()).copyIn("COPY invites (id) FROM STDIN", new StringReader("11\n12\n"));
         twins.assertNoLeak("COPY");
         assertNothingDrawn("COPY");
         assertThat(twins.throughProxy("SELECT code FROM invites").rows())

@@ -1,5 +1,7 @@
 package dev.blindfold.server.e2e;
 
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.testkit.Tap;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Stack;
 import java.sql.Connection;
@@ -16,7 +18,7 @@ import java.util.regex.Pattern;
 import org.assertj.core.api.SoftAssertions;
 
 /**
- * Runs lines through the proxy and on plain PostgreSQL, in a schema of their own. Rows, types, counts and notices must
+ * Runs lines on {@link Twins}. Rows, types, counts and notices must
  * agree, and the word Hush must never reach the proxy's database.
  *
  * <pre>
@@ -28,27 +30,24 @@ import org.assertj.core.api.SoftAssertions;
  * </pre>
  */
 final class SchemaScript implements AutoCloseable {
-    private static final AtomicInteger SCHEMAS = new AtomicInteger();
     private static final Pattern LABEL = Pattern.compile("label (\\S+) (.*)");
     private static final Pattern REFUSED = Pattern.compile("!(\\w{5}) (.*?) \\| (.*)");
     private static final Pattern FAILING = Pattern.compile("(\\d\\w{4}) (.*)");
     private static final Pattern BEHIND = Pattern.compile("behind (.*) => ?(.*)");
 
-    private record Answer(String state, List<String> shape, List<String> rows, List<String> notices) {}
+    /** Parts of the notices that only the proxy gives. */
+    private static final List<String> OWN_NOTICES = List.of(
+            "a foreign key gives column",
+            "so it gets the label",
+            "so the proxy applies it",
+            "cannot help on the ciphertext",
+            "the proxy has adopted this code");
 
-    private final String schema = "ddl" + SCHEMAS.incrementAndGet();
-    private final Stack stack;
-    private final Connection proxied;
-    private final Connection plain;
+    private final Twins twins;
     private final Connection behind;
-    private String message = "";
 
     SchemaScript(Stack stack) throws SQLException {
-        this.stack = stack;
-        stack.proxied().execute("CREATE SCHEMA " + schema);
-        stack.plain().execute("CREATE SCHEMA " + schema);
-        proxied = connect(stack.proxied());
-        plain = connect(stack.plain());
+        twins = new Twins(stack, "currentSchema=@schema", "prepareThreshold=0");
         behind = connect(stack.behind());
     }
 
@@ -59,21 +58,22 @@ final class SchemaScript implements AutoCloseable {
     }
 
     String schema() {
-        return schema;
+        return twins.schema();
     }
 
     Connection connect(Database database) throws SQLException {
-        return database.connect("currentSchema=" + schema, "prepareThreshold=0");
+        return database.connect("currentSchema=" + schema(), "prepareThreshold=0");
     }
 
     void run(String lines) {
-        SoftAssertions.assertSoftly(softly -> lines.replace("@schema", schema)
+        SoftAssertions.assertSoftly(softly -> lines.replace("@schema", schema())
                 .lines()
                 .filter(line -> !line.isBlank())
                 .forEach(line -> {
-                    stack.tap().drain();
+                    twins.stack().tap().drain();
                     step(softly, line);
-                    softly.assertThat(stack.tap().drain().contains("Hush"))
+                    Tap.Traffic sent = twins.stack().tap().drain();
+ softly.assertThat(sent.contains("Hush") || Twins.hasSecret(sent))
                             .as("a leak in %s", line)
                             .isFalse();
                 }));
@@ -81,8 +81,7 @@ final class SchemaScript implements AutoCloseable {
 
     @Override
     public void close() throws SQLException {
-        proxied.close();
-        plain.close();
+        twins.close();
         behind.close();
     }
 
@@ -91,28 +90,36 @@ final class SchemaScript implements AutoCloseable {
         Matcher direct = BEHIND.matcher(line);
         Matcher failing = FAILING.matcher(line);
         if (refused.matches()) {
-            String state = ask(proxied, expand(refused.group(3))).state();
-            softly.assertThat(state + " " + message)
+            Answer answer = Answer.of(twins.proxied(), expand(refused.group(3)), List.of());
+            softly.assertThat(answer.state() + " " + answer.message())
                     .as(line)
                     .startsWith(refused.group(1))
                     .contains(refused.group(2));
         } else if (direct.matches()) {
-            softly.assertThat(String.join("; ", ask(behind, direct.group(1)).rows()) + message)
+            Answer answer = Answer.of(behind, direct.group(1), List.of());
+            softly.assertThat(String.join("; ", Lists.map(answer.rows(), row -> String.join(",", row))) + answer.message())
                     .as(line)
                     .isEqualTo(direct.group(2));
         } else if (LABEL.matcher(line).matches()) {
-            softly.assertThat(ask(proxied, expand(line)).state() + message)
+            softly.assertThat(Answer.of(twins.proxied(), expand(line), List.of()).message())
                     .as(line)
                     .isEmpty();
+        } else if (failing.matches()) {
+            compare(softly, failing.group(2), failing.group(1));
         } else {
-            String sql = failing.matches() ? failing.group(2) : line;
-            Answer expected = ask(plain, sql);
-            softly.assertThat(expected.state())
-                    .as("on PostgreSQL: %s: %s", line, message)
-                    .isEqualTo(failing.matches() ? failing.group(1) : "");
-            Answer answer = ask(proxied, sql);
-            softly.assertThat(answer).as("%s: %s", line, message).isEqualTo(expected);
+            compare(softly, line, "");
         }
+    }
+
+    private void compare(SoftAssertions softly, String sql, String state) {
+        List<String> expectedNotices = new ArrayList<>();
+        Answer expected = Answer.of(twins.plain(), sql, List.of(), expectedNotices::add);
+        softly.assertThat(expected.state()).as("on PostgreSQL: %s: %s", sql, expected.message()).isEqualTo(state);
+        List<String> notices = new ArrayList<>();
+        Answer answer = Answer.of(twins.proxied(), sql, List.of(), notices::add);
+        notices.removeIf(notice -> OWN_NOTICES.stream().anyMatch(notice::contains));
+        softly.assertThat(answer.comparable(true)).as("%s: %s", sql, answer.message()).isEqualTo(expected.comparable(true));
+        softly.assertThat(notices).as("the notices of %s", sql).isEqualTo(expectedNotices);
     }
 
     private static String expand(String line) {
@@ -122,45 +129,5 @@ final class SchemaScript implements AutoCloseable {
         }
         String words = label.group(2).equals("NULL") ? "NULL" : "'" + label.group(2) + "'";
         return "SECURITY LABEL FOR blindfold ON COLUMN " + label.group(1) + " IS " + words;
-    }
-
-    private Answer ask(Connection connection, String sql) {
-        List<String> shape = new ArrayList<>();
-        List<String> rows = new ArrayList<>();
-        List<String> notices = new ArrayList<>();
-        message = "";
-        try (Statement statement = connection.createStatement()) {
-            if (statement.execute(sql)) {
-                read(statement.getResultSet(), shape, rows);
-            } else {
-                shape.add("count " + statement.getUpdateCount());
-            }
-            for (SQLWarning notice = statement.getWarnings(); notice != null; notice = notice.getNextWarning()) {
-                notices.add(String.valueOf(notice.getMessage()));
-            }
-            notices.removeIf(notice -> notice.startsWith("a foreign key gives column")
-                    || notice.contains("so it gets the label")
-                    || notice.contains("so the proxy applies it") || notice.startsWith("the proxy has adopted this code"));
-            return new Answer("", shape, rows, notices);
-        } catch (SQLException e) {
-            message = String.valueOf(e.getMessage());
-            return new Answer(e.getSQLState(), List.of(), List.of(), List.of());
-        }
-    }
-
-    private static void read(ResultSet result, List<String> shape, List<String> rows) throws SQLException {
-        int width = result.getMetaData().getColumnCount();
-        for (int column = 1; column <= width; column++) {
-            shape.add(result.getMetaData().getColumnLabel(column) + " "
-                    + result.getMetaData().getColumnType(column) + " "
-                    + result.getMetaData().getPrecision(column));
-        }
-        while (result.next()) {
-            StringJoiner row = new StringJoiner(",");
-            for (int column = 1; column <= width; column++) {
-                row.add(result.getString(column));
-            }
-            rows.add(row.toString());
-        }
     }
 }

@@ -156,7 +156,7 @@ class ShardsTest {
             twins.same("DELETE FROM staff WHERE salary < " + DIGITS + "05");
             twins.same("DELETE FROM staff WHERE reverse(name) LIKE '77%'");
             for (var connection : List.of(twins.plain(), twins.proxied())) {
-                SideBySide.copier(connection)
+                Jdbc.copier(connection)
                         .copyIn(
                                 "COPY staff (id, name, salary) FROM STDIN",
                                 new StringReader("900\t" + WORD + "\t1.50\n"));

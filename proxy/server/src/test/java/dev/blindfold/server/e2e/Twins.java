@@ -1,5 +1,16 @@
 package dev.blindfold.server.e2e;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.ResultSet;
+import java.sql.Statement;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -45,14 +56,19 @@ public final class Twins implements AutoCloseable {
     private final Connection plain;
     private Tap.Traffic traffic = new Tap.Traffic(new byte[0], 0);
 
-    /** The options are the driver's. */
+    /** The options are the driver's, where {@code @schema} stands for the new schema. */
     public Twins(Stack stack, String... options) throws SQLException {
         this.stack = stack;
         stack.plain().execute(REFERENCE);
-        proxied = stack.proxied().connect(options);
-        plain = stack.plain().connect(options);
+        String[] filled = Arrays.stream(options).map(option -> option.replace("@schema", schema)).toArray(String[]::new);
+        proxied = stack.proxied().connect(filled);
+        plain = stack.plain().connect(filled);
         same("CREATE SCHEMA " + schema);
         same("SET search_path = " + schema);
+    }
+
+    Stack stack() {
+        return stack;
     }
 
     public Connection proxied() {
@@ -104,6 +120,58 @@ public final class Twins implements AutoCloseable {
         return answer;
     }
 
+    void both(String sql) throws SQLException {
+        Jdbc.execute(plain, sql);
+        Jdbc.execute(proxied, sql);
+    }
+
+    /** Each label is a column's name, a space and its words. */
+    void table(String name, String columns, String... labels) throws SQLException {
+        both("CREATE TABLE " + name + " (" + columns + ")");
+        for (String label : labels) {
+            Jdbc.execute(
+                    proxied,
+                    "SECURITY LABEL FOR blindfold ON COLUMN " + name + "." + label.replaceFirst(" ", " IS '") + "'");
+        }
+    }
+
+    /** For work that is more than a statement, such as COPY. An error's context must agree too. */
+    String sameOutcome(String what, Jdbc.Work work) {
+        String expected = Jdbc.outcome(plain, work);
+        assertThat(Jdbc.outcome(proxied, work)).as(what).isEqualTo(expected);
+        return expected;
+    }
+
+    String copyIn(String sql, String data) {
+        return copyIn(sql, data.getBytes(UTF_8));
+    }
+
+    String copyIn(String sql, byte[] data) {
+        String shown = new String(data, 0, Math.min(data.length, 300), UTF_8)
+                .replace("\0", "<0>")
+                .replace("\r", "<CR>")
+                .replace("\n", "<LF>");
+        // Short messages put a boundary inside every kind of lookahead.
+        return sameOutcome(
+                sql + " with " + shown,
+                connection -> "COPY "
+                        + Jdbc.copier(connection).copyIn(sql, new ByteArrayInputStream(data), data.length < 300 ? 3 : 8192));
+    }
+
+    /** The data, a character for each byte. */
+    String copyOut(String sql) {
+        return sameOutcome(sql, connection -> {
+            ByteArrayOutputStream out = new ByteArrayOutputStream();
+            long rows = Jdbc.copier(connection).copyOut(sql, out);
+            assertThat(rows).isNotNegative();
+            return out.toString(ISO_8859_1);
+        });
+    }
+
+    String query(String sql) {
+        return sameOutcome(sql, connection -> Jdbc.rows(connection, sql));
+    }
+
     /** Asserts that both sides agree on a statement that has to wait for the commit of another transaction's change. */
     public Answer agreeAfterWaitingFor(String change, String sql) throws SQLException {
         Answer answer = afterWaitingFor(stack.proxied(), change, proxied, sql);
@@ -140,6 +208,12 @@ public final class Twins implements AutoCloseable {
         try (plain) {
             proxied.close();
         }
+    }
+
+    /** For a class whose tests reuse short names, which routines would take for those of an earlier test's tables. */
+    void closeAndDrop() throws SQLException {
+        close();
+        stack.proxied().execute("DROP SCHEMA IF EXISTS " + schema + " CASCADE");
     }
 
     static boolean hasSecret(Tap.Traffic traffic) {

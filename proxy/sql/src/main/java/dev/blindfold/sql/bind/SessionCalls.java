@@ -1,5 +1,7 @@
 package dev.blindfold.sql.bind;
 
+import dev.blindfold.sql.catalog.Code;
+import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.CallResult;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
@@ -47,9 +49,16 @@ public final class SessionCalls {
                         .anyMatch(it -> it.trusted() != null);
     }
 
-    /** The query that makes a call. */
-    public static String query(Expr.Call call) {
-        return select(new Expr.Cast(call, TypeName.builtin("text")));
+    /** The query that makes a call. A set comes as an array. */
+    public static String query(Expr.Call call, Catalog catalog) {
+        return select(new Expr.Cast(gathered(call, catalog), TypeName.builtin("text")));
+    }
+
+    /** What stands for a call, given what its query returns. */
+    public static Expr standIn(Expr.Call call, Expr result, Catalog catalog) {
+        return returnsSet(call, catalog)
+                ? Expr.Call.of("pg_catalog", "unnest", new Expr.Cast(result, Typing.nameOf(typeOf(call, catalog), catalog)))
+                : result;
     }
 
     public static SqlType typeOf(Expr.Call call, Catalog catalog) {
@@ -58,7 +67,7 @@ public final class SessionCalls {
             public Expr expr(Expr expr) {
                 return expr instanceof Expr.Literal it ? it.blank() : super.expr(expr);
             }
-        }.expr(call);
+        }.expr(gathered(call, catalog));
         return catalog.outputs(select(blank)).getFirst().type();
     }
 
@@ -70,14 +79,14 @@ public final class SessionCalls {
                 if (!(expr instanceof Expr.Call call && isOne(call, catalog) && isTrusted(call.name(), catalog))) {
                     return super.expr(expr);
                 }
-                CallResult result = catalog.result(SessionCalls.query(call));
+                CallResult result = catalog.result(SessionCalls.query(call, catalog));
                 Expr text = result.text() == null
                         ? Expr.Literal.NULL
                         : new Expr.Literal(
                                 Expr.Literal.Kind.STRING,
                                 result.text(),
                                 result.secret() == null ? Position.NONE : Position.HELD);
-                return new Expr.Cast(text, Typing.nameOf(typeOf(call, catalog), catalog));
+                return standIn(call, new Expr.Cast(text, Typing.nameOf(typeOf(call, catalog), catalog)), catalog);
             }
         }.expr(condition);
     }
@@ -87,7 +96,7 @@ public final class SessionCalls {
                 && !call.name().getFirst().equals("blindfold")
                 && catalog.routine(Name.of(call.name()))
                         .map(it -> it.meantBy(call.arguments().size()))
-                        .filter(it -> !it.builtin() && !it.aggregate() && !it.returnsSet())
+                        .filter(it -> !it.builtin() && !it.aggregate() && (!it.returnsSet() || hasOneColumn(call, catalog)))
                         .isPresent()
                 && !Trees.contains(
                         call,
@@ -97,8 +106,26 @@ public final class SessionCalls {
                                 || it instanceof Expr.Param);
     }
 
+    private static boolean returnsSet(Expr.Call call, Catalog catalog) {
+        return catalog.routine(Name.of(call.name())).orElseThrow().meantBy(call.arguments().size()).returnsSet();
+    }
+
+    private static boolean hasOneColumn(Expr.Call call, Catalog catalog) {
+        return catalog.routine(Name.of(call.name())).orElseThrow().overloads().stream()
+                .map(Overload::trusted)
+                .allMatch(code -> code != null && !code.result().is(Code.RECORD) && !Callee.isComposite(code.result(), catalog));
+    }
+
+    private static Expr gathered(Expr.Call call, Catalog catalog) {
+        return returnsSet(call, catalog) ? Expr.Subquery.of(Expr.Subquery.Use.ARRAY, selecting(call)) : call;
+    }
+
+    private static Query selecting(Expr value) {
+        return Query.of(Query.Select.of(List.of(new Target(value, "value")), List.of(), null));
+    }
+
     private static String select(Expr value) {
-        return Printer.print(Query.of(Query.Select.of(List.of(new Target(value, "value")), List.of(), null)))
+        return Printer.print(selecting(value))
                 .sql();
     }
 }

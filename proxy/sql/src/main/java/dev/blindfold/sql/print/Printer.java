@@ -193,7 +193,8 @@ public final class Printer {
         exprs.after(" = ", assignment.value());
     }
 
-    private void onConflict(Write.OnConflict clause) {
+    private void onConflict(Write.OnConflict bound) {
+        Write.OnConflict clause = bound.asWritten();
         out.add(" ON CONFLICT");
         if (clause.constraint() != null) {
             out.add(" ON CONSTRAINT ").name(clause.constraint());

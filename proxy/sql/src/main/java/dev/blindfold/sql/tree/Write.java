@@ -63,6 +63,30 @@ public sealed interface Write extends Statement {
             @Nullable Expr where,
             String excluded) {
         public static final String EXCLUDED = "excluded";
+
+        /** With the proposed row under the one name that SQL has for it. */
+        public OnConflict asWritten() {
+            if (excluded.equals(EXCLUDED)) {
+                return this;
+            }
+            TreeMapper renamer = new TreeMapper() {
+                @Override
+                public Expr expr(Expr expr) {
+                    return switch (expr) {
+                        case Expr.Column it when it.alias().equals(excluded) -> Expr.Column.of(EXCLUDED, it.name());
+                        case Expr.Star it when it.qualifier().contains(excluded) -> new Expr.Star(List.of(EXCLUDED), it.at());
+                        default -> super.expr(expr);
+                    };
+                }
+            };
+            return new OnConflict(
+                    keys,
+                    keyFilter,
+                    constraint,
+                    Lists.map(assignments, it -> new Assignment(it.column(), renamer.steps(it.steps()), renamer.expr(it.value()))),
+                    renamer.optional(where),
+                    EXCLUDED);
+        }
     }
 
     record Update(
