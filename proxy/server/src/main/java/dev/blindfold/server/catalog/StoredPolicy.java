@@ -19,7 +19,8 @@ import java.util.stream.Stream;
  * @param trustedCalls the routines, as SQL names, that the proxy calls for it
  * @param secretCalls those of them whose results are made from held settings
  */
-public record StoredPolicy(ViewDefinition definition, List<Setting> settings, List<String> trustedCalls, List<String> secretCalls) {
+public record StoredPolicy(
+        ViewDefinition definition, List<Setting> settings, List<String> trustedCalls, List<String> secretCalls) {
     /** The kinds of the catalog's definitions that hold one, each under its id. Those of texts may be sealed. */
     public static final String FACTS = "policy 1";
 
@@ -51,13 +52,16 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings, Li
         return new StoredPolicy(
                 new ViewDefinition("", decode(fields.get(1)), Boolean.parseBoolean(fields.get(0))),
                 settings,
-                names(fields.get(2)), names(fields.get(3)));
+                names(fields.get(2)),
+                names(fields.get(3)));
     }
 
     public String facts() {
         StringJoiner fields = new StringJoiner("\n");
         fields.add(Boolean.toString(definition.expanded())).add(URLEncoder.encode(definition.searchPath(), UTF_8));
-        List.of(trustedCalls, secretCalls).forEach(names -> fields.add(String.join(" ", Lists.map(names, name -> URLEncoder.encode(name, UTF_8)))));
+        List.of(trustedCalls, secretCalls)
+                .forEach(names ->
+                        fields.add(String.join(" ", Lists.map(names, name -> URLEncoder.encode(name, UTF_8)))));
         settings.forEach(it -> fields.add(URLEncoder.encode(it.name, UTF_8))
                 .add(Boolean.toString(it.held))
                 .add(Integer.toString(it.column)));
@@ -68,11 +72,15 @@ public record StoredPolicy(ViewDefinition definition, List<Setting> settings, Li
         return new StoredPolicy(
                 new ViewDefinition(query, definition.searchPath(), definition.expanded(), shown),
                 settings,
-                trustedCalls, secretCalls);
+                trustedCalls,
+                secretCalls);
     }
 
     private static List<String> names(String field) {
-        return Stream.of(field.split(" ", -1)).filter(name -> !name.isEmpty()).map(StoredPolicy::decode).toList();
+        return Stream.of(field.split(" ", -1))
+                .filter(name -> !name.isEmpty())
+                .map(StoredPolicy::decode)
+                .toList();
     }
 
     private static String decode(String field) {

@@ -8,6 +8,7 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.spool.RowSpool;
 import dev.blindfold.server.spool.Spool;
+import dev.blindfold.sql.bind.PolicyDemand;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Literals;
@@ -107,7 +108,11 @@ public final class Execution {
             case Plan.Finished it -> finish(it, formats, sink);
             case Plan.Staged it -> {
                 repeated = true;
-                yield new RowPipeline(context, this, it, formats, sink).run();
+                try {
+                    yield new RowPipeline(context, this, it, formats, sink).run();
+                } catch (SqlException e) {
+                    throw PolicyDemand.explained(e);
+                }
             }
             case Plan.Locked it -> new RowLocks(context, this, it, formats).run(sink);
         };

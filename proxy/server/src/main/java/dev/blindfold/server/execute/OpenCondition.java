@@ -21,7 +21,6 @@ import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.values.SqlType;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -66,7 +65,8 @@ public final class OpenCondition {
                     @Override
                     public Expr expr(Expr expr) {
                         if (expr instanceof Expr.Call call && calls.contains(call)) {
-                            return SessionCalls.standIn(call, new Expr.Param(names.size() + calls.indexOf(call), Position.NONE), catalog);
+                            return SessionCalls.standIn(
+                                    call, new Expr.Param(names.size() + calls.indexOf(call), Position.NONE), catalog);
                         }
                         return expr instanceof Expr.Operator it
                                         && List.of("=", "<>").contains(it.symbol())
@@ -78,7 +78,12 @@ public final class OpenCondition {
                 names);
         bound = Binder.bindUnexpanded(query, catalog, new Errors(ParsedStatement.EMPTY));
         for (int i = 0; i < types.size(); i++) {
-            EncryptedColumn column = meets(i).orElse(i < names.size() ? settings.get(names.get(i)) : routines.get(Name.of(calls.get(i - names.size()).name()).sql()));
+            EncryptedColumn column = meets(i).orElse(
+                            i < names.size()
+                                    ? settings.get(names.get(i))
+                                    : routines.get(
+                                            Name.of(calls.get(i - names.size()).name())
+                                                    .sql()));
             if (column != null) {
                 secret.put(i, column);
             }

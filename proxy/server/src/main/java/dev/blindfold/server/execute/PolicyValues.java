@@ -1,7 +1,5 @@
 package dev.blindfold.server.execute;
 
-import java.util.Map;
-import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.pgwire.message.Parameter;
@@ -29,8 +27,10 @@ import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.SequencedMap;
 import java.util.Set;
@@ -128,7 +128,8 @@ public final class PolicyValues {
             settings.add(Parameter.from(value));
         }
         Map<String, @Nullable EncryptedColumn> routines = new HashMap<>();
-        policy.trustedCalls().forEach(name -> routines.put(name, policy.secretCalls().contains(name) ? catalog.heldFor() : null));
+        policy.trustedCalls()
+                .forEach(name -> routines.put(name, policy.secretCalls().contains(name) ? catalog.heldFor() : null));
         OpenCondition open = new OpenCondition(context, query, columns, routines);
         for (Expr.Call call : open.calls()) {
             CallResult result = result(context, SessionCalls.query(call, catalog));

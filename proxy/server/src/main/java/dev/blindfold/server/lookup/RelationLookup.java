@@ -183,7 +183,7 @@ final class RelationLookup {
                         : null;
         Verdicts.Reach reach = verdicts == null ? Verdicts.Reach.NONE : verdicts.ofRelation(described.oid());
         StoredView view = definition != null && described.kind() == 'v'
-                ? ViewLookup.read(session.database(), described, definition)
+                ? ViewLookup.read(session.database(), described, definition, snapshot.appliedPolicies())
                 : null;
         String hazard = hazard(described, reach);
         if (hazard == null && definition != null && definition.expanded()) {

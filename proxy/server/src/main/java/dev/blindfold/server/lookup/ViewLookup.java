@@ -8,6 +8,7 @@ import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.sql.bind.ViewWindow;
 import dev.blindfold.sql.catalog.StoredView;
 import dev.blindfold.sql.tree.Lists;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -18,12 +19,14 @@ final class ViewLookup {
 
     private ViewLookup() {}
 
-    static StoredView read(SqlChannel database, Described view, ViewDefinition definition) {
+    /** A view that leads the role, with its own rights, to one of the policies that the proxy applies is expanded too. */
+    static StoredView read(SqlChannel database, Described view, ViewDefinition definition, Set<String> applied) {
         Row row = database.query(QUERY, Integer.toUnsignedString(view.oid()), definition.expanded())
                 .getFirst();
         return new StoredView(
                 definition.query(),
-                definition.expanded(),
+                definition.expanded()
+                        || (accesses(row, 4).contains(StoredView.Access.SELECT) && leadsTo(database, view, applied)),
                 row.flag(0),
                 StoredView.CheckOption.valueOf(row.text(1)),
                 view.has(ViewWindow.NUMBER),
@@ -39,6 +42,13 @@ final class ViewLookup {
         return database.query(sql, Integer.toUnsignedString(view.oid())).stream()
                 .findFirst()
                 .map(_ -> "it was restored without its rows; run REFRESH MATERIALIZED VIEW");
+    }
+
+    private static boolean leadsTo(SqlChannel database, Described view, Set<String> policies) {
+        String sql = "SELECT id FROM blindfold.policies_reached($1, '', false, $2)";
+        return !policies.isEmpty()
+                && database.query(sql, SqlArrays.oids(List.of(view.oid())), SqlArrays.texts(policies)).stream()
+                        .anyMatch(row -> policies.contains(row.text(0)));
     }
 
     private static Set<StoredView.Access> accesses(Row row, int column) {

@@ -1,11 +1,11 @@
 package dev.blindfold.server.view;
 
-import dev.blindfold.server.code.Relocation;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.StoredPolicy;
 import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.code.Relocation;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.table.SchemaWork;
@@ -142,7 +142,8 @@ final class PolicyCondition {
                 new StoredPolicy(
                                 new ViewDefinition("", searchPath, planned.isEmpty()),
                                 inputs.settings(),
-                                inputs.trustedCalls(), inputs.secretCalls())
+                                inputs.trustedCalls(),
+                                inputs.secretCalls())
                         .withTexts(
                                 definition.query(),
                                 shown != null

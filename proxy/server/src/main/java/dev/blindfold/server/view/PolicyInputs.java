@@ -1,7 +1,5 @@
 package dev.blindfold.server.view;
 
-import java.util.HashMap;
-import java.util.Objects;
 import dev.blindfold.server.catalog.StoredPolicy;
 import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.execute.OpenCondition;
@@ -16,16 +14,16 @@ import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +32,8 @@ import org.jspecify.annotations.Nullable;
  * @param trustedCalls the routines that are on the trusted side, or will be once the settings are held
  * @param secretCalls those that make their result from a held setting, and from no table
  */
-record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCalls, List<String> secretCalls, OpenCondition open) {
+record PolicyInputs(
+        List<StoredPolicy.Setting> settings, List<String> trustedCalls, List<String> secretCalls, OpenCondition open) {
     /** What the routines of a name use, themselves or through others: users' settings, and whether any table. */
     private record Uses(Set<String> settings, boolean tables) {}
 
@@ -45,12 +44,14 @@ record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCal
         Map<String, @Nullable EncryptedColumn> owned = new LinkedHashMap<>();
         read.forEach(name -> owned.put(name, null));
         Map<String, @Nullable EncryptedColumn> routines = new HashMap<>();
-        SessionCalls.in(condition, catalog).forEach(call -> routines.put(Name.of(call.name()).sql(), null));
+        SessionCalls.in(condition, catalog)
+                .forEach(call -> routines.put(Name.of(call.name()).sql(), null));
         OpenCondition all = new OpenCondition(work.context(), condition, owned, routines);
         for (int i = 0; i < read.size(); i++) {
             owned.put(read.get(i), all.meets(i).orElse(null));
         }
-        List<Uses> uses = Lists.map(all.calls(), call -> usesOf(work, call.name().getLast()));
+        List<Uses> uses =
+                Lists.map(all.calls(), call -> usesOf(work, call.name().getLast()));
         for (int i = 0; i < uses.size(); i++) {
             Set<String> names = uses.get(i).settings();
             all.meets(read.size() + i).ifPresent(column -> names.forEach(name -> owned.put(name, column)));
@@ -59,7 +60,8 @@ record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCal
         Map<String, EncryptedColumn> held = new LinkedHashMap<>();
         List<StoredPolicy.Setting> settings = new ArrayList<>();
         owned.forEach((name, own) -> {
-            Optional.ofNullable(own != null ? own : catalog.heldSettings().get(name)).ifPresent(column -> held.put(name, column));
+            Optional.ofNullable(own != null ? own : catalog.heldSettings().get(name))
+                    .ifPresent(column -> held.put(name, column));
             settings.add(new StoredPolicy.Setting(name, held.containsKey(name), own == null ? 0 : own.id()));
         });
         Map<String, @Nullable EncryptedColumn> trusted = new LinkedHashMap<>();
@@ -77,7 +79,9 @@ record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCal
         return new PolicyInputs(
                 settings,
                 List.copyOf(trusted.keySet()),
-                trusted.keySet().stream().filter(name -> trusted.get(name) != null).toList(),
+                trusted.keySet().stream()
+                        .filter(name -> trusted.get(name) != null)
+                        .toList(),
                 new OpenCondition(work.context(), condition, held, trusted));
     }
 
@@ -86,10 +90,18 @@ record PolicyInputs(List<StoredPolicy.Setting> settings, List<String> trustedCal
         boolean tables = false;
         Set<String> seen = new HashSet<>(Set.of(routine));
         for (Set<String> names = Set.of(routine); !names.isEmpty(); ) {
-            List<Footprint> footprints = Lists.map(StoredRoutine.named(work.context().database(), names), it -> Verdicts.footprint(it.code()));
-            footprints.stream().flatMap(it -> it.settings().stream()).filter(name -> name.contains(".")).forEach(settings::add);
+            List<Footprint> footprints = Lists.map(
+                    StoredRoutine.named(work.context().database(), names), it -> Verdicts.footprint(it.code()));
+            footprints.stream()
+                    .flatMap(it -> it.settings().stream())
+                    .filter(name -> name.contains("."))
+                    .forEach(settings::add);
             tables |= footprints.stream().anyMatch(it -> !it.relations().isEmpty());
-            names = footprints.stream().flatMap(it -> it.routines().stream()).map(Name::name).filter(seen::add).collect(Collectors.toSet());
+            names = footprints.stream()
+                    .flatMap(it -> it.routines().stream())
+                    .map(Name::name)
+                    .filter(seen::add)
+                    .collect(Collectors.toSet());
         }
         return new Uses(settings, tables);
     }

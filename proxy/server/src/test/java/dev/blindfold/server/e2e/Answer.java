@@ -1,18 +1,18 @@
 package dev.blindfold.server.e2e;
 
-import java.sql.SQLWarning;
-import java.sql.Types;
-import java.util.function.Consumer;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** All that a JDBC application can see of a statement's outcome. The message is not compared. */
 public record Answer(List<String> columns, List<List<String>> rows, long count, String state, String message) {

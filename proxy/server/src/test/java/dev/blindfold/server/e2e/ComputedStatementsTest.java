@@ -1,10 +1,10 @@
 package dev.blindfold.server.e2e;
 
-import dev.blindfold.testkit.Stack;
 import static dev.blindfold.server.e2e.Jdbc.execute;
 import static dev.blindfold.server.e2e.Jdbc.outcome;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.blindfold.testkit.Stack;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

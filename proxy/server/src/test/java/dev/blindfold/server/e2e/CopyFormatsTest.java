@@ -1,9 +1,9 @@
 package dev.blindfold.server.e2e;
 
-import dev.blindfold.testkit.Stack;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.blindfold.testkit.Stack;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;

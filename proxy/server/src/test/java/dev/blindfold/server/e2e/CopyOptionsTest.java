@@ -1,8 +1,8 @@
 package dev.blindfold.server.e2e;
 
-import dev.blindfold.testkit.Stack;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.blindfold.testkit.Stack;
 import java.io.StringReader;
 import java.sql.SQLException;
 import java.sql.SQLWarning;

@@ -1,6 +1,5 @@
 package dev.blindfold.server.e2e;
 
-import dev.blindfold.testkit.Stack;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,6 +13,7 @@ import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.ProxyProcess;
+import dev.blindfold.testkit.Stack;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.StringReader;
@@ -301,7 +301,6 @@ class CopyTest {
 
     private String proxiedCopy(String sql, String data) {
         return Jdbc.outcome(
-                sides.proxied(),
-                connection -> "COPY " + Jdbc.copier(connection).copyIn(sql, new StringReader(data)));
+                sides.proxied(), connection -> "COPY " + Jdbc.copier(connection).copyIn(sql, new StringReader(data)));
     }
 }

@@ -1,9 +1,9 @@
 package dev.blindfold.server.e2e;
 
-import dev.blindfold.testkit.Stack;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.testkit.Stack;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

@@ -1,11 +1,5 @@
 package dev.blindfold.server.e2e;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.blindfold.testkit.Stack;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
@@ -60,5 +54,4 @@ final class Jdbc {
             statement.execute(sql);
         }
     }
-
 }

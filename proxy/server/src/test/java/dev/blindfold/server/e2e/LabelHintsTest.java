@@ -1,8 +1,8 @@
 package dev.blindfold.server.e2e;
 
-import dev.blindfold.testkit.Stack;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.testkit.Stack;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,11 +1,11 @@
 package dev.blindfold.server.e2e;
 
-import dev.blindfold.testkit.Stack;
 import static dev.blindfold.server.e2e.Jdbc.execute;
 import static dev.blindfold.server.e2e.Jdbc.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.blindfold.testkit.Stack;
 import java.sql.Blob;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

@@ -1,18 +1,13 @@
 package dev.blindfold.server.e2e;
 
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.testkit.Tap;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Stack;
+import dev.blindfold.testkit.Tap;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.assertj.core.api.SoftAssertions;
@@ -73,7 +68,7 @@ final class SchemaScript implements AutoCloseable {
                     twins.stack().tap().drain();
                     step(softly, line);
                     Tap.Traffic sent = twins.stack().tap().drain();
- softly.assertThat(sent.contains("Hush") || Twins.hasSecret(sent))
+                    softly.assertThat(sent.contains("Hush") || Twins.hasSecret(sent))
                             .as("a leak in %s", line)
                             .isFalse();
                 }));
@@ -97,11 +92,13 @@ final class SchemaScript implements AutoCloseable {
                     .contains(refused.group(2));
         } else if (direct.matches()) {
             Answer answer = Answer.of(behind, direct.group(1), List.of());
-            softly.assertThat(String.join("; ", Lists.map(answer.rows(), row -> String.join(",", row))) + answer.message())
+            softly.assertThat(String.join("; ", Lists.map(answer.rows(), row -> String.join(",", row)))
+                            + answer.message())
                     .as(line)
                     .isEqualTo(direct.group(2));
         } else if (LABEL.matcher(line).matches()) {
-            softly.assertThat(Answer.of(twins.proxied(), expand(line), List.of()).message())
+            softly.assertThat(
+                            Answer.of(twins.proxied(), expand(line), List.of()).message())
                     .as(line)
                     .isEmpty();
         } else if (failing.matches()) {
@@ -114,11 +111,15 @@ final class SchemaScript implements AutoCloseable {
     private void compare(SoftAssertions softly, String sql, String state) {
         List<String> expectedNotices = new ArrayList<>();
         Answer expected = Answer.of(twins.plain(), sql, List.of(), expectedNotices::add);
-        softly.assertThat(expected.state()).as("on PostgreSQL: %s: %s", sql, expected.message()).isEqualTo(state);
+        softly.assertThat(expected.state())
+                .as("on PostgreSQL: %s: %s", sql, expected.message())
+                .isEqualTo(state);
         List<String> notices = new ArrayList<>();
         Answer answer = Answer.of(twins.proxied(), sql, List.of(), notices::add);
         notices.removeIf(notice -> OWN_NOTICES.stream().anyMatch(notice::contains));
-        softly.assertThat(answer.comparable(true)).as("%s: %s", sql, answer.message()).isEqualTo(expected.comparable(true));
+        softly.assertThat(answer.comparable(true))
+                .as("%s: %s", sql, answer.message())
+                .isEqualTo(expected.comparable(true));
         softly.assertThat(notices).as("the notices of %s", sql).isEqualTo(expectedNotices);
     }
 

@@ -1,22 +1,14 @@
 package dev.blindfold.server.e2e;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.sql.ResultSet;
-import java.sql.Statement;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyManager;
-import org.postgresql.util.PSQLException;
-import org.postgresql.util.ServerErrorMessage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Stack;
 import dev.blindfold.testkit.Tap;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -60,7 +52,9 @@ public final class Twins implements AutoCloseable {
     public Twins(Stack stack, String... options) throws SQLException {
         this.stack = stack;
         stack.plain().execute(REFERENCE);
-        String[] filled = Arrays.stream(options).map(option -> option.replace("@schema", schema)).toArray(String[]::new);
+        String[] filled = Arrays.stream(options)
+                .map(option -> option.replace("@schema", schema))
+                .toArray(String[]::new);
         proxied = stack.proxied().connect(filled);
         plain = stack.plain().connect(filled);
         same("CREATE SCHEMA " + schema);
@@ -155,7 +149,8 @@ public final class Twins implements AutoCloseable {
         return sameOutcome(
                 sql + " with " + shown,
                 connection -> "COPY "
-                        + Jdbc.copier(connection).copyIn(sql, new ByteArrayInputStream(data), data.length < 300 ? 3 : 8192));
+                        + Jdbc.copier(connection)
+                                .copyIn(sql, new ByteArrayInputStream(data), data.length < 300 ? 3 : 8192));
     }
 
     /** The data, a character for each byte. */

@@ -190,6 +190,11 @@ public final class Callees {
     }
 
     private static Stream<Routine> namedIn(Node statement, Catalog catalog) {
+        return namedIn(statement, catalog, new HashSet<>());
+    }
+
+    /** A recursive view's query has the view's own name. */
+    private static Stream<Routine> namedIn(Node statement, Catalog catalog, Set<Integer> seen) {
         Set<Name> names = new HashSet<>();
         Set<Name> relations = new HashSet<>();
         statement.walk(node -> {
@@ -200,8 +205,9 @@ public final class Callees {
             }
         });
         Stream<Routine> inViews = relations.stream()
-                .flatMap(name -> catalog.relation(name).map(Relation::expansion).stream())
-                .flatMap(query -> namedIn(ParsedStatement.parse(query).node(), catalog));
+                .flatMap(name ->
+                        catalog.relation(name).filter(view -> seen.add(view.oid())).map(Relation::expansion).stream())
+                .flatMap(query -> namedIn(ParsedStatement.parse(query).node(), catalog, seen));
         return Stream.concat(
                 names.stream()
                         .filter(name -> !"blindfold".equals(name.schema()))

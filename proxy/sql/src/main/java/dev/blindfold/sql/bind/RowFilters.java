@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowPolicy;
 import dev.blindfold.sql.catalog.StoredView;
+import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -27,6 +28,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,7 +69,8 @@ final class RowFilters extends TreeMapper {
                                                 new RowFilters(binder, Trees.inventory(check.condition()), Set.of())
                                                         .expr(check.condition()),
                                                 check.sqlState(),
-                                                check.message()))));
+                                                check.message(),
+                                                check.event()))));
         return new RowFilters(binder, Trees.inventory(bound), Set.of()).statement(bound);
     }
 
@@ -80,15 +84,20 @@ final class RowFilters extends TreeMapper {
                 && select.from().stream()
                         .flatMap(item -> item.leaves().stream())
                         .anyMatch(this::isFiltered);
+        From.Table alone = lockedAlone();
         Query mapped = super.query(query);
         select = outer;
         locks = outerLocks;
+        if (alone != null) {
+            return withFilter(mapped, alone);
+        }
         return filtered ? DependentKeys.added(mapped, binder::isAggregate) : mapped;
     }
 
     @Override
     public From from(From from) {
         if (!(from instanceof From.Table table && isFiltered(table))
+                || table.equals(lockedAlone())
                 || whole.writes().stream()
                         .anyMatch(write -> write.table().name().equals(table.name()))) {
             return super.from(from);
@@ -100,7 +109,7 @@ final class RowFilters extends TreeMapper {
         if (locks) {
             conditions.add(formula(relation, row, StoredView.Access.UPDATE, false));
         }
-        harmless(select == null ? null : select.where(), table.name())
+        harmless(select == null ? null : select.where(), table.name(), false)
                 .forEach(it -> conditions.add(moved(it, table.name(), row)));
         List<String> used = usedColumns(table.name(), relation);
         Query.Select rows = Query.Select.of(
@@ -127,10 +136,10 @@ final class RowFilters extends TreeMapper {
             return mapped;
         }
         return switch (mapped) {
-            case Write.Insert it
-            when it.onConflict() == null || it.onConflict().assignments().isEmpty() -> {
+            case Write.Insert it -> {
                 check(it, StoredView.Access.INSERT);
-                yield it;
+                Write.OnConflict clause = it.onConflict();
+                yield clause == null || clause.assignments().isEmpty() ? it : upsert(it, clause);
             }
             case Write.Update it -> {
                 check(it, StoredView.Access.UPDATE);
@@ -149,12 +158,96 @@ final class RowFilters extends TreeMapper {
                         it.using(),
                         filter(it, it.where(), StoredView.Access.DELETE),
                         it.returning());
-            case Write.Insert _, Write.Merge _ ->
-                throw SqlException.refusal(
-                        "table " + write.table().relation().name()
-                                + " has a policy that the database cannot run on ciphertext, and so takes no MERGE or ON CONFLICT DO UPDATE",
-                        "Label the policy's columns so that the database can test it.");
+            case Write.Merge it -> merge(it);
         };
+    }
+
+    private Write upsert(Write.Insert insert, Write.OnConflict clause) {
+        check(insert, StoredView.Access.UPDATE);
+        Expr demand = PolicyDemand.of(
+                formulas(insert, StoredView.Access.UPDATE, false),
+                "new",
+                insert.table().relation().name());
+        return new Write.Insert(
+                insert.with(),
+                insert.table(),
+                insert.columns(),
+                insert.overriding(),
+                insert.source(),
+                new Write.OnConflict(
+                        clause.keys(),
+                        clause.keyFilter(),
+                        clause.constraint(),
+                        clause.assignments(),
+                        then(clause.where(), demand),
+                        clause.excluded()),
+                insert.returning());
+    }
+
+    /** A row that the role cannot see matches nothing. One that it can see and may not change is an error. */
+    private Write merge(Write.Merge merge) {
+        String row = merge.table().name();
+        Relation table = requireNonNull(binder.tables().get(row));
+        Supplier<Expr> shown = () -> formula(table, row, StoredView.Access.SELECT, false);
+        Set<Write.When.Action> actions = Set.copyOf(Lists.map(merge.clauses(), Write.When::action));
+        if (actions.contains(Write.When.Action.INSERT)) {
+            check(merge, StoredView.Access.INSERT);
+        }
+        if (actions.contains(Write.When.Action.UPDATE)) {
+            check(merge, StoredView.Access.UPDATE);
+        }
+        List<Write.When> clauses = Lists.map(merge.clauses(), when -> {
+            Expr condition = when.condition();
+            if (when.action() == Write.When.Action.UPDATE || when.action() == Write.When.Action.DELETE) {
+                Expr allowed = formula(
+                        table, row, StoredView.Access.valueOf(when.action().name()), false);
+                condition = then(
+                        condition,
+                        PolicyDemand.of(allowed, "target", table.name().name()));
+            }
+            if (when.matched() == Write.When.Match.NOT_MATCHED_BY_SOURCE) {
+                condition = condition == null ? shown.get() : then(shown.get(), condition);
+            }
+            return new Write.When(when.matched(), condition, when.action(), when.overriding(), when.assignments());
+        });
+        return new Write.Merge(
+                merge.with(),
+                merge.table(),
+                merge.source(),
+                filter(row, merge.on(), shown),
+                clauses,
+                merge.returning());
+    }
+
+    /** Unlike AND, it tests the second only if the first holds. */
+    private static Expr then(@Nullable Expr first, Expr second) {
+        return first == null ? second : Expr.Form.of(Syntax.CASE, first, second, Expr.Literal.FALSE);
+    }
+
+    /** The one table of a SELECT that locks rows. A subquery in its place could not be locked by the proxy. */
+    private From.@Nullable Table lockedAlone() {
+        return locks
+                        && select != null
+                        && select.from().size() == 1
+                        && select.from().getFirst() instanceof From.Table table
+                        && isFiltered(table)
+                ? table
+                : null;
+    }
+
+    private Query withFilter(Query query, From.Table locked) {
+        Query.Select it = (Query.Select) query.body();
+        String row = locked.name();
+        Relation table = requireNonNull(binder.tables().get(row));
+        Expr where = filter(
+                row,
+                it.where(),
+                () -> Expr.Form.of(
+                        Syntax.AND,
+                        formula(table, row, StoredView.Access.SELECT, false),
+                        formula(table, row, StoredView.Access.UPDATE, false)));
+        return query.withBody(new Query.Select(
+                it.distinctOn(), it.targets(), it.from(), where, it.groupBy(), it.having(), it.windows()));
     }
 
     private boolean isFiltered(From.Leaf leaf) {
@@ -163,20 +256,16 @@ final class RowFilters extends TreeMapper {
     }
 
     private Expr filter(Write write, @Nullable Expr where, StoredView.Access command) {
-        Expr shown = formulas(write, command, false);
+        return filter(write.table().name(), where, () -> formulas(write, command, false));
+    }
+
+    /** The policies are bound anew for each use, since their aliases have to be unique. */
+    private static Expr filter(String row, @Nullable Expr where, Supplier<Expr> shown) {
         return where == null
-                ? shown
+                ? shown.get()
                 : new Expr.Form(
                         Syntax.AND,
-                        Lists.concat(
-                                harmless(where, write.table().name()),
-                                List.of(
-                                        shown,
-                                        Expr.Form.of(
-                                                Syntax.CASE,
-                                                formulas(write, command, false),
-                                                where,
-                                                Expr.Literal.FALSE))));
+                        Lists.concat(harmless(where, row, true), List.of(shown.get(), then(shown.get(), where))));
     }
 
     private void check(Write write, StoredView.Access command) {
@@ -186,7 +275,8 @@ final class RowFilters extends TreeMapper {
                         formulas(write, command, true),
                         SqlState.INSUFFICIENT_PRIVILEGE,
                         "new row violates row-level security policy for table \""
-                                + write.table().relation().name() + "\"")));
+                                + write.table().relation().name() + "\"",
+                        Trigger.Event.valueOf(command.name()))));
     }
 
     /** A write that reads its rows is under the policies for SELECT too. */
@@ -194,9 +284,10 @@ final class RowFilters extends TreeMapper {
         String row = write.table().name();
         Relation table = requireNonNull(binder.tables().get(row));
         Expr own = formula(table, row, command, ofNewRow);
-        return usedColumns(row, table).isEmpty()
-                ? own
-                : Expr.Form.of(Syntax.AND, own, formula(table, row, StoredView.Access.SELECT, false));
+        boolean reads = write instanceof Write.Merge
+                ? command != StoredView.Access.INSERT || !write.returning().isEmpty()
+                : !usedColumns(row, table).isEmpty();
+        return reads ? Expr.Form.of(Syntax.AND, own, formula(table, row, StoredView.Access.SELECT, false)) : own;
     }
 
     /** Some permissive policy, and every restrictive one. */
@@ -282,14 +373,17 @@ final class RowFilters extends TreeMapper {
     }
 
     /** The tests of a column for equality with a value. They cannot fail, so they may narrow the rows before the policies do. */
-    private static List<Expr> harmless(@Nullable Expr where, String alias) {
+    private static List<Expr> harmless(@Nullable Expr where, String alias, boolean withJoins) {
+        Predicate<Expr> own =
+                it -> it instanceof Expr.Column column && column.alias().equals(alias);
+        Predicate<Expr> value = it ->
+                it instanceof Expr.Literal || it instanceof Expr.Param || (withJoins && it instanceof Expr.Column);
         return Expr.Form.parts(Syntax.AND, where).stream()
                 .filter(part -> part instanceof Expr.Operator it
                         && it.symbol().equals("=")
-                        && it.operands().getFirst() instanceof Expr.Column column
-                        && column.alias().equals(alias)
-                        && (it.operands().getLast() instanceof Expr.Literal
-                                || it.operands().getLast() instanceof Expr.Param))
+                        && it.operands().stream().anyMatch(own)
+                        && it.operands().stream().allMatch(own.or(value))
+                        && it.operands().stream().anyMatch(value))
                 .toList();
     }
 

@@ -1,10 +1,10 @@
 package dev.blindfold.sql.bind;
 
-import dev.blindfold.sql.catalog.Code;
-import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.CallResult;
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Position;
@@ -57,7 +57,8 @@ public final class SessionCalls {
     /** What stands for a call, given what its query returns. */
     public static Expr standIn(Expr.Call call, Expr result, Catalog catalog) {
         return returnsSet(call, catalog)
-                ? Expr.Call.of("pg_catalog", "unnest", new Expr.Cast(result, Typing.nameOf(typeOf(call, catalog), catalog)))
+                ? Expr.Call.of(
+                        "pg_catalog", "unnest", new Expr.Cast(result, Typing.nameOf(typeOf(call, catalog), catalog)))
                 : result;
     }
 
@@ -96,7 +97,8 @@ public final class SessionCalls {
                 && !call.name().getFirst().equals("blindfold")
                 && catalog.routine(Name.of(call.name()))
                         .map(it -> it.meantBy(call.arguments().size()))
-                        .filter(it -> !it.builtin() && !it.aggregate() && (!it.returnsSet() || hasOneColumn(call, catalog)))
+                        .filter(it ->
+                                !it.builtin() && !it.aggregate() && (!it.returnsSet() || hasOneColumn(call, catalog)))
                         .isPresent()
                 && !Trees.contains(
                         call,
@@ -107,13 +109,17 @@ public final class SessionCalls {
     }
 
     private static boolean returnsSet(Expr.Call call, Catalog catalog) {
-        return catalog.routine(Name.of(call.name())).orElseThrow().meantBy(call.arguments().size()).returnsSet();
+        return catalog.routine(Name.of(call.name()))
+                .orElseThrow()
+                .meantBy(call.arguments().size())
+                .returnsSet();
     }
 
     private static boolean hasOneColumn(Expr.Call call, Catalog catalog) {
         return catalog.routine(Name.of(call.name())).orElseThrow().overloads().stream()
                 .map(Overload::trusted)
-                .allMatch(code -> code != null && !code.result().is(Code.RECORD) && !Callee.isComposite(code.result(), catalog));
+                .allMatch(code ->
+                        code != null && !code.result().is(Code.RECORD) && !Callee.isComposite(code.result(), catalog));
     }
 
     private static Expr gathered(Expr.Call call, Catalog catalog) {
@@ -125,7 +131,6 @@ public final class SessionCalls {
     }
 
     private static String select(Expr value) {
-        return Printer.print(selecting(value))
-                .sql();
+        return Printer.print(selecting(value)).sql();
     }
 }

@@ -72,7 +72,8 @@ public sealed interface CodeStatement
             default ->
                 new Other(
                         calls(node),
-                        Set.of("ViewStmt", "CreateTableAsStmt", "SelectStmt", "CreatePolicyStmt", "AlterPolicyStmt").contains(node.type()));
+                        Set.of("ViewStmt", "CreateTableAsStmt", "SelectStmt", "CreatePolicyStmt", "AlterPolicyStmt")
+                                .contains(node.type()));
         };
     }
 

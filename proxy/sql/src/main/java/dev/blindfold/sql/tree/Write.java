@@ -74,7 +74,8 @@ public sealed interface Write extends Statement {
                 public Expr expr(Expr expr) {
                     return switch (expr) {
                         case Expr.Column it when it.alias().equals(excluded) -> Expr.Column.of(EXCLUDED, it.name());
-                        case Expr.Star it when it.qualifier().contains(excluded) -> new Expr.Star(List.of(EXCLUDED), it.at());
+                        case Expr.Star it
+                        when it.qualifier().contains(excluded) -> new Expr.Star(List.of(EXCLUDED), it.at());
                         default -> super.expr(expr);
                     };
                 }
@@ -83,7 +84,9 @@ public sealed interface Write extends Statement {
                     keys,
                     keyFilter,
                     constraint,
-                    Lists.map(assignments, it -> new Assignment(it.column(), renamer.steps(it.steps()), renamer.expr(it.value()))),
+                    Lists.map(
+                            assignments,
+                            it -> new Assignment(it.column(), renamer.steps(it.steps()), renamer.expr(it.value()))),
                     renamer.optional(where),
                     EXCLUDED);
         }

@@ -88,6 +88,9 @@ final class RowNeeds {
         }
         for (RowCheck check :
                 analysis.bound().checks().getOrDefault(write.table().name(), List.of())) {
+            if (!check.isFor(event)) {
+                continue;
+            }
             // A policy is tested on the proposed row, and a view's condition only on a row that is written.
             boolean ifWritten = event == Trigger.Event.INSERT
                     && write instanceof Write.Insert insert

@@ -63,7 +63,11 @@ class IrrelevantChangesTest {
         static Sample of(String template, List<Object> values) {
             return new Sample(
                     PLACEHOLDER.matcher(template).replaceAll("?"),
-                    PLACEHOLDER.matcher(template).results().map(match -> values.get(Integer.parseInt(match.group(1)))).toList());
+                    PLACEHOLDER
+                            .matcher(template)
+                            .results()
+                            .map(match -> values.get(Integer.parseInt(match.group(1))))
+                            .toList());
         }
 
         Answer run(Twins twins) {
@@ -91,7 +95,9 @@ class IrrelevantChangesTest {
                         if (!before.get(i).getFirst().isRefusal()) {
                             List<Answer> after = outcome(twins, samples.get(i));
                             softly.assertThat(comparable(after))
-                                    .as("%s%n%s%nafter %s", samples.get(i), after.getFirst().message(), change)
+                                    .as(
+                                            "%s%n%s%nafter %s",
+                                            samples.get(i), after.getFirst().message(), change)
                                     .isEqualTo(comparable(before.get(i)));
                         }
                     }
@@ -106,11 +112,15 @@ class IrrelevantChangesTest {
         twins.same(columns.stream()
                 .map(column -> ", " + column.sql() + " " + column.kind().type(dice))
                 .collect(Collectors.joining("", "CREATE TABLE " + name + " (id integer PRIMARY KEY", ")")));
-        columns.stream().filter(Term::secret).forEach(column -> twins.label(name + "." + column.sql(), column.kind().label(dice)));
+        columns.stream()
+                .filter(Term::secret)
+                .forEach(column ->
+                        twins.label(name + "." + column.sql(), column.kind().label(dice)));
         Term.Table table = new Term.Table(name, Lists.concat(List.of(new Term("id", Kind.SMALL, false)), columns));
         for (int id = 0; id < ROWS; id++) {
             List<Object> values = new ArrayList<>();
-            Sample.of(new Changes(dice, new Queries(dice, List.of(table), values), table).insert(id), values).run(twins);
+            Sample.of(new Changes(dice, new Queries(dice, List.of(table), values), table).insert(id), values)
+                    .run(twins);
         }
         return table;
     }
@@ -118,7 +128,11 @@ class IrrelevantChangesTest {
     private Sample sample(Dice dice) {
         List<Object> values = new ArrayList<>();
         Queries queries = new Queries(dice, tables, values);
-        return Sample.of(dice.percent(25) ? new Changes(dice, queries, dice.pick(tables)).any() : queries.query(dice.below(3)).sql(), values);
+        return Sample.of(
+                dice.percent(25)
+                        ? new Changes(dice, queries, dice.pick(tables)).any()
+                        : queries.query(dice.below(3)).sql(),
+                values);
     }
 
     /** The answer, and then the tables as a write left them. The write is undone. */
@@ -136,8 +150,11 @@ class IrrelevantChangesTest {
     private void apply(Twins twins, String change) {
         change.replace("@schema", twins.schema())
                 .lines()
-                .flatMap(line -> tables.stream().map(table -> line.replace("@table", table.name())).distinct())
-                .forEach(sql -> assertThat(twins.throughProxy(sql).message()).as(sql).isEmpty());
+                .flatMap(line -> tables.stream()
+                        .map(table -> line.replace("@table", table.name()))
+                        .distinct())
+                .forEach(sql ->
+                        assertThat(twins.throughProxy(sql).message()).as(sql).isEmpty());
     }
 
     private static List<Answer> comparable(List<Answer> answers) {
