@@ -90,7 +90,7 @@ public final class SpeedBenchmark implements Callable<Integer> {
                         new Workload("look-up with a literal", "literal", people::lookUpByLiteral, true),
                         new Workload("look-up in a plain table", "plain", open::lookUp, false),
                         new Workload("the same with a literal", "plain, lit.", open::lookUpByLiteral, false),
-                        new Workload("insert", "insert", people::insert, true),
+                        new Workload("insert, no trigger", "insert", people::insert, true),
                         new Workload("insert, trigger in the database", "trigger", stamped::insert, false),
                         new Workload("insert, trigger on the trusted side", "trusted", tidied::insert, false),
                         new Workload("TPC-C-style mix", "TPC-C", Orders::transact, false))

@@ -1,6 +1,8 @@
 package dev.blindfold.server.execute;
 
 import dev.blindfold.sql.catalog.Code;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the code of triggers on the trusted side. */
@@ -10,6 +12,12 @@ public interface TriggerCode {
 
     /** Runs a SELECT of one value that may call routines of the trusted side. */
     Value.Scalar evaluate(String query);
+
+    /** A column's value as a variable holds it. */
+    Value valueOf(@Nullable Datum value, SqlType type);
+
+    @Nullable
+    Datum datumOf(Value value, SqlType type);
 
     /** Tests a WHEN condition, which may use OLD and NEW. */
     boolean holds(String condition, Firing firing);

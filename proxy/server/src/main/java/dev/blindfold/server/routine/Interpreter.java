@@ -1,5 +1,6 @@
 package dev.blindfold.server.routine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.backend.Row;
@@ -22,6 +23,7 @@ import dev.blindfold.sql.routine.Sql;
 import dev.blindfold.sql.routine.Substitution;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Datum;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
@@ -148,6 +150,25 @@ public final class Interpreter implements TriggerCode {
                 .first()
                 .fields()
                 .getFirst();
+    }
+
+    @Override
+    public Value valueOf(@Nullable Datum value, SqlType type) {
+        if (value == null) {
+            return conversions.nullOf(type);
+        }
+        return Value.Scalar.isBinary(type)
+                ? new Value.Scalar(type, value.bytes(), null)
+                : conversions.printed(new String(context.values().print(value), UTF_8), type);
+    }
+
+    @Override
+    public @Nullable Datum datumOf(Value value, SqlType type) {
+        boolean binary = Value.Scalar.isBinary(type);
+        byte[] bytes = conversions.send(value, binary);
+        return bytes == null
+                ? null
+                : binary ? new Datum(type, bytes) : context.values().parse(bytes, type);
     }
 
     @Override

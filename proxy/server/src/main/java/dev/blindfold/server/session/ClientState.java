@@ -11,10 +11,14 @@ import dev.blindfold.pgwire.observe.Observer;
 import dev.blindfold.server.auth.Identity;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.FinishSettings;
+import dev.blindfold.server.execute.RowHooks;
 import dev.blindfold.server.execute.TriggerCode;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.spool.Spools;
+import dev.blindfold.server.trigger.DeferredTriggers;
+import dev.blindfold.server.trigger.StatementTriggers;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
@@ -58,6 +62,7 @@ final class ClientState implements Context {
     private final Deque<Runnable> beforeNext = new ArrayDeque<>();
     private final Spools spools = new Spools();
     private final SessionQuota quota = new SessionQuota();
+    private final DeferredTriggers deferred = new DeferredTriggers(this, this::requireBlock);
     private @Nullable Known known;
     private boolean changedSettings;
     private boolean uncheckedSettings;
@@ -196,6 +201,23 @@ final class ClientState implements Context {
         return requireNonNull(routines);
     }
 
+    @Override
+    public RowHooks hooks(Relation table) {
+        return new StatementTriggers(this, table, deferred);
+    }
+
+    DeferredTriggers deferredTriggers() {
+        return deferred;
+    }
+
+    /** Fires the deferred triggers. If one fails, the block ends all the same, as it does at a COMMIT that fails. */
+    void beforeCommit() {
+        if (deferred.mayBeWaiting() && (batchHasWork || backend.status() != 'E')) {
+            inOwnBlock = true;
+            deferred.fireAll();
+        }
+    }
+
     void runTriggersWith(TriggerCode interpreter) {
         routines = interpreter;
     }
@@ -217,6 +239,7 @@ final class ClientState implements Context {
     /** Ends the client's batch, which commits unless the client has opened a block. */
     void sync() {
         if (inOwnBlock && !backend.isFailed()) {
+            beforeCommit();
             database().execute("COMMIT");
             inOwnBlock = false;
         }
@@ -245,6 +268,7 @@ final class ClientState implements Context {
         inBlock = false;
         inOwnBlock = false;
         catalog.transactionEnded();
+        deferred.transactionEnded();
         if (changedSettings) {
             forget();
             changedSettings = false;

@@ -14,6 +14,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Decides what each kind of statement needs from the session. */
@@ -58,7 +59,12 @@ final class Commands {
                     .orElseGet(() -> Following.planning(state, () -> rows.of(statement, declared)));
         }
         return switch (node.type()) {
-            case "TransactionStmt" -> Command.Relayed.of(statement.sql(), transactionEffect(node));
+            case "TransactionStmt" ->
+                Set.of("TRANS_STMT_COMMIT", "TRANS_STMT_PREPARE").contains(node.text("kind"))
+                        ? TriggerCommands.commit(state, statement, transactionEffect(node))
+                        : Command.Relayed.of(statement.sql(), transactionEffect(node));
+            case "ConstraintsSetStmt" -> TriggerCommands.setConstraints(state, statement);
+            case "TruncateStmt" -> TriggerCommands.truncate(state, statement);
             case "VariableSetStmt" -> SettingCommands.set(state, statement);
             case "VariableShowStmt" -> SettingCommands.show(state, statement);
             case "PrepareStmt" -> named.prepare(statement);
@@ -70,7 +76,7 @@ final class Commands {
                 Command.Relayed.of(statement.sql(), () -> cursors.closed(node.optionalText("portalname")));
             case "ExplainStmt" -> new Explain(state, statement, named).command(declared);
             case "CallStmt" -> rows.call(statement);
-            case "ListenStmt", "UnlistenStmt", "NotifyStmt", "LockStmt", "ConstraintsSetStmt", "CheckPointStmt" ->
+            case "ListenStmt", "UnlistenStmt", "NotifyStmt", "LockStmt", "CheckPointStmt" ->
                 Command.Relayed.of(statement.sql(), () -> {});
             case "DiscardStmt" -> Command.Relayed.of(statement.sql(), () -> discarded(node));
             case "CopyStmt" ->

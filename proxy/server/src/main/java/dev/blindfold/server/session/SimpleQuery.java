@@ -91,6 +91,7 @@ final class SimpleQuery {
     private void runSeveral(List<ParsedStatement> parsed) {
         parsed.forEach(this::runOneOfSeveral);
         if (implicitBlock) {
+            state.deferredTriggers().fireAll();
             implicitBlock = false;
             state.database().execute("COMMIT");
         }

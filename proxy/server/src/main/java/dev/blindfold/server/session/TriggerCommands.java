@@ -1,0 +1,47 @@
+package dev.blindfold.server.session;
+
+import dev.blindfold.server.ddl.SchemaCommand;
+import dev.blindfold.server.trigger.DeferredTriggers;
+import dev.blindfold.server.trigger.Truncation;
+import dev.blindfold.sql.ddl.SetConstraints;
+import dev.blindfold.sql.ddl.Truncate;
+import dev.blindfold.sql.parse.ParsedStatement;
+
+/** The statements that fire triggers without writing rows. */
+final class TriggerCommands {
+    private TriggerCommands() {}
+
+    /** COMMIT or PREPARE TRANSACTION is relayed unless a deferred trigger is waiting for it. */
+    static Command commit(ClientState state, ParsedStatement statement, Runnable effect) {
+        DeferredTriggers deferred = state.deferredTriggers();
+        if (!deferred.mayBeWaiting()) {
+            return new Command.Relayed(statement.sql(), effect, () -> !deferred.mayBeWaiting());
+        }
+        return new Command.Local(
+                () -> Command.Shape.NOTHING,
+                (_, _, _) -> {
+                    state.beforeCommit();
+                    String tag = state.database().execute(statement.sql());
+                    effect.run();
+                    return tag;
+                },
+                () -> true);
+    }
+
+    static Command setConstraints(ClientState state, ParsedStatement statement) {
+        return Command.Local.of(() -> {
+            String tag = state.database().execute(statement.sql());
+            if (state.isInBlock()) {
+                state.deferredTriggers().set(SetConstraints.of(statement));
+            }
+            return tag;
+        });
+    }
+
+    static Command truncate(ClientState state, ParsedStatement statement) {
+        return Command.Local.of(() -> {
+            state.checkSettings();
+            return Truncation.run(state, Truncate.of(statement), () -> new SchemaCommand(state).run(statement));
+        });
+    }
+}

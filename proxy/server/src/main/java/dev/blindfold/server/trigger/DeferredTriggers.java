@@ -1,0 +1,128 @@
+package dev.blindfold.server.trigger;
+
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Firing;
+import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.ddl.SetConstraints;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * The constraint triggers that wait for the end of a session's transaction. They are kept in a log, whose length is a
+ * setting that is local to the transaction: so whatever rolls back in the database cuts the log back too.
+ */
+public final class DeferredTriggers {
+    private static final String LENGTH = "blindfold_trigger.deferred";
+
+    sealed interface Entry {}
+
+    record Call(Trigger trigger, Firing firing) implements Entry {}
+
+    private record Mode(SetConstraints statement) implements Entry {}
+
+    /** The calls at these places in the log have been made. */
+    private record Made(BitSet places) implements Entry {}
+
+    private final Context context;
+    private final Runnable requireBlock;
+    private final List<Entry> log = new ArrayList<>();
+
+    /** The action makes sure that the transaction does not commit without {@link #fireAll}. */
+    public DeferredTriggers(Context context, Runnable requireBlock) {
+        this.context = context;
+        this.requireBlock = requireBlock;
+    }
+
+    public boolean mayBeWaiting() {
+        return !log.isEmpty();
+    }
+
+    public void transactionEnded() {
+        log.clear();
+    }
+
+    /** Comes just before COMMIT. */
+    public void fireAll() {
+        fire(_ -> true);
+    }
+
+    /** A constraint that becomes immediate is checked at once. */
+    public void set(SetConstraints statement) {
+        cutBack();
+        append(List.of(new Mode(statement)));
+        fire(call -> !isDeferred(call.trigger()));
+    }
+
+    /** Keeps the calls that have to wait, and returns their triggers. */
+    Set<Trigger> hold(List<Call> calls) {
+        if (calls.isEmpty()) {
+            return Set.of();
+        }
+        cutBack();
+        Set<Trigger> waiting = calls.stream()
+                .map(Call::trigger)
+                .distinct()
+                .filter(this::isDeferred)
+                .collect(Collectors.toSet());
+        if (!waiting.isEmpty()) {
+            requireBlock.run();
+            append(calls.stream()
+                    .filter(call -> waiting.contains(call.trigger()))
+                    .toList());
+        }
+        return waiting;
+    }
+
+    /** A trigger may defer further ones. */
+    private void fire(Predicate<Call> isDue) {
+        while (true) {
+            cutBack();
+            BitSet due = new BitSet();
+            for (int place = 0; place < log.size(); place++) {
+                switch (log.get(place)) {
+                    case Call call -> due.set(place, isDue.test(call));
+                    case Made(BitSet places) -> due.andNot(places);
+                    case Mode _ -> {}
+                }
+            }
+            if (due.isEmpty()) {
+                return;
+            }
+            List<Call> calls =
+                    due.stream().mapToObj(place -> (Call) log.get(place)).toList();
+            append(List.of(new Made(due)));
+            calls.forEach(call -> context.routines().fire(call.trigger().function(), call.firing()));
+        }
+    }
+
+    private boolean isDeferred(Trigger trigger) {
+        for (Entry entry : log.reversed()) {
+            if (entry instanceof Mode(SetConstraints mode) && mode.covers(trigger.name())) {
+                return mode.deferred();
+            }
+        }
+        return trigger.deferral() == Trigger.Deferral.INITIALLY_DEFERRED;
+    }
+
+    private void cutBack() {
+        if (!log.isEmpty()) {
+            String length = context.database()
+                    .query("SELECT pg_catalog.current_setting($1, true)", LENGTH)
+                    .getFirst()
+                    .optionalText(0);
+            log.subList(
+                            length == null || length.isEmpty() ? 0 : Math.min(Integer.parseInt(length), log.size()),
+                            log.size())
+                    .clear();
+        }
+    }
+
+    private void append(List<? extends Entry> entries) {
+        log.addAll(entries);
+        context.database().execute("SELECT pg_catalog.set_config($1, $2, true)", LENGTH, Integer.toString(log.size()));
+    }
+}

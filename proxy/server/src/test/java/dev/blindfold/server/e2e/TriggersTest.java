@@ -1,0 +1,123 @@
+package dev.blindfold.server.e2e;
+
+import static dev.blindfold.server.e2e.SchemaScript.check;
+
+import java.sql.SQLException;
+import org.junit.jupiter.api.Test;
+
+/** Triggers that handle encrypted columns, beside PostgreSQL's. Their notices show the order in which they fire. */
+class TriggersTest {
+    private static final String PETS = """
+            CREATE TABLE pet (id int PRIMARY KEY, name text, fed int DEFAULT 0)
+            label pet.name equality
+            CREATE FUNCTION say() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% % % % %: % to %', TG_NAME, TG_WHEN, TG_LEVEL, TG_OP, TG_ARGV, OLD, NEW; RETURN coalesce(NEW, OLD); END $$
+            """;
+
+    @Test
+    void fireInOrderForEveryKindOfWrite() throws SQLException {
+        check(PETS + """
+                CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.id = 9 THEN RETURN NULL; END IF; NEW.name := upper(NEW.name); RETURN NEW; END $$
+                CREATE FUNCTION feed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.fed := (SELECT count(*) FROM pet); RETURN NEW; END $$
+                CREATE TRIGGER a BEFORE INSERT ON pet FOR EACH ROW EXECUTE FUNCTION feed()
+                CREATE TRIGGER c BEFORE INSERT OR UPDATE OR DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say('x', 'y z')
+                CREATE TRIGGER b BEFORE INSERT OR UPDATE ON pet FOR EACH ROW EXECUTE FUNCTION shout()
+                CREATE TRIGGER d AFTER INSERT OR UPDATE OR DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                CREATE TRIGGER e BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON pet EXECUTE FUNCTION say()
+                CREATE TRIGGER f AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON pet EXECUTE FUNCTION say()
+                CREATE TRIGGER g AFTER UPDATE OF name ON pet FOR EACH ROW WHEN (length(NEW.name) > length(OLD.name)) EXECUTE FUNCTION say()
+                INSERT INTO pet VALUES (1, 'Hush a'), (9, 'Hush'), (2, 'Hush b') RETURNING *
+                UPDATE pet SET name = name || 'x' WHERE id = 1
+                UPDATE pet SET fed = 7 WHERE id = 2
+                UPDATE pet SET fed = 7 WHERE false
+                INSERT INTO pet VALUES (2, 'Hush again'), (3, NULL) ON CONFLICT (id) DO UPDATE SET name = excluded.name RETURNING *
+                MERGE INTO pet USING (VALUES (1), (4)) v (n) ON id = n WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (n, 'Hush d')
+                ALTER TABLE pet DISABLE TRIGGER c
+                DELETE FROM pet WHERE id = 3
+                SET session_replication_role = replica
+                INSERT INTO pet VALUES (5, 'Hush e')
+                RESET session_replication_role
+                SELECT * FROM pet ORDER BY id
+                TRUNCATE pet
+                """);
+    }
+
+    @Test
+    void keepHistoryOnlyWhereItIsEncrypted() throws SQLException {
+        check(PETS + """
+                CREATE TABLE diary (entry text)
+                CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO diary SELECT o.name || '>' || n.name FROM was o JOIN now n USING (id); RETURN NULL; END $$
+                CREATE TRIGGER note AFTER UPDATE ON pet REFERENCING OLD TABLE was NEW TABLE now EXECUTE FUNCTION note()
+                INSERT INTO pet VALUES (1, 'Hush a'), (2, 'Hush b')
+                !0A000 diary.entry | UPDATE pet SET name = 'Hush c'
+                label diary.entry store
+                UPDATE pet SET name = 'Hush c'
+                SELECT * FROM diary ORDER BY 1
+                CREATE FUNCTION measure() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.fed := length(NEW.name); RETURN NEW; END $$
+                CREATE TRIGGER measure BEFORE INSERT ON pet FOR EACH ROW EXECUTE FUNCTION measure()
+                !0A000 pet.fed | INSERT INTO pet VALUES (3, 'Hush d')
+                """);
+    }
+
+    @Test
+    void deferredOnesWaitForTheCommit() throws SQLException {
+        check(PETS + """
+                CREATE FUNCTION vet() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'vet %', NEW.name; IF NEW.name LIKE '%ill' THEN RAISE check_violation; END IF; RETURN NULL; END $$
+                CREATE CONSTRAINT TRIGGER vet AFTER INSERT ON pet INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION vet()
+                INSERT INTO pet VALUES (1, 'Hush a')
+                23514 INSERT INTO pet VALUES (2, 'Hush ill')
+                BEGIN
+                INSERT INTO pet VALUES (3, 'Hush c')
+                SAVEPOINT s
+                INSERT INTO pet VALUES (4, 'Hush ill')
+                ROLLBACK TO s
+                SET CONSTRAINTS vet IMMEDIATE
+                INSERT INTO pet VALUES (5, 'Hush e')
+                SET CONSTRAINTS ALL DEFERRED
+                INSERT INTO pet VALUES (6, 'Hush f')
+                COMMIT
+                BEGIN
+                INSERT INTO pet VALUES (7, 'Hush ill')
+                23514 COMMIT
+                BEGIN
+                INSERT INTO pet VALUES (8, 'Hush h')
+                22012 SELECT 1 / 0
+                ROLLBACK
+                SELECT id FROM pet ORDER BY id
+                """);
+    }
+
+    @Test
+    void takeTheWritesOfAView() throws SQLException {
+        check(PETS + """
+                CREATE VIEW tag AS SELECT id, name FROM pet
+                CREATE VIEW loud AS SELECT id, upper(name) AS name FROM pet
+                CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN DELETE FROM pet WHERE id = OLD.id; IF TG_OP = 'DELETE' THEN RETURN OLD; END IF; INSERT INTO pet VALUES (NEW.id, NEW.name); RETURN NEW; END $$
+                CREATE TRIGGER pass INSTEAD OF INSERT OR UPDATE OR DELETE ON tag FOR EACH ROW EXECUTE FUNCTION pass()
+                CREATE TRIGGER pass INSTEAD OF INSERT OR UPDATE OR DELETE ON loud FOR EACH ROW EXECUTE FUNCTION pass()
+                INSERT INTO tag VALUES (1, 'Hush a'), (2, 'Hush b') RETURNING *
+                INSERT INTO loud VALUES (3, 'Hush c')
+                UPDATE tag SET name = name || '!' WHERE id = 1
+                label pet.name store
+                UPDATE loud SET name = name || '?' WHERE id = 3 RETURNING *
+                DELETE FROM tag WHERE id = 2 RETURNING *
+                SELECT * FROM pet ORDER BY id
+                SELECT tgname FROM pg_trigger WHERE tgrelid = 'tag'::regclass
+                DROP TRIGGER pass ON tag
+                behind SELECT count(*) FROM pg_trigger WHERE tgrelid = 'tag'::regclass => 0
+                """);
+    }
+
+    @Test
+    void areNeverSkipped() throws SQLException {
+        check(PETS + """
+                CREATE TABLE home (id int PRIMARY KEY)
+                ALTER TABLE pet ADD home int REFERENCES home ON DELETE CASCADE
+                CREATE TRIGGER say AFTER DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                INSERT INTO home VALUES (1)
+                INSERT INTO pet VALUES (1, 'Hush', 0, 1)
+                !0A000 skip a trigger | DELETE FROM home
+                behind DO $$ BEGIN DELETE FROM pet; EXCEPTION WHEN feature_not_supported THEN END $$ =>
+                SELECT * FROM pet
+                """);
+    }
+}
