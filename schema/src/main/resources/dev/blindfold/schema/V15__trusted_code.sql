@@ -200,3 +200,73 @@ BEGIN
     WHERE c.relnamespace <> 'blindfold'::regnamespace AND NOT pg_is_other_temp_schema(c.relnamespace)
     ORDER BY t.tgrelid, t.tgname;
 END $$;
+
+-- A query that gives the partition for a row, and the columns whose values are its parameters.
+CREATE FUNCTION blindfold.routing(target oid, OUT query text, OUT keys text[])
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    fields text;
+BEGIN
+    SELECT array_agg(name ORDER BY place), string_agg(format('$%s%s AS %I', place, collated, name), ', ' ORDER BY place)
+    INTO keys, fields
+    FROM (SELECT a.attname::text AS name, row_number() OVER (ORDER BY a.attnum) AS place,
+                 '::' || format_type(a.atttypid, NULL)
+                     || coalesce(' COLLATE ' || nullif(a.attcollation, 0)::regcollation, '') AS collated
+          FROM pg_attribute a
+          WHERE a.attrelid = target AND a.attname IN (
+              SELECT k.attname FROM pg_partition_tree(target) t
+              JOIN pg_depend d ON d.classid = 'pg_class'::regclass AND d.objid = t.relid AND d.deptype = 'i'
+                              AND d.refclassid = d.classid AND d.refobjid = d.objid
+              JOIN pg_attribute k ON k.attrelid = t.relid AND k.attnum = d.objsubid)) used;
+    SELECT format('SELECT CASE WHEN false THEN 0::pg_catalog.oid %s END::pg_catalog.int4 FROM (SELECT %s) proposed',
+                  string_agg(format('WHEN %s THEN %L', coalesce(pg_get_partition_constraintdef(relid), 'true'), relid::oid), ' '),
+                  fields)
+    INTO query FROM pg_partition_tree(target) WHERE isleaf;
+END $$;
+
+-- The foreign keys whose ON DELETE action the proxy takes itself, since it leads to a moved row trigger. The action then
+-- comes before the delete, so it must not lead back to the table, or to a trigger in the database, which could tell.
+CREATE FUNCTION blindfold.cascades(target oid)
+RETURNS TABLE (
+    key_name name, schema_name text, relation_name text, partitioned boolean, action "char",
+    referencing text[], referenced text[], cleared text[])
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    IF current_setting('session_replication_role') = 'replica' OR NOT EXISTS (
+        SELECT FROM pg_trigger WHERE tgrelid = target AND tgisinternal AND tgtype & 8 <> 0) THEN
+        RETURN;
+    END IF;
+    RETURN QUERY
+    WITH RECURSIVE actions AS MATERIALIZED (
+        -- The events are bits of tgtype.
+        SELECT t.tgname, k.*, CASE k.confdeltype WHEN 'c' THEN 8 ELSE 16 END AS event
+        FROM pg_constraint k JOIN pg_trigger t ON t.tgconstraint = k.oid AND t.tgrelid = k.confrelid AND t.tgtype & 8 <> 0
+        WHERE k.confdeltype IN ('c', 'n', 'd') AND t.tgenabled IN ('O', 'A')
+    ), reached (first, relation, event) AS (
+        SELECT a.oid, a.conrelid, a.event FROM actions a WHERE a.confrelid = target
+        UNION
+        SELECT r.first, next.* FROM reached r, LATERAL (
+            SELECT a.conrelid, a.event FROM actions a WHERE a.confrelid = r.relation AND r.event = 8
+            UNION ALL
+            SELECT p.relid, r.event FROM pg_partition_tree(r.relation) p) next
+    ), judged AS (
+        SELECT r.first FROM reached r
+        LEFT JOIN pg_trigger t ON t.tgrelid = r.relation AND t.tgtype & r.event <> 0 AND NOT t.tgisinternal AND t.tgenabled IN ('O', 'A')
+        GROUP BY r.first
+        HAVING bool_and(r.relation <> target)
+           AND every(t.tgtype & 1 <> 0 AND strpos(pg_catalog.pg_get_triggerdef(t.oid), 'blindfold.fired_by_proxy(') > 0)
+    )
+    SELECT a.conname, address.object_names[1], address.object_names[2], c.relkind = 'p', a.confdeltype,
+           blindfold.column_names(a.conrelid, a.conkey), blindfold.column_names(a.confrelid, a.confkey),
+           blindfold.column_names(a.conrelid, coalesce(a.confdelsetcols, a.conkey))
+    FROM judged JOIN actions a ON a.oid = judged.first JOIN pg_class c ON c.oid = a.conrelid,
+         pg_identify_object_as_address('pg_class'::regclass, c.oid, 0) address
+    WHERE has_schema_privilege(c.relnamespace, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
+      AND has_table_privilege(c.oid, CASE a.event WHEN 8 THEN 'DELETE' ELSE 'UPDATE' END)
+    ORDER BY a.tgname;
+END $$;
+
+CREATE FUNCTION blindfold.column_names(target oid, numbers smallint[]) RETURNS text[]
+LANGUAGE sql STABLE STRICT
+RETURN ARRAY(SELECT attname::text FROM unnest(numbers) WITH ORDINALITY listed (number, place)
+             JOIN pg_attribute ON attrelid = target AND attnum = number ORDER BY place);

@@ -121,6 +121,7 @@ public record StoredTrigger(
                         : row.flag(19) ? Trigger.Deferral.INITIALLY_DEFERRED : Trigger.Deferral.INITIALLY_IMMEDIATE,
                 function,
                 arguments.subList(0, arguments.size() - 1),
+                false,
                 null);
     }
 }

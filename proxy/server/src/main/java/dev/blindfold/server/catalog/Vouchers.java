@@ -101,6 +101,10 @@ public record Vouchers(Map<String, String> entries, Map<String, String> temporar
                 .anyMatch(it -> it.getValue().equals(MOVED) && it.getKey().contains(part));
     }
 
+    public boolean haveAnyMoved() {
+        return entries.containsValue(MOVED) || temporary.containsValue(MOVED);
+    }
+
     public boolean isAltered(StoredRoutine routine) {
         return (routine.moved() || haveMoved(routine.name())) && !cover(routine);
     }

@@ -12,6 +12,13 @@ import org.jspecify.annotations.Nullable;
  * inside a row sink, so each may use the database.
  */
 public interface RowHooks {
+    /** What a write does to one row. The source is the OID of the table that has the old row, or 0 if that is not known. */
+    record Changed(
+            Trigger.Event event,
+            int source,
+            @Nullable List<@Nullable Datum> old,
+            @Nullable List<@Nullable Datum> fresh) {}
+
     /** Comes first. The columns are those that an UPDATE assigns. */
     void start(Set<Trigger.Event> events, Set<String> assigned);
 
@@ -20,19 +27,17 @@ public interface RowHooks {
 
     /** Returns the row to write, which for a DELETE is the old one, or null to leave the row alone. */
     @Nullable
-    List<@Nullable Datum> before(
-            Trigger.Event event, @Nullable List<@Nullable Datum> old, @Nullable List<@Nullable Datum> fresh);
+    List<@Nullable Datum> before(Changed row);
 
     /** Takes the place of the write. Returns the row for RETURNING, or null if it does not count. */
     @Nullable
-    List<@Nullable Datum> instead(
-            Trigger.Event event, @Nullable List<@Nullable Datum> old, @Nullable List<@Nullable Datum> fresh);
+    List<@Nullable Datum> instead(Changed row);
 
     /** Runs a statement that writes the table. */
     <T> T writing(Supplier<T> write);
 
     /** Gets each row that has been written, if an AFTER trigger fires for each row or has a transition table. */
-    void after(Trigger.Event event, @Nullable List<@Nullable Datum> old, @Nullable List<@Nullable Datum> fresh);
+    void after(Changed row);
 
     /** Comes once all rows are written. */
     void end();

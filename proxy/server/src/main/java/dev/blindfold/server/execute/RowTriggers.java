@@ -6,6 +6,7 @@ import dev.blindfold.sql.plan.Pipeline;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.error.SqlException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -71,7 +72,7 @@ final class RowTriggers {
         for (byte[] value : values) {
             stored.add(value == null ? null : loader.datum(value, stored(stored.size())));
         }
-        hooks.after(change.event(), image(row, change.old()), values.isEmpty() ? image(row, change.fresh()) : stored);
+        hooks.after(changed(change, row, values.isEmpty() ? image(row, change.fresh()) : stored));
     }
 
     void end() {
@@ -79,10 +80,8 @@ final class RowTriggers {
     }
 
     private boolean fire(Pipeline.Change change, StagedRow row) {
-        List<@Nullable Datum> old = image(row, change.old());
-        List<@Nullable Datum> result = fired.tag() == null
-                ? hooks.before(change.event(), old, image(row, change.fresh()))
-                : hooks.instead(change.event(), old, image(row, change.fresh()));
+        RowHooks.Changed changed = changed(change, row, image(row, change.fresh()));
+        List<@Nullable Datum> result = fired.tag() == null ? hooks.before(changed) : hooks.instead(changed);
         for (int i = 0; result != null && i < change.fresh().size(); i++) {
             int index = change.fresh().get(i);
             String name = fired.table().columns().get(i).name();
@@ -98,6 +97,17 @@ final class RowTriggers {
             loader.set(row, index, result.get(i));
         }
         return result != null;
+    }
+
+    private RowHooks.Changed changed(Pipeline.Change change, StagedRow row, @Nullable List<@Nullable Datum> fresh) {
+        Pipeline.Conflicts conflicts = pipeline.conflicts();
+        int column = conflicts != null ? conflicts.table() : fired.source();
+        Datum source = column < 0 ? null : loader.datum(row, column);
+        return new RowHooks.Changed(
+                change.event(),
+                source == null ? 0 : ByteBuffer.wrap(source.bytes()).getInt(),
+                image(row, change.old()),
+                fresh);
     }
 
     private static Pipeline.@Nullable Change changeOf(StagedRow row, List<Pipeline.Change> changes) {

@@ -3,6 +3,7 @@ package dev.blindfold.server.execute;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.SqlType;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the code of triggers on the trusted side. */
@@ -18,6 +19,9 @@ public interface TriggerCode {
 
     @Nullable
     Datum datumOf(Value value, SqlType type);
+
+    /** Runs the statement that takes a foreign key's action, which PostgreSQL counts as a trigger. */
+    void cascade(String sql, List<Value> values);
 
     /** Tests a WHEN condition, which may use OLD and NEW. */
     boolean holds(String condition, Firing firing);

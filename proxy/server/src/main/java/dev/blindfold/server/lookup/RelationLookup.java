@@ -1,5 +1,6 @@
 package dev.blindfold.server.lookup;
 
+import dev.blindfold.server.catalog.Cascade;
 import dev.blindfold.server.catalog.Contents;
 import dev.blindfold.server.catalog.Described;
 import dev.blindfold.server.catalog.Snapshot;
@@ -12,6 +13,8 @@ import dev.blindfold.sql.catalog.Insertion;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.StoredView;
+import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import java.util.ArrayList;
@@ -203,7 +206,19 @@ final class RelationLookup {
                 hazard,
                 view,
                 insertion,
-                verdicts == null ? List.of() : new TriggerLookup(session, snapshot, described, reach, verdicts).find());
+                Lists.concat(
+                        verdicts == null
+                                ? List.of()
+                                : new TriggerLookup(session, snapshot, described, reach, verdicts).find(),
+                        hasCascades(described, snapshot) ? List.of(Trigger.CASCADES) : List.of()));
+    }
+
+    private boolean hasCascades(Described described, Snapshot snapshot) {
+        return judgesCode
+                && (described.kind() == 'r' || described.kind() == 'p')
+                && Integer.toUnsignedLong(described.oid()) >= FIRST_USER_OID
+                && session.vouchers(snapshot).haveAnyMoved()
+                && !Cascade.from(session.database(), described.oid()).isEmpty();
     }
 
     /** A cell's domain has none. One that the database has lost gets a name that finishing will refuse. */

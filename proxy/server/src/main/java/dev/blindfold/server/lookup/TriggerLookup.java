@@ -7,14 +7,13 @@ import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.tree.Lists;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.Set;
 
 /** Finds the triggers that the proxy has to fire for a write to a relation, and those that must stop the write. */
 final class TriggerLookup {
-    private static final Pattern NAMES_TABLE = Pattern.compile("(?i)\\btg_(table_name|table_schema|relname|relid)\\b");
-
     private final Described relation;
     private final Verdicts verdicts;
     private final Vouchers vouchers;
@@ -41,6 +40,8 @@ final class TriggerLookup {
                                 found.add(stopping(trigger, trigger + " is in the database, but " + need.reason())));
             } else if (own.contains(trigger) && isSetOff(trigger)) {
                 found.add(hazard(trigger).map(why -> stopping(trigger, why)).orElse(trigger.declared()));
+            } else if (trigger.fires()) {
+                standIn(trigger).filter(it -> !found.contains(it)).ifPresent(found::add);
             }
         }
         return List.copyOf(found);
@@ -61,21 +62,20 @@ final class TriggerLookup {
                 return Optional.of(other + " runs in the database, and so would fire after " + trigger.name());
             }
         }
-        boolean differs = relation.kind() != 'v'
-                && reached.stream()
-                        .filter(it -> it.relation() != relation.oid()
-                                && it.moved()
-                                && it.declared().eachRow())
-                        .filter(trigger::sharesEventWith)
-                        .anyMatch(it -> it.fires()
-                                != own.stream()
-                                        .anyMatch(mine ->
-                                                it.isCopy() && mine.name().equals(it.name())));
-        boolean needsPartition = relation.kind() == 'p'
-                && trigger.declared().eachRow()
-                && NAMES_TABLE.matcher(trigger.function().code().body()).find();
-        return Optional.of("the triggers that fire for a row depend on which part of " + relation.name() + " it is in")
-                .filter(_ -> differs || needsPartition);
+        return Optional.empty();
+    }
+
+    /** An INSERT goes to partitions but not to children, and an UPDATE may move a row between partitions. */
+    private Optional<Trigger> standIn(StoredTrigger trigger) {
+        Set<Trigger.Event> events = EnumSet.copyOf(trigger.declared().events());
+        if (relation.kind() == 'p') {
+            events.add(Trigger.Event.UPDATE);
+        } else {
+            events.remove(Trigger.Event.INSERT);
+        }
+        boolean below = trigger.relation() != relation.oid() && relation.kind() != 'v';
+        return Optional.of(trigger.declared().standingIn(events))
+                .filter(_ -> below && trigger.declared().eachRow() && !events.isEmpty());
     }
 
     private static boolean isBeforeRow(StoredTrigger trigger) {

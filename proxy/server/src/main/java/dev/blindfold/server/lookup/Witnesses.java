@@ -6,6 +6,7 @@ import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.Trigger;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -103,7 +104,7 @@ final class Witnesses {
     Question about(Name asked, Relation found) {
         Snapshot snapshot = session.snapshot();
         boolean temporary = session.temporaries().encrypted().contains(asked.name());
-        if (!found.triggers().isEmpty()) {
+        if (!found.triggers().stream().allMatch(Trigger::standsIn)) {
             return new Question(asked, Set.copyOf(consulted));
         }
         if (found.isEncrypted()) {

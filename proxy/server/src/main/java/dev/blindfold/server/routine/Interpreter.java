@@ -153,6 +153,16 @@ public final class Interpreter implements TriggerCode {
     }
 
     @Override
+    public void cascade(String sql, List<Value> values) {
+        triggers++;
+        try {
+            timed(() -> runner.run(sql, values));
+        } finally {
+            triggers--;
+        }
+    }
+
+    @Override
     public Value valueOf(@Nullable Datum value, SqlType type) {
         if (value == null) {
             return conversions.nullOf(type);

@@ -16,6 +16,7 @@ import dev.blindfold.server.execute.TriggerCode;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.spool.Spools;
+import dev.blindfold.server.trigger.Cascades;
 import dev.blindfold.server.trigger.DeferredTriggers;
 import dev.blindfold.server.trigger.StatementTriggers;
 import dev.blindfold.sql.catalog.Relation;
@@ -63,6 +64,7 @@ final class ClientState implements Context {
     private final Spools spools = new Spools();
     private final SessionQuota quota = new SessionQuota();
     private final DeferredTriggers deferred = new DeferredTriggers(this, this::requireBlock);
+    private final Cascades.Handover cascading = new Cascades.Handover();
     private @Nullable Known known;
     private boolean changedSettings;
     private boolean uncheckedSettings;
@@ -203,7 +205,7 @@ final class ClientState implements Context {
 
     @Override
     public RowHooks hooks(Relation table) {
-        return new StatementTriggers(this, table, deferred);
+        return new StatementTriggers(this, table, deferred, cascading);
     }
 
     DeferredTriggers deferredTriggers() {

@@ -8,15 +8,18 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Datum;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a table's rows into values for a trigger, in which the encrypted columns are secret, and back. */
 record TableRows(Context context, Relation table) {
-    static Row bytesOf(List<@Nullable Datum> row) {
+    static Row bytesOf(@Nullable List<@Nullable Datum> row) {
         List<byte @Nullable []> values = new ArrayList<>();
-        row.forEach(value -> values.add(value == null ? null : value.bytes()));
+        if (row != null) {
+            row.forEach(value -> values.add(value == null ? null : value.bytes()));
+        }
         return new Row(values);
     }
 
@@ -34,11 +37,29 @@ record TableRows(Context context, Relation table) {
                                 .concealed(columns.get(i).encrypted())));
     }
 
+    /** A row as a partition or a child has it, whose columns may be in another order. */
+    Value.@Nullable Row as(Relation home, Value.@Nullable Row row) {
+        if (row == null || home.oid() == table.oid()) {
+            return row;
+        }
+        List<String> names = Lists.map(home.columns(), Relation.Column::name);
+        if (names.size() != row.names().size()) {
+            throw SqlException.refusal(
+                    "the triggers of %s use encrypted columns, and a write to its parent %s does not see all of its row"
+                            .formatted(home.name().name(), table.name().name()),
+                    "Write to the child itself.");
+        }
+        return Value.Row.of(names, Lists.map(names, name -> field(row, name)));
+    }
+
+    static Value field(Value.Row row, String name) {
+        return row.fields().get(row.names().indexOf(name));
+    }
+
     /** The row that a trigger has returned, which must have no secret in a plain column. */
     Value.Row checked(Value.Row row) {
-        return row.with(Lists.generate(row.fields().size(), i -> {
-            Relation.Column column = table.columns().get(i);
-            Value field = row.fields().get(i);
+        return Value.Row.of(Lists.map(table.columns(), Relation.Column::name), Lists.map(table.columns(), column -> {
+            Value field = field(row, column.name());
             EncryptedColumn secret = field.secret();
             if (secret != null && column.encrypted() == null && !field.isNull() && table.isTable()) {
                 throw Writes.intoPlainColumn(secret, table, column.name());

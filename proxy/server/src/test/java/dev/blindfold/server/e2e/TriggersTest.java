@@ -108,14 +108,66 @@ class TriggersTest {
     }
 
     @Test
+    void areThoseOfTheTableThatHoldsTheRow() throws SQLException {
+        check("""
+                CREATE TABLE visit (year int, who text) PARTITION BY RANGE (year)
+                CREATE TABLE early PARTITION OF visit FOR VALUES FROM (0) TO (10)
+                CREATE TABLE late (who text, year int)
+                ALTER TABLE visit ATTACH PARTITION late FOR VALUES FROM (10) TO (20)
+                label visit.who equality
+                CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% % on %: % to %', TG_NAME, TG_OP, TG_TABLE_NAME, OLD, NEW; IF TG_OP = 'DELETE' THEN RETURN OLD; END IF; NEW.who := NEW.who || '+'; RETURN NEW; END $$
+                CREATE TRIGGER everywhere AFTER INSERT OR UPDATE OR DELETE ON visit FOR EACH ROW EXECUTE FUNCTION tell()
+                CREATE TRIGGER here BEFORE INSERT OR DELETE ON late FOR EACH ROW EXECUTE FUNCTION tell()
+                INSERT INTO visit VALUES (1, 'Hush a'), (11, 'Hush b') RETURNING *
+                23514 INSERT INTO visit VALUES (99, 'Hush c')
+                UPDATE visit SET year = 2 WHERE year = 1
+                UPDATE visit SET year = 12 WHERE year = 2 RETURNING *
+                DELETE FROM visit WHERE year = 11
+                CREATE TABLE elder (id int, who text)
+                label elder.who equality
+                CREATE TABLE heir () INHERITS (elder)
+                CREATE TABLE quiet (more int) INHERITS (elder)
+                INSERT INTO heir VALUES (1, 'Hush a')
+                INSERT INTO quiet VALUES (2, 'Hush b')
+                CREATE TRIGGER above BEFORE INSERT OR UPDATE ON elder FOR EACH ROW EXECUTE FUNCTION tell()
+                CREATE TRIGGER below BEFORE INSERT OR UPDATE ON heir FOR EACH ROW EXECUTE FUNCTION tell()
+                INSERT INTO elder VALUES (3, 'Hush c')
+                UPDATE elder SET id = id + 10 RETURNING *
+                """);
+    }
+
+    @Test
+    void fireForTheActionsOfForeignKeys() throws SQLException {
+        check(PETS + """
+                CREATE TABLE street (id int PRIMARY KEY)
+                CREATE TABLE home (id int PRIMARY KEY, street int REFERENCES street ON DELETE CASCADE)
+                ALTER TABLE pet ADD home int REFERENCES home ON DELETE CASCADE
+                CREATE TABLE toy (name text, pet int REFERENCES pet ON DELETE SET NULL)
+                label toy.name store
+                CREATE TRIGGER a BEFORE DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                CREATE TRIGGER b AFTER DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                CREATE TRIGGER c AFTER UPDATE ON toy FOR EACH ROW EXECUTE FUNCTION say()
+                INSERT INTO street VALUES (1), (2)
+                INSERT INTO home VALUES (1, 1), (2, 1), (3, 2)
+                INSERT INTO pet VALUES (1, 'Hush a', 0, 1), (2, 'Hush b', 0, 2), (3, 'Hush c', 0, 3)
+                INSERT INTO toy VALUES ('Hush d', 1), ('Hush e', 3)
+                DELETE FROM street WHERE id = 1 RETURNING *
+                SELECT * FROM toy FULL JOIN pet ON pet = id ORDER BY toy.name
+                CREATE FUNCTION peek() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM home; RETURN OLD; END $$
+                CREATE TRIGGER peek BEFORE DELETE ON pet FOR EACH ROW EXECUTE FUNCTION peek()
+                !0A000 may read home | DELETE FROM home
+                """);
+    }
+
+    @Test
     void areNeverSkipped() throws SQLException {
         check(PETS + """
                 CREATE TABLE home (id int PRIMARY KEY)
-                ALTER TABLE pet ADD home int REFERENCES home ON DELETE CASCADE
-                CREATE TRIGGER say AFTER DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                ALTER TABLE pet ADD home int REFERENCES home ON UPDATE CASCADE
+                CREATE TRIGGER say AFTER UPDATE OR DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
                 INSERT INTO home VALUES (1)
                 INSERT INTO pet VALUES (1, 'Hush', 0, 1)
-                !0A000 skip a trigger | DELETE FROM home
+                !0A000 skip a trigger | UPDATE home SET id = 2
                 behind DO $$ BEGIN DELETE FROM pet; EXCEPTION WHEN feature_not_supported THEN END $$ =>
                 SELECT * FROM pet
                 """);

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param condition the expression after WHEN
  * @param oldTable the name after OLD TABLE
  * @param newTable the name after NEW TABLE
+ * @param standsIn whether it is only there so that the proxy sees the rows, for a trigger of another table
  * @param hazard why the proxy must not fire it, and so refuses the writes that would
  */
 public record Trigger(
@@ -26,7 +27,24 @@ public record Trigger(
         Deferral deferral,
         Code function,
         List<String> arguments,
+        boolean standsIn,
         @Nullable String hazard) {
+    /** Listed for a table whose foreign keys' ON DELETE actions the proxy has to take. */
+    public static final Trigger CASCADES = new Trigger(
+            "",
+            Timing.BEFORE,
+            true,
+            Set.of(Event.DELETE),
+            List.of(),
+            null,
+            null,
+            null,
+            Deferral.NEVER,
+            Code.unnamed("plpgsql", "BEGIN END", Code.TRIGGER, List.of()),
+            List.of(),
+            true,
+            null);
+
     public void requireSound() {
         if (hazard != null) {
             throw SqlException.refusal(
@@ -38,7 +56,13 @@ public record Trigger(
     public Trigger stopping(String why) {
         return new Trigger(
                 name, timing, eachRow, events, columns, condition, oldTable, newTable, deferral, function, arguments,
-                why);
+                standsIn, why);
+    }
+
+    /** A row trigger as it is listed for a table whose writes of these kinds may set it off further down. */
+    public Trigger standingIn(Set<Event> kinds) {
+        return new Trigger(
+                name, timing, true, kinds, List.of(), null, null, null, deferral, function, List.of(), true, hazard);
     }
 
     public enum Timing {

@@ -276,6 +276,7 @@ final class RowPlanner {
         changes.forEach(change -> ignored.addAll(change.needs().generated().keySet()));
         return new Pipeline.Triggered(
                 table,
+                address.isEmpty() || stored.containsValue(address.getFirst()) ? -1 : address.getFirst(),
                 assigned,
                 ignored,
                 events(RowNeeds::firesBefore),

@@ -18,6 +18,7 @@ public final class SqlState {
     public static final String INVALID_BINARY_REPRESENTATION = "22P03";
     public static final String BAD_COPY_FILE_FORMAT = "22P04";
     public static final String UNTRANSLATABLE_CHARACTER = "22P05";
+    public static final String FOREIGN_KEY_VIOLATION = "23503";
     public static final String CHECK_VIOLATION = "23514";
     public static final String ACTIVE_SQL_TRANSACTION = "25001";
     public static final String NO_ACTIVE_SQL_TRANSACTION = "25P01";
