@@ -16,6 +16,7 @@ import dev.blindfold.benchmarks.space.SpaceBenchmark;
 import dev.blindfold.benchmarks.speed.SpeedBenchmark;
 import dev.blindfold.benchmarks.splice.SpliceBenchmark;
 import dev.blindfold.benchmarks.storage.StorageBenchmark;
+import dev.blindfold.benchmarks.streaming.StreamingBenchmark;
 import dev.blindfold.benchmarks.tpch.TpchBenchmark;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +48,7 @@ import picocli.CommandLine.Spec;
             TpchBenchmark.class,
             SpaceBenchmark.class,
             MemoryBenchmark.class,
+            StreamingBenchmark.class,
         })
 public final class Benchmarks implements Callable<Integer> {
     @Spec

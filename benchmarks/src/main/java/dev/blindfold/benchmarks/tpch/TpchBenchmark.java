@@ -64,7 +64,7 @@ public final class TpchBenchmark implements Callable<Integer> {
                     "Generated, loaded and indexed in %.0f s plain and %.0f s encrypted.%n",
                     (middle - start) / 1e9, (System.nanoTime() - middle) / 1e9);
             try (Connection plain = reference.connect();
-                    Connection proxied = proxy.database().connect("options=-c blindfold.max_finish_rows=1000000000")) {
+                    Connection proxied = proxy.database().connect()) {
                 report(workload, plain, proxied);
             }
         }

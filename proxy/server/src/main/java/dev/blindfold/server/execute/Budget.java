@@ -2,13 +2,18 @@ package dev.blindfold.server.execute;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.observe.Observer;
+import dev.blindfold.server.spool.Headroom;
+import dev.blindfold.server.spool.RowSpool;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 
 /** Bounds what one statement holds in the proxy's memory. */
 public final class Budget {
+    private static final long HEAP = Runtime.getRuntime().maxMemory();
+    private static final long CHECK_EVERY = HEAP / 64;
+
     /** What is held is copied a few times before it has been sent on. */
-    private static final long MOST_BYTES = Math.min(Runtime.getRuntime().maxMemory() / 6, 1_000_000_000);
+    private static final long MOST_BYTES = Math.min(HEAP / 6, 1_000_000_000);
 
     private static final int BYTES_PER_VALUE = 8;
 
@@ -16,6 +21,7 @@ public final class Budget {
     private final Observer observer;
     private long rows;
     private long bytes;
+    private long unchecked;
 
     public Budget(long mostRows) {
         this(mostRows, Observer.NONE);
@@ -34,6 +40,15 @@ public final class Budget {
         }
         requireRows(++rows, mostRows);
         requireRoom(bytes);
+        unchecked += RowSpool.weight(row);
+        if (unchecked > CHECK_EVERY) {
+            unchecked = 0;
+            // Small rows take far more than their bytes, and other statements hold some too.
+            if (Headroom.usesMoreThan(HEAP * 2 / 3)) {
+                throw new SqlException(SqlState.OUT_OF_MEMORY, "the proxy has no room for this statement's rows now")
+                        .with(SqlException.HINT, "Work on fewer rows at once, or give the proxy a larger heap.");
+            }
+        }
         observer.finishing();
         return row;
     }

@@ -46,13 +46,15 @@ record Addresses(ParsedStatement statement, List<String> tables) {
         List<Node> from = query.children("fromClause");
         boolean locks = query.has("lockingClause");
         if (Declaration.of(declare.node()).isHeld()
-                || query.has("withClause")
-                || !(locks || (from.size() == 1 && from.getFirst().isRelation() && isRowForRow(state, query)))) {
+                || !(locks || (from.size() == 1 && !from.getFirst().is("JoinExpr") && isRowForRow(state, query)))) {
             return Optional.empty();
         }
         List<String> tables = new ArrayList<>();
         List<String> outputs = new ArrayList<>();
-        for (Node table : from.stream().flatMap(Addresses::tablesIn).toList()) {
+        // With a WITH, a name may not be a table's.
+        for (Node table : query.has("withClause")
+                ? List.<Node>of()
+                : from.stream().flatMap(Addresses::tablesIn).toList()) {
             Name name = table.relationName();
             String qualified = (name.schema() == null ? "" : Name.quote(name.schema()) + ".") + Name.quote(name.name());
             for (Row found : isLocked(query, table) ? state.database().query(CHANGEABLE, qualified) : List.<Row>of()) {
@@ -63,7 +65,7 @@ record Addresses(ParsedStatement statement, List<String> tables) {
             }
         }
         return tables.isEmpty()
-                ? Optional.empty()
+                ? Optional.of(new Addresses(declare, tables))
                 : Optional.of(new Addresses(
                         withOutputs(declare, (query.has("targetList") ? ", " : " ") + String.join(", ", outputs)),
                         tables));

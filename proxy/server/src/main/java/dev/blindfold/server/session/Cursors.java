@@ -33,12 +33,14 @@ final class Cursors {
      * @param reader null for a cursor over plain tables
      * @param fields the outputs that the client sees
      * @param tables those whose {@link Addresses} follow the outputs
+     * @param updatable whether PostgreSQL might let a write find its row
      */
     private record Cursor(
             Declaration declaration,
             @Nullable CursorReader reader,
             List<Description.Field> fields,
             List<String> tables,
+            boolean updatable,
             long weight) {}
 
     /** A cursor's query, with the addresses of these tables' rows. */
@@ -62,7 +64,7 @@ final class Cursors {
         Declaration declaration = Declaration.of(node);
         RowCommands.Resolved resolved = RowCommands.resolve(state, statement, node.child("query"));
         if (!resolved.isEncrypted()) {
-            Cursor plain = new Cursor(declaration, null, List.of(), List.of(), 0);
+            Cursor plain = new Cursor(declaration, null, List.of(), List.of(), false, 0);
             return resolved.relayed()
                     .with(
                             () -> {
@@ -77,12 +79,10 @@ final class Cursors {
                     "DECLARE CURSOR must not contain data-modifying statements in WITH", "Run the write first.");
         }
         Description description = Execution.describe(state, statement, planned);
-        CursorQuery query = Addresses.of(state, statement)
-                .flatMap(addresses -> addressed(addresses, description.parameters()))
-                .orElse(new CursorQuery(statement, planned, description, List.of()));
+        CursorQuery written = new CursorQuery(statement, planned, description, List.of());
         return new Command.Local(
                 () -> new Command.Shape(description.parameters(), null),
-                (arguments, _, _) -> open(declaration, query, arguments),
+                (arguments, _, _) -> open(declaration, written, arguments),
                 resolved.current());
     }
 
@@ -126,6 +126,11 @@ final class Cursors {
         Cursor cursor = byName.get(name);
         if (cursor == null) {
             throw mixedUp(name);
+        }
+        if (cursor.reader() != null && cursor.updatable() && cursor.tables().isEmpty()) {
+            throw SqlException.refusal(
+                    "the proxy cannot tell which row of table \"%s\" cursor \"%s\" is on".formatted(tableName, name),
+                    "Name the table in the cursor's own FROM, with no WITH, or find the row by its key.");
         }
         int index = cursor.tables().indexOf(table);
         if (index < 0 || index != cursor.tables().lastIndexOf(table)) {
@@ -203,11 +208,17 @@ final class Cursors {
         }
     }
 
-    private String open(Declaration declaration, CursorQuery query, List<Parameter> arguments) {
+    private String open(Declaration declaration, CursorQuery written, List<Parameter> arguments) {
         if (!declaration.isHeld() && !state.isInBlock() && !state.batchHasWork()) {
             throw new SqlException(
                     SqlState.NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks");
         }
+        // Whether the role may have addresses can change between two runs.
+        Optional<Addresses> addresses = Addresses.of(state, written.statement());
+        CursorQuery query = addresses
+                .filter(it -> !it.tables().isEmpty())
+                .flatMap(it -> addressed(it, written.description().parameters()))
+                .orElse(written);
         long weight = SessionQuota.weight(query.statement())
                 + SessionQuota.READER_BYTES
                 + new Bind("", "", arguments, Formats.TEXT).size();
@@ -217,7 +228,13 @@ final class Cursors {
         int hidden = 2 * query.tables().size();
         Execution execution = new Execution(state, query.statement(), planned, arguments);
         CursorReader reader = CursorReader.open(state, execution, planned.plan(), fields, declaration, hidden);
-        add(new Cursor(declaration, reader, fields.subList(0, fields.size() - hidden), query.tables(), weight));
+        add(new Cursor(
+                declaration,
+                reader,
+                fields.subList(0, fields.size() - hidden),
+                query.tables(),
+                addresses.isPresent(),
+                weight));
         return "DECLARE CURSOR";
     }
 

@@ -36,6 +36,8 @@ record Transcript(List<List<String>> exchanges, Set<String> others) {
     static Transcript of(Tap.Conversation conversation, Pattern onData) {
         Reader reader = new Reader(messages(conversation.returned().toByteArray()), onData);
         messages(conversation.sent().toByteArray()).forEach(reader::read);
+        // The proxy keeps the backend busy only if finishing happens to be slow.
+        reader.others.removeIf(sql -> sql.contains("pg_sleep"));
         return new Transcript(reader.exchanges, reader.others);
     }
 

@@ -1,0 +1,2 @@
+/** Finished queries over tables that are larger than the heap. */
+package dev.blindfold.benchmarks.streaming;
