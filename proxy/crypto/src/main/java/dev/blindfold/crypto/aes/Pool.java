@@ -12,7 +12,10 @@ public final class Pool<T> {
     private static final int SLOTS =
             Integer.highestOneBit(4 * Runtime.getRuntime().availableProcessors());
 
-    private final AtomicReferenceArray<@Nullable T> idle = new AtomicReferenceArray<>(SLOTS);
+    /** Slots lie a cache line apart, or threads would take that from each other at every call. */
+    private static final int SPACING = 16;
+
+    private final AtomicReferenceArray<@Nullable T> idle = new AtomicReferenceArray<>(SLOTS * SPACING);
     private final Supplier<T> factory;
 
     public Pool(Supplier<T> factory) {
@@ -30,6 +33,6 @@ public final class Pool<T> {
     }
 
     private static int slot() {
-        return (int) Thread.currentThread().threadId() & (SLOTS - 1);
+        return SPACING * ((int) Thread.currentThread().threadId() & (SLOTS - 1));
     }
 }

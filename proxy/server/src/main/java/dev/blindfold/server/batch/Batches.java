@@ -35,18 +35,26 @@ public final class Batches {
 
     /** Takes some rows of a table, as an array for each column. */
     public void add(int table, List<byte @Nullable []> arrays) {
+        if (phase != null && table != phase.table()) {
+            throw new IllegalStateException("rows came after those that were to be the last");
+        }
         tables.get(table).add(bench.spool(), arrays);
         bench.requireRoom(bytes() - tables.get(largest()).bytes());
     }
 
     /**
-     * Works on the rows so far, when more are to come. Several tables have to wait, since any may be the large one.
+     * Works on the rows so far, when more are to come. The other tables must be complete if this one has any.
      *
      * @param wholly whether to wait until that work is done
      */
-    public void advance(boolean wholly) {
-        if (tables.size() == 1) {
-            feed(0).advance(wholly);
+    public void advance(int table, boolean wholly) {
+        long own = tables.get(table).bytes();
+        // The other tables are sent with each batch, and until this one has outgrown them, one may be the large one.
+        if (own > 0 && bytes() - own <= Math.max(BYTES, own)) {
+            feed(table);
+        }
+        if (phase != null) {
+            phase.advance(wholly);
         }
     }
 
@@ -61,7 +69,7 @@ public final class Batches {
             Set<Integer> all = Set.copyOf(Lists.generate(tables.size(), i -> i));
             bench.run(new Step.Sql(text, all), query.parameters(), tables, true, bench.answer());
         } else {
-            Phase last = feed(largest());
+            Phase last = feed(phase == null ? largest() : phase.table());
             last.advance(true);
             last.finish();
         }

@@ -54,6 +54,10 @@ final class Phase {
         this.step = query.step(batched, wholeGroups, bench.worker()::describe).orElse(null);
     }
 
+    int table() {
+        return batched;
+    }
+
     void add(ArrayTable batch) {
         queued.add(batch);
         received += batch.bytes();

@@ -28,7 +28,11 @@ import org.jspecify.annotations.Nullable;
 final class FinishedRun implements Pulled {
     private static final int FIRST_ROUND = 256;
     private static final int GROWTH = 4;
-    private static final int LONGEST_PULLED_ROUND = 16_384;
+
+    /** Rounds grow past this only while one request of the reader's lasts. */
+    private static final int RESUMED_ROUND = 16_384;
+
+    private static final int LONGEST_PULLED_ROUND = 1 << 20;
     private static final int LONGEST_ROUND = 1 << 24;
 
     private final Context context;
@@ -102,6 +106,7 @@ final class FinishedRun implements Pulled {
     @Override
     public void restartClock() {
         interruption.restart();
+        round = Math.min(round, RESUMED_ROUND);
     }
 
     @Override
@@ -133,11 +138,9 @@ final class FinishedRun implements Pulled {
         if (failure != null) {
             throw failure;
         }
-        for (int i = 0; i < arrays.size(); i++) {
-            cutBatch(i);
-        }
-        if (more) {
-            batches.advance(true);
+        cutBatches();
+        if (more && plan.flow() != null) {
+            batches.advance(plan.flow().piece(), true);
         }
         if (!more || batches.isSatisfied()) {
             batches.finish();
@@ -167,7 +170,7 @@ final class FinishedRun implements Pulled {
                 carrier -> (carrier.isOpaqueOutput() && carrier.prefix() == 0)
                         ? formats.isBinary(carrier.output())
                         : !carrier.asText()));
-        Batchable.Need need = plan.query().need();
+        Batchable.Need need = plan.flow() == null ? Batchable.Need.ALL : plan.flow().need();
         // An Execute with a count of rows keeps the database from using its parallel workers.
         if (need == Batchable.Need.ALL || (need == Batchable.Need.ROW && reader != null)) {
             List<Parameter> parameters = execution.parameters(fetch);
@@ -215,11 +218,21 @@ final class FinishedRun implements Pulled {
         }
         if (bytes >= Batches.BYTES) {
             interruption.recheck();
-            cutBatch(index);
-            batches.advance(false);
+            if (plan.flow() != null && plan.flow().piece() == index) {
+                cutBatches();
+                batches.advance(index, false);
+            } else {
+                cutBatch(index);
+            }
             if (reader != null) {
                 answer.drainTo(reader);
             }
+        }
+    }
+
+    private void cutBatches() {
+        for (int i = 0; i < arrays.size(); i++) {
+            cutBatch(i);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.sql.tree.Lists;
+import java.util.ArrayList;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.execute.Execution;
@@ -47,13 +49,37 @@ sealed interface CursorReader extends AutoCloseable permits RemoteCursor, Finish
             state.database()
                     .run(
                             execution.request(
-                                    declaration.head() + direct.text().sql(),
+                                    declaration.head() + (declaration.isHeld() ? lasting(direct) : direct.text().sql()),
                                     execution.parameters(direct),
                                     Formats.TEXT),
                             _ -> {});
             return new RemoteCursor(execution, direct, addresses);
         }
         return FinishedCursor.open(state, execution, plan, fields, declaration);
+    }
+
+    /** A cell's type is its column's own domain, which may be dropped while the cursor is held. */
+    private static String lasting(Plan.Direct plan) {
+        List<String> names = Lists.generate(plan.width(), i -> "c" + i);
+        List<String> values = new ArrayList<>(names);
+        plan.outputs().stream().flatMap(Optional::stream).forEach(output -> castCells(output, values));
+        return values.equals(names)
+                ? plan.text().sql()
+                : "SELECT %s FROM (%s) AS held (%s)"
+                        .formatted(String.join(", ", values), plan.text().sql(), String.join(", ", names));
+    }
+
+    private static void castCells(Formula<Integer> formula, List<String> values) {
+        String type = switch (formula.operation()) {
+            case Formula.Decrypt _, Formula.Slice _ -> "pg_catalog.bytea";
+            case Formula.Addends _ -> "pg_catalog.bytea[]";
+            default -> null;
+        };
+        if (type != null) {
+            int column = formula.inputs().getFirst();
+            values.set(column, "c" + column + "::" + type);
+        }
+        formula.operands().forEach(operand -> castCells(operand, values));
     }
 
     private static boolean computes(Plan.Direct plan, List<Description.Field> fields) {

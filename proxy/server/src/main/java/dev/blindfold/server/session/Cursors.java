@@ -89,6 +89,19 @@ final class Cursors {
     @SuppressWarnings("ReferenceEquality") // The name may come to stand for another cursor.
     Command fetch(ParsedStatement statement) {
         String name = statement.node().text("portalname");
+        Motion motion = Motion.of(statement.node());
+        // As a driver does to skip some rows of a portal that it has bound.
+        if (motion.silent() && portals.find(name) instanceof Portal.Remote) {
+            return new Command.Relayed(statement.sql(), () -> {}, () -> portals.find(name) instanceof Portal.Remote);
+        }
+        if (motion.silent() && motion.count() > 0 && !motion.onlyLast() && portals.find(name) instanceof LocalPortal) {
+            return new Command.Local(
+                    () -> new Command.Shape(List.of(), null),
+                    (_, _, _) -> motion.tag(((LocalPortal) requireNonNull(portals.find(name)))
+                            .skip(motion.count())
+                            .orElseThrow(() -> mixedUp(name))),
+                    () -> portals.find(name) instanceof LocalPortal);
+        }
         CursorReader reader = readerOf(name);
         if (reader == null) {
             return new Command.Relayed(statement.sql(), () -> {}, () -> readerOf(name) == null);
@@ -96,7 +109,6 @@ final class Cursors {
         // The command is cached, so it must not keep a closed cursor's rows.
         WeakReference<CursorReader> meant = new WeakReference<>(reader);
         List<Description.Field> fields = requireNonNull(byName.get(name)).fields();
-        Motion motion = Motion.of(statement.node());
         return new Command.Local(
                 () -> new Command.Shape(List.of(), motion.silent() ? null : fields),
                 (_, formats, sink) -> {

@@ -1,5 +1,6 @@
 package dev.blindfold.server.session;
 
+import java.util.OptionalLong;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -102,6 +103,21 @@ final class LocalPortal implements Portal {
         String tag = resumed ? result.tag().replaceFirst("\\d+$", Long.toString(count)) : result.tag();
         Message last = suspended ? new Message('s', new byte[0]) : new Message('C', (tag + '\0').getBytes(UTF_8));
         state.backend().then(() -> end.accept(last));
+    }
+
+    /** Passes over up to this many rows, and says how many there were. Empty unless it is a query that has begun. */
+    OptionalLong skip(long mostRows) {
+        if (result == null || !isQuery()) {
+            return OptionalLong.empty();
+        }
+        refuseSkippingLocked();
+        result.resume();
+        executed = true;
+        long first = sent;
+        while (sent - first < mostRows && result.has(sent)) {
+            result.rows().dropBefore(++sent);
+        }
+        return OptionalLong.of(sent - first);
     }
 
     /** Like PostgreSQL, it does not look past the last row that was asked for. */

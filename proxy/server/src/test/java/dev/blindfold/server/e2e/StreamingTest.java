@@ -100,6 +100,12 @@ class StreamingTest {
                 "SELECT tag FROM (SELECT tag COLLATE \"und-x-icu\" AS tag FROM sales) t ORDER BY tag LIMIT 200",
                 "SELECT s.name, sum(amount) FROM sales LEFT JOIN shops s ON s.name = 'shop ' || amount % 12 GROUP BY 1",
                 "SELECT s.name, count(tag) FROM shops s LEFT JOIN sales ON s.name = 'shop ' || amount % 5 GROUP BY 1",
+                "SELECT sales.id, s.name FROM shops s JOIN sales ON s.name = 'shop ' || amount % 12",
+                "SELECT sales.id, s.name, t.name FROM sales LEFT JOIN shops s ON s.name = 'shop ' || amount % 12"
+                        + " JOIN shops t ON t.name = 'shop ' || amount % 7",
+                "SELECT id, pair FROM sales WHERE 'shop ' || amount % 50 IN (SELECT name FROM shops)",
+                "SELECT count(*) FROM (SELECT FROM sales a JOIN sales b ON a.amount = b.amount + 1 LIMIT 900) t",
+                "SELECT sales.id FROM sales JOIN shops s ON s.name = tag AND s.id < 0 LIMIT 5",
                 "WITH big AS (SELECT * FROM sales WHERE amount > 500) SELECT (SELECT max(tag) FROM big)",
                 "WITH big AS (SELECT * FROM sales WHERE amount > 500) SELECT id FROM big WHERE price = (SELECT max(price) FROM big)",
                 "SELECT EXISTS (SELECT FROM sales WHERE amount = 1000)",
@@ -123,9 +129,14 @@ class StreamingTest {
                 .isEqualTo("54000");
     }
 
-    @Test
-    void aLimitAPortalAndACursorStopTheFetch() throws SQLException {
-        String query = "SELECT id, tag FROM sales WHERE amount > 500";
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT id, tag FROM sales WHERE amount > 500",
+                "SELECT sales.id, name FROM shops JOIN sales ON name = 'shop ' || amount % 12",
+                "SELECT id FROM sales WHERE 'shop ' || amount % 12 NOT IN (SELECT name FROM shops)"
+            })
+    void aLimitAPortalAndACursorStopTheFetch(String query) throws SQLException {
         try (Connection connection = connect();
                 Statement statement = connection.createStatement()) {
             statement.execute("SET blindfold.max_finish_rows = 300");
@@ -222,6 +233,37 @@ class StreamingTest {
             }
         }
         twins.same("ROLLBACK");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"DROP TABLE brief", "ALTER TABLE brief DROP COLUMN word"})
+    void aHeldCursorOutlivesItsColumn(String removal) {
+        twins.same("CREATE TABLE brief AS SELECT n, 'word ' || n AS word FROM generate_series(1, 3) n");
+        twins.label("brief.word", "equality");
+        twins.same("DECLARE whole SCROLL CURSOR WITH HOLD FOR SELECT word, n, word FROM brief ORDER BY n DESC");
+        twins.same("DECLARE finished CURSOR WITH HOLD FOR SELECT upper(word) FROM brief");
+        twins.same(removal);
+        for (String motion : List.of("NEXT FROM whole", "LAST FROM whole", "PRIOR FROM whole", "ALL FROM finished")) {
+            twins.same("FETCH " + motion);
+        }
+        twins.same("CLOSE ALL; DROP TABLE IF EXISTS brief");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT id, tag FROM sales", "SELECT id, tag FROM sales WHERE amount IS DISTINCT FROM -1"})
+    void moveSkipsRowsOfAPortal(String query) throws SQLException {
+        try (Connection connection = connect();
+                Statement statement = connection.createStatement()) {
+            connection.setAutoCommit(false);
+            statement.setFetchSize(1);
+            ResultSet rows = statement.executeQuery(query);
+            String portal = Tools.rows(connection, "SELECT name FROM pg_cursors WHERE name ~ '^C_'")
+                    .getFirst();
+            assertThat(Answer.of(connection, "MOVE FORWARD 1997 \"" + portal + "\"", List.of())
+                            .count())
+                    .isEqualTo(1997);
+            assertThat(Answer.read(rows).rows()).extracting(List::getFirst).containsExactly("1", "1999", "2000");
+        }
     }
 
     @ParameterizedTest

@@ -16,11 +16,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** A query of the trusted side, over tables that arrive as arrays. Most can take one of those in batches. */
 public final class Batchable {
-    /** How much of its only table a query needs before it has rows to give. */
+    /** How much of a table a query needs before it has rows to give. */
     public enum Need {
         /** Each row gives its own. */
         ROW,
@@ -38,7 +37,6 @@ public final class Batchable {
     private final List<With.Cte> tables;
     private final List<SqlType> types;
     private final CallKinds kinds;
-    private @Nullable Need need;
 
     private Batchable(Query query, List<With.Cte> tables, List<SqlType> types, CallKinds kinds) {
         this.query = query;
@@ -62,20 +60,13 @@ public final class Batchable {
         return types;
     }
 
-    public Need need() {
-        if (need == null) {
-            Nesting nesting = new Nesting(query, kinds);
-            need = tables.size() != 1
-                    ? Need.ALL
-                    : nesting.cut(tables.getFirst().name(), false)
-                            .filter(cut ->
-                                    cut.apart() && cut.block().query().order().isEmpty())
-                            .map(cut -> cut.block().isLimited()
-                                    ? Need.PREFIX
-                                    : nesting.isRoot(cut.original()) ? Need.ROW : Need.ALL)
-                            .orElse(Need.ALL);
-        }
-        return need;
+    /** For one table, once it has all of the others. */
+    public Need need(int table) {
+        Nesting nesting = new Nesting(query, kinds);
+        return nesting.cut(tables.get(table).name(), false)
+                .filter(cut -> cut.apart() && cut.block().query().order().isEmpty())
+                .map(cut -> cut.block().isLimited() ? Need.PREFIX : nesting.isRoot(cut.original()) ? Need.ROW : Need.ALL)
+                .orElse(Need.ALL);
     }
 
     /**

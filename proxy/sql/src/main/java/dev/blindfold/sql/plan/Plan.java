@@ -74,6 +74,7 @@ public sealed interface Plan {
     /**
      * One statement fetches every piece, so that they share a snapshot, and a query on the trusted side finishes.
      *
+     * @param flow null if no piece's rows can be finished before the fetch has ended
      * @param arguments the client's parameters that the finishing query takes; the pieces' columns follow, as arrays
      * @param tag the command tag without its count
      * @param eager if the fetch computes something for rows that the query may skip, why the query is finished
@@ -81,6 +82,7 @@ public sealed interface Plan {
     record Finished(
             @Nullable Direct fetch,
             List<Piece> pieces,
+            @Nullable Flow flow,
             Batchable query,
             Printed text,
             List<Integer> arguments,
@@ -108,6 +110,9 @@ public sealed interface Plan {
      * @param carriers for each, the element type of the array that takes it to the finishing query
      */
     record Piece(int first, List<Carrier> carriers, boolean hasRows) {}
+
+    /** The piece whose rows come after all the others', and so can be finished as they arrive. */
+    record Flow(int piece, Batchable.Need need) {}
 
     /** A value travels in binary as itself, or, where an array cannot hold that, as text. */
     record Carrier(SqlType element, boolean asText, int output, int prefix) {

@@ -1,5 +1,8 @@
 package dev.blindfold.sql.rel;
 
+import java.util.OptionalInt;
+import java.util.Collections;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.batch.Batchable;
@@ -73,7 +76,7 @@ public final class Finishing {
         Splitter splitter = new Splitter(analysis, reason, this::describe);
         Query split = splitter.split(query);
         List<Fetch> fetches = splitter.fetches();
-        Plan.Direct fetch = fetch(splitter);
+        Plan.Direct fetch = fetch(splitter, OptionalInt.empty());
         List<Description.Field> fetched = fetch == null ? List.of() : describe(fetch);
 
         List<Integer> arguments = new ArrayList<>();
@@ -116,13 +119,15 @@ public final class Finishing {
             pieces.add(new Plan.Piece(first, carriers, !each.aliases().isEmpty()));
             tables.add(new With.Cte(each.name(), List.of(), null, Query.of(Query.Select.of(columns, List.of(), null))));
         }
-        if (!opaque.isEmpty()) {
-            fetch = requireNonNull(fetch(splitter));
+        Query indexed = new IndexedFetches(analysis, tables, types).query(local);
+        Query whole = indexed.withWith(new With(false, tables).and(indexed.with()));
+        Batchable batchable = Batchable.of(whole, pieces.size(), callKinds(whole));
+        Plan.Flow flow = flow(batchable, fetches);
+        if (!opaque.isEmpty() || (flow != null && fetches.size() > 1)) {
+            fetch = requireNonNull(fetch(splitter, flow == null ? OptionalInt.empty() : OptionalInt.of(flow.piece())));
             PlanCheck.verify(fetch, analysis.secrets());
             opaque.remove(-1);
         }
-        Query indexed = new IndexedFetches(analysis, tables, types).query(local);
-        Query whole = indexed.withWith(new With(false, tables).and(indexed.with()));
         Printed text = Printer.print(whole);
         LocalQuery typing = new LocalQuery(whole, types, describer, reason);
         Description description = typing.describe(text);
@@ -137,12 +142,36 @@ public final class Finishing {
         return new Plan.Finished(
                 fetch,
                 pieces,
-                Batchable.of(whole, pieces.size(), callKinds(whole)),
+                flow,
+                batchable,
                 text,
                 arguments,
                 new WholeRows(analysis).retype(query, withOrigins(fields, query), reason),
                 tag,
                 splitter.isEager() ? reason.summary() : null);
+    }
+
+    /** Of several fetches, the largest comes last, if the answer can begin before that one has ended. */
+    private Plan.@Nullable Flow flow(Batchable query, List<Fetch> fetches) {
+        if (fetches.size() == 1) {
+            return new Plan.Flow(0, query.need(0));
+        }
+        List<Batchable.Need> needs = Lists.generate(fetches.size(), query::need);
+        if (needs.stream().allMatch(Batchable.Need.ALL::equals)) {
+            return null;
+        }
+        List<Double> sizes = Lists.map(fetches, this::mostRows);
+        int largest = sizes.indexOf(Collections.max(sizes));
+        return needs.get(largest) == Batchable.Need.ALL ? null : new Plan.Flow(largest, needs.get(largest));
+    }
+
+    /** An estimate for the largest table that it reads. */
+    private double mostRows(Fetch fetch) {
+        return Trees.inventory(fetch.query()).leaves().stream()
+                .flatMap(leaf -> Stream.ofNullable(analysis.bound().tables().get(leaf.name())))
+                .mapToDouble(table -> describer.statistics(table.oid()).rows())
+                .max()
+                .orElse(Double.NEGATIVE_INFINITY);
     }
 
     private CallKinds callKinds(Query query) {
@@ -164,11 +193,11 @@ public final class Finishing {
         return plan.fields(description.fields());
     }
 
-    private Plan.@Nullable Direct fetch(Splitter splitter) {
+    private Plan.@Nullable Direct fetch(Splitter splitter, OptionalInt last) {
         return splitter.fetches().isEmpty() && splitter.remoteCtes().ctes().isEmpty()
                 ? null
                 : new Rewriter(analysis)
-                        .planTogether(splitter.remoteCtes(), Lists.map(splitter.fetches(), Fetch::query));
+                        .planTogether(splitter.remoteCtes(), Lists.map(splitter.fetches(), Fetch::query), last);
     }
 
     /** The positions of the arguments that another of their uses has typed. */

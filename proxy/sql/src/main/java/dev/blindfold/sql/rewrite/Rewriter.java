@@ -1,5 +1,6 @@
 package dev.blindfold.sql.rewrite;
 
+import java.util.OptionalInt;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -98,27 +99,29 @@ public final class Rewriter {
     /**
      * Plans one statement that returns the rows of several queries, each in columns of its own, which are NULL in
      * the other queries' rows.
+     *
+     * @param last the query whose rows must follow all the others'
      */
-    public Plan.Direct planTogether(With with, List<Query> queries) {
+    public Plan.Direct planTogether(With with, List<Query> queries, OptionalInt last) {
         if (queries.size() == 1) {
             return plan(queries.getFirst().withWith(with.and(queries.getFirst().with())));
         }
         With rewritten = new CteRewriter(this).rewrite(with);
         List<Operand> outputs = new ArrayList<>();
-        From joined = null;
+        List<From.Derived> pieces = new ArrayList<>();
+        String both = last.isPresent() ? newAlias() : null;
         for (Query query : queries) {
             Projection<Query> projection = new QueryRewriter(this).project(query);
             Layout layout = results(projection);
-            List<String> names = Lists.generate(projection.names().size(), i -> "c" + i);
+            int first = both == null ? 0 : outputs.size();
+            List<String> names = Lists.generate(projection.names().size(), i -> "c" + (first + i));
             From.Alias alias = new From.Alias(newAlias(), layout.names(names));
-            From piece = new From.Derived(projection.build(layout), false, alias);
-            joined = joined == null ? piece : From.Join.on(From.Join.Kind.FULL, joined, piece, Expr.Literal.FALSE);
-            outputs.addAll(layout.under(alias.name(), names));
+            pieces.add(new From.Derived(projection.build(layout), false, alias));
+            outputs.addAll(layout.under(both == null ? alias.name() : both, names));
         }
         Layout layout = Layout.of(outputs);
-        Query.Select select =
-                Query.Select.of(layout.targets(List.of()), joined == null ? List.of() : List.of(joined), null);
-        return direct(Query.of(select).withWith(rewritten), layout);
+        List<From> from = both == null ? Stacking.inAnyOrder(pieces) : Stacking.endingWith(pieces, last.getAsInt(), both);
+        return direct(Query.of(Query.Select.of(layout.targets(List.of()), from, null)).withWith(rewritten), layout);
     }
 
     /** Lays out what the client is to get: ciphertext only as far as it is needed for decrypting. */
