@@ -55,8 +55,8 @@ public final class StreamingBenchmark implements Callable<Integer> {
                         .serve()) {
             Database plain = cluster.newDatabase();
             for (Database database : List.of(plain, proxy.database())) {
-                load(database, "large", rows, database != plain);
-                load(database, "small", rows / SMALL_PART, database != plain);
+                load(database, "large", rows, !database.equals(plain));
+                load(database, "small", rows / SMALL_PART, !database.equals(plain));
             }
             try (Connection direct = plain.connect();
                     Connection proxied = proxy.database().connect()) {

@@ -11,8 +11,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class TpchTest {
     private static final Workload WORKLOAD = new Workload(0.01);
@@ -56,10 +56,33 @@ class TpchTest {
                 .isEqualTo("custkey linenumber nationkey orderkey partkey regionkey suppkey");
     }
 
-    /** Their subqueries read lineitem, but only the rows that the outer query asks about. */
+    /** The table of line items has 60,175 rows. A query that runs whole in the database fetches none. */
     @ParameterizedTest(name = "Q{0}")
-    @ValueSource(ints = {17, 20})
-    void aCorrelatedSubqueryFetchesFewRows(int number) throws SQLException {
-        assertThat(TpchBenchmark.rowsFetched(proxied, WORKLOAD.query(number))).isLessThan(1000);
+    @CsvSource({
+        "1, 60175",
+        "2, 20",
+        "3, 500",
+        "4, 0",
+        "5, 200",
+        "6, 1500",
+        "7, 200",
+        "8, 100",
+        "9, 4000",
+        "10, 1600",
+        "11, 1000",
+        "12, 2",
+        "13, 16500",
+        "14, 1000",
+        "15, 3000",
+        "16, 1500",
+        "17, 1000",
+        "18, 121000",
+        "19, 10",
+        "20, 1000",
+        "21, 0",
+        "22, 2500"
+    })
+    void fetchesFewRowsToFinish(int number, long most) throws SQLException {
+        assertThat(TpchBenchmark.rowsFetched(proxied, WORKLOAD.query(number))).isLessThanOrEqualTo(most);
     }
 }

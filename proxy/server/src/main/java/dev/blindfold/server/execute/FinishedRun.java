@@ -170,7 +170,8 @@ final class FinishedRun implements Pulled {
                 carrier -> (carrier.isOpaqueOutput() && carrier.prefix() == 0)
                         ? formats.isBinary(carrier.output())
                         : !carrier.asText()));
-        Batchable.Need need = plan.flow() == null ? Batchable.Need.ALL : plan.flow().need();
+        Batchable.Need need =
+                plan.flow() == null ? Batchable.Need.ALL : plan.flow().need();
         // An Execute with a count of rows keeps the database from using its parallel workers.
         if (need == Batchable.Need.ALL || (need == Batchable.Need.ROW && reader != null)) {
             List<Parameter> parameters = execution.parameters(fetch);

@@ -1,15 +1,15 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.sql.tree.Lists;
-import java.util.ArrayList;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -49,7 +49,10 @@ sealed interface CursorReader extends AutoCloseable permits RemoteCursor, Finish
             state.database()
                     .run(
                             execution.request(
-                                    declaration.head() + (declaration.isHeld() ? lasting(direct) : direct.text().sql()),
+                                    declaration.head()
+                                            + (declaration.isHeld()
+                                                    ? lasting(direct)
+                                                    : direct.text().sql()),
                                     execution.parameters(direct),
                                     Formats.TEXT),
                             _ -> {});

@@ -65,7 +65,8 @@ public final class Batchable {
         Nesting nesting = new Nesting(query, kinds);
         return nesting.cut(tables.get(table).name(), false)
                 .filter(cut -> cut.apart() && cut.block().query().order().isEmpty())
-                .map(cut -> cut.block().isLimited() ? Need.PREFIX : nesting.isRoot(cut.original()) ? Need.ROW : Need.ALL)
+                .map(cut ->
+                        cut.block().isLimited() ? Need.PREFIX : nesting.isRoot(cut.original()) ? Need.ROW : Need.ALL)
                 .orElse(Need.ALL);
     }
 

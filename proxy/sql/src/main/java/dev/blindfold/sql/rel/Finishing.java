@@ -1,8 +1,5 @@
 package dev.blindfold.sql.rel;
 
-import java.util.OptionalInt;
-import java.util.Collections;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.batch.Batchable;
@@ -30,15 +27,18 @@ import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans queries, in the database if they can run there, and otherwise split. */

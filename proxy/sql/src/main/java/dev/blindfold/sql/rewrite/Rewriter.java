@@ -1,6 +1,5 @@
 package dev.blindfold.sql.rewrite;
 
-import java.util.OptionalInt;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -33,6 +32,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -120,8 +120,10 @@ public final class Rewriter {
             outputs.addAll(layout.under(both == null ? alias.name() : both, names));
         }
         Layout layout = Layout.of(outputs);
-        List<From> from = both == null ? Stacking.inAnyOrder(pieces) : Stacking.endingWith(pieces, last.getAsInt(), both);
-        return direct(Query.of(Query.Select.of(layout.targets(List.of()), from, null)).withWith(rewritten), layout);
+        List<From> from =
+                both == null ? Stacking.inAnyOrder(pieces) : Stacking.endingWith(pieces, last.getAsInt(), both);
+        return direct(
+                Query.of(Query.Select.of(layout.targets(List.of()), from, null)).withWith(rewritten), layout);
     }
 
     /** Lays out what the client is to get: ciphertext only as far as it is needed for decrypting. */

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.With;
-import dev.blindfold.sql.tree.Lists;
 import java.util.ArrayList;
 import java.util.List;
 
