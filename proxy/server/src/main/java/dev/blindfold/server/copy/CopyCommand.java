@@ -5,12 +5,14 @@ import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Execution;
+import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -68,6 +70,18 @@ public final class CopyCommand {
         } catch (SqlException e) {
             throw e.with(SqlException.POSITION, null);
         }
+    }
+
+    /** For a COPY of a query that has been planned in another way. */
+    public String export(ParsedStatement statement, Inner query) {
+        backend.await();
+        refuseServerSide(statement.node());
+        CopyOptions options = OptionReader.read(statement, major());
+        List<String> columns = Lists.map(query.description().fields(), Description.Field::name);
+        CopyOut out =
+                new CopyOut(client.out(), options, FileEncoding.of(options, context.database()), columns, List.of());
+        query.run(List.of(), options.isBinary() ? Formats.BINARY : Formats.TEXT, row -> out.row(row.values()));
+        return out.end();
     }
 
     /** Parsing takes the table's lock, so that no label can commit between the look-up that follows and the data. */

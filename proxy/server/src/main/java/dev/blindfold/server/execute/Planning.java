@@ -135,7 +135,7 @@ public final class Planning implements Describer {
     private boolean computes(Query query, List<SqlType> declared) {
         Effects effects = new Effects(lookups);
         return provenance().inRoutine()
-                ? Tableless.computesInRoutine(query, effects)
+                ? Tableless.computesInRoutine(query, declared, effects)
                 : Tableless.computesWithValues(query, declared, effects);
     }
 

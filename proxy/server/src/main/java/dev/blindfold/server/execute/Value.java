@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
@@ -27,9 +28,23 @@ public sealed interface Value {
     /** The same value, and secret because of this column, if there is one. */
     Value concealed(@Nullable EncryptedColumn column);
 
+    /** For a secret: the same, but if it is JSON, only these of its fields are secret. With null, no change. */
+    default Value onlyIn(@Nullable SecretKeys keys) {
+        return keys != null && this instanceof Scalar it && it.secret() != null
+                ? new Scalar(it.type(), it.bytes(), it.secret(), keys)
+                : this;
+    }
+
     /** Any value but a row. Its bytes are in the binary format if {@link #isBinary} says so for its type, and else text. */
     record Scalar(
-            SqlType type, byte @Nullable [] bytes, @Nullable EncryptedColumn secret) implements Value {
+            SqlType type,
+            byte @Nullable [] bytes,
+            @Nullable EncryptedColumn secret,
+            @Nullable SecretKeys keys) implements Value {
+        public Scalar(SqlType type, byte @Nullable [] bytes, @Nullable EncryptedColumn secret) {
+            this(type, bytes, secret, null);
+        }
+
         public static Scalar of(Datum value) {
             return new Scalar(value.type(), value.bytes(), null);
         }
@@ -63,7 +78,7 @@ public sealed interface Value {
 
         @Override
         public Scalar concealed(@Nullable EncryptedColumn column) {
-            return column == null || secret != null ? this : new Scalar(type, bytes, column);
+            return column == null || (secret != null && keys == null) ? this : new Scalar(type, bytes, column);
         }
 
         @Override

@@ -78,6 +78,10 @@ final class Activation {
         }
     }
 
+    Code code() {
+        return code;
+    }
+
     /** Whether a procedure or a DO block that is called now may end the transaction. */
     boolean letsCalleeCommit() {
         return mayCommit && line.step() instanceof Step.Call;

@@ -67,12 +67,28 @@ final class CallRun {
                 }
                 case CallPlan.Rest it -> run(it.statement(), job.wanted());
                 case CallPlan.RowByRow it -> rowByRow(it);
+                case CallPlan.Holding it -> holding(it);
             };
         } catch (SqlException e) {
             throw e.text().contains(CallPlan.CHANGED)
                     ? new SqlException(SqlState.SERIALIZATION_FAILURE, CallPlan.CHANGED)
                     : e;
         }
+    }
+
+    private Table holding(CallPlan.Holding ending) {
+        Table source = run(ending.source(), Job.ALL);
+        List<Value> shape = source.shape().fields();
+        IntStream.range(0, shape.size())
+                .forEach(i -> slots.put(
+                        plan.parameters() + i,
+                        () -> conversions.array(shape.get(i), Lists.map(source.rows(), row -> row.get(i)))));
+        return run(
+                ending.rest(
+                        Lists.map(shape, Value::type),
+                        plan.parameters(),
+                        interpreter.context().catalog()),
+                job.wanted());
     }
 
     private Table rowByRow(CallPlan.RowByRow ending) {
@@ -106,6 +122,9 @@ final class CallRun {
                         && !it.isNull()
                         && Datums.toBoolean(it.datum()));
         Table driver = stage.rows() == null ? null : run(stage.rows(), Job.ALL);
+        if (stage.alone() && driver != null && driver.rows().size() > 1) {
+            throw CallPlan.seesEarlierRows(stage.callee());
+        }
         SequencedMap<String, List<Value>> keyed = new LinkedHashMap<>();
         for (List<Value> row : driver != null
                 ? driver.rows()
@@ -188,9 +207,10 @@ final class CallRun {
             boolean isGiven = job.given() >= 0
                     && !(operand instanceof CallPlan.Varying)
                     && !(operand instanceof CallPlan.Slot(int index) && index >= job.given());
-            return conversions.assign(
-                    isGiven ? value.concealed(interpreter.purposesIn(code).of(Program.slotOf(code, i))) : value,
-                    code.passed().get(i).type());
+            SqlType type = code.passed().get(i).type();
+            return isGiven
+                    ? interpreter.meant(value, type, code, Program.slotOf(code, i), null)
+                    : conversions.assign(value, type);
         });
     }
 

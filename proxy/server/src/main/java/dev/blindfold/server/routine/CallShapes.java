@@ -7,12 +7,14 @@ import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.routine.CallPlan;
 import dev.blindfold.sql.routine.CallPlanner;
+import dev.blindfold.sql.routine.Carriers;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Describes a statement that calls routines of the trusted side, without making the calls. */
@@ -38,8 +40,15 @@ final class CallShapes {
         List<Description.Field> fields = switch (plan.ending()) {
             case CallPlan.Rest it -> of(it.statement(), types);
             case CallPlan.RowByRow it -> {
-                of(it.source(), types).forEach(field -> types.add(field.type()));
-                yield of(it.each(), types);
+                List<Description.Field> source = of(it.source(), types);
+                source.forEach(field -> types.add(field.type()));
+                List<Description.Field> each = of(it.each(), types);
+                yield Lists.generate(each.size(), i -> (it.computed().contains(i) ? each : source).get(i));
+            }
+            case CallPlan.Holding it -> {
+                List<SqlType> held = Lists.map(of(it.source(), types), Description.Field::type);
+                held.forEach(type -> types.add(Carriers.arrayFor(type)));
+                yield of(it.rest(held, plan.parameters(), interpreter.context().catalog()), types);
             }
             case CallPlan.Listing it ->
                 Lists.generate(
@@ -67,7 +76,13 @@ final class CallShapes {
                                 }));
             }
         };
-        return new Description(new ParameterTypes(types.subList(0, plan.parameters()), 0).resolved(), fields);
+        return new Description(
+                new ParameterTypes(types.subList(0, plan.parameters()), 0).resolved(),
+                Lists.generate(
+                        fields.size(),
+                        i -> Optional.ofNullable(plan.rowTypes().get(i))
+                                .map(type -> field(fields.get(i).name(), type))
+                                .orElse(fields.get(i))));
     }
 
     /** The outputs of a piece. Those of its slots' types that were open are set. */

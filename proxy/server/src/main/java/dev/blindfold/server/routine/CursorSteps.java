@@ -42,6 +42,9 @@ final class CursorSteps {
             job = Job.of(Splicing.query(sql.run(job), rows, interpreter), rows);
         }
         if (frame.get(cursor.slot()).isNull()) {
+            if (cursor.constant()) {
+                throw new SqlException("22005", "variable \"" + cursor.name() + "\" is declared CONSTANT");
+            }
             sql.assign(Place.of(cursor), Value.Scalar.text(interpreter.newCursorName()));
         }
         interpreter.host().requireBlock();

@@ -12,6 +12,7 @@ import dev.blindfold.sql.routine.Sql;
 import dev.blindfold.sql.routine.Step;
 import dev.blindfold.sql.routine.Substitution;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datums;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
@@ -37,10 +38,10 @@ final class Embedded {
 
     Value value(Sql expression) {
         Substitution text = interpreter.substitution(expression, frame);
-        if (text.whole() != null) {
-            return frame.get(text.whole());
-        }
-        Table table = run(job(text, 2));
+        return text.whole() != null ? frame.get(text.whole()) : single(run(job(text, 2)));
+    }
+
+    private static Value single(Table table) {
         if (table.shape().fields().size() != 1) {
             throw new SqlException(
                     SqlState.SYNTAX_ERROR,
@@ -60,9 +61,14 @@ final class Embedded {
     Value given(Sql expression, Place target) {
         Value value = value(expression);
         return frame.code().kind() == 'b' && expression.hasValues()
-                ? value.concealed(interpreter
-                        .purposesIn(frame.code())
-                        .of(target.variable().slot()))
+                ? interpreter.meant(
+                        value,
+                        target.path().isEmpty() && value instanceof Value.Row
+                                ? frame.typeOf(target.variable())
+                                : SqlType.UNSPECIFIED,
+                        frame.code(),
+                        target.variable().slot(),
+                        target.field())
                 : value;
     }
 
@@ -102,15 +108,22 @@ final class Embedded {
                 yield List.of(job(it.declared().query(), wanted));
             }
             case Step.Dynamic it -> {
-                Value command = value(it.text());
+                Value command = command(it.text());
                 String sql = conversions.text(command);
                 if (sql == null) {
                     throw new SqlException("22004", "query string argument of EXECUTE is null");
                 }
+                EncryptedColumn secret = command.secret();
                 List<Value> using = Lists.map(it.using(), this::value);
                 yield Lists.map(
                         ParsedStatement.parseAll(sql),
-                        statement -> dynamic(statement.sql(), using, command.secret(), wanted));
+                        statement -> dynamic(
+                                secret == null
+                                        ? statement.sql()
+                                        : interpreter.commandNames().checked(statement, secret, frame),
+                                using,
+                                secret,
+                                wanted));
             }
         };
     }
@@ -130,7 +143,23 @@ final class Embedded {
     Table run(Job job) {
         Node node = interpreter.runner().statement(job.sql()).node();
         requireAllowed(node);
-        return interpreter.runner().run(node.is("CreateTableAsStmt") ? Splicing.inline(job, conversions) : job);
+        return interpreter.runner().run(job);
+    }
+
+    /** Only the database knows a type such as regclass, and a string needs no more than the name that it holds. */
+    private Value command(Sql expression) {
+        Substitution text = interpreter.substitution(expression, frame);
+        Job job = job(text, 2);
+        List<Value> values = Lists.map(
+                job.values(),
+                it -> it instanceof Value.Scalar name
+                                && BuiltinTypes.isBuiltin(it.type())
+                                && BuiltinTypes.displayName(it.type()).startsWith("reg")
+                        ? new Value.Scalar(SqlType.TEXT, name.bytes(), name.secret())
+                        : it);
+        return values.stream().allMatch(it -> it.secret() == null) || text.whole() != null
+                ? value(expression)
+                : single(run(new Job(job.sql(), values, job.literals(), job.given(), job.wanted())));
     }
 
     private Job job(Substitution text, long wanted) {

@@ -109,7 +109,7 @@ final class Frame {
         Variable variable = place.variable();
         if (value.isNull() && variable.notNull() && place.path().isEmpty()) {
             throw new SqlException(
-                    "22004", "variable \"" + variable.name() + "\" declared NOT NULL cannot be set to NULL");
+                    "22004", "null value cannot be assigned to variable \"" + variable.name() + "\" declared NOT NULL");
         }
         int slot = variable.slot();
         values[slot] = new Parts(interpreter, subscripts)

@@ -15,8 +15,11 @@ import dev.blindfold.server.execute.TriggerCode;
 import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.catalog.Code;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.routine.CallPlanner;
+import dev.blindfold.sql.routine.Enclosure;
 import dev.blindfold.sql.routine.Program;
 import dev.blindfold.sql.routine.Purposes;
 import dev.blindfold.sql.routine.Sql;
@@ -60,6 +63,7 @@ public final class Interpreter implements TriggerCode {
     private final Runner runner;
     private final Conversions conversions;
     private final Failures failures = new Failures(this);
+    private final CommandNames commandNames = new CommandNames(this);
     private final Transactions transactions;
     private final SequencedMap<Code, Program> programs = Runner.recent();
     private final SequencedMap<Code, Studied> studied = Runner.recent();
@@ -84,8 +88,13 @@ public final class Interpreter implements TriggerCode {
     /** A client's statement, if it calls routines of the trusted side. */
     public Optional<Inner> prepare(ParsedStatement statement, List<SqlType> declared) {
         Lookups lookups = new Lookups(context.catalog());
-        return CallPlanner.plan(statement, declared, lookups).map(plan -> new Inner() {
-            private final Description description = new CallShapes(Interpreter.this).of(plan);
+        Optional<Enclosure> enclosure = Enclosure.of(statement);
+        ParsedStatement query =
+                enclosure.map(it -> ParsedStatement.parse(it.query())).orElse(statement);
+        return CallPlanner.plan(query, declared, lookups).map(plan -> new Inner() {
+            private final Description own = new CallShapes(Interpreter.this).of(plan);
+            private final Description description =
+                    enclosure.isEmpty() ? own : new Description(own.parameters(), List.of());
 
             @Override
             public Description description() {
@@ -215,7 +224,37 @@ public final class Interpreter implements TriggerCode {
                 : conversions.nullRow(Callee.base(callee.code().result(), context.catalog()), callee.columns());
     }
 
-    Purposes purposesIn(Code code) {
+    /** A client's value, for a variable of this type or a field in it. It is secret as far as the routine means it for an encrypted column. */
+    Value meant(Value value, SqlType type, Code code, int slot, @Nullable String field) {
+        Purposes purposes = purposesIn(code);
+        if (field == null && value instanceof Value.Row row) {
+            List<String> names = conversions.nullOf(type) instanceof Value.Row shape
+                            && !shape.names().isEmpty()
+                    ? shape.names()
+                    : row.names();
+            List<Value> fields = Lists.generate(
+                    row.fields().size(),
+                    i -> row.fields().get(i).concealed(i < names.size() ? purposes.of(slot, names.get(i)) : null));
+            return conversions.assign(new Value.Row(row.type(), row.names(), fields, row.isNull()), type);
+        }
+        EncryptedColumn column = purposes.of(slot, field);
+        SecretKeys keys = purposes.keysOf(slot);
+        // One with a secret of its own may have it anywhere, unless it says otherwise.
+        boolean partly =
+                value.secret() == null || (value instanceof Value.Scalar it && keys != null && keys.equals(it.keys()));
+        return conversions.assign(value.concealed(column), type).onlyIn(partly && column != null ? keys : null);
+    }
+
+    /** Those of the routines that are running. */
+    String bodies() {
+        return calls.stream().map(it -> it.code().body()).distinct().collect(Collectors.joining(" "));
+    }
+
+    CommandNames commandNames() {
+        return commandNames;
+    }
+
+    private Purposes purposesIn(Code code) {
         Studied known = studied.get(code);
         if (known == null || !known.lookups().areCurrent()) {
             Lookups lookups = new Lookups(context.catalog());
@@ -325,7 +364,8 @@ public final class Interpreter implements TriggerCode {
 
     private Results activate(Frame frame, @Nullable Firing firing, Value shape) {
         if (calls.size() >= DEEPEST) {
-            throw new SqlException("54001", "stack depth limit exceeded");
+            throw new SqlException("54001", "stack depth limit exceeded")
+                    .with(SqlException.HINT, "The trusted side allows " + DEEPEST + " nested calls.");
         }
         Code code = frame.code();
         boolean mayCommit = code.kind() != 'f'

@@ -22,6 +22,11 @@ record Job(String sql, List<Value> values, @Nullable EncryptedColumn literals, i
         return new Job(sql, values, null, -1, ALL);
     }
 
+    /** Another text with the same parameters. */
+    Job with(String other, long rows) {
+        return new Job(other, values, literals, given, rows);
+    }
+
     /** A part of this statement. */
     Job part(CallPlan.Piece piece, IntFunction<Value> slots, long rows) {
         int own = given < 0

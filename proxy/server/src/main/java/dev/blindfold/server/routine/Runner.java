@@ -18,10 +18,13 @@ import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
+import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.routine.CallPlan;
 import dev.blindfold.sql.routine.CallPlanner;
+import dev.blindfold.sql.routine.Enclosure;
 import dev.blindfold.sql.routine.OutputSecrets;
+import dev.blindfold.sql.routine.OutputSecrets.OutputSecret;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.values.BuiltinTypes;
@@ -46,7 +49,8 @@ final class Runner {
     private static final int MOST_KEPT = 256;
 
     /** Besides the statements that read and write rows, these are planned, and so can keep a secret. */
-    private static final Set<String> PLANNED = Set.of("DeclareCursorStmt", "CallStmt", "ExplainStmt");
+    private static final Set<String> PLANNED =
+            Set.of("DeclareCursorStmt", "CallStmt", "ExplainStmt", "CreateTableAsStmt");
 
     private record Parsed(
             ParsedStatement statement, @Nullable Target simple) {}
@@ -59,7 +63,7 @@ final class Runner {
 
     /** One that names no object only computes, and leaves the session as it was. */
     private record Ordinary(
-            Inner inner, List<Description.Field> fields, List<Optional<EncryptedColumn>> secrets, boolean namesObjects)
+            Inner inner, List<Description.Field> fields, List<OutputSecret> secrets, boolean namesObjects)
             implements Ready {}
 
     private final Interpreter interpreter;
@@ -69,7 +73,7 @@ final class Runner {
     private final SequencedMap<Key, Ready> ready = recent();
 
     /** The secrecy of the outputs of the cursors that routines have opened. */
-    private final SequencedMap<String, List<Optional<EncryptedColumn>>> cursors = recent();
+    private final SequencedMap<String, List<OutputSecret>> cursors = recent();
 
     Runner(Interpreter interpreter, RoutineHost host) {
         this.interpreter = interpreter;
@@ -100,6 +104,10 @@ final class Runner {
                     List.of(quick.concealed(job.literals())));
         }
         try {
+            if (Enclosure.of(source.statement()).orElse(null) instanceof Enclosure.Feeding it
+                    && callsOf(job.with(it.query(), 0)).isPresent()) {
+                return feed(it, job);
+            }
             return switch (prepare(job, source.statement())) {
                 case WithCalls it -> new CallRun(interpreter, it.plan(), job).run();
                 case Ordinary it -> execute(it, job);
@@ -132,6 +140,18 @@ final class Runner {
     @Nullable
     EncryptedColumn anyColumn() {
         return context.catalog().encryptedColumns().stream().findFirst().orElse(null);
+    }
+
+    /** The query runs first, unless its table exists, and the statement gets the rows as parameters. */
+    private Table feed(Enclosure.Feeding statement, Job job) {
+        if (statement.unless() != null
+                && context.catalog().relation(statement.unless()).isPresent()) {
+            return run(statement.head() + "SELECT", List.of());
+        }
+        List<Value> values = new ArrayList<>();
+        return run(
+                statement.head() + Splicing.query(run(job.with(statement.query(), Job.ALL)), values, interpreter),
+                values);
     }
 
     private byte @Nullable [] ask(SqlType type, Parameter value, Formats format) {
@@ -170,7 +190,11 @@ final class Runner {
 
     private Ready prepare(Job job, ParsedStatement written) {
         Map<Integer, EncryptedColumn> secrets = new HashMap<>();
+        Map<Integer, SecretKeys> documents = new HashMap<>();
         for (int i = 0; i < job.values().size(); i++) {
+            if (job.values().get(i) instanceof Value.Scalar it && it.keys() != null) {
+                documents.put(i, it.keys());
+            }
             EncryptedColumn secret = job.values().get(i).secret();
             if (secret != null) {
                 secrets.put(i, secret);
@@ -179,7 +203,7 @@ final class Runner {
         Key key = new Key(
                 job.sql(),
                 Lists.map(job.values(), it -> it.type().unmodified()),
-                new Provenance(true, secrets, job.literals()));
+                new Provenance(true, secrets, job.literals(), documents));
         Ready known = ready.get(key);
         if (known instanceof WithCalls calls
                 ? calls.lookups().areCurrent()
@@ -213,12 +237,12 @@ final class Runner {
         if (node.is("DeclareCursorStmt")) {
             cursors.put(node.text("portalname"), secretsOf(statement, node.child("query"), types));
         }
-        List<Optional<EncryptedColumn>> secrets = readsRows
+        List<OutputSecret> secrets = readsRows
                 ? fields.isEmpty() ? List.of() : secretsOf(statement, node, types)
                 : node.is("FetchStmt") && cursors.containsKey(node.text("portalname"))
                         ? cursors.get(node.text("portalname"))
                         : node.is("FetchStmt") || node.is("ExecuteStmt")
-                                ? Collections.nCopies(fields.size(), Optional.ofNullable(anyColumn()))
+                                ? Collections.nCopies(fields.size(), new OutputSecret(anyColumn(), null))
                                 : List.of();
         References names = readsRows ? References.of(node, context.catalog(), new Errors(statement)) : null;
         return new Ordinary(
@@ -226,7 +250,7 @@ final class Runner {
     }
 
     /** Empty if none is secret. */
-    private List<Optional<EncryptedColumn>> secretsOf(ParsedStatement statement, Node query, List<SqlType> types) {
+    private List<OutputSecret> secretsOf(ParsedStatement statement, Node query, List<SqlType> types) {
         return statement.provenance().secret().isPresent()
                         || References.of(query, context.catalog(), new Errors(statement))
                                 .usesEncryptedTable()
@@ -253,22 +277,25 @@ final class Runner {
         if (plan.namesObjects()) {
             host.executed();
         }
-        IntFunction<@Nullable EncryptedColumn> secret =
-                i -> i < plan.secrets().size() ? plan.secrets().get(i).orElse(null) : null;
+        IntFunction<OutputSecret> secret =
+                i -> i < plan.secrets().size() ? plan.secrets().get(i) : OutputSecret.NONE;
         String counted = tag.substring(tag.lastIndexOf(' ') + 1);
         return new Table(
                 Value.Row.of(
                         Lists.map(fields, Description.Field::name),
                         Lists.generate(
                                 fields.size(),
-                                i -> conversions.nullOf(fields.get(i).type()).concealed(secret.apply(i)))),
+                                i -> conversions
+                                        .nullOf(fields.get(i).type())
+                                        .concealed(secret.apply(i).column()))),
                 Lists.map(
                         rows,
                         row -> Lists.generate(
                                 fields.size(),
                                 i -> conversions
                                         .read(fields.get(i).type(), row.raw(i))
-                                        .concealed(secret.apply(i)))),
+                                        .concealed(secret.apply(i).column())
+                                        .onlyIn(secret.apply(i).keys()))),
                 tag,
                 counted.matches("\\d+") ? Long.parseLong(counted) : returned[0]);
     }

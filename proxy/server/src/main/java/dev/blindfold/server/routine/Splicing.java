@@ -8,11 +8,9 @@ import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
-import dev.blindfold.sql.parse.Token;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.routine.Carriers;
 import dev.blindfold.sql.routine.Substitution;
@@ -103,34 +101,5 @@ final class Splicing {
                 .forEach(i -> parameters.add(
                         interpreter.conversions().array(shape.get(i), Lists.map(table.rows(), row -> row.get(i)))));
         return Printer.print(query).sql();
-    }
-
-    /** For a statement that takes no parameters through the proxy. A secret stays one, and is refused. */
-    static Job inline(Job job, Conversions conversions) {
-        byte[] sql = job.sql().getBytes(UTF_8);
-        StringBuilder text = new StringBuilder();
-        Lexer lexer = new Lexer(sql, 0);
-        int copied = 0;
-        for (Token token = lexer.next(); token != null; token = lexer.next()) {
-            Value value = token.kind() == Token.Kind.PARAMETER
-                    ? job.values().get(Integer.parseInt(token.text(sql).substring(1)) - 1)
-                    : null;
-            if (value != null && value.secret() == null) {
-                String literal = conversions.text(value);
-                text.append(new String(sql, copied, token.start() - copied, UTF_8))
-                        .append("(CAST(%s AS %s))"
-                                .formatted(
-                                        literal == null ? "NULL" : "'" + literal.replace("'", "''") + "'",
-                                        conversions.spelling(value.type())));
-                copied = token.end();
-            }
-        }
-        text.append(new String(sql, copied, sql.length - copied, UTF_8));
-        return new Job(
-                text.toString(),
-                job.values().stream().filter(it -> it.secret() != null).toList(),
-                job.literals(),
-                job.given(),
-                job.wanted());
     }
 }

@@ -3,6 +3,7 @@ package dev.blindfold.server.session;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -73,6 +74,19 @@ final class NamedStatements {
                     unchanged,
                     relayed.showsViews());
         }
+        if (command instanceof Command.Local calling && calling.planned() == null) {
+            Command.Shape own = calling.shape().get();
+            EncryptedColumn column =
+                    state.catalog().encryptedColumns().stream().findFirst().orElseThrow(() -> notExecutable(target));
+            return new Command.Local(
+                    () -> new Command.Shape(List.of(), own.fields()),
+                    (_, formats, sink) -> calling.runner()
+                            .run(
+                                    arguments(statement, statement.node(), target, own.parameters(), column),
+                                    formats,
+                                    sink),
+                    unchanged);
+        }
         Command.Shape shape = RowCommands.shape(state, target.source(), planOf(target));
         return new Command.Local(
                 () -> new Command.Shape(List.of(), shape.fields()),
@@ -114,6 +128,12 @@ final class NamedStatements {
         Planned planned = planOf(target);
         List<SqlType> types =
                 Execution.describe(state, target.source(), planned).parameters();
+        return new Invocation(
+                target.source(), planned, arguments(statement, execute, target, types, planned.anyColumn()));
+    }
+
+    private List<Parameter> arguments(
+            ParsedStatement statement, Node execute, Prepared target, List<SqlType> types, EncryptedColumn column) {
         List<Node> given = execute.children("params");
         if (given.size() != types.size()) {
             throw new SqlException(
@@ -122,25 +142,28 @@ final class NamedStatements {
         }
         Planning planning = new Planning(state, statement);
         planning.references(execute);
-        List<Parameter> arguments = Lists.generate(types.size(), i -> {
+        return Lists.generate(types.size(), i -> {
             Expr argument = ExpressionBuilder.expr(given.get(i));
             if (argument instanceof Expr.Literal literal && literal.kind() == Expr.Literal.Kind.STRING) {
                 return Parameter.from(literal.text());
             }
-            Datum value = planning.constant(planning.resolved(argument), types.get(i), planned.anyColumn())
+            Datum value = planning.constant(planning.resolved(argument), types.get(i), column)
                     .get();
             return new Parameter(types.get(i), true, value == null ? null : value.bytes());
         });
-        return new Invocation(target.source(), planned, arguments);
     }
 
     private static Planned planOf(Prepared target) {
         Planned planned = target.command().planned();
         if (planned == null) {
-            throw SqlException.refusal(
-                    "prepared statement \"" + target.name() + "\" cannot be run with EXECUTE",
-                    "Run it with the protocol's Bind and Execute.");
+            throw notExecutable(target);
         }
         return planned;
+    }
+
+    private static SqlException notExecutable(Prepared target) {
+        return SqlException.refusal(
+                "prepared statement \"" + target.name() + "\" cannot be run with EXECUTE",
+                "Run it with the protocol's Bind and Execute.");
     }
 }

@@ -1,6 +1,7 @@
 package dev.blindfold.server.session;
 
 import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.routine.Interpreter;
@@ -10,6 +11,7 @@ import dev.blindfold.sql.ddl.CodeStatement;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.routine.Enclosure;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import java.util.List;
@@ -19,7 +21,7 @@ import java.util.function.Supplier;
 
 /** The statements that run code on the trusted side, and the session as that code sees it. */
 final class RoutineCommands implements RoutineHost {
-    /** These evaluate a query or an expression in a way that has no place for such a call. */
+    /** These evaluate a query or an expression in a way that has no place for such a call, unless the query can run first. */
     private static final Set<String> WITHOUT_CALLS =
             Set.of("DeclareCursorStmt", "ExplainStmt", "CopyStmt", "CreateTableAsStmt", "SelectStmt", "ExecuteStmt");
 
@@ -40,7 +42,19 @@ final class RoutineCommands implements RoutineHost {
         if (node.is("DoStmt")) {
             return Optional.of(Command.Local.of(() -> block(statement, otherwise)));
         }
-        if (!StatementBuilder.isRowStatement(node) && !node.is("CallStmt")) {
+        Optional<Enclosure> enclosure = WITHOUT_CALLS.contains(node.type())
+                        && !StatementBuilder.isRowStatement(node)
+                        && Callees.mayBeIn(node, state.catalog())
+                ? Enclosure.of(statement)
+                : Optional.empty();
+        if (enclosure.orElse(null) instanceof Enclosure.Export export) {
+            return Optional.of(Command.Local.of(() -> {
+                state.checkSettings();
+                Inner query = prepare(ParsedStatement.parse(export.query()), List.of());
+                return new CopyCommand(state, state.backend(), state.client()).export(statement, query);
+            }));
+        }
+        if (enclosure.isEmpty() && !StatementBuilder.isRowStatement(node) && !node.is("CallStmt")) {
             if (WITHOUT_CALLS.contains(node.type())) {
                 Callees.refuseIn(node, state.catalog());
             }
@@ -51,7 +65,9 @@ final class RoutineCommands implements RoutineHost {
             Description description = inner.description();
             Command.Shape shape = new Command.Shape(
                     description.parameters(),
-                    description.fields().isEmpty() && !node.is("SelectStmt") ? null : description.fields());
+                    enclosure.isPresent() || (description.fields().isEmpty() && !node.is("SelectStmt"))
+                            ? null
+                            : description.fields());
             return new Command.Local(() -> shape, inner::run, inner::isCurrent);
         });
     }

@@ -32,13 +32,16 @@ public record Callee(Code code, List<Column> columns) {
                                             : outputs.get(i).name(),
                                     base(outputs.get(i).type(), catalog))));
         }
-        return new Callee(
-                code,
-                isComposite(code.result(), catalog)
-                        ? columnsOf(catalog.relation(Name.of(Typing.nameOf(base(code.result(), catalog), catalog)
-                                        .names()))
-                                .orElseThrow())
-                        : List.of());
+        return new Callee(code, fieldsOf(code.result(), catalog));
+    }
+
+    /** None for a type that is not composite. */
+    public static List<Column> fieldsOf(SqlType type, Catalog catalog) {
+        return isComposite(type, catalog)
+                ? columnsOf(catalog.relation(Name.of(
+                                Typing.nameOf(base(type, catalog), catalog).names()))
+                        .orElseThrow())
+                : List.of();
     }
 
     public static List<Column> columnsOf(Relation relation) {

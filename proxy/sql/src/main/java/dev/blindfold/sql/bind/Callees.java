@@ -16,10 +16,12 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -71,6 +73,13 @@ public final class Callees {
 
     public @Nullable Callee of(Expr expr) {
         return expr instanceof Expr.Call call ? found.get(call.at()) : null;
+    }
+
+    /** Those of all the calls in a tree. */
+    public List<Callee> in(Trees.Inventory tree) {
+        return tree.expressions().stream()
+                .flatMap(it -> Stream.ofNullable(of(it)))
+                .toList();
     }
 
     /** If the call means such a routine: the same call, with one argument of the right type for each that it takes. */
@@ -204,6 +213,7 @@ public final class Callees {
                 relations.add(node.relationName());
             }
         });
+        names.addAll(calledAsColumns(statement, catalog));
         Stream<Routine> inViews = relations.stream()
                 .flatMap(name ->
                         catalog.relation(name).filter(view -> seen.add(view.oid())).map(Relation::expansion).stream())
@@ -213,5 +223,32 @@ public final class Callees {
                         .filter(name -> !"blindfold".equals(name.schema()))
                         .flatMap(name -> catalog.routine(name).stream()),
                 inViews);
+    }
+
+    /** {@code t.f} means {@code f(t)} where the table has no such column. */
+    private static Set<Name> calledAsColumns(Node statement, Catalog catalog) {
+        List<Node> tables = new ArrayList<>();
+        List<List<String>> columns = new ArrayList<>();
+        statement.walk(node -> {
+            if (node.is("RangeVar")) {
+                tables.add(node);
+            }
+            if (node.is("ColumnRef")
+                    && node.children("fields").size() == 2
+                    && node.children("fields").getLast().is("String")) {
+                columns.add(node.names("fields"));
+            }
+        });
+        Set<Name> names = new HashSet<>();
+        for (Node table : tables) {
+            String alias = table.has("alias") ? table.child("alias").text("aliasname") : table.text("relname");
+            catalog.relation(table.relationName())
+                    .filter(Relation::isEncrypted)
+                    .ifPresent(relation -> columns.stream()
+                            .filter(it -> it.getFirst().equals(alias)
+                                    && relation.column(it.getLast()).isEmpty())
+                            .forEach(it -> names.add(new Name(null, it.getLast()))));
+        }
+        return names;
     }
 }

@@ -203,8 +203,9 @@ final class ExpressionBinder extends TreeMapper {
         }
         Optional<Routine> routine =
                 names.size() > 1 ? binder.catalog().routine(new Name(null, column.name())) : Optional.empty();
-        if (routine.filter(ExpressionBinder::takesAnyRow)
-                .filter(Routine::builtin)
+        if (routine.filter(it -> it.builtin()
+                        ? takesAnyRow(it)
+                        : it.overloads().stream().anyMatch(each -> each.trusted() != null))
                 .isPresent()) {
             Expr whole = new Expr.Star(names.subList(0, names.size() - 1), column.at());
             return expr(new Expr.Call(

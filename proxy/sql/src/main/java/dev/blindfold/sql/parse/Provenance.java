@@ -11,11 +11,17 @@ import org.jspecify.annotations.Nullable;
  * @param inRoutine whether a routine runs it, whose next statement may encrypt any of its values
  * @param parameters those that are secret whatever they meet, by index, each with the column that makes it so
  * @param literals the column that makes every literal secret, if the text was built from a secret
+ * @param documents those of the secret parameters that are JSON, and secret only in some fields
  */
 public record Provenance(
         boolean inRoutine,
         Map<Integer, EncryptedColumn> parameters,
-        @Nullable EncryptedColumn literals) {
+        @Nullable EncryptedColumn literals,
+        Map<Integer, SecretKeys> documents) {
+    public Provenance(boolean inRoutine, Map<Integer, EncryptedColumn> parameters, @Nullable EncryptedColumn literals) {
+        this(inRoutine, parameters, literals, Map.of());
+    }
+
     public static final Provenance CLIENT = new Provenance(false, Map.of(), null);
 
     /** A column that makes some value secret. */

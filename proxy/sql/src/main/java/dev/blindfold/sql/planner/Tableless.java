@@ -43,20 +43,22 @@ public final class Tableless {
     }
 
     /** For one that a routine runs: any value may be meant for an encrypted column, and so may a random one. */
-    public static boolean computesInRoutine(Query query, Effects effects) {
+    public static boolean computesInRoutine(Query query, List<SqlType> declared, Effects effects) {
         Trees.Inventory parts = Trees.inventory(query);
-        return !values(parts, effects).isEmpty()
+        return declared.stream()
+                        .noneMatch(it -> BuiltinTypes.isBuiltin(it)
+                                && BuiltinTypes.displayName(it).startsWith("reg"))
+                && !values(parts, effects).isEmpty()
                 && parts.expressions().stream()
                         .noneMatch(it -> effects.needsDatabase(it) && effects.isVolatile(Trees.inventory(it)));
     }
 
-    /** What is to stay on the trusted side. A literal that only the database can use, such as a setting's name, is not. */
+    /** What is to stay on the trusted side. A plain value that only the database can use, such as a setting's name, is not. */
     static List<Expr> values(Trees.Inventory parts, Effects effects) {
         Set<Expr> names = Collections.newSetFromMap(new IdentityHashMap<>());
         parts.expressions().stream()
                 .filter(effects::needsDatabase)
-                .flatMap(it -> Trees.children(it).stream())
-                .filter(Expr.Literal.class::isInstance)
+                .flatMap(it -> Trees.inventory(it).expressions().stream())
                 .forEach(names::add);
         return parts.expressions().stream()
                 .filter(it -> isValue(it) ? !names.contains(it) : isDraw(it, effects))

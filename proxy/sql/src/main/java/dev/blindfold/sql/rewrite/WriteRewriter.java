@@ -192,6 +192,11 @@ final class WriteRewriter {
         if (target == null) {
             EncryptedColumn reason =
                     value instanceof Operand.Constant it ? rewriter.secrets().reasonWithin(it.expr()) : value.origin();
+            if (reason != null
+                    && value instanceof Operand.Constant it
+                    && rewriter.secrets().influence(it.expr()).isEmpty()) {
+                throw Obstacle.of(reason, "taking a plain field from a document", null);
+            }
             if (reason != null) {
                 throw Writes.intoPlainColumn(reason, table, column.name());
             }

@@ -1,14 +1,20 @@
 package dev.blindfold.sql.routine;
 
 import dev.blindfold.sql.bind.Callee;
+import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.From;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,8 +23,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param types of the slots; those of the statement's parameters may still be open
  * @param parameters how many of the slots those are
+ * @param rowTypes the types of the outputs that are a call's whole row, which what is left gives as a mere record
  */
-public record CallPlan(List<SqlType> types, int parameters, List<Stage> stages, Ending ending) {
+public record CallPlan(
+        List<SqlType> types, int parameters, List<Stage> stages, Ending ending, Map<Integer, SqlType> rowTypes) {
     /** In the error of a look-up that finds nothing, because a row came or changed after the calls were made. */
     public static final String CHANGED = "a row changed while its routine ran";
 
@@ -54,6 +62,14 @@ public record CallPlan(List<SqlType> types, int parameters, List<Stage> stages, 
         public String toString() {
             return "Piece";
         }
+    }
+
+    /** The calls of a statement are made before it writes any row. */
+    public static SqlException seesEarlierRows(Callee callee) {
+        return SqlException.refusal(
+                "volatile routine " + callee.code().name().name()
+                        + " runs on the trusted side, where it cannot see the rows that the calling statement has written so far",
+                "Declare it STABLE if it need not see them, or write one row in each statement.");
     }
 
     /** Where a value comes from. */
@@ -97,6 +113,7 @@ public record CallPlan(List<SqlType> types, int parameters, List<Stage> stages, 
      * @param guard if present, the call is made only where this holds
      * @param rows if present, the call is made for each key in its first column
      * @param once whether no two rows may have one key, since the routine would have run for each
+     * @param alone whether there may be only one row, since the routine would see what the statement wrote for the others
      * @param columns those that the slots after the first three hold; with ordinality, the last numbers the rows
      */
     public record Stage(
@@ -105,6 +122,7 @@ public record CallPlan(List<SqlType> types, int parameters, List<Stage> stages, 
             Computation arguments,
             @Nullable Piece rows,
             boolean once,
+            boolean alone,
             Form form,
             int first,
             List<Callee.Column> columns,
@@ -140,6 +158,24 @@ public record CallPlan(List<SqlType> types, int parameters, List<Stage> stages, 
     /** What is left of the statement. */
     public record Rest(Piece statement) implements Ending {}
 
-    /** A statement, and a query for each of its rows, whose values take the next slots. */
-    public record RowByRow(Piece source, Piece each) implements Ending {}
+    /** A statement, and a query for each of its rows, whose values take the next slots. It passes on all but the computed outputs. */
+    public record RowByRow(Piece source, Piece each, List<Integer> computed) implements Ending {}
+
+    /** A statement, and what reads its rows as the table {@code held}. */
+    public record Holding(Piece source, From.Table held, Statement rest) implements Ending {
+        /** The rest, for rows of these types whose columns are arrays in the slots from this one on. */
+        public Piece rest(List<SqlType> types, int first, Catalog catalog) {
+            Query rows = Carriers.query(
+                    Lists.generate(types.size(), i -> new Callee.Column(Splitting.column(i), types.get(i))),
+                    first,
+                    catalog);
+            return Piece.of(
+                    new TreeMapper() {
+                        @Override
+                        public From from(From from) {
+                            return from.equals(held) ? new From.Derived(rows, false, held.alias()) : super.from(from);
+                        }
+                    }.statement(rest));
+        }
+    }
 }

@@ -3,10 +3,12 @@ package dev.blindfold.sql.routine;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.bind.Binder;
+import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.bind.Callees;
 import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -26,7 +28,9 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -51,8 +55,8 @@ public final class CallPlanner {
         }
         Statement written = isCall ? asQuery(node) : StatementBuilder.statement(node);
         Callees callees = new Callees(catalog, isCall ? 'p' : 'f');
-        Statement bound = Binder.bindCalls(written, declared, catalog, new Errors(statement), callees)
-                .statement();
+        Bound whole = Binder.bindCalls(written, declared, catalog, new Errors(statement), callees);
+        Statement bound = whole.statement();
         if (callees.isEmpty()) {
             return Optional.empty();
         }
@@ -60,13 +64,64 @@ public final class CallPlanner {
                 .mapToInt(index -> index + 1)
                 .max()
                 .orElse(0);
-        CallPlanner planner = new CallPlanner(catalog, callees, new ParameterTypes(declared, used).all());
-        return Optional.of(planner.stages.plan(
-                isCall
-                        ? planner.procedure(Lineage.outputs(bound, 0).getFirst())
-                        : new Lifting(callees, planner.effects, planner.stages)
-                                .rowByRow(bound)
-                                .orElseGet(() -> planner.staged(bound))));
+        List<SqlType> parameters = new ParameterTypes(declared, used).all();
+        CallPlanner planner = new CallPlanner(catalog, callees, parameters);
+        if (isCall) {
+            return Optional.of(planner.stages.plan(
+                    planner.procedure(Lineage.outputs(bound, 0).getFirst()), Map.of()));
+        }
+        // Only a cut makes a call twice for equal rows. Any other call is made once for each set of arguments, if it
+        // can be.
+        Optional<CallPlan.Ending> direct = new Lifting(callees, planner.effects, planner.stages)
+                .rowByRow(bound)
+                .or(() -> planner.hasEffects(bound) ? planner.split(whole) : Optional.empty());
+        try {
+            return Optional.of(
+                    planner.stages.plan(direct.orElseGet(() -> planner.staged(bound)), planner.rowTypes(bound)));
+        } catch (SqlException e) {
+            CallPlanner anew = new CallPlanner(catalog, callees, parameters);
+            return Optional.of(anew.stages.plan(anew.split(whole).orElseThrow(() -> e), Map.of()));
+        }
+    }
+
+    private Map<Integer, SqlType> rowTypes(Statement statement) {
+        Map<Integer, SqlType> types = new HashMap<>();
+        for (int i = 0; i < OutputSecrets.names(statement).size(); i++) {
+            Callee callee = callees.of(Lineage.outputs(statement, i).getFirst());
+            if (callee != null && !callee.columns().isEmpty()) {
+                types.put(i, callee.code().result());
+            }
+        }
+        return types;
+    }
+
+    private boolean hasEffects(Statement statement) {
+        return callees.in(Trees.inventory(statement)).stream()
+                .anyMatch(it -> stages.sideEffects(it).hasEffects());
+    }
+
+    private Optional<CallPlan.Ending> split(Bound bound) {
+        Statement statement = bound.statement();
+        if (statement instanceof Write write
+                && callees.in(Trees.inventory(write)).stream()
+                        .anyMatch(it -> stages.sideEffects(it).sees(write))) {
+            return Optional.empty();
+        }
+        return new Splitting(bound, callees, effects, hasEffects(statement))
+                .cut()
+                .filter(cut -> !(cut.first() instanceof Write write)
+                        || Trees.inventory(cut.rest()).leaves().stream()
+                                .noneMatch(it -> it instanceof From.Table table
+                                        && !table.isCte()
+                                        && mayShow(bound.table(table), bound.table(write.table()))))
+                .map(cut -> {
+                    refuseSeeingWrites(cut.first(), cut.rest());
+                    return new CallPlan.Holding(CallPlan.Piece.of(cut.first()), cut.held(), cut.rest());
+                });
+    }
+
+    private static boolean mayShow(Relation read, Relation written) {
+        return read.oid() == written.oid() || read.kind() != 'r' || written.kind() != 'r';
     }
 
     /** A CALL's call, as the one output of a query. */
@@ -95,7 +150,7 @@ public final class CallPlanner {
 
     private CallPlan.Ending staged(Statement statement) {
         Statement rest = new Hoisting(callees, effects, stages).statement(statement);
-        refuseSeeingWrites(statement);
+        refuseSeeingWrites(statement, statement);
         if (statement instanceof Query query && query.body() instanceof Query.Select select && isBare(query, select)) {
             List<Expr> values = Target.values(((Query.Select) ((Query) rest).body()).targets());
             if (((Query.Select) ((Query) rest).body()).from().isEmpty()
@@ -105,6 +160,7 @@ public final class CallPlanner {
             if (select.from().size() == 1
                     && select.from().getFirst() instanceof From.Functions item
                     && callees.of(item.calls().getFirst()) != null
+                    && item.calls().size() == 1
                     && values.stream().allMatch(Expr.Column.class::isInstance)) {
                 List<String> columns = requireNonNull(item.alias()).columns();
                 return new CallPlan.Listing(
@@ -119,11 +175,11 @@ public final class CallPlanner {
     }
 
     /** A statement does not see what its calls write, but here it runs after them. */
-    private void refuseSeeingWrites(Statement statement) {
-        Trees.Inventory parts = Trees.inventory(statement);
+    private void refuseSeeingWrites(Statement calling, Statement reading) {
+        Trees.Inventory parts = Trees.inventory(reading);
         List<From.Leaf> read = new ArrayList<>(parts.leaves());
         parts.writes().stream().filter(Write.Insert.class::isInstance).forEach(insert -> read.remove(insert.table()));
-        for (Expr expr : parts.expressions()) {
+        for (Expr expr : Trees.inventory(calling).expressions()) {
             Callee callee = callees.of(expr);
             Set<String> written =
                     callee == null ? Set.of() : stages.sideEffects(callee).written();

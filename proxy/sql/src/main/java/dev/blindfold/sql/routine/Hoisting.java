@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.bind.Callees;
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
@@ -41,6 +42,9 @@ final class Hoisting extends TreeMapper {
     /** The rows of a call in the select list in hand, where no one array can stand for them. */
     private final List<From> added = new ArrayList<>();
 
+    /** The write whose values are in hand. */
+    private @Nullable Write writing;
+
     Hoisting(Callees callees, Effects effects, Stages stages) {
         this.callees = callees;
         this.effects = effects;
@@ -52,8 +56,9 @@ final class Hoisting extends TreeMapper {
         if (expr instanceof Expr.Path path
                 && callees.of(path.base()) != null
                 && path.steps().getFirst().field() != null) {
-            Expr field = stages.field(
-                    expr(path.base()), requireNonNull(path.steps().getFirst().field()));
+            Expr field = field(
+                    (Expr.Call) path.base(),
+                    requireNonNull(path.steps().getFirst().field()));
             return path.steps().size() == 1 ? field : new Expr.Path(field, steps(Lists.rest(path.steps())));
         }
         Callee callee = callees.of(expr);
@@ -100,7 +105,13 @@ final class Hoisting extends TreeMapper {
             return super.from(from);
         }
         if (item.calls().size() > 1) {
-            throw Callees.refusal(callee.code(), "in ROWS FROM");
+            return new From.Functions(
+                    item.calls().stream()
+                            .flatMap(call -> columnsOf(call).stream())
+                            .toList(),
+                    item.ordinality(),
+                    item.alias(),
+                    item.types());
         }
         List<Expr> arguments = exprs(((Expr.Call) item.calls().getFirst()).arguments());
         return stages.table(
@@ -133,6 +144,10 @@ final class Hoisting extends TreeMapper {
             level().groupBy = Lists.map(select.groupBy(), key -> expr(select.resolve(key)));
             Expr having = optional(select.having());
             List<Target> targets = targets(select.targets());
+            // An item of FROM would not advance together with another set.
+            if (!added.isEmpty() && targets.stream().anyMatch(it -> Trees.contains(it.value(), effects::spansRows))) {
+                throw misplacedSet();
+            }
             Query.Select mapped = new Query.Select(
                     Lists.ifPresent(select.distinctOn(), this::exprs),
                     targets,
@@ -161,16 +176,52 @@ final class Hoisting extends TreeMapper {
             List<From> from = items(update.from(), update.where());
             Expr where = conditions(update.where());
             level().early = false;
-            List<Write.Assignment> assignments = Lists.map(
-                    update.assignments(), it -> new Write.Assignment(it.column(), steps(it.steps()), expr(it.value())));
+            level().identity = stages.identity(update.table());
+            List<Write.Assignment> assignments = valuesOf(
+                    update,
+                    () -> Lists.map(
+                            update.assignments(),
+                            it -> new Write.Assignment(it.column(), steps(it.steps()), expr(it.value()))));
             return new Write.Update(with, update.table(), assignments, from, where, returning(write));
         });
+    }
+
+    /** A call in ROWS FROM, as one call of {@code unnest} for each column. */
+    private List<Expr> columnsOf(Expr call) {
+        Callee callee = callees.of(call);
+        if (callee == null) {
+            return List.of(expr(call));
+        }
+        List<Expr> arguments = exprs(((Expr.Call) call).arguments());
+        Occasions occasions = place(callee, arguments, true);
+        List<Expr> sets = stages.sets(callee, arguments, occasions);
+        if (occasions.rows() != null || !sets.stream().allMatch(Expr.Call.class::isInstance)) {
+            throw Callees.refusal(callee.code(), "in this ROWS FROM");
+        }
+        return sets;
+    }
+
+    private <T> T valuesOf(Write write, Supplier<T> work) {
+        Write outer = writing;
+        writing = write;
+        T result = work.get();
+        writing = outer;
+        return result;
     }
 
     /** The proposed row and the conflicting one are not there to go over. */
     private Write insert(Write.Insert it) {
         With with = with(it.with());
-        Query source = Lists.ifPresent(it.source(), this::query);
+        if (it.source() != null && it.source().body() instanceof Query.Rows(List<List<Expr>> rows)) {
+            Lists.rest(rows).stream()
+                    .flatMap(List::stream)
+                    .flatMap(value -> callees.in(Trees.inventory(value)).stream())
+                    .filter(callee -> stages.sideEffects(callee).sees(it))
+                    .forEach(callee -> {
+                        throw CallPlan.seesEarlierRows(callee);
+                    });
+        }
+        Query source = Lists.ifPresent(it.source(), given -> valuesOf(it, () -> query(given)));
         Write.Insert conflict = within(() -> {
             level().exact = false;
             return (Write.Insert) super.write(
@@ -274,10 +325,30 @@ final class Hoisting extends TreeMapper {
         return new Expr.Form(form.syntax(), operands);
     }
 
+    /** The fields of a set of rows are sets that advance together. */
+    private Expr field(Expr.Call call, String name) {
+        Callee callee = requireNonNull(callees.of(call));
+        int index = Lists.map(callee.columns(), Callee.Column::name).indexOf(name);
+        if (!callee.code().returnsSet() || index < 0) {
+            return stages.field(expr(call), name);
+        }
+        List<Expr> arguments = exprs(call.arguments());
+        Occasions occasions = place(callee, arguments, false);
+        if (occasions.rows() != null) {
+            throw misplacedSet();
+        }
+        return stages.sets(callee, arguments, occasions).get(index);
+    }
+
     private Expr call(Callee callee, List<Expr> arguments) {
         Occasions occasions = place(callee, arguments, false);
         if (!callee.code().returnsSet()) {
             return stages.value(callee, arguments, occasions);
+        }
+        if (occasions.rows() == null
+                && callee.columns().isEmpty()
+                && !callee.code().result().is(Code.RECORD)) {
+            return stages.sets(callee, arguments, occasions).getFirst();
         }
         if (!level().from.isEmpty() || !added.isEmpty() || occasions.rows() != null) {
             throw Callees.refusal(callee.code(), "here, because it returns a set");
@@ -287,8 +358,11 @@ final class Hoisting extends TreeMapper {
     }
 
     private Occasions place(Callee callee, List<Expr> arguments, boolean inFrom) {
-        return Occasions.of(
-                callee.code(), stages.sideEffects(callee).hasEffects(), arguments, inFrom, levels, ctes, effects);
+        SideEffects its = stages.sideEffects(callee);
+        boolean sees = !inFrom && writing != null && its.sees(writing);
+        Occasions occasions =
+                Occasions.of(callee.code(), its.hasEffects() || sees, arguments, inFrom, levels, ctes, effects);
+        return sees ? occasions.forOneRow() : occasions;
     }
 
     private <T> T within(Supplier<T> work) {
@@ -298,12 +372,15 @@ final class Hoisting extends TreeMapper {
         T result = work.get();
         levels.removeLast();
         if (!added.isEmpty()) {
-            throw SqlException.refusal(
-                    "a routine that runs on the trusted side and returns a set cannot be called here",
-                    "Call it in FROM.");
+            throw misplacedSet();
         }
         added.addAll(outer);
         return result;
+    }
+
+    private static SqlException misplacedSet() {
+        return SqlException.refusal(
+                "a routine that runs on the trusted side and returns a set cannot be called here", "Call it in FROM.");
     }
 
     private Level level() {

@@ -20,6 +20,9 @@ final class Level {
 
     List<Expr> groupBy = List.of();
 
+    /** What tells its rows apart, if that is known. */
+    List<Expr> identity = List.of();
+
     /** Whether the place is evaluated for just these rows, and once for each. */
     boolean exact = true;
 

@@ -44,7 +44,7 @@ final class Lifting extends TreeMapper {
         List<Target> targets = switch (statement) {
             case Write write -> write.returning();
             case Query query ->
-                query.body() instanceof Query.Select select && !select.from().isEmpty() && select.distinctOn() == null
+                query.body() instanceof Query.Select select && hasRows(select) && select.distinctOn() == null
                         ? select.targets()
                         : List.of();
         };
@@ -69,7 +69,7 @@ final class Lifting extends TreeMapper {
             case Query query -> query.withBody(((Query.Select) query.body()).withTargets(source));
         };
         return Optional.of(new CallPlan.RowByRow(
-                CallPlan.Piece.of(first), CallPlan.Piece.of(Query.of(Query.Select.of(each, List.of(), null)))));
+                CallPlan.Piece.of(first), CallPlan.Piece.of(Query.of(Query.Select.of(each, List.of(), null))), lifted));
     }
 
     @Override
@@ -90,6 +90,18 @@ final class Lifting extends TreeMapper {
         Query mapped = super.query(query);
         depth--;
         return mapped;
+    }
+
+    /** With no FROM, an argument that is a set still makes several. */
+    private boolean hasRows(Query.Select select) {
+        return !select.from().isEmpty()
+                || select.targets().stream()
+                        .anyMatch(target -> Trees.contains(
+                                target.value(),
+                                call -> callees.of(call) != null
+                                        && Trees.children(call).stream()
+                                                .anyMatch(
+                                                        it -> !hasCall(it) && Trees.contains(it, effects::spansRows))));
     }
 
     private Expr slot(int output) {
@@ -126,7 +138,12 @@ final class Lifting extends TreeMapper {
                         select.targets().get(i).value(),
                         it -> effects.spansRows(it) && !gathersRows(it) && hasCall(it)));
         boolean sameOutputs = select.groupBy().stream().noneMatch(this::hasCall);
+        // Sets side by side advance together, so they cannot be in different halves.
+        boolean multipliesFirst = select.targets().stream()
+                .anyMatch(target -> Trees.contains(
+                        target.value(), it -> effects.spansRows(it) && !gathersRows(it) && !hasCall(it)));
         return sameOutputs
+                && !(multiplies && multipliesFirst)
                 && !(multiplies && !query.limit().equals(Query.Limit.NONE))
                 && Lists.concat(select.groupBy(), Lists.map(query.order(), SortKey::value)).stream()
                         .noneMatch(key -> Trees.contains(

@@ -28,8 +28,14 @@ import org.jspecify.annotations.Nullable;
  * @param condition what must hold for it
  * @param rows null for a call that is made once; else a query, whose outputs are still to be set, of the rows that it is made for
  * @param early whether the statement may evaluate the call for other rows too
+ * @param identity what tells apart rows with equal arguments, if each needs a call
+ * @param alone whether there must not be several rows
  */
-record Occasions(@Nullable Expr condition, @Nullable Query rows, boolean early) {
+record Occasions(@Nullable Expr condition, @Nullable Query rows, boolean early, List<Expr> identity, boolean alone) {
+    Occasions forOneRow() {
+        return new Occasions(condition, rows, early, identity, true);
+    }
+
     static Occasions of(
             Code code,
             boolean hasEffects,
@@ -58,7 +64,7 @@ record Occasions(@Nullable Expr condition, @Nullable Query rows, boolean early) 
                     .isEmpty()) {
                 return forRows(code, hasEffects, arguments, List.of(new Level()), tests, ctes, effects);
             }
-            return new Occasions(Expr.Form.join(Syntax.AND, tests), null, false);
+            return new Occasions(Expr.Form.join(Syntax.AND, tests), null, false, List.of(), false);
         }
         Set<String> needed = new HashSet<>();
         Lists.concat(Lists.concat(arguments, guards), inFrom ? List.of() : own.conditions)
@@ -114,7 +120,12 @@ record Occasions(@Nullable Expr condition, @Nullable Query rows, boolean early) 
                                 || !levels.getLast().guards.isEmpty()))) {
             throw Callees.refusal(code, "here, since its arguments cannot be computed beforehand");
         }
-        return new Occasions(condition, rows, levels.getLast().early || levels.size() > 1);
+        return new Occasions(
+                condition,
+                rows,
+                levels.getLast().early || levels.size() > 1,
+                hasEffects ? levels.getFirst().identity : List.of(),
+                false);
     }
 
     /** Those that the query reads, directly or through others. */

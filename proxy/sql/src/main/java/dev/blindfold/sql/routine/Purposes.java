@@ -2,6 +2,7 @@ package dev.blindfold.sql.routine;
 
 import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
+import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Code;
@@ -12,6 +13,7 @@ import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
+import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.secrecy.Lineage;
@@ -31,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +53,11 @@ public final class Purposes {
     private final Catalog catalog;
     private final Set<Integer> callers;
     private final Map<Reference, EncryptedColumn> marks = new HashMap<>();
+
+    /** The marked ones that are not just JSON documents with some secret fields. */
+    private final Set<Reference> whole = new HashSet<>();
+
+    private SecretKeys keys = new SecretKeys(Set.of(), Set.of());
     private final Map<Code, Purposes> callees = new HashMap<>();
 
     private Purposes(Catalog catalog, Set<Integer> callers) {
@@ -61,13 +69,18 @@ public final class Purposes {
         return of(code, program, catalog, new HashSet<>());
     }
 
-    /** The column that the variable, or a field in it, is meant for. */
-    public @Nullable EncryptedColumn of(int slot) {
+    /** The column that a field of the variable is meant for; with null, that the variable or any field in it is. */
+    public @Nullable EncryptedColumn of(int slot, @Nullable String field) {
         return marks.entrySet().stream()
-                .filter(it -> it.getKey().variable().slot() == slot)
+                .filter(it -> covers(it.getKey(), slot, field))
                 .map(Map.Entry::getValue)
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** For a variable that holds JSON, of which only some fields are meant for encrypted columns: those. */
+    public @Nullable SecretKeys keysOf(int slot) {
+        return whole.stream().anyMatch(it -> covers(it, slot, null)) ? null : keys;
     }
 
     private static Purposes of(Code code, Program program, Catalog catalog, Set<Integer> callers) {
@@ -76,12 +89,26 @@ public final class Purposes {
             return found;
         }
         List<Studied> all = Lists.map(program.uses(), found::study);
-        for (int before = -1; before < found.marks.size(); ) {
-            before = found.marks.size();
+        for (int before = -1; before < found.size(); ) {
+            before = found.size();
             all.forEach(found::spread);
         }
         callers.remove(code.oid());
         return found;
+    }
+
+    private int size() {
+        return marks.size()
+                + whole.size()
+                + keys.fields().size()
+                + keys.containers().size();
+    }
+
+    private void mark(Reference reference, EncryptedColumn column, boolean partly) {
+        marks.putIfAbsent(reference, column);
+        if (!partly || !reference.fields().isEmpty()) {
+            whole.add(reference);
+        }
     }
 
     private Studied study(Use use) {
@@ -97,8 +124,7 @@ public final class Purposes {
         List<Reference> parameters = List.of();
         Bound bound = null;
         try {
-            Substitution text = Substitution.of(
-                    use.sql(), catalog, it -> BuiltinTypes.isPortable(typeOf(it)) ? Shape.SCALAR : Shape.UNKNOWN);
+            Substitution text = Substitution.of(use.sql(), catalog, this::shapeOf);
             parameters = text.parameters();
             ParsedStatement statement = ParsedStatement.parse(text.sql());
             Node node = statement.node();
@@ -115,10 +141,31 @@ public final class Purposes {
         return new Studied(use, parameters, bound, named.isEmpty() ? null : named.getFirst());
     }
 
+    private Shape shapeOf(Reference reference) {
+        SqlType type = typeOf(reference);
+        List<Callee.Column> fields = Callee.fieldsOf(type, catalog);
+        return BuiltinTypes.isPortable(type)
+                ? Shape.SCALAR
+                : fields.isEmpty()
+                        ? Shape.UNKNOWN
+                        : new Shape.Row(Lists.map(fields, Callee.Column::name), false, null, false);
+    }
+
+    /** As far as the declaration tells. */
     private SqlType typeOf(Reference reference) {
-        return reference.fields().isEmpty() && reference.variable().type() instanceof Variable.Known(SqlType type)
-                ? type
-                : SqlType.UNSPECIFIED;
+        SqlType type = switch (reference.variable().type()) {
+            case Variable.Known it -> it.type();
+            case Variable.Spelled it -> catalog.type(it.spelling()).orElse(SqlType.UNSPECIFIED);
+            default -> SqlType.UNSPECIFIED;
+        };
+        for (String field : reference.fields()) {
+            type = Callee.fieldsOf(type, catalog).stream()
+                    .filter(it -> it.name().equals(field))
+                    .map(Callee.Column::type)
+                    .findFirst()
+                    .orElse(SqlType.UNSPECIFIED);
+        }
+        return type.is(Code.RECORD) ? SqlType.UNSPECIFIED : type.unmodified();
     }
 
     private void spread(Studied it) {
@@ -128,9 +175,18 @@ public final class Purposes {
                         place.variable(),
                         Optional.ofNullable(place.field()).stream().toList()));
         Map<Integer, EncryptedColumn> given = new HashMap<>();
+        Map<Integer, SecretKeys> documents = new HashMap<>();
+        Set<Integer> subscripts =
+                it.bound() == null ? Set.of() : subscripts(it.bound().statement());
         for (int i = 0; i < it.parameters().size(); i++) {
-            int index = i;
-            markOf(it.parameters().get(i)).ifPresent(column -> given.put(index, column));
+            Reference parameter = it.parameters().get(i);
+            Optional<EncryptedColumn> column = markOf(parameter);
+            if (column.isPresent() && !subscripts.contains(i)) {
+                given.put(i, column.get());
+                if (keysOf(parameter.variable().slot()) != null) {
+                    documents.put(i, keys);
+                }
+            }
         }
         // A message and a command's text go to no column.
         if (it.named() == null
@@ -143,28 +199,63 @@ public final class Purposes {
                             Lists.concat(it.parameters(), targets).stream().flatMap(each -> markOf(each).stream()))
                     .findFirst()
                     .ifPresent(column ->
-                            Lists.concat(it.parameters(), targets).forEach(each -> marks.putIfAbsent(each, column)));
+                            Lists.concat(it.parameters(), targets).forEach(each -> mark(each, column, false)));
             return;
         }
         Statement statement = it.bound().statement();
         Trees.Inventory parts = Trees.inventory(statement);
         Secrets secrets = new Secrets(
-                it.bound(), new Effects(catalog), parts, new Lineage(parts), new Provenance(true, given, null));
+                it.bound(),
+                new Effects(catalog),
+                parts,
+                new Lineage(parts),
+                new Provenance(true, given, null, documents));
+        secrets.addKeys(keys);
         List<String> names = OutputSecrets.names(statement);
         boolean intoRecord = targets.size() == 1 && names.size() > 1;
         for (int i = 0; i < names.size() && (intoRecord || i < targets.size()); i++) {
             Reference target = intoRecord ? targets.getFirst().field(names.get(i)) : targets.get(i);
             for (Expr output : Lineage.outputs(statement, i)) {
-                markOf(target).ifPresent(column -> secrets.conceal(output, column));
-                secrets.origin(output).ifPresent(column -> marks.putIfAbsent(target, column));
+                markOf(target)
+                        .ifPresent(column ->
+                                conceal(output, column, keysOf(target.variable().slot()), secrets));
+                secrets.origin(output).ifPresent(column -> mark(target, column, secrets.isPartlySecret(output)));
             }
         }
         parts.expressions().forEach(expr -> concealArguments(expr, secrets));
         for (Expr expr : parts.expressions()) {
-            if (expr instanceof Expr.Param param) {
+            if (expr instanceof Expr.Param param && !subscripts.contains(param.index())) {
                 Optional.ofNullable(secrets.reason(param))
-                        .ifPresent(column -> marks.putIfAbsent(it.parameters().get(param.index()), column));
+                        .ifPresent(column ->
+                                mark(it.parameters().get(param.index()), column, secrets.isPartlySecret(param)));
             }
+        }
+        keys = secrets.keys();
+    }
+
+    /** The parameters that only pick an element. One counter often goes over a plain array and a secret one. */
+    private static Set<Integer> subscripts(Statement statement) {
+        List<Expr> all = Trees.inventory(statement).expressions();
+        return all.stream()
+                .filter(Expr.Path.class::isInstance)
+                .flatMap(it -> ((Expr.Path) it).steps().stream())
+                .flatMap(step -> step.lower() instanceof Expr.Param it
+                        ? Stream.of(it)
+                        : step.upper() instanceof Expr.Param it ? Stream.of(it) : Stream.<Expr.Param>empty())
+                .map(Expr.Param::index)
+                .filter(index -> all.stream()
+                                .filter(it -> it instanceof Expr.Param param && param.index() == index)
+                                .count()
+                        == 1)
+                .collect(Collectors.toSet());
+    }
+
+    private static void conceal(Expr value, EncryptedColumn column, @Nullable SecretKeys keys, Secrets secrets) {
+        if (keys == null) {
+            secrets.conceal(value, column);
+        } else {
+            secrets.addKeys(keys);
+            secrets.concealKeys(value, column);
         }
     }
 
@@ -185,26 +276,25 @@ public final class Purposes {
                         ? Lists.map(code.passed(), Code.Argument::name).indexOf(named.name())
                         : Math.min(i, code.passed().size() - 1);
                 Purposes inside = callees.computeIfAbsent(code, _ -> of(code, Program.of(code), catalog, callers));
-                EncryptedColumn column = place < 0 ? null : inside.of(Program.slotOf(code, place));
+                EncryptedColumn column = place < 0 ? null : inside.of(Program.slotOf(code, place), null);
                 if (column != null) {
-                    secrets.conceal(argument, column);
+                    conceal(argument, column, inside.keysOf(Program.slotOf(code, place)), secrets);
                 }
             }
         }
     }
 
-    /** A row is marked if a field is, and a field if its row is. */
     private Optional<EncryptedColumn> markOf(Reference reference) {
-        return marks.entrySet().stream()
-                .filter(it ->
-                        it.getKey().variable().slot() == reference.variable().slot()
-                                && (it.getKey().fields().isEmpty()
-                                        || reference.fields().isEmpty()
-                                        || it.getKey()
-                                                .fields()
-                                                .getFirst()
-                                                .equals(reference.fields().getFirst())))
-                .map(Map.Entry::getValue)
-                .findFirst();
+        return Optional.ofNullable(of(
+                reference.variable().slot(),
+                reference.fields().isEmpty() ? null : reference.fields().getFirst()));
+    }
+
+    /** A row is marked if a field is, and a field if its row is. */
+    private static boolean covers(Reference marked, int slot, @Nullable String field) {
+        return marked.variable().slot() == slot
+                && (marked.fields().isEmpty()
+                        || field == null
+                        || marked.fields().getFirst().equals(field));
     }
 }

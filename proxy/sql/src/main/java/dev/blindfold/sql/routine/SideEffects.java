@@ -6,6 +6,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -15,15 +16,26 @@ import java.util.Set;
  * What a routine may do besides returning a result, itself or through the routines that it calls.
  *
  * @param hasEffects whether it can be told how often it is called
+ * @param read the names of the tables and columns that it reads with a snapshot of its own, and {@code *} if it has one
  * @param written the names, without their schemas, of the tables that its statements write
  */
-record SideEffects(boolean hasEffects, Set<String> written) {
+record SideEffects(boolean hasEffects, Set<String> read, Set<String> written) {
     static SideEffects of(Code code, Catalog catalog) {
         Set<String> written = new HashSet<>();
-        return new SideEffects(hasEffects(code, catalog, new HashSet<>(), written), written);
+        Set<String> read = new HashSet<>();
+        return new SideEffects(hasEffects(code, catalog, new HashSet<>(), read, written), read, written);
     }
 
-    private static boolean hasEffects(Code code, Catalog catalog, Set<Integer> seen, Set<String> written) {
+    /** Whether a call for one row of the write may see what it has written for the rows before. */
+    boolean sees(Write write) {
+        return read.contains(write.table().relation().name())
+                && (!(write instanceof Write.Update update)
+                        || read.contains("*")
+                        || update.assignments().stream().anyMatch(it -> read.contains(it.column())));
+    }
+
+    private static boolean hasEffects(
+            Code code, Catalog catalog, Set<Integer> seen, Set<String> read, Set<String> written) {
         if (code.volatility() != 'v' || !seen.add(code.oid())) {
             return false;
         }
@@ -38,6 +50,13 @@ record SideEffects(boolean hasEffects, Set<String> written) {
             use.sql().statement().node().walk(nodes::add);
         }
         for (Node node : nodes) {
+            if (node.isRelation()) {
+                read.add(node.text("relname"));
+            }
+            if (node.is("ColumnRef")) {
+                Node last = node.children("fields").getLast();
+                read.add(last.is("String") ? last.text("sval") : "*");
+            }
             if (node.type().endsWith("Stmt") && !node.is("SelectStmt")) {
                 effects = true;
                 node.children("relation").forEach(table -> written.add(table.text("relname")));
@@ -49,7 +68,7 @@ record SideEffects(boolean hasEffects, Set<String> written) {
                     : List.<Overload>of()) {
                 effects |= overload.trusted() == null
                         ? overload.volatility() == 'v'
-                        : hasEffects(overload.trusted(), catalog, seen, written);
+                        : hasEffects(overload.trusted(), catalog, seen, read, written);
             }
         }
         return effects;

@@ -56,8 +56,8 @@ final class Stages {
         return Query.of(Query.Select.of(Lists.map(values, value -> new Target(value, "value")), List.of(), null));
     }
 
-    CallPlan plan(CallPlan.Ending ending) {
-        return new CallPlan(types, parameters, stages, ending);
+    CallPlan plan(CallPlan.Ending ending, Map<Integer, SqlType> rowTypes) {
+        return new CallPlan(types, parameters, stages, ending, rowTypes);
     }
 
     int parameters() {
@@ -145,6 +145,22 @@ final class Stages {
         return new From.Derived(matching, true, alias);
     }
 
+    /** Adds a call that gives rows and is made once, and returns a set-returning expression for each column. */
+    List<Expr> sets(Callee callee, List<Expr> arguments, Occasions occasions) {
+        return Target.values(((Query.Select)
+                        table(callee, arguments, occasions, false, null).query().body())
+                .targets());
+    }
+
+    /** What tells apart the rows of a table. Those of a view have nothing of the kind. */
+    List<Expr> identity(From.Table table) {
+        return catalog.relation(table.relation())
+                        .filter(it -> it.kind() == 'r' || it.kind() == 'p')
+                        .isPresent()
+                ? List.of(Expr.Column.of(table.name(), "tableoid"), Expr.Column.of(table.name(), "ctid"))
+                : List.of();
+    }
+
     /** The value that each row of such an item is. */
     Expr rowOf(Callee callee, From.Derived rows) {
         return callee.columns().isEmpty()
@@ -211,7 +227,7 @@ final class Stages {
                 ? null
                 : CallPlan.Piece.of(rows.withBody(((Query.Select) rows.body())
                         .withTargets(Target.unnamed(Lists.concat(
-                                List.of(key(written)),
+                                List.of(key(written, occasions)),
                                 arguments.stream().filter(varies).toList())))));
         Expr guard = rows == null ? occasions.condition() : null;
         CallPlan.Stage stage = new CallPlan.Stage(
@@ -220,6 +236,7 @@ final class Stages {
                 computation(arguments, varies),
                 driver,
                 sideEffects(callee).hasEffects(),
+                occasions.alone(),
                 form,
                 types.size(),
                 columns,
@@ -254,17 +271,18 @@ final class Stages {
                 || parts.leaves().stream().anyMatch(it -> it instanceof From.Table table && table.isCte());
     }
 
-    private Expr key(List<Expr> arguments) {
+    private Expr key(List<Expr> arguments, Occasions occasions) {
         return new Expr.Cast(
                 new Expr.Form(
-                        Syntax.ROW, arguments.stream().filter(this::varies).toList()),
+                        Syntax.ROW,
+                        Lists.concat(arguments.stream().filter(this::varies).toList(), occasions.identity())),
                 TypeName.builtin("text"));
     }
 
     /** A key that the stage has not met is an error, since NULL would be a wrong answer. */
     private Expr keyNumber(CallPlan.Stage stage, List<Expr> arguments, Occasions occasions) {
-        Expr text = Expr.Operator.of(slot(stage.keys()), "->>", key(arguments));
-        if (arguments.stream().noneMatch(this::varies)) {
+        Expr text = Expr.Operator.of(slot(stage.keys()), "->>", key(arguments, occasions));
+        if (arguments.stream().noneMatch(this::varies) && occasions.identity().isEmpty()) {
             // The database would evaluate a constant even where no row needs it.
             return new Expr.Cast(text, TypeName.builtin("int4"));
         }

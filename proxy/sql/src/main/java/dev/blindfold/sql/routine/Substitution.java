@@ -149,6 +149,18 @@ public record Substitution(
             if (first == 1 && tokens.atEnd() && !starred && tokens.text(0, 1).equalsIgnoreCase("select")) {
                 whole = reference;
             }
+            // The database must not be given a row of an encrypted table, not even to say its type.
+            if (first > 1
+                    && tokens.at(")")
+                    && tokens.text(first - 2, first - 1).equalsIgnoreCase("pg_typeof")
+                    && !tokens.text(Math.max(first - 3, 0), first - 2).equals(".")
+                    && shape(reference) instanceof Shape.Row row
+                    && row.type() != null) {
+                copyUpTo(first - 2);
+                text.append("CAST('").append(row.type().replace("'", "''")).append("' AS pg_catalog.regtype) ");
+                copied = end + 1;
+                return;
+            }
             copyUpTo(first);
             boolean inList = use.setting() == NameUses.Setting.OUTPUT || use.setting() == NameUses.Setting.LIST;
             if (starred && inList && shape(reference) instanceof Shape.Row row) {

@@ -174,6 +174,15 @@ final class Tokens {
         return new String(text, start, tokens.get(to - 1).end() - start, UTF_8);
     }
 
+    /** What parts a token from the next, with a line's end in place of any comment. */
+    String spaceAfter(int index) {
+        int end = tokens.get(index).end();
+        String gap = index + 1 < tokens.size()
+                ? new String(text, end, tokens.get(index + 1).start() - end, UTF_8)
+                : "";
+        return gap.isBlank() ? gap : "\n";
+    }
+
     SqlException error(String message) {
         return new SqlException(
                 SqlState.SYNTAX_ERROR,

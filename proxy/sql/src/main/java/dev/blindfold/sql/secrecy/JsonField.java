@@ -33,6 +33,11 @@ record JsonField(String name, List<String> containers, Expr document) {
         };
     }
 
+    /** Any field of this value, if that is a document or a part of one. */
+    static Optional<JsonField> inside(Expr value, Lineage lineage) {
+        return within(value, "", lineage);
+    }
+
     private static Optional<JsonField> within(Expr value, String name, Lineage lineage) {
         Optional<JsonField> container = of(value, lineage);
         if (container.isPresent()) {

@@ -4,6 +4,7 @@ import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.Provenance;
+import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
@@ -65,10 +66,21 @@ public final class Secrets {
         this.bound = bound;
         this.effects = effects;
         this.lineage = lineage;
+        given.documents().values().forEach(this::addKeys);
         traceDerivedColumns();
-        inventory.expressions().forEach(expr -> given(expr).ifPresent(column -> conceal(expr, column)));
+        inventory
+                .expressions()
+                .forEach(expr -> given(expr).ifPresent(column -> {
+                    if (isGivenDocument(expr)) {
+                        concealKeys(expr, column);
+                    } else {
+                        conceal(expr, column);
+                    }
+                }));
         inventory.writes().forEach(this::concealWritten);
-        inventory.expressions().forEach(expr -> Flow.meetings(expr).forEach(this::meet));
+        inventory.expressions().stream()
+                .filter(expr -> givenField(expr).isEmpty())
+                .forEach(expr -> Flow.meetings(expr).forEach(this::meet));
         for (Query query : inventory.queries()) {
             for (int i = query.body() instanceof Query.Select
                             ? 0
@@ -83,13 +95,18 @@ public final class Secrets {
     public Optional<EncryptedColumn> origin(Expr expr) {
         Optional<EncryptedColumn> known = origins.get(expr);
         if (known == null) {
-            known = switch (expr) {
-                case Expr.Column it ->
-                    bound.column(it).map(Relation.Column::encrypted).or(() -> Optional.ofNullable(derived.get(it)));
-                case Expr.Star it -> firstOrigin(columnsOf(it.qualifier().getFirst()));
-                case Expr.Param _, Expr.Literal _ -> given(expr);
-                default -> firstOrigin(Flow.sources(expr));
-            };
+            known = givenField(expr).filter(this::isPlain).isPresent()
+                    ? Optional.empty()
+                    : switch (expr) {
+                        case Expr.Column it ->
+                            bound.column(it)
+                                    .map(Relation.Column::encrypted)
+                                    .or(() -> Optional.ofNullable(derived.get(it)));
+                        case Expr.Star it ->
+                            firstOrigin(columnsOf(it.qualifier().getFirst()));
+                        case Expr.Param _, Expr.Literal _ -> given(expr);
+                        default -> firstOrigin(Flow.sources(expr));
+                    };
             origins.put(expr, known);
         }
         return known;
@@ -162,6 +179,47 @@ public final class Secrets {
                 && !(field.document() instanceof Expr.Param it
                         ? wholeParameters.contains(it.index())
                         : visited.contains(field.document()));
+    }
+
+    /** The JSON fields that have been found secret. */
+    public SecretKeys keys() {
+        return new SecretKeys(secretFields, containerFields);
+    }
+
+    public void addKeys(SecretKeys keys) {
+        secretFields.addAll(keys.fields());
+        containerFields.addAll(keys.containers());
+    }
+
+    /** Whether it is a JSON parameter, or a part of one, in which no more than {@link #keys} are secret. */
+    public boolean isPartlySecret(Expr expr) {
+        return JsonField.inside(expr, lineage)
+                .filter(part -> part.document() instanceof Expr.Param it
+                        && !wholeParameters.contains(it.index())
+                        && Collections.disjoint(secretFields, part.containers()))
+                .isPresent();
+    }
+
+    /** Makes the {@link #keys} in a JSON value secret, or the whole of it if it is not taken from one document. */
+    public void concealKeys(Expr expr, EncryptedColumn column) {
+        lastReason = column;
+        JsonField.inside(expr, lineage)
+                .ifPresentOrElse(
+                        part -> {
+                            containerFields.addAll(part.containers());
+                            mark(part.document(), column);
+                        },
+                        () -> conceal(expr, column));
+    }
+
+    private boolean isGivenDocument(Expr expr) {
+        return expr instanceof Expr.Param it && given.documents().containsKey(it.index());
+    }
+
+    private Optional<JsonField> givenField(Expr expr) {
+        return given.documents().isEmpty()
+                ? Optional.empty()
+                : JsonField.of(expr, lineage).filter(it -> isGivenDocument(it.document()));
     }
 
     /** The columns that the whole row of an alias has. */
