@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +41,26 @@ public final class ArrayText {
             item.reset();
         }
         return items;
+    }
+
+    /** The elements of an array of one dimension, as PostgreSQL prints it. */
+    public static List<@Nullable String> parse(String printed) {
+        List<byte @Nullable []> items = split(printed.getBytes(UTF_8));
+        if (items == null) {
+            throw new IllegalArgumentException("not an array as PostgreSQL prints it");
+        }
+        List<@Nullable String> texts = new ArrayList<>();
+        items.forEach(item -> texts.add(item == null ? null : new String(item, UTF_8)));
+        return texts;
+    }
+
+    /** As {@link #parse}, for an array that has no NULL. */
+    public static List<String> names(String printed) {
+        return parse(printed).stream().<String>map(Objects::requireNonNull).toList();
+    }
+
+    public static String ofOids(Collection<Integer> oids) {
+        return oids.stream().map(Integer::toUnsignedString).collect(Collectors.joining(",", "{", "}"));
     }
 
     /** From the elements' texts. */

@@ -7,8 +7,11 @@ import dev.blindfold.values.error.SqlException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What PostgreSQL's catalog says of the types whose OIDs are the same in every database. */
@@ -21,6 +24,12 @@ public final class BuiltinTypes {
 
     private static final @Nullable Entry[] ENTRIES = load();
 
+    private static final Map<String, SqlType> BY_NAME = IntStream.range(0, OID_LIMIT)
+            .mapToObj(SqlType::of)
+            .filter(type -> isBuiltin(type) && elementOf(type).isEmpty())
+            .collect(Collectors.toUnmodifiableMap(
+                    type -> find(type).orElseThrow().name(), type -> type));
+
     /** Their text names objects of one database, or they have no binary format that can be read back. */
     private static final Pattern NOT_PORTABLE = Pattern.compile(
             "reg.*|pg_(?!lsn|snapshot).*|any.*|.*_handler|.*trigger|aclitem|gtsvector|record|internal|void|unknown");
@@ -29,6 +38,11 @@ public final class BuiltinTypes {
 
     public static boolean isBuiltin(SqlType type) {
         return find(type).isPresent();
+    }
+
+    /** For a type's name in the catalog, such as {@code int4}. */
+    public static Optional<SqlType> named(String name) {
+        return Optional.ofNullable(BY_NAME.get(name));
     }
 
     /** Whether a value means the same in every database, so that the private one can read and print it. */
@@ -95,7 +109,7 @@ public final class BuiltinTypes {
                         && (to.modifier() < 0 || (from.modifier() >= 0 && from.modifier() <= to.modifier()));
             case TIME, TIMESTAMP, TIMESTAMPTZ ->
                 from.is(to) && (from.modifier() < 0 ? 6 : from.modifier()) <= to.modifier();
-            case FLOAT, BOOLEAN, BYTEA, UUID, DATE, OPAQUE -> false;
+            case FLOAT, BOOLEAN, BYTEA, UUID, DATE, INTERVAL, INET, ENUM, OPAQUE -> false;
         };
     }
 

@@ -1,5 +1,7 @@
 package dev.blindfold.values;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -17,6 +19,11 @@ public final class Canonical {
 
     private static final int NUMERIC_HEADER_BYTES = 3;
     private static final int TIME_BYTES = 5;
+
+    /** The address's family, the mask's length, a flag and the address's length. */
+    private static final int INET_HEADER_BYTES = 4;
+
+    private static final int ADDRESS_BYTES = 16;
     private static final Set<String> CODE_POINT_LOCALES = Set.of("c", "posix", "c.utf8", "c.utf-8");
 
     private Canonical() {}
@@ -29,7 +36,9 @@ public final class Canonical {
             case NUMERIC -> encodeNumeric(PackedNumeric.of(value));
             case FLOAT -> Datums.bigEndian(floatBits(value), Long.BYTES);
             case TEXT -> value.type().is(SqlType.CHAR) ? Utf8.withoutPadding(value.bytes()) : value.bytes();
-            case BOOLEAN, BYTEA, UUID, DATE, TIME, TIMESTAMP, TIMESTAMPTZ, OPAQUE -> value.bytes();
+            case INTERVAL -> Intervals.span(value);
+            case INET -> Arrays.copyOf(value.bytes(), INET_HEADER_BYTES + ADDRESS_BYTES);
+            case BOOLEAN, BYTEA, UUID, DATE, TIME, TIMESTAMP, TIMESTAMPTZ, ENUM, OPAQUE -> value.bytes();
         };
     }
 
@@ -41,7 +50,9 @@ public final class Canonical {
             case FLOAT -> Datums.ofFloat(stored, Double.longBitsToDouble(Datums.signed(canonical)));
             case TEXT ->
                 new Datum(stored, stored.is(SqlType.CHAR) ? Utf8.padded(canonical, stored.modifier() - 4) : canonical);
-            case BOOLEAN, BYTEA, UUID, DATE, TIME, TIMESTAMP, TIMESTAMPTZ, OPAQUE -> new Datum(stored, canonical);
+            case INTERVAL -> Intervals.ofSpan(canonical, stored);
+            case INET -> new Datum(stored, Arrays.copyOf(canonical, INET_HEADER_BYTES + canonical[3]));
+            case BOOLEAN, BYTEA, UUID, DATE, TIME, TIMESTAMP, TIMESTAMPTZ, ENUM, OPAQUE -> new Datum(stored, canonical);
         };
     }
 
@@ -67,6 +78,9 @@ public final class Canonical {
                 yield Arrays.copyOf(text, text.length + 1);
             }
             case BYTEA -> byteaSortKey(value.bytes());
+            case INTERVAL -> Intervals.span(value);
+            case INET -> inetSortKey(encode(value, family));
+            case ENUM -> Datums.bigEndian(collation.rankOf(new String(value.bytes(), UTF_8)), Integer.BYTES);
             case OPAQUE -> throw new IllegalArgumentException("this family has no order");
         };
     }
@@ -82,7 +96,10 @@ public final class Canonical {
 
     private static void requireMember(SqlType type, Family family) {
         Family own = Family.of(type);
-        if (own != family && family != Family.OPAQUE && !(own == Family.INTEGER && family == Family.NUMERIC)) {
+        if (own != family
+                && own != Family.OPAQUE
+                && family != Family.OPAQUE
+                && !(own == Family.INTEGER && family == Family.NUMERIC)) {
             throw new IllegalArgumentException(type + " is not of the family " + family);
         }
     }
@@ -122,6 +139,17 @@ public final class Canonical {
                         .withScale(Numerics.scale(stored))
                         .toDatum(stored)
                 : Datums.of(stored, number);
+    }
+
+    /** The family, the network, the mask's length, and then the whole address. */
+    private static byte[] inetSortKey(byte[] canonical) {
+        byte[] address = Arrays.copyOfRange(canonical, INET_HEADER_BYTES, canonical.length);
+        ByteBuffer key = ByteBuffer.allocate(2 + 2 * ADDRESS_BYTES).put(canonical[0]);
+        for (int i = 0; i < ADDRESS_BYTES; i++) {
+            int bits = Math.clamp(Byte.toUnsignedInt(canonical[1]) - Byte.SIZE * i, 0, Byte.SIZE);
+            key.put((byte) (address[i] & (0xff00 >> bits)));
+        }
+        return key.put(canonical[1]).put(address).array();
     }
 
     /** A 1 bit before each byte and a 0 bit after the last. Unlike escaping, the length says nothing of the content. */

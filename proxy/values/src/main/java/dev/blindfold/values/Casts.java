@@ -75,7 +75,7 @@ public final class Casts {
             case NUMERIC -> (from == Family.FLOAT ? floatToNumeric(value) : PackedNumeric.of(value)).toDatum(target);
             case FLOAT -> toFloat(value, target);
             case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> toMoment(value, target);
-            case BYTEA, UUID, OPAQUE -> null;
+            case BYTEA, UUID, INTERVAL, INET, ENUM, OPAQUE -> null;
         };
     }
 

@@ -40,8 +40,7 @@ public final class Comparison {
             // Against a timestamptz the column would be converted, which clock changes make non-monotonic.
             case DATE, TIMESTAMP -> other == Family.DATE || other == Family.TIMESTAMP;
             case TIMESTAMPTZ -> other == Family.DATE || other == Family.TIMESTAMP || other == Family.TIMESTAMPTZ;
-            case BOOLEAN, BYTEA, UUID, TIME -> column.is(constant);
-            case OPAQUE -> false;
+            case BOOLEAN, BYTEA, UUID, TIME, INTERVAL, INET, ENUM, OPAQUE -> column.is(constant);
         };
     }
 
@@ -73,7 +72,7 @@ public final class Comparison {
                                 : constant);
             case DATE -> amongDates(constant);
             case TIMESTAMP, TIMESTAMPTZ -> amongTimestamps(constant, family.widest(), values);
-            case BOOLEAN, BYTEA, UUID, TIME, OPAQUE -> new Exact(constant);
+            case BOOLEAN, BYTEA, UUID, TIME, INTERVAL, INET, ENUM, OPAQUE -> new Exact(constant);
         };
     }
 

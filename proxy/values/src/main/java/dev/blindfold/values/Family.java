@@ -1,5 +1,8 @@
 package dev.blindfold.values;
 
+import java.util.EnumSet;
+import java.util.List;
+
 /** Types whose values share one canonical encoding, and so can share a key. */
 public enum Family {
     INTEGER(SqlType.BIGINT),
@@ -13,10 +16,14 @@ public enum Family {
     TIME(SqlType.TIME),
     TIMESTAMP(SqlType.TIMESTAMP),
     TIMESTAMPTZ(SqlType.TIMESTAMPTZ),
+    /** These three are families only of keys; see {@link #ofCells}. */
+    INTERVAL(SqlType.of(1186)),
+    INET(SqlType.of(869)),
+    ENUM(SqlType.of(3500)),
     /** Every other type: stored and read back, never compared. */
     OPAQUE(SqlType.UNKNOWN);
 
-    private static final Family[] ALL = values();
+    private static final List<Family> READ_IN_JAVA = List.copyOf(EnumSet.range(INTEGER, TIMESTAMPTZ));
 
     @SuppressWarnings("ImmutableEnumChecker") // A record of two ints.
     private final SqlType widest;
@@ -35,7 +42,19 @@ public enum Family {
         if (type.is(SqlType.REAL)) {
             return FLOAT;
         }
-        for (Family family : ALL) {
+        return among(READ_IN_JAVA, type);
+    }
+
+    /** The family of a key for this type. Comparable cells of citext hold the folded text. */
+    public static Family ofCells(SqlType type, UserTypes types) {
+        if (BuiltinTypes.isBuiltin(type)) {
+            return of(type) != OPAQUE ? of(type) : among(List.of(INTERVAL, INET), type);
+        }
+        return types.is(type, UserType.Kind.ENUM) ? ENUM : types.is(type, UserType.Kind.CITEXT) ? TEXT : OPAQUE;
+    }
+
+    private static Family among(List<Family> families, SqlType type) {
+        for (Family family : families) {
             if (family.widest.is(type)) {
                 return family;
             }
@@ -45,7 +64,10 @@ public enum Family {
 
     /** Whether two values of a column of this type can be equal and yet print differently. */
     public static boolean hasManySpellings(SqlType type) {
-        return of(type) == FLOAT || type.equals(SqlType.NUMERIC) || type.equals(SqlType.CHAR);
+        return of(type) == FLOAT
+                || type.equals(SqlType.NUMERIC)
+                || type.equals(SqlType.CHAR)
+                || type.is(INTERVAL.widest);
     }
 
     /** The type that holds every value of the family. */

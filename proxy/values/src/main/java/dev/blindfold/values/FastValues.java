@@ -1,5 +1,7 @@
 package dev.blindfold.values;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.values.Values.Coercion;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,17 +18,18 @@ import org.jspecify.annotations.Nullable;
 public final class FastValues implements Values {
     private static final SqlType JSON = SqlType.of(114);
     private static final SqlType JSONB = SqlType.of(3802);
-    private static final int FIRST_USER_OID = 16_384;
     /** The languages in which an ASCII letter, the i, folds to one outside ASCII. */
     private static final Pattern DOTTED_I = Pattern.compile("(?i)(tr|tur|az|crh|ku|tt).*");
 
     private final Values fallback;
+    private final UserTypes types;
     private final Scalars scalars;
     private final Casts casts;
     private final boolean arrayNulls;
 
     /** The zone is the one that the settings name, if its rules are known. */
-    public FastValues(Settings settings, @Nullable Zone zone, Values fallback) {
+    public FastValues(Settings settings, @Nullable Zone zone, UserTypes types, Values fallback) {
+        this.types = types;
         this.fallback = fallback;
         this.scalars = new Scalars(settings, zone);
         this.casts = new Casts(this, zone);
@@ -36,8 +39,11 @@ public final class FastValues implements Values {
     @Override
     public Datum parse(byte[] text, SqlType type) {
         Utf8.validate(text);
-        if (isEnum(type)) {
-            return new Datum(type, text);
+        if (isText(type)) {
+            UserType found = types.find(type).orElseThrow();
+            return found.kind() == UserType.Kind.CITEXT || found.labels().contains(new String(text, UTF_8))
+                    ? new Datum(type, text)
+                    : fallback.parse(text, type);
         }
         SqlType element = scalarElement(type);
         if (element != null) {
@@ -52,7 +58,7 @@ public final class FastValues implements Values {
 
     @Override
     public Datum receive(byte[] binary, SqlType type) {
-        if (isEnum(type)) {
+        if (isText(type)) {
             return parse(binary, type);
         }
         SqlType element = scalarElement(type);
@@ -68,12 +74,15 @@ public final class FastValues implements Values {
 
     @Override
     public byte[] print(Datum value) {
+        if (types.is(value.type(), UserType.Kind.DOMAIN)) {
+            return print(new Datum(types.base(value.type()), value.bytes()));
+        }
         byte[] text = scalars.print(value);
         if (text != null) {
             return text;
         }
         SqlType type = value.type();
-        if (type.is(JSON) || type.isOpen() || isEnum(type)) {
+        if (type.is(JSON) || type.isOpen() || isText(type)) {
             return value.bytes();
         }
         if (type.is(JSONB)) {
@@ -102,8 +111,11 @@ public final class FastValues implements Values {
         if (source.isOpen()) {
             return cast(parse(value.bytes(), target.unmodified()), target, coercion);
         }
-        if (isEnum(target)
-                && coercion == Coercion.EXPLICIT
+        if (types.is(source, UserType.Kind.DOMAIN)) {
+            return cast(new Datum(types.base(source), value.bytes()), target, coercion);
+        }
+        if (types.is(target, UserType.Kind.CITEXT)
+                && coercion != Coercion.IMPLICIT
                 && (source.is(SqlType.TEXT) || source.is(SqlType.VARCHAR))) {
             return new Datum(target, value.bytes());
         }
@@ -132,16 +144,18 @@ public final class FastValues implements Values {
     }
 
     @Override
+    public Collation defaultCollation() {
+        return fallback.defaultCollation();
+    }
+
+    @Override
     public Datum upper(Datum text, Collation collation) {
         return foldsAsAscii(text, collation) ? flipCase(text, 'a') : fallback.upper(text, collation);
     }
 
-    /**
-     * The only types of the user's own that can be encrypted are enums, whose formats are both the label's text. Such
-     * a value is validated when it is stored, and no cast leads from it, so a bad one can go nowhere else.
-     */
-    private static boolean isEnum(SqlType type) {
-        return Integer.compareUnsigned(type.oid(), FIRST_USER_OID) >= 0;
+    /** Whether both of its formats are the value's text. */
+    private boolean isText(SqlType type) {
+        return types.is(type, UserType.Kind.ENUM) || types.is(type, UserType.Kind.CITEXT);
     }
 
     private static boolean foldsAsAscii(Datum text, Collation collation) {

@@ -26,7 +26,8 @@ final class Modifiers {
                                 ? count
                                 : Long.signum(count) * ((Math.abs(count) + unit / 2) / unit * unit));
             }
-            case INTEGER, FLOAT, BOOLEAN, BYTEA, UUID, DATE, OPAQUE -> new Datum(target, value.bytes());
+            case INTEGER, FLOAT, BOOLEAN, BYTEA, UUID, DATE, INTERVAL, INET, ENUM, OPAQUE ->
+                new Datum(target, value.bytes());
         };
     }
 

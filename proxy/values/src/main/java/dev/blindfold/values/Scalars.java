@@ -32,7 +32,7 @@ final class Scalars {
             case BYTEA -> ByteText.parseBytea(text);
             case UUID -> ByteText.parseUuid(text);
             case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> moments.parse(new Spelling(text, type));
-            case OPAQUE -> null;
+            case INTERVAL, INET, ENUM, OPAQUE -> null;
         };
     }
 
@@ -51,7 +51,7 @@ final class Scalars {
             case BOOLEAN -> Datums.toBoolean(value) ? "t" : "f";
             case UUID -> ByteText.printUuid(value);
             case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> moments.print(value);
-            case TEXT, BYTEA, OPAQUE -> null;
+            case TEXT, BYTEA, INTERVAL, INET, ENUM, OPAQUE -> null;
         };
         return text == null ? null : text.getBytes(ISO_8859_1);
     }
@@ -79,7 +79,7 @@ final class Scalars {
                 (family != Family.TIME && Moments.isInfinite(value)) || Moments.isInRange(type, Datums.toLong(value))
                         ? value
                         : null;
-            case OPAQUE -> null;
+            case INTERVAL, INET, ENUM, OPAQUE -> null;
         };
     }
 

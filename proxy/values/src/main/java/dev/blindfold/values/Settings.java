@@ -28,7 +28,17 @@ public record Settings(Map<String, String> values) {
             "lc_time",
             "xmlbinary",
             "xmloption",
+            "search_path",
+            "pg_trgm.similarity_threshold",
+            "pg_trgm.word_similarity_threshold",
+            "pg_trgm.strict_word_similarity_threshold",
             "statement_timeout");
+
+    /** A session has an extension's settings only once it has loaded the extension. */
+    private static final Map<String, String> UNTIL_LOADED = Map.of(
+            "pg_trgm.similarity_threshold", "0.3",
+            "pg_trgm.word_similarity_threshold", "0.6",
+            "pg_trgm.strict_word_similarity_threshold", "0.5");
 
     /** Those that give a statement's literals their meaning. */
     public static final List<String> READING = List.of(
@@ -46,9 +56,8 @@ public record Settings(Map<String, String> values) {
             List.of("TimeZone", "DateStyle", "IntervalStyle", "extra_float_digits", "bytea_output", "lc_monetary");
 
     /** The query whose one row has the values, in the order of the names. */
-    public static final String QUERY = NAMES.stream()
-            .map(name -> "pg_catalog.current_setting('" + name + "')")
-            .collect(Collectors.joining(", ", "SELECT ", ""));
+    public static final String QUERY =
+            NAMES.stream().map(Settings::reading).collect(Collectors.joining(", ", "SELECT ", ""));
 
     public static Settings of(IntFunction<String> valueAt) {
         return new Settings(IntStream.range(0, NAMES.size())
@@ -77,6 +86,17 @@ public record Settings(Map<String, String> values) {
             default -> ChronoUnit.MILLIS;
         };
         return Duration.of(Long.parseLong(shown.substring(0, digits)), unit);
+    }
+
+    private static String reading(String name) {
+        String value = "pg_catalog.current_setting('" + name + "', true)";
+        if (name.equals("search_path")) {
+            // The trusted side has another user.
+            return "pg_catalog.replace(" + value + ", '\"$user\"', pg_catalog.quote_ident(CURRENT_USER))";
+        }
+        return UNTIL_LOADED.containsKey(name)
+                ? "coalesce(pg_catalog.substring(" + value + ", '.+'), '" + UNTIL_LOADED.get(name) + "')"
+                : value;
     }
 
     public String get(String name) {

@@ -34,4 +34,7 @@ public interface Values {
 
     /** Empty if the library or the locale is missing here. */
     Optional<SortKeys> sortKeys(Collation collation);
+
+    /** The database's. */
+    Collation defaultCollation();
 }

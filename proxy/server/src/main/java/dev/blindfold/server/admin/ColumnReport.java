@@ -19,7 +19,7 @@ record ColumnReport(
         var column = exposure.column();
         return new ColumnReport(
                 column.name(),
-                BuiltinTypes.isBuiltin(column.type()) ? BuiltinTypes.displayName(column.type()) : "enum",
+                BuiltinTypes.isBuiltin(column.type()) ? BuiltinTypes.displayName(column.type()) : "user-defined",
                 LabelParser.print(column.label()),
                 exposure.revealed(),
                 exposure.sharers(),

@@ -18,6 +18,7 @@ import dev.blindfold.server.listen.ListenSettings;
 import dev.blindfold.server.listen.Listener;
 import dev.blindfold.server.listen.Sessions;
 import dev.blindfold.server.lookup.CatalogService;
+import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.server.relabel.PolicyEnforcer;
@@ -158,12 +159,13 @@ public class ProxyApplication {
             @Override
             public ClientSession open(User user, Wire client, Backend backend) {
                 observers.map(Observers::forSession).ifPresent(backend::observe);
+                SessionCatalog view = catalog.forClient(backend);
                 return new Session(
                         user.identity(catalog::placeOf),
                         client,
                         backend,
-                        catalog.forClient(backend),
-                        finishing.newFinisher(backend.channel()));
+                        view,
+                        finishing.newFinisher(view.definitionSource()));
             }
 
             @Override

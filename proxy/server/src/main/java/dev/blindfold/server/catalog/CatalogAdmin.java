@@ -4,6 +4,8 @@ import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.server.definition.Definition;
+import dev.blindfold.server.definition.DefinitionReader;
 import dev.blindfold.server.finisher.DatabaseBuild;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.keys.MasterKey;
@@ -68,6 +70,7 @@ public final class CatalogAdmin {
             findings.addAll(found.findings());
             LostCompanions.find(database, Survey.take(database, List.of()), found.contents())
                     .forEach(lost -> lost.narrowLabel(database, found.contents()));
+            findings.addAll(vouchForCode(database, found.contents()));
             store.issueToken(database, true);
             return store.write(database, found.stored().rows(), found.contents(), found.nextVersion(), found.lastId());
         });
@@ -176,6 +179,23 @@ public final class CatalogAdmin {
 
     public DatabaseBuild databaseBuild() {
         return transact(DatabaseFacts::read).build();
+    }
+
+    /** Returns a finding for each piece of pure code that the catalog did not vouch for. */
+    private static List<String> vouchForCode(SqlChannel database, Contents contents) {
+        Map<String, String> before = Map.copyOf(contents.definitions(Definition.VOUCHED));
+        before.keySet().forEach(name -> contents.define(Definition.VOUCHED, name, null));
+        List<String> findings = new ArrayList<>();
+        for (Definition each : new DefinitionReader().read(database)) {
+            if (each.needsVouching()) {
+                contents.define(
+                        Definition.VOUCHED, each.identity(), each.reading().digest());
+                if (!each.isVouchedBy(before)) {
+                    findings.add(each.identity() + " was made or changed directly on the database");
+                }
+            }
+        }
+        return findings;
     }
 
     private void migrate() {

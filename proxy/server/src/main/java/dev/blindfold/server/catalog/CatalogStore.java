@@ -6,12 +6,11 @@ import dev.blindfold.crypto.Secret;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.cell.CellHeader;
+import dev.blindfold.server.definition.Digests;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -140,7 +139,7 @@ public final class CatalogStore {
                 """,
                 mac(1, 0, Set.of()),
                 Base64.getEncoder().encodeToString(master.wrap(secret, TOKEN_CONTEXT)),
-                hash(token),
+                Digests.of(token),
                 replace);
     }
 
@@ -171,13 +170,5 @@ public final class CatalogStore {
                 .sorted()
                 .collect(Collectors.joining("", FORMAT + " " + version + " " + lastId + "\n", ""))
                 .getBytes(UTF_8);
-    }
-
-    static String hash(String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
     }
 }

@@ -74,7 +74,6 @@ record LostCompanions(Name table, String column, EncryptedColumn entry, Set<Face
                 old.cipher(),
                 old.lanes(),
                 old.signature());
-        return new EncryptedColumn(
-                entry.id(), entry.name(), entry.type(), label, entry.key(), entry.defaultSql(), entry.checks());
+        return entry.withLabel(label);
     }
 }

@@ -54,10 +54,7 @@ public final class Misfits {
         return switch (user.text(0)) {
             case "unique" -> entry.key().format().isComparable();
             case "refers" -> compares(entry, other);
-            case "follows" ->
-                compares(entry, other)
-                        && entry.facets().size() == 1
-                        && entry.checks().isEmpty();
+            case "follows" -> compares(entry, other) && entry.facets().size() == 1 && !entry.isChecked();
             default -> false;
         };
     }

@@ -145,16 +145,7 @@ public final class Reconciliation {
                 }));
         next.columns().replaceAll((id, column) -> {
             List<String> candidates = names.getOrDefault(id, List.of(column.name()));
-            return candidates.contains(column.name())
-                    ? column
-                    : new EncryptedColumn(
-                            id,
-                            candidates.getFirst(),
-                            column.type(),
-                            column.label(),
-                            column.key(),
-                            column.defaultSql(),
-                            column.checks());
+            return candidates.contains(column.name()) ? column : column.withName(candidates.getFirst());
         });
     }
 }

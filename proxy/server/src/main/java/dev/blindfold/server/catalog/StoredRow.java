@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A row of one of the catalog's tables, as text. */
@@ -11,6 +12,7 @@ record StoredRow(String table, List<@Nullable String> fields) {
     /** OIDs from here up differ between clusters. */
     private static final long FIRST_VARIABLE_OID = 10_000;
 
+    private static final Set<String> TYPED = Set.of("columns", "retired", "column_bases");
     private static final int DECLARED_TYPE = 2;
 
     static StoredRow of(String table, @Nullable Object... values) {
@@ -38,9 +40,7 @@ record StoredRow(String table, List<@Nullable String> fields) {
         StringBuilder text = new StringBuilder(table);
         for (int i = 0; i < fields.size(); i++) {
             String field = fields.get(i);
-            if ((table.equals("columns") || table.equals("retired"))
-                    && i == DECLARED_TYPE
-                    && Long.parseLong(text(i)) >= FIRST_VARIABLE_OID) {
+            if (TYPED.contains(table) && i == DECLARED_TYPE && Long.parseLong(text(i)) >= FIRST_VARIABLE_OID) {
                 field = "other";
             }
             text.append(field == null ? " -" : " " + field.getBytes(UTF_8).length + ":" + field);

@@ -31,6 +31,14 @@ final class StoredRows {
         Map<Integer, EncryptedColumn> entries = new HashMap<>(contents.retired());
         entries.putAll(contents.columns());
         for (EncryptedColumn column : entries.values()) {
+            if (column.userDomain() != null) {
+                rows.add(StoredRow.of(
+                        "column_bases",
+                        column.id(),
+                        column.userDomain().defaultSql(),
+                        Integer.toUnsignedString(column.type().oid()),
+                        column.type().modifier()));
+            }
             for (int i = 0; i < column.checks().size(); i++) {
                 EncryptedColumn.Check check = column.checks().get(i);
                 rows.add(StoredRow.of("checks", column.id(), i, check.name(), check.expression()));
@@ -72,12 +80,14 @@ final class StoredRows {
                 .sorted(Comparator.comparingInt(row -> row.integer(1)))
                 .forEach(row -> checks.computeIfAbsent(row.integer(0), _ -> new ArrayList<>())
                         .add(check(row, notes.get(List.of(row.text(0), row.text(2))))));
+        Map<Integer, StoredRow> bases = new HashMap<>();
+        in(rows, "column_bases").forEach(row -> bases.put(row.integer(0), row));
         Stream.concat(in(rows, "columns"), in(rows, "retired")).forEach(row -> {
             WrappedKey key = contents.keys().get(row.integer(5));
             if (key != null) {
                 int id = row.integer(0);
                 (row.table().equals("retired") ? contents.retired() : contents.columns())
-                        .put(id, column(row, key.ref(), checks.getOrDefault(id, List.of())));
+                        .put(id, column(row, key.ref(), checks.getOrDefault(id, List.of()), bases.get(id)));
             }
         });
         in(rows, "placements").forEach(row -> contents.place(name(row), row.text(2), row.integer(3)));
@@ -125,22 +135,31 @@ final class StoredRows {
                 table,
                 column.id(),
                 column.name(),
-                Integer.toUnsignedString(column.type().oid()),
-                column.type().modifier(),
+                Integer.toUnsignedString(column.declaredType().oid()),
+                column.declaredType().modifier(),
                 LabelParser.print(column.label()),
                 column.key().id(),
                 column.defaultSql());
     }
 
-    private static EncryptedColumn column(StoredRow row, KeyRef key, List<EncryptedColumn.Check> checks) {
+    private static EncryptedColumn column(
+            StoredRow row, KeyRef key, List<EncryptedColumn.Check> checks, @Nullable StoredRow base) {
         return new EncryptedColumn(
                 row.integer(0),
                 row.text(1),
-                new SqlType(row.integer(2), row.integer(3)),
+                type(base == null ? row : base),
                 LabelParser.parse(row.text(4)),
                 key,
                 row.fields().get(6),
-                List.copyOf(checks));
+                List.copyOf(checks),
+                base == null
+                        ? null
+                        : new EncryptedColumn.UserDomain(
+                                type(row), base.fields().get(1)));
+    }
+
+    private static SqlType type(StoredRow row) {
+        return new SqlType(row.integer(2), row.integer(3));
     }
 
     private static EncryptedColumn.Check check(StoredRow row, @Nullable StoredRow note) {

@@ -1,6 +1,7 @@
 package dev.blindfold.server.catalog;
 
 import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.server.definition.Digests;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Trigger;
@@ -110,7 +111,6 @@ public record Vouchers(Map<String, String> entries, Map<String, String> temporar
     }
 
     private static String digest(List<String> parts) {
-        return CatalogStore.hash(
-                parts.stream().map(part -> part.length() + ":" + part).collect(Collectors.joining()));
+        return Digests.of(parts.stream().map(part -> part.length() + ":" + part).collect(Collectors.joining()));
     }
 }

@@ -56,9 +56,10 @@ final class ColumnCells implements Cells {
         Map<Facet, byte[]> sealed = new EnumMap<>(Facet.class);
         for (Facet facet : facets) {
             if (facet == Facet.CELL) {
-                sealed.put(facet, schemes.codec.get().cell(value));
+                sealed.put(facet, schemes.codec.get().cell(compared(column, value, values)));
             } else if (!sealed.containsKey(facet)) {
-                sealed.putAll(companion(facet).seal(value, values));
+                sealed.putAll(
+                        companion(facet).seal(facet == Facet.RANK ? compared(column, value, values) : value, values));
             }
         }
         return sealed;
@@ -68,7 +69,7 @@ final class ColumnCells implements Cells {
         Collation collation = column.key().collation();
         return switch (facet) {
             case CELL -> throw new IllegalArgumentException("a cell is no companion");
-            case WRITTEN -> new Written(schemes.codec.get(), column.type());
+            case WRITTEN -> new Written(schemes.codec.get(), column);
             case WORDS -> new TokenCompanions.Words(schemes.words.get());
             case GRAMS -> new TokenCompanions.Grams(schemes.grams.get(), collation);
             case LOWER -> new TokenCompanions.Folded(facet, schemes.lower.get(), collation);
@@ -82,7 +83,7 @@ final class ColumnCells implements Cells {
     }
 
     /** The value as it was spelt, where equal values share a cell. */
-    private record Written(Codec codec, SqlType type) implements Companion {
+    private record Written(Codec codec, EncryptedColumn column) implements Companion {
         @Override
         public Map<Facet, byte[]> seal(Datum value, Values values) {
             return Map.of(Facet.WRITTEN, codec.written(value));
@@ -91,7 +92,9 @@ final class ColumnCells implements Cells {
         @Override
         public boolean agrees(Map<Facet, byte[]> stored, Datum value, Values values) {
             return Arrays.equals(
-                    codec.cell(value), codec.cell(codec.open(requireNonNull(stored.get(Facet.WRITTEN)), type)));
+                    codec.cell(value),
+                    codec.cell(compared(
+                            column, codec.open(requireNonNull(stored.get(Facet.WRITTEN)), column.type()), values)));
         }
     }
 
@@ -122,12 +125,15 @@ final class ColumnCells implements Cells {
         if (!(schemes.codec.get() instanceof ComparableCodec codec)) {
             throw new IllegalStateException("the cells of column " + column.name() + " cannot be compared");
         }
-        return codec.probe(Comparison.locate(constant, stored, column.key().family(), values));
+        return codec.probe(
+                column.isCaseless()
+                        ? new Comparison.Exact(compared(column, constant, values))
+                        : Comparison.locate(constant, stored, column.key().family(), values));
     }
 
     @Override
     public byte[] sought(Facet facet, Datum constant, Values values) {
-        return companion(facet).sought(constant, values);
+        return companion(facet).sought(facet == Facet.RANK ? compared(column, constant, values) : constant, values);
     }
 
     @Override
@@ -166,6 +172,13 @@ final class ColumnCells implements Cells {
                                 "the product of column " + column.name() + " has too many digits to be exact")
                         .with(SqlException.HINT, "Multiply fewer rows, or label the column with a higher strength.");
         };
+    }
+
+    /** citext folds under the default collation, whatever its column has. */
+    private static Datum compared(EncryptedColumn column, Datum value, Values values) {
+        return column.isCaseless()
+                ? values.lower(new Datum(SqlType.TEXT, value.bytes()), values.defaultCollation())
+                : value;
     }
 
     private int scale() {

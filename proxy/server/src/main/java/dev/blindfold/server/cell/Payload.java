@@ -18,7 +18,7 @@ import java.util.UUID;
 final class Payload {
     /** {@link Canonical#encode}. */
     private static final int CANONICAL = 0;
-    /** The binary format of a numeric or a double, which keeps the scale and the sign of zero. */
+    /** The binary format of a numeric, a double or an interval, which keeps the scale, the sign of zero and the units. */
     private static final int NUMBER = 1;
     /** A char with its trailing spaces, which only a char keeps. */
     private static final int SPACED = 2;
@@ -27,6 +27,9 @@ final class Payload {
     private static final int SALT = 16;
     /** Holds every numeric of up to 41 digits. */
     private static final int NUMERIC_UNIT = 32;
+
+    /** Holds every label of an enum. */
+    private static final int LABEL_UNIT = 64;
 
     private static final int VARIABLE_UNIT = 16;
     private static final int NUMERIC_SCALE_AT = 6;
@@ -40,7 +43,8 @@ final class Payload {
             case NUMERIC -> NUMERIC_UNIT;
             // An order-preserving prefix shows the length anyway, and room in an index entry is scarce.
             case TEXT, BYTEA, OPAQUE -> key.format().isOrdered() ? 1 : VARIABLE_UNIT;
-            case INTEGER, FLOAT, BOOLEAN, UUID, DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> 1;
+            case ENUM -> LABEL_UNIT;
+            case INTERVAL, INET, INTEGER, FLOAT, BOOLEAN, UUID, DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> 1;
         };
     }
 
@@ -71,7 +75,8 @@ final class Payload {
             return wrap(
                     NUMBER, ByteBuffer.allocate(Double.BYTES).putDouble(widened).array(), salt);
         }
-        if ((family == Family.FLOAT || family == Family.NUMERIC) && type.is(family.widest())) {
+        if ((family == Family.FLOAT || family == Family.NUMERIC || family == Family.INTERVAL)
+                && type.is(family.widest())) {
             return wrap(NUMBER, value.bytes(), salt);
         }
         return wrap(CANONICAL, Canonical.encode(value, family), salt);
@@ -92,6 +97,9 @@ final class Payload {
         byte[] value = Arrays.copyOfRange(payload, 1, payload.length - filling);
         if (form == CANONICAL || family == Family.FLOAT) {
             return Canonical.decode(value, family, stored);
+        }
+        if (family == Family.INTERVAL) {
+            return new Datum(stored, value);
         }
         SqlType written = form == SPACED ? SqlType.CHAR : SqlType.NUMERIC;
         if (stored.equals(written) || (form == NUMBER && hasScaleOf(value, stored))) {

@@ -24,7 +24,7 @@ record ColumnDefault(Supplier<@Nullable Datum> value, boolean varies) {
 
     /** A default that is the same for the whole statement, such as {@code now()}, is computed at once, and once. */
     static ColumnDefault of(Context context, ParsedStatement statement, EncryptedColumn column) {
-        String sql = column.defaultSql();
+        String sql = column.appliedDefault();
         if (sql == null) {
             return new ColumnDefault(() -> null, false);
         }

@@ -46,11 +46,6 @@ final class ColumnSealer {
         return column.key().format() == CellFormat.SPLICED;
     }
 
-    Datum valid(Datum value) {
-        checker.requireValid(value);
-        return value;
-    }
-
     void check(List<@Nullable Datum> values) {
         checker.check(values);
     }

@@ -75,7 +75,7 @@ final class RowSealer {
             if (encrypted != null
                     && (sealers.size() > given
                             || (options.defaultText() != null
-                                    && encrypted.defaultSql() != null
+                                    && encrypted.appliedDefault() != null
                                     && table.relation().kind() != 'v'))) {
                 defaults.put(sealers.size() - 1, ColumnDefault.of(context, statement, encrypted));
             }
@@ -213,9 +213,7 @@ final class RowSealer {
                 read.add(
                         field == null
                                 ? null
-                                : sealer == null
-                                        ? readPlain(field, column.type())
-                                        : sealer.valid(read(field, column.type())));
+                                : sealer == null ? readPlain(field, column.type()) : read(field, column.type()));
             } catch (SqlException e) {
                 if (skipsRows && isBadInput(e)) {
                     skipped.add(new SkippedRows.Skip(

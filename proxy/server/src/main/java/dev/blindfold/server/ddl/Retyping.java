@@ -5,7 +5,6 @@ import dev.blindfold.server.table.AlterColumn;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnRules;
-import dev.blindfold.server.table.Enums;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.SavedView;
@@ -13,7 +12,6 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.ddl.SqlText;
 import dev.blindfold.sql.parse.Node;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
@@ -46,13 +44,9 @@ record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view or rule");
         }
-        if (type.equals(entry.type()) && collation.equals(entry.key().collation())) {
+        if (type.equals(entry.declaredType()) && collation.equals(entry.key().collation())) {
             Collations.declare(work, entry, collationName);
             return;
-        }
-        if (!BuiltinTypes.isBuiltin(entry.type()) || Enums.isEnum(work, type)) {
-            throw SqlException.refusal(
-                    "cannot change encrypted column " + column + " to or from an enum", "Remove its label first.");
         }
         work.requireAccess(entry);
         requireCast(entry.type(), type, coercion, column);
@@ -76,7 +70,7 @@ record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span
             subcommands.add(ColumnRules.adding(check, column));
             comments.put(check.name(), check.comment());
         }
-        return subcommands.length() == 0 || !BuiltinTypes.isPortable(type)
+        return subcommands.length() == 0 || !work.context().catalog().isPortable(type)
                 ? ColumnRules.of(column.entry())
                 : work.internally(() -> ColumnRules.madeBy(work, column, type, subcommands.toString()))
                         .withChecks(check -> check.withComment(comments.get(check.name())));
@@ -84,12 +78,10 @@ record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span
 
     /** Asks with no value, so that an empty table gets the same error as a full one. */
     private void requireCast(SqlType from, SqlType to, Values.Coercion coercion, TableColumn column) {
-        if (BuiltinTypes.isPortable(to)) {
-            String using = coercion == Values.Coercion.EXPLICIT
-                    ? " USING " + column.quoted() + "::" + BuiltinTypes.spelling(to)
-                    : "";
-            ColumnRules.madeBy(
-                    work, column, from, "ALTER " + column.quoted() + " TYPE " + BuiltinTypes.spelling(to) + using);
+        if (work.context().catalog().isPortable(to)) {
+            String using =
+                    coercion == Values.Coercion.EXPLICIT ? " USING " + column.quoted() + "::" + work.spelling(to) : "";
+            ColumnRules.madeBy(work, column, from, "ALTER " + column.quoted() + " TYPE " + work.spelling(to) + using);
         }
     }
 
@@ -120,7 +112,9 @@ record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span
                 "SELECT FROM pg_catalog.pg_type WHERE oid OPERATOR(pg_catalog.=) $1::pg_catalog.regtype::pg_catalog.oid"
                         + " AND typtype OPERATOR(pg_catalog.=) 'd'";
         if (!work.context().database().query(isDomain, spelling).isEmpty()) {
-            throw Labelling.unsuitableType(altered.column());
+            throw SqlException.refusal(
+                    "cannot change encrypted column " + altered.column() + " to a domain",
+                    "Remove its label, change its type, and label it again.");
         }
         return type;
     }

@@ -108,12 +108,14 @@ public final class SchemaCommand {
         SchemaWork work = new SchemaWork(context, arguments);
         RowTypes.refuseIn(work, node);
         DrawnDefaults drawn = DrawnDefaults.before(work, node);
+        TypeChanges types = new TypeChanges(work, node);
         CodeChange code = new CodeChange(work, CodeStatement.of(statement));
         Policies policies = new Policies(work);
         TrustedCallers callers = new TrustedCallers(work);
-        String tag = policies.around(statement, () -> code.run(() -> dispatch(work, statement)));
+        String tag = Vouching.around(
+                work, node, () -> policies.around(statement, () -> code.run(() -> dispatch(work, statement))));
         work.changed();
-        EnumChanges.audit(work, node);
+        types.audit(node);
         if (MAKE_COLUMNS.contains(node.type())) {
             new PolicyEnforcer(work).applyToChanged(node.is("CreateStmt"));
             Successors.label(work);
@@ -128,6 +130,8 @@ public final class SchemaCommand {
     private String dispatch(SchemaWork work, ParsedStatement statement) {
         Node node = statement.node();
         if (node.is("SecLabelStmt") && node.text("provider").equals("blindfold")) {
+            work.requireAdmin();
+            Vouching.adopt(work);
             return new Labelling(work).run(node);
         }
         if (node.is("CommentStmt") && node.text("objtype").equals("OBJECT_TABCONSTRAINT")) {

@@ -12,9 +12,9 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.secrecy.Clock;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Datum;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -39,7 +39,6 @@ public final class CellWriter {
     private final EncryptedColumn column;
     private final List<Optional<String>> pinnedChecks;
     private final Supplier<Optional<String>> dropping;
-    private @Nullable EnumLabels labels;
     private @Nullable DatabaseTime time;
 
     /** For values that are stored already, and so meet no trigger. */
@@ -83,7 +82,6 @@ public final class CellWriter {
 
     /** Seals without checking. Any thread may call it, except for a spliced column, which may use the database. */
     public Function<Datum, Map<Facet, byte[]>> sealer() {
-        loadLabels();
         loadTime();
         if (column.key().format() == CellFormat.SPLICED) {
             Splices splices = context.splices(column);
@@ -95,20 +93,6 @@ public final class CellWriter {
         return value -> cells.seal(value, facets, codec);
     }
 
-    /** Gives 22P02 for what is not a label of the column's enum. After {@link #sealer}, any thread may call it. */
-    public void requireValid(Datum value) {
-        loadLabels();
-        if (labels != null) {
-            labels.require(value);
-        }
-    }
-
-    private void loadLabels() {
-        if (labels == null && !BuiltinTypes.isBuiltin(column.type())) {
-            labels = EnumLabels.read(context.database(), column.type());
-        }
-    }
-
     private void loadTime() {
         if (time == null && pinnedChecks.stream().anyMatch(Optional::isPresent)) {
             time = DatabaseTime.read(context.database());
@@ -116,16 +100,11 @@ public final class CellWriter {
     }
 
     /**
-     * Evaluates the column's CHECK constraints, which the database cannot, and throws 23514 for one that fails. After
+     * Evaluates the column's domain and CHECK constraints, which the database cannot, and throws 23514 for one that fails. After
      * {@link #sealer}, any thread may call it.
      */
     public void check(List<@Nullable Datum> values) {
-        for (Datum value : values) {
-            if (value != null) {
-                requireValid(value);
-            }
-        }
-        if (column.checks().isEmpty() || values.isEmpty()) {
+        if (!column.isChecked() || values.isEmpty()) {
             return;
         }
         Plan.Carrier carrier = Plan.Carrier.of(column.type());
@@ -134,11 +113,22 @@ public final class CellWriter {
             array.add(value == null ? null : carrier.asText() ? context.values().print(value) : value.bytes());
         }
         // DDL allows checks under no collation but this and the default.
-        boolean bytewise = BuiltinTypes.isCollatable(column.type())
-                && column.key().collation().equals(Collation.C);
+        UserTypes types = context.catalog().userTypes();
+        boolean bytewise =
+                types.isCollatable(column.type()) && column.key().collation().equals(Collation.C);
         String collate = bytewise ? " COLLATE pg_catalog.\"C\"" : "";
         List<Parameter> parameters = new ArrayList<>(List.of(Parameter.from(array.build())));
-        String from = "pg_catalog.unnest($1)::" + BuiltinTypes.spelling(column.type()) + collate + " AS value";
+        String typed = "pg_catalog.unnest($1)::" + types.spelling(column.type());
+        if (column.userDomain() != null) {
+            String cast = "SELECT pg_catalog.count(value) FROM (SELECT %s::%s AS value) AS checked"
+                    .formatted(typed, types.spelling(column.declaredType()));
+            context.finisher()
+                    .use(context.settings(), channel -> channel.query(new Request(cast, parameters, Formats.TEXT)));
+        }
+        if (column.checks().isEmpty()) {
+            return;
+        }
+        String from = typed + collate + " AS value";
         loadTime();
         if (time != null) {
             parameters.addAll(List.of(time.started(), time.present()));

@@ -16,7 +16,6 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -128,7 +127,7 @@ final class FinishedRun implements Pulled {
                 (sql, answers) -> new Request(sql, arguments, answers ? new Formats(binary) : Formats.BINARY, changed),
                 execution::explain,
                 interruption::recheck,
-                this::deliver);
+                answer::add);
         List<SqlType> types =
                 Lists.concat(Lists.map(arguments, Parameter::type), Lists.map(plan.carriers(), Plan.Carrier::array));
         return new Batches(bench, plan.query().withParameters(types), plan.text(), Lists.map(arrays, List::size));
@@ -167,9 +166,7 @@ final class FinishedRun implements Pulled {
     private boolean receive(Plan.Direct fetch) {
         Formats wanted = new Formats(Lists.map(
                 plan.carriers(),
-                carrier -> (carrier.isOpaqueOutput() && carrier.prefix() == 0)
-                        ? formats.isBinary(carrier.output())
-                        : !carrier.asText()));
+                carrier -> carrier.isOpaqueOutput() ? formats.isBinary(carrier.output()) : !carrier.asText()));
         Batchable.Need need =
                 plan.flow() == null ? Batchable.Need.ALL : plan.flow().need();
         // An Execute with a count of rows keeps the database from using its parallel workers.
@@ -245,17 +242,5 @@ final class FinishedRun implements Pulled {
             batches.add(index, built);
             columns.forEach(ArrayBuilder::clear);
         }
-    }
-
-    private void deliver(Row row) {
-        for (Plan.Carrier carrier : opaque) {
-            row.values()
-                    .set(
-                            carrier.output(),
-                            Lists.ifPresent(
-                                    row.raw(carrier.output()),
-                                    bytes -> Arrays.copyOfRange(bytes, carrier.prefix(), bytes.length)));
-        }
-        answer.add(row);
     }
 }

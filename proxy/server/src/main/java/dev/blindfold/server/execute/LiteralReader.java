@@ -3,7 +3,6 @@ package dev.blindfold.server.execute;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Literals;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.planner.Planned;
@@ -11,24 +10,19 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.Datum;
-import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a statement's literals as it is planned, so that a bad one fails at Parse and a later SET changes none. */
 final class LiteralReader {
     private final Context context;
-    private final Describer describer;
     private final ParsedStatement source;
-    private final Map<SqlType, Optional<EnumLabels>> enums = new HashMap<>();
 
-    LiteralReader(Context context, Describer describer, ParsedStatement source) {
+    LiteralReader(Context context, ParsedStatement source) {
         this.context = context;
-        this.describer = describer;
         this.source = source;
     }
 
@@ -43,23 +37,12 @@ final class LiteralReader {
         Map<Source.Text, Datum> values = new HashMap<>();
         for (Source.Text literal : Literals.in(planned.plan())) {
             try {
-                values.put(literal, value(literal));
+                values.put(literal, context.values().parse(literal.text().getBytes(UTF_8), literal.type()));
             } catch (SqlException e) {
                 throw e.with(SqlException.POSITION, position(literal, written));
             }
         }
         return planned.with(new Literals(context.settings(), values));
-    }
-
-    private Datum value(Source.Text literal) {
-        Datum value = context.values().parse(literal.text().getBytes(UTF_8), literal.type());
-        enums.computeIfAbsent(
-                        literal.type(),
-                        type -> describer.isEnum(type)
-                                ? Optional.of(EnumLabels.read(context.database(), type))
-                                : Optional.empty())
-                .ifPresent(labels -> labels.require(value));
-        return value;
     }
 
     private @Nullable String position(Source.Text literal, List<Expr.Literal> written) {

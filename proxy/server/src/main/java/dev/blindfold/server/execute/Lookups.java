@@ -10,8 +10,10 @@ import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.catalog.RowPolicy;
 import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.catalog.TypeTraits;
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -35,6 +37,8 @@ public final class Lookups implements Catalog {
     private @Nullable Map<String, EncryptedColumn> heldSettings;
     private final Function<String, CallResult> calls;
     private final Map<String, CallResult> results = new HashMap<>();
+    private final Map<SqlType, Boolean> portableTypes = new HashMap<>();
+    private final Map<Name, Boolean> portableCode = new HashMap<>();
     private @Nullable Additions additions;
 
     public Lookups(Catalog catalog) {
@@ -134,6 +138,23 @@ public final class Lookups implements Catalog {
                 .collect(Collectors.toSet());
     }
 
+    @Override
+    public boolean isPortable(SqlType type) {
+        return BuiltinTypes.isBuiltin(type)
+                ? BuiltinTypes.isPortable(type)
+                : portableTypes.computeIfAbsent(type, catalog::isPortable);
+    }
+
+    @Override
+    public boolean isPortable(Name code) {
+        return portableCode.computeIfAbsent(code, catalog::isPortable);
+    }
+
+    @Override
+    public UserTypes userTypes() {
+        return catalog.userTypes();
+    }
+
     /** Asks again. This is also where a session waits for a label that is being set on one of the relations. */
     public boolean areCurrent() {
         return unchanged(relations, catalog::relation)
@@ -145,6 +166,8 @@ public final class Lookups implements Catalog {
                 && unchanged(results, query -> Optional.of(calls.apply(query)))
                 && unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
                 && (additions == null || additions.equals(catalog.additions()))
+                && unchanged(portableTypes, type -> Optional.of(catalog.isPortable(type)))
+                && unchanged(portableCode, code -> Optional.of(catalog.isPortable(code)))
                 && unchanged(operators, name -> Optional.of(catalog.operators(name)))
                 && unchanged(outputs, query -> Optional.of(catalog.outputs(query)));
     }

@@ -36,7 +36,6 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TypeName;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
@@ -97,8 +96,7 @@ public final class Planning implements Describer {
     public Planned plan(Statement statement, List<SqlType> declared) {
         Bound bound = Binder.bind(statement, declared, lookups, new Errors(source));
         PolicyValues.supply(context, lookups);
-        return new LiteralReader(context, this, source)
-                .read(bound.statement(), Planner.plan(bound, declared, lookups, this));
+        return new LiteralReader(context, source).read(bound.statement(), Planner.plan(bound, declared, lookups, this));
     }
 
     /** Whether a statement that names no table is one for the trusted side, as far as its names tell. */
@@ -128,7 +126,7 @@ public final class Planning implements Describer {
         if (!computes((Query) bound.statement(), declared)) {
             return Optional.empty();
         }
-        return Optional.of(new LiteralReader(context, this, source)
+        return Optional.of(new LiteralReader(context, source)
                 .read(bound.statement(), Planner.planTableless(bound, declared, anyColumn(), lookups, this)));
     }
 
@@ -242,15 +240,6 @@ public final class Planning implements Describer {
     }
 
     @Override
-    public boolean isEnum(SqlType type) {
-        String sql = "SELECT FROM pg_catalog.pg_enum WHERE enumtypid OPERATOR(pg_catalog.=) $1 LIMIT 1";
-        return !BuiltinTypes.isBuiltin(type)
-                && !context.database()
-                        .query(sql, Integer.toUnsignedString(type.oid()))
-                        .isEmpty();
-    }
-
-    @Override
     public void requireAssignable(SqlType source, SqlType target) {
         context.values().requireCast(source, target, Values.Coercion.ASSIGNMENT);
     }
@@ -279,6 +268,8 @@ public final class Planning implements Describer {
 
     @Override
     public Description inFinisher(Printed statement, List<SqlType> parameters) {
+        context.catalog().userDefinitions();
+        parameters.forEach(lookups::isPortable);
         return RewrittenErrors.explaining(
                 statement,
                 source,

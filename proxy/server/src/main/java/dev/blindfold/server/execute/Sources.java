@@ -6,13 +6,13 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Canonical;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Datums;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.Numerics;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import java.util.Arrays;
@@ -68,8 +68,9 @@ final class Sources {
             return context.values().cast(value, cast.type(), cast.coercion());
         }
         if (cast.value() instanceof Source.Argument it) {
+            UserTypes types = context.catalog().userTypes();
             SqlType declared = arguments.get(it.index()).type();
-            if (!declared.isOpen() && BuiltinTypes.isPortable(declared) && BuiltinTypes.isPortable(cast.type())) {
+            if (!declared.isOpen() && types.isPortable(declared) && types.isPortable(cast.type())) {
                 context.values().requireCast(declared, cast.type(), cast.coercion());
             }
         }

@@ -4,6 +4,8 @@ import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.Piecewise;
+import dev.blindfold.server.definition.DefinitionSource;
+import dev.blindfold.server.definition.Definitions;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Description;
@@ -25,37 +27,40 @@ final class ClientFinisher implements Finisher {
     private record Known(Settings settings, Values values) {}
 
     private final FinishingDatabase database;
-    private final @Nullable SqlChannel upstream;
+    private final DefinitionSource definitions;
     private final Set<Use> uses = ConcurrentHashMap.newKeySet();
     private volatile @Nullable Known last;
 
-    ClientFinisher(FinishingDatabase database, @Nullable SqlChannel upstream) {
-        this.upstream = upstream;
+    ClientFinisher(FinishingDatabase database, DefinitionSource definitions) {
+        this.definitions = definitions;
         this.database = database;
     }
 
     @Override
     public <T extends @Nullable Object> T use(Settings settings, Function<SqlChannel, T> work) {
-        UserCollations collations = collations(settings);
-        return using(use ->
-                use.run(settings, channel -> work.apply(collations.around(use.guarded(channel, settings)))));
+        return using(
+                definitions.current(),
+                use -> use.run(
+                        settings, channel -> work.apply(use.translation().around(use.guarded(channel, settings)))));
     }
 
     @Override
     public Worker prepare(Settings settings, String sql) {
-        UserCollations collations = collations(settings);
-        collations.withCopies(sql);
+        Definitions fixed = definitions.current();
         return new Worker() {
             @Override
             public List<SqlType> describe(String part, List<SqlType> parameters) {
                 Description description = using(
-                        use -> use.run(settings, channel -> channel.describe(collations.withCopies(part), parameters)));
+                        fixed,
+                        use -> use.run(
+                                settings,
+                                channel -> use.translation().around(channel).describe(part, parameters)));
                 return Lists.map(description.fields(), Description.Field::type);
             }
 
             @Override
             public void run(Request request, List<SqlType> types, List<Piecewise> arrays, Consumer<Row> sink) {
-                using(use -> use.exchange(settings, new Exchange(collations.withCopies(request), types, arrays), sink));
+                using(fixed, use -> use.exchange(settings, new Exchange(request, types, arrays), sink));
             }
 
             @Override
@@ -74,12 +79,13 @@ final class ClientFinisher implements Finisher {
     public Values values(Settings settings) {
         Known known = last;
         if (known == null || !known.settings().equals(settings)) {
-            Values exact = new DatabaseValues(this, settings, database.collation());
+            Values exact = new DatabaseValues(this, settings, database.collation(), definitions);
             known = new Known(
                     settings,
                     new FastValues(
                             settings,
                             database.zones().find(settings.get("TimeZone")).orElse(null),
+                            definitions,
                             exact));
             last = known;
         }
@@ -91,17 +97,13 @@ final class ClientFinisher implements Finisher {
         uses.forEach(Use::cancel);
     }
 
-    private <T extends @Nullable Object> T using(Function<Use, T> work) {
-        Use use = new Use(database);
+    private <T extends @Nullable Object> T using(Definitions wanted, Function<Use, T> work) {
+        Use use = new Use(database, wanted);
         uses.add(use);
         try {
             return work.apply(use);
         } finally {
             uses.remove(use);
         }
-    }
-
-    private UserCollations collations(Settings settings) {
-        return new UserCollations(upstream, database.mayBeUnlike(), work -> use(settings, work));
     }
 }

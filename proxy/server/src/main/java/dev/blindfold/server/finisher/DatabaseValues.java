@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.server.definition.DefinitionSource;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Casts;
 import dev.blindfold.values.ClockWords;
@@ -12,6 +13,7 @@ import dev.blindfold.values.Datum;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.SortKeys;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserType;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.Values.Coercion;
 import dev.blindfold.values.error.SqlException;
@@ -33,7 +35,7 @@ final class DatabaseValues implements Values {
             SELECT coalesce(
               (SELECT castcontext::text FROM pg_cast WHERE castsource = s.oid AND casttarget = t.oid),
               CASE WHEN t.typcategory = 'S' THEN 'a' WHEN s.typcategory = 'S' THEN 'e' END)
-            FROM pg_type s, pg_type t WHERE s.oid = $1 AND t.oid = $2""";
+            FROM pg_type s, pg_type t WHERE s.oid = $1::regtype AND t.oid = $2::regtype""";
 
     /** The column that names an ICU or builtin locale differs between versions. */
     private static final String FIND_COLLATION = """
@@ -46,10 +48,12 @@ final class DatabaseValues implements Values {
     private final Finisher finisher;
     private final Settings settings;
     private final Collation defaultCollation;
+    private final DefinitionSource types;
     private final Map<List<Integer>, Optional<Coercion>> casts = new ConcurrentHashMap<>();
     private final Map<Collation, String> collations = new ConcurrentHashMap<>();
 
-    DatabaseValues(Finisher finisher, Settings settings, Collation defaultCollation) {
+    DatabaseValues(Finisher finisher, Settings settings, Collation defaultCollation, DefinitionSource types) {
+        this.types = types;
         this.finisher = finisher;
         this.settings = settings;
         this.defaultCollation = defaultCollation;
@@ -58,6 +62,10 @@ final class DatabaseValues implements Values {
     @Override
     public Datum parse(byte[] text, SqlType type) {
         refuseClockWords(text, type);
+        if (types.is(type, UserType.Kind.ENUM)) {
+            // The label may just have been added.
+            types.expire();
+        }
         if (type.oid() == INTERVAL) {
             // Its fields decide what a bare number means, so they cannot be applied afterwards.
             Request request = Request.of(
@@ -82,7 +90,7 @@ final class DatabaseValues implements Values {
     public void requireCast(SqlType source, SqlType target, Coercion coercion) {
         requirePortable(source);
         requirePortable(target);
-        if (leastCoercion(source, target)
+        if (leastCoercion(types.base(source), types.base(target))
                 .filter(least -> least.compareTo(coercion) <= 0)
                 .isEmpty()) {
             throw Casts.missing(source, target, coercion);
@@ -92,7 +100,7 @@ final class DatabaseValues implements Values {
     @Override
     public Datum cast(Datum value, SqlType target, Coercion coercion) {
         requireCast(value.type(), target, coercion);
-        if (BuiltinTypes.isCollatable(value.type())) {
+        if (types.isCollatable(value.type())) {
             refuseClockWords(value.bytes(), target);
         }
         return convert(Parameter.of(value), target, coercion);
@@ -113,9 +121,14 @@ final class DatabaseValues implements Values {
         return fold("upper", text, collation);
     }
 
+    @Override
+    public Collation defaultCollation() {
+        return defaultCollation;
+    }
+
     private Datum convert(Parameter value, SqlType target, Coercion coercion) {
         requirePortable(target);
-        String sql = "SELECT $1::" + BuiltinTypes.spelling(target);
+        String sql = "SELECT $1::" + types.spelling(target);
         Optional<SqlType> element = BuiltinTypes.elementOf(target);
         String check = LENGTH_CHECKS.get(element.orElse(target).oid());
         if (check != null && target.modifier() >= 0 && coercion != Coercion.EXPLICIT) {
@@ -129,22 +142,27 @@ final class DatabaseValues implements Values {
     }
 
     private Optional<Coercion> leastCoercion(SqlType source, SqlType target) {
-        Optional<SqlType> from = BuiltinTypes.elementOf(source);
-        Optional<SqlType> to = BuiltinTypes.elementOf(target);
+        Optional<SqlType> from = types.elementOf(source);
+        Optional<SqlType> to = types.elementOf(target);
         if (from.isPresent() && to.isPresent()) {
-            return leastCoercion(from.get(), to.get());
+            return leastCoercion(types.base(from.get()), types.base(to.get()));
         }
         if (source.is(target)) {
             return Optional.of(Coercion.IMPLICIT);
         }
-        return casts.computeIfAbsent(
-                List.of(source.oid(), target.oid()),
-                _ -> firstText(Request.of(CAST_CONTEXT, source.oid(), target.oid()))
-                        .map(context -> switch (context) {
-                            case "i" -> Coercion.IMPLICIT;
-                            case "a" -> Coercion.ASSIGNMENT;
-                            default -> Coercion.EXPLICIT;
-                        }));
+        return BuiltinTypes.isBuiltin(source) && BuiltinTypes.isBuiltin(target)
+                ? casts.computeIfAbsent(List.of(source.oid(), target.oid()), _ -> listedCoercion(source, target))
+                : listedCoercion(source, target);
+    }
+
+    private Optional<Coercion> listedCoercion(SqlType source, SqlType target) {
+        return firstText(Request.of(
+                        CAST_CONTEXT, types.spelling(source.unmodified()), types.spelling(target.unmodified())))
+                .map(context -> switch (context) {
+                    case "i" -> Coercion.IMPLICIT;
+                    case "a" -> Coercion.ASSIGNMENT;
+                    default -> Coercion.EXPLICIT;
+                });
     }
 
     private Datum fold(String function, Datum text, Collation collation) {
@@ -179,8 +197,8 @@ final class DatabaseValues implements Values {
         }
     }
 
-    private static void requirePortable(SqlType type) {
-        if (!BuiltinTypes.isPortable(type)) {
+    private void requirePortable(SqlType type) {
+        if (!types.isPortable(type)) {
             throw SqlException.refusal(
                     "a value of type " + BuiltinTypes.displayName(type) + " cannot be read outside its database",
                     "Cast the value to a built-in type, such as text.");
@@ -188,9 +206,9 @@ final class DatabaseValues implements Values {
     }
 
     /** They mean the start of the client's transaction, which the private database does not know. */
-    private static void refuseClockWords(byte[] text, SqlType type) {
+    private void refuseClockWords(byte[] text, SqlType type) {
         requirePortable(type);
-        if (ClockWords.matterTo(type) && ClockWords.areIn(new String(text, UTF_8))) {
+        if (ClockWords.matterTo(types.base(type)) && ClockWords.areIn(new String(text, UTF_8))) {
             throw SqlException.refusal(
                     "'now', 'today', 'tomorrow' and 'yesterday' cannot be used as encrypted values",
                     "Write now() or current_date, without quotes.");

@@ -1,6 +1,9 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.pgwire.backend.SqlChannel;
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.server.definition.DefinitionSource;
+import dev.blindfold.server.definition.Definitions;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -8,11 +11,13 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +39,7 @@ public final class FinishingDatabase implements AutoCloseable {
     private final ReentrantLock starting = new ReentrantLock();
     private volatile boolean closed;
     private @Nullable PrivateServer server;
+    private @Nullable Workspaces workspaces;
     private @Nullable SqlException failure;
     private long failedAt;
 
@@ -51,12 +57,12 @@ public final class FinishingDatabase implements AutoCloseable {
 
     /** For one client. It holds nothing between uses, so it needs no closing. */
     public Finisher newFinisher() {
-        return new ClientFinisher(this, null);
+        return newFinisher(DefinitionSource.NONE);
     }
 
-    /** For a client whose statements may name users' collations, which are read on its connection to the database. */
-    public Finisher newFinisher(SqlChannel upstream) {
-        return new ClientFinisher(this, upstream);
+    /** For a client whose statements may use the users' types and functions. */
+    public Finisher newFinisher(DefinitionSource definitions) {
+        return new ClientFinisher(this, definitions);
     }
 
     @Override
@@ -83,10 +89,6 @@ public final class FinishingDatabase implements AutoCloseable {
         return Math.min(options.memoryKilobytes() * 1024 / 4, 1_000_000_000);
     }
 
-    boolean mayBeUnlike() {
-        return options.mayBeUnlike();
-    }
-
     SystemZones zones() {
         return zones;
     }
@@ -97,20 +99,24 @@ public final class FinishingDatabase implements AutoCloseable {
 
     /** The connection that was used last, since its settings are the likeliest to fit. */
     @Nullable
-    PrivateConnection takeIdle() {
-        return idle.pollFirst();
+    PrivateConnection takeIdle(Definitions definitions) {
+        for (PrivateConnection each : List.copyOf(idle)) {
+            if (each.workspace().has(definitions) && idle.remove(each)) {
+                return each;
+            }
+        }
+        return null;
     }
 
     void giveBack(PrivateConnection connection) {
-        if (closed || idle.size() >= MOST_IDLE) {
-            connection.close();
-        } else {
-            idle.addFirst(connection);
+        idle.addFirst(connection);
+        if (closed || idle.size() > MOST_IDLE) {
+            Optional.ofNullable(idle.pollLast()).ifPresent(PrivateConnection::close);
         }
     }
 
     /** A new connection, to a new server if the last one has died. */
-    PrivateConnection connect() {
+    PrivateConnection connect(Definitions definitions) {
         starting.lock();
         try {
             if (closed) {
@@ -118,7 +124,7 @@ public final class FinishingDatabase implements AutoCloseable {
             }
             if (server != null && server.isAlive()) {
                 try {
-                    return new PrivateConnection(server.connect(), server.differences());
+                    return open(server, definitions);
                 } catch (UncheckedIOException | SqlException e) {
                     if (e instanceof SqlException error && error.state().equals(SqlState.TOO_MANY_CONNECTIONS)) {
                         throw new SqlException(error.state(), "too many statements are being finished at once");
@@ -127,9 +133,22 @@ public final class FinishingDatabase implements AutoCloseable {
             }
             stop();
             server = start();
-            return new PrivateConnection(server.connect(), server.differences());
+            workspaces = new Workspaces(server, options.mayBeUnlike(), old -> closeIdle(old::equals));
+            return open(server, definitions);
         } finally {
             starting.unlock();
+        }
+    }
+
+    private PrivateConnection open(PrivateServer running, Definitions definitions) {
+        return new PrivateConnection(requireNonNull(workspaces).with(definitions), running.differences());
+    }
+
+    private void closeIdle(Predicate<Workspace> unwanted) {
+        for (PrivateConnection each : List.copyOf(idle)) {
+            if (unwanted.test(each.workspace()) && idle.remove(each)) {
+                each.close();
+            }
         }
     }
 
@@ -148,9 +167,7 @@ public final class FinishingDatabase implements AutoCloseable {
     }
 
     private void stop() {
-        for (PrivateConnection connection = takeIdle(); connection != null; connection = takeIdle()) {
-            connection.close();
-        }
+        closeIdle(_ -> true);
         if (server != null) {
             server.close();
             server = null;

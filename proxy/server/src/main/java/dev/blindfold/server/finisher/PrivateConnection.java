@@ -6,18 +6,21 @@ import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.server.spool.Headroom;
+import dev.blindfold.values.Description;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A pooled connection to the private database. Each use is one read-only transaction, which leaves nothing behind. */
@@ -26,6 +29,7 @@ final class PrivateConnection implements AutoCloseable {
     private static final String SMALL = "set-up";
     private static final String SET_LOCALLY = "SELECT set_config($1, $2, true)";
 
+    private final Workspace workspace;
     private final Backend backend;
     private final @Nullable Differences differences;
     private final KeptStatements kept;
@@ -34,9 +38,10 @@ final class PrivateConnection implements AutoCloseable {
     private boolean inBlock;
     private boolean inStep = true;
 
-    PrivateConnection(Backend backend, @Nullable Differences differences) {
+    PrivateConnection(Workspace workspace, @Nullable Differences differences) {
         this.differences = differences;
-        this.backend = backend;
+        this.workspace = workspace;
+        this.backend = workspace.connect();
         this.kept = new KeptStatements(backend);
         backend.admitRows(headroom::claimForRow);
     }
@@ -55,7 +60,8 @@ final class PrivateConnection implements AutoCloseable {
             backend.sync();
         }
         return new PrivateChannel(
-                backend.channel(), differences == null ? UnaryOperator.identity() : differences::explain);
+                backend.channel(),
+                error -> workspace.explain(differences == null ? error : differences.explain(error)));
     }
 
     /** Opens a transaction, for work of several statements. */
@@ -70,7 +76,7 @@ final class PrivateConnection implements AutoCloseable {
     }
 
     /** Runs a query in a transaction of its own, with one round trip. */
-    void exchange(Settings settings, Exchange exchange, Consumer<Row> sink) {
+    void exchange(Settings settings, Exchange exchange, Translation translation, Consumer<Row> sink) {
         Request request = exchange.request();
         limitTime(settings);
         String name = "";
@@ -84,13 +90,25 @@ final class PrivateConnection implements AutoCloseable {
         inStep = false;
         backend.bind(new Bind("", name, request.parameters(), request.results()), exchange.arrays(), Reply.IGNORE);
         inStep = true;
+        List<Description.Field> fields = new ArrayList<>();
+        if (translation.affects(request.results())) {
+            backend.describe('P', "", message -> {
+                fields.addAll(Descriptions.readFields(message));
+                return true;
+            });
+        }
+        Consumer<Row> translated = translation.toDatabase(fields, request.results(), sink);
         backend.execute("", 0, message -> {
             if (message.type() == 'D') {
-                sink.accept(new Row(message.values()));
+                translated.accept(new Row(message.values()));
             }
             return Reply.endsExecute(message);
         });
         backend.sync();
+    }
+
+    Workspace workspace() {
+        return workspace;
     }
 
     @Nullable
@@ -127,6 +145,7 @@ final class PrivateConnection implements AutoCloseable {
     public void close() {
         headroom.close();
         backend.close();
+        workspace.disconnected();
     }
 
     /** Locally, so that it cannot cut short the next user's set-up. */

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of the private PostgreSQL, from an empty folder to its removal. The script supervise.sh does the work. */
@@ -33,7 +34,6 @@ final class PrivateServer implements AutoCloseable {
     private static final Duration START_PATIENCE = Duration.ofMinutes(2);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(10);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(20);
-    private static final Map<String, String> LOGIN = Map.of("user", "finisher", "database", "postgres");
 
     private final Path folder;
     private final Process supervisor;
@@ -88,8 +88,15 @@ final class PrivateServer implements AutoCloseable {
         return supervisor.isAlive();
     }
 
-    Backend connect() {
-        return Handshake.logIn(dial(), LOGIN, null, this::dial);
+    Backend connect(String role, String database) {
+        return Handshake.logIn(dial(), Map.of("user", role, "database", database), null, this::dial);
+    }
+
+    /** Runs the owner's statements, each by itself. */
+    void administer(String... statements) {
+        try (Backend owner = connect("owner", "postgres")) {
+            Stream.of(statements).forEach(sql -> owner.transact(channel -> channel.execute(sql)));
+        }
     }
 
     @Override
@@ -121,7 +128,7 @@ final class PrivateServer implements AutoCloseable {
         try {
             while (!supervisor.waitFor(RETRY_PAUSE.toMillis(), TimeUnit.MILLISECONDS)) {
                 try {
-                    connect().close();
+                    connect("owner", "postgres").close();
                     return this;
                 } catch (UncheckedIOException | SqlException e) {
                     if (System.nanoTime() - deadline > 0) {
@@ -147,7 +154,7 @@ final class PrivateServer implements AutoCloseable {
         if (options.mayBeUnlike()) {
             return this;
         }
-        try (Backend backend = connect()) {
+        try (Backend backend = connect("owner", "template1")) {
             options.upstream().requireCollation(backend.channel());
             if (options.needsGuards(installation)) {
                 differences = new Differences(options.upstream().major(), installation.major(), backend.channel());
@@ -180,7 +187,6 @@ final class PrivateServer implements AutoCloseable {
                 Long.toString(options.memoryKilobytes()),
                 resource("private.conf") + "work_mem = " + options.workKilobytes(),
                 resource("setup.sql").replace("TRUSTED", String.join(",", TrustedFunctions.VOLATILE))
-                        + resource("collations.sql")
                         + (options.needsGuards(installation) ? guards : "")));
         command.addAll(options.localeOptions());
         return command;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.server.definition.Definitions;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -25,10 +26,12 @@ final class Use {
     private static final ScopedValue<Boolean> HAS_TURN = ScopedValue.newInstance();
 
     private final FinishingDatabase database;
+    private final Definitions definitions;
     private volatile boolean cancelled;
     private volatile @Nullable PrivateConnection connection;
 
-    Use(FinishingDatabase database) {
+    Use(FinishingDatabase database, Definitions definitions) {
+        this.definitions = definitions;
         this.database = database;
     }
 
@@ -45,7 +48,7 @@ final class Use {
         return inTurn(settings, () -> {
             AtomicBoolean answered = new AtomicBoolean();
             while (true) {
-                PrivateConnection pooled = database.takeIdle();
+                PrivateConnection pooled = database.takeIdle(definitions);
                 try {
                     exchangeOn(pooled, settings, exchange, row -> {
                         answered.setPlain(true);
@@ -87,21 +90,29 @@ final class Use {
     SqlChannel guarded(SqlChannel channel, Settings settings) {
         Differences differences = requireNonNull(connection).differences();
         return differences != null
-                ? new GuardedChannel(channel, differences, work -> new Use(database).run(settings, work))
+                ? new GuardedChannel(channel, differences, work -> new Use(database, definitions).run(settings, work))
                 : channel;
     }
 
-    private void exchangeOn(
-            @Nullable PrivateConnection pooled, Settings settings, Exchange exchange, Consumer<Row> sink) {
-        PrivateConnection taken = pooled == null ? PrivateChannel.translating(database::connect) : pooled;
+    /** For the work in progress. */
+    Translation translation() {
+        return new Translation(requireNonNull(connection).workspace(), definitions);
+    }
+
+    private void exchangeOn(@Nullable PrivateConnection pooled, Settings settings, Exchange asked, Consumer<Row> sink) {
+        PrivateConnection taken =
+                pooled == null ? PrivateChannel.translating(() -> database.connect(definitions)) : pooled;
         connection = taken;
         requireWanted();
+        Translation translation = translation();
+        Exchange exchange = new Exchange(
+                translation.toPrivate(asked.request()), translation.toPrivate(asked.types()), asked.arrays());
         PrivateChannel channel = PrivateChannel.translating(() -> taken.adopt(settings));
         if (guarded(channel, settings) instanceof GuardedChannel guard) {
             guard.check(exchange);
         }
         channel.explaining(() -> {
-            taken.exchange(settings, exchange, PrivateChannel.marking(sink));
+            taken.exchange(settings, exchange, translation, PrivateChannel.marking(sink));
             return exchange;
         });
     }
@@ -123,8 +134,8 @@ final class Use {
 
     private SqlChannel begin(Settings settings) {
         while (true) {
-            PrivateConnection pooled = database.takeIdle();
-            PrivateConnection taken = pooled == null ? database.connect() : pooled;
+            PrivateConnection pooled = database.takeIdle(definitions);
+            PrivateConnection taken = pooled == null ? database.connect(definitions) : pooled;
             connection = taken;
             try {
                 return taken.begin(settings);

@@ -8,6 +8,8 @@ import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.catalog.WrappedKey;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.cell.KeyMaterial;
+import dev.blindfold.server.definition.DefinitionSource;
+import dev.blindfold.server.definition.Definitions;
 import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.lease.Claims;
 import dev.blindfold.server.lease.Lease;
@@ -26,6 +28,7 @@ import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -88,6 +91,7 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public Optional<Relation> relation(Name name) {
         Claims claims = session.claims();
+        session.definitions().refreshIfOwn();
         boolean claimed = claims.add(name.name());
         Lease lease = shared.leases().current();
         Function<Relation, Witnesses.@Nullable Question> asking =
@@ -214,6 +218,31 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public Map<String, String> definitions(String kind) {
         return session.snapshot().contents().definitions(kind);
+    }
+
+    @Override
+    public Definitions userDefinitions() {
+        return session.definitions().refresh();
+    }
+
+    @Override
+    public DefinitionSource definitionSource() {
+        return session.definitions();
+    }
+
+    @Override
+    public boolean isPortable(SqlType type) {
+        return session.definitions().has(type);
+    }
+
+    @Override
+    public boolean isPortable(Name code) {
+        return session.definitions().has(code);
+    }
+
+    @Override
+    public UserTypes userTypes() {
+        return session.definitions();
     }
 
     @Override

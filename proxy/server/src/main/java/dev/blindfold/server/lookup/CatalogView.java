@@ -37,6 +37,7 @@ final class CatalogView {
     private final Temporaries temporaries = new Temporaries();
     private final Map<String, String> temporaryCode = new HashMap<>();
     private final Witnesses witnesses = new Witnesses(this);
+    private final SessionDefinitions definitions;
     private @Nullable Claims claims;
     private @Nullable Snapshot own;
     private String lockedIn = "";
@@ -47,6 +48,7 @@ final class CatalogView {
     CatalogView(Shared shared, Backend backend) {
         this.shared = shared;
         this.backend = backend;
+        definitions = new SessionDefinitions(this, shared.definitions());
     }
 
     Shared shared() {
@@ -73,6 +75,14 @@ final class CatalogView {
 
     Witnesses witnesses() {
         return witnesses;
+    }
+
+    SessionDefinitions definitions() {
+        return definitions;
+    }
+
+    boolean ranDdl() {
+        return ranDdl;
     }
 
     /** Changes whenever this session's names may resolve differently. */
@@ -211,6 +221,7 @@ final class CatalogView {
             return;
         }
         ranDdl = false;
+        definitions.transactionEnded();
         shared.epoch().incrementAndGet();
         if (lockedIn.isEmpty()) {
             return;

@@ -34,7 +34,8 @@ public final class ObjectKeys {
             Label.of(),
             new KeyRef(0, CellFormat.RANDOMIZED, Family.BYTEA, Collation.C),
             null,
-            List.of());
+            List.of(),
+            null);
 
     /** How long after a rotation another proxy may still encrypt under the old key. */
     public static final Duration SPREAD = Lease.TERM;

@@ -17,6 +17,7 @@ import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
+import dev.blindfold.values.Family;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -224,7 +225,7 @@ final class RelationLookup {
     /** A cell's domain has none. One that the database has lost gets a name that finishing will refuse. */
     private @Nullable Name collationOf(EncryptedColumn entry) {
         Collation collation = entry.key().collation();
-        return !BuiltinTypes.isCollatable(entry.type())
+        return !(BuiltinTypes.isCollatable(entry.type()) || entry.key().family() == Family.TEXT)
                         || collation.equals(shared.facts().build().collation())
                 ? null
                 : KnownCollations.nameOf(session.database(), collation)

@@ -5,6 +5,8 @@ import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.cell.KeyMaterial;
+import dev.blindfold.server.definition.DefinitionSource;
+import dev.blindfold.server.definition.Definitions;
 import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.Catalog;
@@ -35,6 +37,12 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
 
     /** The texts of one kind that the catalog vouches for, by name. */
     Map<String, String> definitions(String kind);
+
+    /** The users' types, functions and extensions that the trusted side has. This may use the connection. */
+    Definitions userDefinitions();
+
+    /** The same, as of the last look-up, for any thread. */
+    DefinitionSource definitionSource();
 
     /** Decides where code runs, against the relations that are encrypted now. */
     Verdicts bodies();

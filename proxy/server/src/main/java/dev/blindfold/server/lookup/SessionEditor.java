@@ -114,7 +114,8 @@ final class SessionEditor implements CatalogEditor {
             KeyRef key,
             @Nullable String defaultSql,
             List<EncryptedColumn.Check> checks) {
-        EncryptedColumn column = new EncryptedColumn(newId(), name, type, label, key, defaultSql, List.copyOf(checks));
+        EncryptedColumn column =
+                new EncryptedColumn(newId(), name, type, label, key, defaultSql, List.copyOf(checks), null);
         change(contents -> {
             extend(contents, key, label);
             contents.columns().put(column.id(), column);

@@ -37,6 +37,7 @@ record Shared(
         Attendance attendance,
         Announcer announcer,
         Introspection introspection,
+        CommittedDefinitions definitions,
         AtomicLong epoch,
         AtomicInteger lastId,
         Cache<Integer, Name> made,
@@ -53,6 +54,7 @@ record Shared(
             Policy policy) {
         LeaseKeeper leases = new LeaseKeeper(control, store, anchor);
         Attendance attendance = new Attendance(control);
+        AtomicLong epoch = new AtomicLong();
         return new Shared(
                 facts,
                 policy,
@@ -63,7 +65,8 @@ record Shared(
                 attendance,
                 new Announcer(control, leases, attendance),
                 new Introspection(request -> control.run(database -> database.query(request))),
-                new AtomicLong(),
+                new CommittedDefinitions(control, leases, epoch),
+                epoch,
                 new AtomicInteger(),
                 Caffeine.newBuilder().maximumSize(MOST_CACHED).build(),
                 Caffeine.newBuilder().maximumSize(MOST_CACHED).build(),

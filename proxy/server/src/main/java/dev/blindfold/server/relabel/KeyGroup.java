@@ -2,6 +2,7 @@ package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnTypes;
 import dev.blindfold.server.table.ForeignKey;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
@@ -14,6 +15,7 @@ import dev.blindfold.values.Canonical;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.Collection;
@@ -28,13 +30,29 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The columns that must share one key, because a key name or a foreign key ties them, with the label each is to have. */
 final class KeyGroup {
     private static final int DEFAULT_STRENGTH = 112;
 
     /** A column as it is to be. */
-    record Member(TableColumn column, Label label, SqlType type, Collation collation) {}
+    record Member(
+            TableColumn column,
+            Label label,
+            SqlType type,
+            Collation collation,
+            EncryptedColumn.@Nullable UserDomain domain) {
+        /** With the type that it has. */
+        static Member of(SchemaWork work, TableColumn column, Label label) {
+            return new Member(
+                    column,
+                    label,
+                    column.column().type(),
+                    Collations.of(work, column),
+                    ColumnTypes.domainOf(work, column));
+        }
+    }
 
     private final SchemaWork work;
     private final Map<TableColumn.Id, Member> members = new LinkedHashMap<>();
@@ -84,13 +102,12 @@ final class KeyGroup {
             work.seize(column.table().oid());
             column = TableColumn.of(work, column.id());
         }
-        add(new Member(
+        add(Member.of(
+                work,
                 column,
                 column.encrypted() != null
                         ? column.entry().label()
-                        : work.listed(column).map(Policy.Entry::label).orElseGet(() -> impliedBy(label)),
-                column.column().type(),
-                Collations.of(work, column)));
+                        : work.listed(column).map(Policy.Entry::label).orElseGet(() -> impliedBy(label))));
     }
 
     CellFormat format() {
@@ -111,7 +128,7 @@ final class KeyGroup {
     KeyRef key(boolean fresh) {
         CellFormat format = format();
         Family family = family();
-        Collation collation = collation();
+        Collation collation = family == Family.ENUM && format.isOrdered() ? enumOrder() : collation();
         Label options = optionsOf(labels());
         Map<KeyRef, Long> holders = members().stream()
                 .map(member -> member.column().encrypted())
@@ -150,13 +167,15 @@ final class KeyGroup {
     }
 
     private Family family() {
-        Set<Family> families =
-                members().stream().map(member -> Family.of(member.type())).collect(Collectors.toSet());
+        UserTypes types = work.context().catalog().userTypes();
+        Set<Family> families = members().stream()
+                .map(member -> Family.ofCells(member.type(), types))
+                .collect(Collectors.toSet());
         if (families.equals(Set.of(Family.INTEGER, Family.NUMERIC))) {
             return Family.NUMERIC;
         }
         if (families.size() > 1
-                || (families.contains(Family.OPAQUE)
+                || (members().stream().anyMatch(member -> Family.of(member.type()) == Family.OPAQUE)
                         && members().stream()
                                         .map(member -> member.type().oid())
                                         .distinct()
@@ -173,6 +192,16 @@ final class KeyGroup {
             throw mismatch("different collations");
         }
         return collations.iterator().next();
+    }
+
+    private Collation enumOrder() {
+        SqlType type = members().iterator().next().type();
+        return Collation.ofLabels(work.context()
+                .catalog()
+                .userDefinitions()
+                .find(type)
+                .orElseThrow()
+                .labels());
     }
 
     private Optional<TableColumn> holder(EncryptedColumn entry) {

@@ -2,9 +2,8 @@ package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
-import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnRules;
-import dev.blindfold.server.table.Enums;
+import dev.blindfold.server.table.ColumnTypes;
 import dev.blindfold.server.table.ForeignKey;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
@@ -16,7 +15,6 @@ import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.Node;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
@@ -106,7 +104,7 @@ public final class Labelling {
                     objects.encryptNamedByText(column);
                 }
                 KeyGroup group = new KeyGroup(work);
-                group.add(new KeyGroup.Member(column, label, column.column().type(), Collations.of(work, column)));
+                group.add(KeyGroup.Member.of(work, column, label));
                 apply(group, column, Values.Coercion.ASSIGNMENT, false);
             }
         });
@@ -141,13 +139,22 @@ public final class Labelling {
     public void retype(TableColumn column, SqlType type, Collation collation, Values.Coercion coercion) {
         work.internally(() -> {
             KeyGroup group = new KeyGroup(work);
-            group.add(new KeyGroup.Member(column, column.entry().label(), type, collation));
+            group.add(new KeyGroup.Member(column, column.entry().label(), type, collation, null));
             apply(group, column, coercion, false);
         });
     }
 
     /** Puts an encrypted column, and all that are tied to it, under a new key. */
     void rotate(TableColumn found) {
+        rekey(found, true);
+    }
+
+    /** As {@link #rotate}, if the key that it has has ceased to suit it. */
+    public void renew(TableColumn found) {
+        rekey(found, false);
+    }
+
+    private void rekey(TableColumn found, boolean always) {
         work.internally(() -> {
             TableColumn.Id root = found.root(work).id();
             work.seize(root.table());
@@ -158,7 +165,7 @@ public final class Labelling {
             }
             KeyGroup group = new KeyGroup(work);
             group.tie(column, column.entry().label());
-            apply(group, column, Values.Coercion.ASSIGNMENT, true);
+            apply(group, column, Values.Coercion.ASSIGNMENT, always);
         });
     }
 
@@ -199,7 +206,14 @@ public final class Labelling {
             EncryptedColumn now = column.encrypted();
             if (now != null) {
                 EncryptedColumn wanted = new EncryptedColumn(
-                        now.id(), now.name(), member.type(), member.label(), key, now.defaultSql(), now.checks());
+                        now.id(),
+                        now.name(),
+                        member.type(),
+                        member.label(),
+                        key,
+                        now.defaultSql(),
+                        now.checks(),
+                        member.domain());
                 if (wanted.equals(now)) {
                     continue;
                 }
@@ -221,7 +235,11 @@ public final class Labelling {
             }
             EncryptedColumn target = work.editor()
                     .createColumn(
-                            column.toString(), member.type(), member.label(), key, rules.defaultSql(), rules.checks());
+                            column.toString(), member.type(), member.label(), key, rules.defaultSql(), rules.checks())
+                    .withDomain(member.domain());
+            if (member.domain() != null) {
+                work.editor().updateColumn(target);
+            }
             changes.add(new Change(column, target, coercion));
         }
         converter.accept(changes);
@@ -236,13 +254,16 @@ public final class Labelling {
                     "column " + column + " cannot hold encrypted numbers of type oid, which vacuumlo has to read",
                     "Remove its label, change its type, and label it again.");
         }
-        boolean isDomain = column.encrypted() == null
-                && !column.query(work, "SELECT FROM attribute JOIN pg_type t ON t.oid = atttypid WHERE typtype = 'd'")
-                        .isEmpty();
-        if (isDomain || !(BuiltinTypes.isPortable(member.type()) || Enums.isEnum(work, member.type()))) {
-            throw unsuitableType(column);
-        }
-        LabelParser.check(member.label(), column.toString(), member.type(), member.collation());
+        ColumnTypes.requirePortable(
+                work,
+                column,
+                member.domain() == null ? member.type() : member.domain().type());
+        LabelParser.check(
+                member.label(),
+                column.toString(),
+                member.type(),
+                member.collation(),
+                work.context().catalog().userTypes());
         if (!Collections.disjoint(member.label().capabilities(), NEED_EXTENSION)
                 && !work.editor().hasExtension()) {
             throw SqlException.refusal(
@@ -250,16 +271,6 @@ public final class Labelling {
                     "Install the extension on the database's server and restart the proxy, or label " + column
                             + " without them.");
         }
-    }
-
-    public static SqlException unsuitableType(TableColumn column) {
-        return new SqlException(
-                        SqlState.INVALID_PARAMETER_VALUE,
-                        "encrypted column " + column
-                                + " cannot have a type that only its own database can read and check")
-                .with(
-                        SqlException.HINT,
-                        "Use a built-in type or an enum. For a domain, use its base type with a check.");
     }
 
     /** Otherwise the other end's label would make the column leak more than its own says. */

@@ -15,6 +15,7 @@ import dev.blindfold.sql.parse.Node;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.error.SqlException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,7 +53,7 @@ public final class ObjectLabels {
 
     /** The caller has seized the table. Giving a column its label again encrypts the objects that are still plain. */
     void label(TableColumn column, Label label) {
-        LabelParser.check(label, column.toString(), SqlType.OID, Collation.C);
+        LabelParser.check(label, column.toString(), SqlType.OID, Collation.C, UserTypes.NONE);
         dropMark(column);
         Name table = column.table().name();
         String mark = new Name(table.schema(), "bf$objects$" + UUID.randomUUID()).sql();

@@ -52,7 +52,7 @@ public final class OperatorSession implements Context, AutoCloseable {
                 "statement_timeout", "0",
                 "idle_in_transaction_session_timeout", "0"));
         catalog = service.forSession(backend);
-        finisher = finishing.newFinisher(backend.channel());
+        finisher = finishing.newFinisher(catalog.definitionSource());
         this.notices = notices;
         settings = backend.transact(
                 database -> Settings.of(database.query(Settings.QUERY).getFirst()::text));

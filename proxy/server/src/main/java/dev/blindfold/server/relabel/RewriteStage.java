@@ -37,19 +37,17 @@ final class RewriteStage {
             CREATE FUNCTION %1$s(oid, tid) RETURNS %2$s LANGUAGE plpgsql STABLE AS $$
             DECLARE
                 parts   refcursor := '%1$s';
-                holder  oid;
-                spot    tid;
-                staged  %2$s;
+                staged  record;
             BEGIN
-                FETCH parts INTO holder, spot, staged;
-                IF holder = $1 AND spot = $2 THEN
-                    RETURN staged;
+                FETCH parts INTO staged;
+                IF staged.relation = $1 AND staged.place = $2 THEN
+                    RETURN staged.part;
                 END IF;
                 CLOSE parts;
                 PERFORM %1$s(parts, $1, $2);
-                FETCH parts INTO holder, spot, staged;
-                IF holder = $1 AND spot = $2 THEN
-                    RETURN staged;
+                FETCH parts INTO staged;
+                IF staged.relation = $1 AND staged.place = $2 THEN
+                    RETURN staged.part;
                 END IF;
                 RAISE serialization_failure USING MESSAGE = 'could not serialize access due to concurrent update';
             END $$""";
@@ -59,7 +57,7 @@ final class RewriteStage {
     private static final String SEEK = """
             CREATE FUNCTION %s(parts refcursor, oid, tid) RETURNS void LANGUAGE plpgsql STABLE SET enable_sort = off SET jit = off AS $$
             BEGIN
-                OPEN parts NO SCROLL FOR SELECT relation, place, part%d FROM %s WHERE relation = $2 AND place >= $3 ORDER BY place;
+                OPEN parts NO SCROLL FOR SELECT relation, place, part%d AS part FROM %s WHERE relation = $2 AND place >= $3 ORDER BY place;
             END $$""";
 
     private final SchemaWork work;

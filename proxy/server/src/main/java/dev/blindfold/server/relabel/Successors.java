@@ -47,7 +47,12 @@ public final class Successors {
     static Label fitting(SchemaWork work, TableColumn column, Label former) {
         Collation collation = work.internally(() -> Collations.of(work, column));
         try {
-            LabelParser.check(former, column.toString(), column.column().type(), collation);
+            LabelParser.check(
+                    former,
+                    column.toString(),
+                    column.column().type(),
+                    collation,
+                    work.context().catalog().userTypes());
             return former;
         } catch (SqlException _) {
             return Label.of(Capability.STORE);

@@ -11,7 +11,6 @@ import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
@@ -107,8 +106,7 @@ final class TableRewrite {
     private String typeOf(Change change, Facet facet) {
         if (change.target() == null) {
             EncryptedColumn entry = change.column().entry();
-            SqlType type = entry.type();
-            return work.spelling(type) + Collations.clause(work, entry);
+            return work.spelling(entry.declaredType()) + Collations.clause(work, entry);
         }
         if (facet == Facet.CELL) {
             return "blindfold." + requireNonNull(change.target()).domain();

@@ -99,7 +99,7 @@ final class Printing {
     private static boolean dependsOnSettings(SqlType type) {
         return switch (Family.of(BuiltinTypes.elementOf(type).orElse(type))) {
             case INTEGER, NUMERIC, BOOLEAN, TEXT, UUID, TIME -> false;
-            case FLOAT, BYTEA, DATE, TIMESTAMP, TIMESTAMPTZ, OPAQUE -> true;
+            case FLOAT, BYTEA, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, INET, ENUM, OPAQUE -> true;
         };
     }
 }

@@ -39,7 +39,7 @@ public record Change(TableColumn column, @Nullable EncryptedColumn target, Value
     /** What the target stores for each of the column's values. */
     public List<Map<Facet, byte[]>> seal(SchemaWork work, List<@Nullable Datum> values) {
         // Rows that are there already stay, even if a check was added NOT VALID.
-        EncryptedColumn entry = ColumnRules.NONE.applyTo(requireNonNull(target));
+        EncryptedColumn entry = ColumnRules.NONE.applyTo(requireNonNull(target)).withDomain(null);
         Values codec = work.context().values();
         List<@Nullable Datum> converted = new ArrayList<>();
         for (Datum value : values) {

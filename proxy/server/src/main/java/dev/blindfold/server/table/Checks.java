@@ -69,7 +69,7 @@ public record Checks(AlterColumn altered, EncryptedColumn.Check check) {
                 "Drop the check, or add it without " + option + ".");
     }
 
-    /** @param name the table's, and then the constraint's */
+    /** The name is the table's, and then the constraint's. */
     public static Optional<Checks> named(SchemaWork work, List<String> name) {
         return name.size() < 2
                 ? Optional.empty()
@@ -93,7 +93,7 @@ public record Checks(AlterColumn altered, EncryptedColumn.Check check) {
 
     /** Tests the rows that the table has. */
     public static void validate(SchemaWork work, TableColumn column, List<EncryptedColumn.Check> checks) {
-        if (checks.isEmpty()) {
+        if (checks.isEmpty() && column.entry().userDomain() == null) {
             return;
         }
         ColumnReader reader = new ColumnReader(work, column);

@@ -5,8 +5,8 @@ import dev.blindfold.server.lookup.KnownCollations;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Node;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
+import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -24,14 +24,14 @@ public final class Collations {
     private Collations() {}
 
     public static Collation of(SchemaWork work, TableColumn column) {
-        return column.encrypted() != null
+        return column.encrypted() != null && column.entry().key().family() != Family.ENUM
                 ? column.entry().key().collation()
                 : of(work, column.column().type(), column.column().collation());
     }
 
     /** With no name, the type's default. */
     public static Collation of(SchemaWork work, SqlType type, @Nullable Name name) {
-        if (!BuiltinTypes.isCollatable(type)) {
+        if (!work.context().catalog().userTypes().isCollatable(type)) {
             return Collation.C;
         }
         return Optional.ofNullable(name)
@@ -53,7 +53,7 @@ public final class Collations {
 
     /** With no name, the default. */
     public static void declare(SchemaWork work, EncryptedColumn entry, @Nullable Name name) {
-        if (BuiltinTypes.isCollatable(entry.type())) {
+        if (work.context().catalog().userTypes().isCollatable(entry.type())) {
             work.editor().declareCollation(entry, name == null ? DEFAULT : name);
         }
     }
@@ -79,6 +79,9 @@ public final class Collations {
     /** What follows a type's name to give a plain column the collation that an entry was declared with. */
     public static String clause(SchemaWork work, EncryptedColumn entry) {
         SqlType type = entry.type();
+        if (!work.context().catalog().userTypes().isCollatable(type)) {
+            return "";
+        }
         Collation collation = entry.key().collation();
         Optional<Name> noted =
                 noted(work, entry).filter(name -> of(work, type, name).equals(collation));

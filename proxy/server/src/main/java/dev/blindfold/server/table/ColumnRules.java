@@ -1,27 +1,33 @@
 package dev.blindfold.server.table;
 
 import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.server.definition.Definitions;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Reprinted;
 import dev.blindfold.sql.ddl.SqlText;
-import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserType;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A column's default and the checks on it alone, which the proxy applies while the column is encrypted. */
 public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> checks) {
     static final ColumnRules NONE = new ColumnRules(null, List.of());
 
+    /** Such a default is kept without its cast, which would not survive a change of the type's name. */
+    private static final Pattern ENUM_LABEL = Pattern.compile("('(?:[^']|'')*')::[^:']+");
+
     /**
-     * Each rule: its table, its name or NULL for the default, its text, an object of the user's that it needs, whether
+     * Each rule: its table, its name or NULL for the default, its text, the users' objects that it needs, whether
      * it is NO INHERIT, its state and its comment.
      */
     private static final String RULES = """
@@ -34,13 +40,9 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
                        connoinherit,
                        CASE WHEN convalidated THEN 'VALID' WHEN to_jsonb(c) ->> 'conenforced' = 'false' THEN 'NOT_ENFORCED' ELSE 'NOT_VALID' END
                 FROM attribute JOIN pg_constraint c ON conrelid = attrelid AND contype = 'c' AND conkey = ARRAY[attnum])
-            SELECT attrelid, name, text, (
-                SELECT min(pg_describe_object(refclassid, refobjid, 0)) FROM pg_depend
-                WHERE classid = rule.class AND objid = rule.oid AND refobjid <> attrelid
-                  -- The proxy has stand-ins for these functions of pgcrypto and uuid-ossp.
-                  AND NOT (name IS NULL AND refclassid = 'pg_proc'::regclass AND refobjid IN (
-                    SELECT oid FROM pg_proc WHERE probin IS NOT NULL
-                      AND proname IN ('gen_random_uuid', 'gen_random_bytes', 'uuid_generate_v4')))),
+            SELECT attrelid, name, text, ARRAY(
+                SELECT refobjid || ' ' || pg_describe_object(refclassid, refobjid, 0) FROM pg_depend
+                WHERE classid = rule.class AND objid = rule.oid AND refobjid <> attrelid ORDER BY 1),
                 alone, state, CASE WHEN name IS NOT NULL THEN obj_description(oid, 'pg_constraint') END
             FROM rule ORDER BY name""";
 
@@ -117,7 +119,14 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
 
     public EncryptedColumn applyTo(EncryptedColumn column) {
         return new EncryptedColumn(
-                column.id(), column.name(), column.type(), column.label(), column.key(), defaultSql, checks);
+                column.id(),
+                column.name(),
+                column.type(),
+                column.label(),
+                column.key(),
+                defaultSql,
+                checks,
+                column.userDomain());
     }
 
     /** Takes them off a column that is about to be encrypted. */
@@ -150,6 +159,29 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
         }
     }
 
+    private static void requirePortable(SchemaWork work, Row rule, TableColumn column) {
+        for (String need : ArrayText.names(rule.text(3))) {
+            String[] parts = need.split(" ", 2);
+            int oid = Integer.parseUnsignedInt(parts[0]);
+            Definitions definitions = work.context().catalog().userDefinitions();
+            if (!definitions.provides(oid)) {
+                throw SqlException.refusal(
+                                "%s of encrypted column %s cannot use %s"
+                                        .formatted(
+                                                rule.isNull(1) ? "the default" : "check " + rule.text(1),
+                                                column,
+                                                parts[1]),
+                                "The proxy evaluates it, and has only the functions that read no table or state of the session.")
+                        .with(
+                                SqlException.DETAIL,
+                                definitions
+                                        .whyNot(oid)
+                                        .map(why -> "The " + why + ".")
+                                        .orElse(null));
+            }
+        }
+    }
+
     private static ColumnRules read(SchemaWork work, List<Row> rows, int table, TableColumn column) {
         String defaultSql = null;
         List<EncryptedColumn.Check> checks = new ArrayList<>();
@@ -157,21 +189,17 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
             if (row.integer(0) != table) {
                 continue;
             }
-            boolean isEnum = !BuiltinTypes.isBuiltin(column.column().type());
-            Optional<String> label = isEnum && row.isNull(1) ? Enums.bareLabel(row.text(2)) : Optional.empty();
-            if (label.isPresent()) {
-                defaultSql = label.get();
+            Matcher label = ENUM_LABEL.matcher(row.text(2));
+            if (row.isNull(1)
+                    && label.matches()
+                    && work.context()
+                            .catalog()
+                            .userDefinitions()
+                            .is(column.column().type(), UserType.Kind.ENUM)) {
+                defaultSql = label.group(1);
                 continue;
             }
-            if (isEnum || !row.isNull(3)) {
-                throw SqlException.refusal(
-                        "%s of encrypted column %s cannot use %s"
-                                .formatted(
-                                        row.isNull(1) ? "the default" : "check " + row.text(1),
-                                        column,
-                                        isEnum ? "its enum" : row.text(3)),
-                        "The proxy evaluates it, and has only PostgreSQL's built-in functions and types.");
-            }
+            requirePortable(work, row, column);
             if (row.isNull(1)) {
                 defaultSql = row.text(2);
             } else if (row.flag(4)) {

@@ -116,10 +116,10 @@ public record ForeignKey(
         if (writes && near.facets().size() > 1) {
             throw cannotAct(near, "keep the hidden companions in step", "Give the column only equality or order");
         }
-        if (writes && !near.checks().isEmpty()) {
+        if (writes && near.isChecked()) {
             throw cannotAct(near, "apply the checks", "Move the checks to the referenced column");
         }
-        if ((onUpdate == 'd' || onDelete == 'd') && near.defaultSql() != null) {
+        if ((onUpdate == 'd' || onDelete == 'd') && near.appliedDefault() != null) {
             throw cannotAct(near, "apply the default", "Drop the default");
         }
         if (onUpdate == 'c' && !BuiltinTypes.alwaysFits(far.type(), near.type())) {

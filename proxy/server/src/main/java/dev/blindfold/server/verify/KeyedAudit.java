@@ -39,7 +39,7 @@ public final class KeyedAudit implements AutoCloseable {
     /** A deep run checks tokens, sums and products too, which can take a millisecond a row. */
     public void run(boolean deep, Report report) {
         Values values = finishing
-                .newFinisher()
+                .newFinisher(catalog.definitionSource())
                 .values(transact(
                         database -> Settings.of(database.query(Settings.QUERY).getFirst()::text)));
         // A label may give a column a later entry at any moment, so this goes on until it finds no more.

@@ -1,7 +1,11 @@
 -- This file travels as a program argument, which is only ASCII where no locale is set.
 CREATE ROLE finisher LOGIN;
-REVOKE CREATE, TEMPORARY ON DATABASE postgres FROM PUBLIC;
-REVOKE ALL ON SCHEMA public FROM PUBLIC;
+-- It makes the users' types and functions, in copies of this database.
+CREATE ROLE definer LOGIN;
+ALTER ROLE definer SET check_function_bodies = off;
+ALTER DEFAULT PRIVILEGES FOR ROLE definer GRANT USAGE ON SCHEMAS TO finisher;
+REVOKE CONNECT ON DATABASE postgres, template1 FROM PUBLIC;
+DROP SCHEMA public;
 ALTER ROLE finisher SET default_transaction_read_only = on;
 -- Volatile functions are those that could write to disk, signal another client's work or leave state in a session.
 UPDATE pg_proc SET proacl = ARRAY[makeaclitem(proowner, proowner, 'EXECUTE', false)]

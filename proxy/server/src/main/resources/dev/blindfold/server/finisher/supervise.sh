@@ -14,8 +14,8 @@ ulimit -c 0 && { ulimit -d "$memory" 2>/dev/null || true; } || exit 1
 
 "$bin/initdb" --no-sync --pgdata=data --encoding=UTF8 --auth=trust --username=owner "$@" </dev/null >/dev/null || exit 1
 printf '%s\n' "$settings" >data/postgresql.auto.conf
-echo 'local postgres finisher trust' >data/pg_hba.conf
-printf '%s\n' "$setup" | "$bin/postgres" --single -j -D data -c exit_on_error=on postgres >/dev/null || exit 1
+echo 'local all all trust' >data/pg_hba.conf
+printf '%s\n' "$setup" | "$bin/postgres" --single -j -D data -c exit_on_error=on template1 >/dev/null || exit 1
 
 # From here on there may be plaintext, so no output is kept.
 exec 3<&0 </dev/null >/dev/null 2>&1

@@ -16,6 +16,7 @@ import dev.blindfold.values.Family;
 import dev.blindfold.values.FastValues;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import java.lang.reflect.Proxy;
@@ -33,6 +34,7 @@ final class Keys {
                 default -> "on";
             }),
             null,
+            UserTypes.NONE,
             (Values) Proxy.newProxyInstance(Keys.class.getClassLoader(), new Class<?>[] {Values.class}, (_, _, _) -> {
                 throw SqlException.refusal("this value needs the finishing database", "Use a common one.");
             }));
@@ -48,7 +50,7 @@ final class Keys {
     }
 
     static Cells cells(KeyMaterial material, SqlType type) {
-        return material.cells(new EncryptedColumn(1, "t.c", type, Label.of(), material.key(), null, List.of()));
+        return material.cells(new EncryptedColumn(1, "t.c", type, Label.of(), material.key(), null, List.of(), null));
     }
 
     static Datum value(String text, SqlType type) {

@@ -54,7 +54,7 @@ final class Fixture implements AutoCloseable {
     static Splices splices(SqlChannel channel, SqlType type, Shape shape) {
         Label label = Label.of(Capability.SPLICE);
         return new Splices(
-                channel, new EncryptedColumn(1, "docs.body", type, label, KEY, null, List.of()), KEYS, shape);
+                channel, new EncryptedColumn(1, "docs.body", type, label, KEY, null, List.of(), null), KEYS, shape);
     }
 
     static Datum noise(Random random, int length) {

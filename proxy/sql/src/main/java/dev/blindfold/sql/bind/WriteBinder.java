@@ -168,7 +168,7 @@ final class WriteBinder {
         if (column.encrypted() == null || !value.equals(Expr.Keyword.DEFAULT)) {
             return value;
         }
-        String sql = column.encrypted().defaultSql();
+        String sql = column.encrypted().appliedDefault();
         boolean applies = inserting ? isFilledIn(relation, column) : relation.kind() != 'v';
         return sql == null || !applies ? Expr.Literal.NULL : ExpressionBuilder.parse(sql);
     }

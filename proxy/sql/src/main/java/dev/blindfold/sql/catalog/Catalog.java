@@ -3,6 +3,7 @@ package dev.blindfold.sql.catalog;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,16 @@ public interface Catalog {
     /** Whether the trusted side has the type, and so can read its values and compute with them. */
     default boolean isPortable(SqlType type) {
         return BuiltinTypes.isPortable(type);
+    }
+
+    /** Whether the trusted side has every user's function, operator or text search configuration of this name. */
+    default boolean isPortable(Name code) {
+        return false;
+    }
+
+    /** Has each type for which {@link #isPortable(SqlType)} has held. */
+    default UserTypes userTypes() {
+        return UserTypes.NONE;
     }
 
     /** The outputs of a query that holds no constant of the client's. It is not run. */

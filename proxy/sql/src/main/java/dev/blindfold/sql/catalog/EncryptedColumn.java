@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * An entry of the authenticated catalog. Partitions and views of a column share its entry.
  *
  * @param name {@code table.column}, for messages
- * @param type the declared type
+ * @param type the declared type, or the one under a declared domain
  * @param defaultSql the column's default, which the proxy evaluates
  * @param checks the column's CHECK constraints, which the proxy enforces
  */
@@ -21,7 +21,11 @@ public record EncryptedColumn(
         Label label,
         KeyRef key,
         @Nullable String defaultSql,
-        List<Check> checks) {
+        List<Check> checks,
+        @Nullable UserDomain userDomain) {
+    /** The domain that a column is declared with, which checks its values, and the domain's default. */
+    public record UserDomain(SqlType type, @Nullable String defaultSql) {}
+
     /** A constraint whose expression calls the column {@code value}. */
     public record Check(
             String name,
@@ -64,6 +68,37 @@ public record EncryptedColumn(
 
     public String domain() {
         return DOMAIN_PREFIX + id;
+    }
+
+    public SqlType declaredType() {
+        return userDomain == null ? type : userDomain.type();
+    }
+
+    /** What a write that gives no value stores. */
+    public @Nullable String appliedDefault() {
+        return defaultSql != null || userDomain == null ? defaultSql : userDomain.defaultSql();
+    }
+
+    /** Whether a value of the right type can still be unfit for it. */
+    public boolean isChecked() {
+        return userDomain != null || !checks.isEmpty();
+    }
+
+    public EncryptedColumn withName(String other) {
+        return new EncryptedColumn(id, other, type, label, key, defaultSql, checks, userDomain);
+    }
+
+    public EncryptedColumn withLabel(Label other) {
+        return new EncryptedColumn(id, name, type, other, key, defaultSql, checks, userDomain);
+    }
+
+    public EncryptedColumn withDomain(@Nullable UserDomain other) {
+        return new EncryptedColumn(id, name, type, label, key, defaultSql, checks, other);
+    }
+
+    /** Whether it is of type citext, and its cells hold the folded text. */
+    public boolean isCaseless() {
+        return key.isCaseless(type);
     }
 
     /** Everything that a write of this column stores. */

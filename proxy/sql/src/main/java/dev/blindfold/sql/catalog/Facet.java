@@ -49,7 +49,7 @@ public enum Facet {
     boolean isStoredFor(Label label, KeyRef key, SqlType type) {
         return switch (this) {
             case CELL -> true;
-            case WRITTEN -> key.format().isComparable() && Family.hasManySpellings(type);
+            case WRITTEN -> key.isCaseless(type) || (key.format().isComparable() && Family.hasManySpellings(type));
             case RANK -> label.has(Capability.ORDER) && !key.format().isOrdered();
             default -> label.has(requireNonNull(word));
         };

@@ -1,10 +1,17 @@
 package dev.blindfold.sql.catalog;
 
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
 
 /**
  * What is public about a data key. Cells under one key can be copied between columns, and compared if the format
  * allows. A key never changes: rotating it, or widening its format or family, makes a key with a new id.
  */
-public record KeyRef(int id, CellFormat format, Family family, Collation collation) {}
+public record KeyRef(int id, CellFormat format, Family family, Collation collation) {
+    /** Of the users' types, only citext has a key for text. */
+    boolean isCaseless(SqlType type) {
+        return family == Family.TEXT && format.isComparable() && !BuiltinTypes.isBuiltin(type);
+    }
+}

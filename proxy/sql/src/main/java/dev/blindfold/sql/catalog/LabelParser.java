@@ -1,8 +1,10 @@
 package dev.blindfold.sql.catalog;
 
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.Arrays;
@@ -98,20 +100,29 @@ public final class LabelParser {
     }
 
     /** Checks that a column, named for the message, can have the label. */
-    public static void check(Label label, String column, SqlType type, Collation collation) {
+    public static void check(Label label, String column, SqlType type, Collation collation, UserTypes types) {
+        check(label, column, type, Family.ofCells(type, types), collation);
+    }
+
+    private static void check(Label label, String column, SqlType type, Family family, Collation collation) {
         for (Capability capability : Capability.values()) {
             if (label.has(capability)) {
-                checkType(capability, column, type);
-                if (Family.of(type) == Family.TEXT) {
+                checkType(capability, column, type, family);
+                if (family == Family.TEXT) {
                     checkCollation(capability, column, collation);
                 }
             }
         }
     }
 
-    /** Whether a column of this type and collation can have the word. */
-    public static boolean suits(Capability word, SqlType type, Collation collation) {
-        return accepts(() -> check(Label.of(word), "", type, collation));
+    /** Whether the column could have the word. */
+    public static boolean suits(Capability word, EncryptedColumn column) {
+        SqlType type = column.type();
+        Family family = BuiltinTypes.isBuiltin(type)
+                ? Family.ofCells(type, UserTypes.NONE)
+                : column.key().family();
+        return accepts(
+                () -> check(Label.of(word), "", type, family, column.key().collation()));
     }
 
     /** Whether the word can be added to the label. */
@@ -128,13 +139,14 @@ public final class LabelParser {
         }
     }
 
-    private static void checkType(Capability capability, String column, SqlType type) {
-        Family family = Family.of(type);
+    private static void checkType(Capability capability, String column, SqlType type, Family family) {
         String needed = switch (capability) {
             case STORE -> null;
             case EQUALITY, ORDER ->
-                family != Family.OPAQUE ? null : "a number, boolean, string, bytea, uuid, date or time";
-            case SEARCH, LIKE, NOCASE -> family == Family.TEXT ? null : "text, varchar or char";
+                family != Family.OPAQUE
+                        ? null
+                        : "a number, boolean, string, bytea, uuid, date, time, interval, inet or enum";
+            case SEARCH, LIKE, NOCASE -> family == Family.TEXT ? null : "text, varchar, char or citext";
             case SUM, PRODUCT ->
                 family == Family.INTEGER || isBoundedNumeric(type)
                         ? null

@@ -24,8 +24,6 @@ public interface Describer {
     /** Runs a query of one value, with NULL for each parameter. Empty if the value's collation is undecided. */
     Optional<Name> collation(Printed query, List<SqlType> parameters);
 
-    boolean isEnum(SqlType type);
-
     /** Gives 42804 unless a column of the target type can take a value of the other. */
     void requireAssignable(SqlType source, SqlType target);
 

@@ -8,6 +8,7 @@ import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
+import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Optional;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How one statement over encrypted tables runs. */
 public sealed interface Plan {
-    /** The only types that are encrypted and not built in are enums. */
+    /** Users' other types vary in length. */
     int ENUM_LENGTH = 4;
 
     /** Whether it has SKIP LOCKED, and locks all its rows before it returns one. */
@@ -47,9 +48,10 @@ public sealed interface Plan {
                                     stored ? field.table() : 0,
                                     stored ? field.number() : 0,
                                     formula.type(),
-                                    BuiltinTypes.isBuiltin(formula.type())
-                                            ? BuiltinTypes.length(formula.type())
-                                            : ENUM_LENGTH);
+                                    formula.operation() instanceof Formula.Decrypt it
+                                                    && it.column().key().family() == Family.ENUM
+                                            ? ENUM_LENGTH
+                                            : BuiltinTypes.length(formula.type()));
                         })
                         .orElse(field);
             });
@@ -115,13 +117,13 @@ public sealed interface Plan {
     record Flow(int piece, Batchable.Need need) {}
 
     /** A value travels in binary as itself, or, where an array cannot hold that, as text. */
-    record Carrier(SqlType element, boolean asText, int output, int prefix) {
+    record Carrier(SqlType element, boolean asText, int output) {
         /**
          * A value that the trusted side cannot read, as bytes in the format that the client wants for this output, if it
-         * is one. A ranked value has a prefix that the client is not to get.
+         * is one.
          */
-        public static Carrier opaque(int output, boolean ranked) {
-            return new Carrier(SqlType.BYTEA, false, output, ranked ? Integer.BYTES : 0);
+        public static Carrier opaque(int output) {
+            return new Carrier(SqlType.BYTEA, false, output);
         }
 
         public boolean isOpaqueOutput() {
@@ -132,7 +134,7 @@ public sealed interface Plan {
             boolean fits = BuiltinTypes.isBuiltin(type)
                     && BuiltinTypes.elementOf(type).isEmpty()
                     && BuiltinTypes.arrayOf(type).isPresent();
-            return fits ? new Carrier(type.unmodified(), false, -1, 0) : new Carrier(SqlType.TEXT, true, -1, 0);
+            return fits ? new Carrier(type.unmodified(), false, -1) : new Carrier(SqlType.TEXT, true, -1);
         }
 
         public SqlType array() {

@@ -6,7 +6,6 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +18,6 @@ import java.util.stream.Collectors;
 final class Fetch {
     private final String name;
     private final Map<Expr, String> columns = new LinkedHashMap<>();
-    private final Map<Expr, Expr> substitutes = new HashMap<>();
     private Query query;
 
     /** The query has no outputs yet. */
@@ -73,14 +71,9 @@ final class Fetch {
         return columns.containsKey(remote) ? freshColumn(Expr.Form.of(Syntax.COALESCE, remote)) : column(remote);
     }
 
-    /** Fetches something else in the place of a column. */
-    void substitute(Expr column, Expr substitute) {
-        substitutes.put(column, substitute);
-    }
-
     List<Target> targets() {
         return columns.entrySet().stream()
-                .map(entry -> new Target(substitutes.getOrDefault(entry.getKey(), entry.getKey()), entry.getValue()))
+                .map(entry -> new Target(entry.getKey(), entry.getValue()))
                 .toList();
     }
 

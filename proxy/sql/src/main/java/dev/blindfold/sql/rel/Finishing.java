@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.batch.Batchable;
 import dev.blindfold.sql.batch.CallKinds;
+import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.check.PlanCheck;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Plan;
@@ -23,7 +24,6 @@ import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
@@ -84,6 +84,7 @@ public final class Finishing {
         List<SqlType> types = Lists.map(arguments, analysis.parameters()::get);
         List<Plan.Piece> pieces = new ArrayList<>();
         List<With.Cte> tables = new ArrayList<>();
+        Catalog catalog = analysis.effects().catalog();
         Map<Integer, Description.Field> opaque = new HashMap<>();
         for (Fetch each : fetches) {
             int first = types.size() - arguments.size();
@@ -91,23 +92,19 @@ public final class Finishing {
             List<Target> columns = new ArrayList<>();
             for (Target target : each.targets()) {
                 SqlType type = fetched.get(first + columns.size()).type();
-                if (BuiltinTypes.isPortable(type)) {
+                if (catalog.isPortable(type)) {
                     carriers.add(Plan.Carrier.of(type));
                 } else {
-                    boolean isEnum = describer.isEnum(type);
-                    carriers.add(UserTypes.carrier(local, each.column(target.value()), isEnum)
-                            .orElseThrow(() -> reason.refusal(
-                                    "A value of a user-defined type cannot be computed with outside the database.")));
-                    if (isEnum) {
-                        each.substitute(target.value(), UserTypes.ranked(target.value()));
-                    }
+                    carriers.add(PassThrough.carrier(local, each.column(target.value()))
+                            .orElseThrow(() ->
+                                    reason.refusal("A value has a type that only the database can compute with.")));
                     opaque.put(carriers.getLast().output(), fetched.get(first + columns.size()));
                     type = SqlType.BYTEA;
                 }
-                Expr column = Unnesting.unnest(new Expr.Param(types.size(), Position.NONE), type);
+                Expr column = Unnesting.unnest(new Expr.Param(types.size(), Position.NONE), type, catalog);
                 // A value that is only returned can do without its collation.
-                Optional<List<String>> collation = BuiltinTypes.isCollatable(type)
-                                && UserTypes.carrier(local, each.column(target.value()), false)
+                Optional<List<String>> collation = catalog.userTypes().isCollatable(type)
+                                && PassThrough.carrier(local, each.column(target.value()))
                                         .isEmpty()
                         ? new FetchedCollations(
                                         analysis, describer, requireNonNull(fetch), splitter.remoteCtes(), reason)
@@ -123,11 +120,11 @@ public final class Finishing {
         Query whole = indexed.withWith(new With(false, tables).and(indexed.with()));
         Batchable batchable = Batchable.of(whole, pieces.size(), callKinds(whole));
         Plan.Flow flow = flow(batchable, fetches);
-        if (!opaque.isEmpty() || (flow != null && fetches.size() > 1)) {
-            fetch = requireNonNull(fetch(splitter, flow == null ? OptionalInt.empty() : OptionalInt.of(flow.piece())));
+        if (flow != null && fetches.size() > 1) {
+            fetch = requireNonNull(fetch(splitter, OptionalInt.of(flow.piece())));
             PlanCheck.verify(fetch, analysis.secrets());
-            opaque.remove(-1);
         }
+        opaque.remove(-1);
         Printed text = Printer.print(whole);
         LocalQuery typing = new LocalQuery(whole, types, describer, reason);
         Description description = typing.describe(text);

@@ -8,7 +8,6 @@ import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
-import dev.blindfold.values.BuiltinTypes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -51,11 +50,8 @@ class Localizer extends TreeMapper {
         if (expr instanceof Expr.Call call
                 && splitter.analysis().secrets().reason(call) != null
                 && effects.needsDatabase(call)) {
-            return splitter.analysis()
-                    .draws()
-                    .standIn(call)
-                    .orElseThrow(() -> splitter.refusal("Function " + call.function()
-                            + " may draw a random value, which the database would then know. Use gen_random_uuid()."));
+            throw splitter.refusal("Function " + call.function()
+                    + " may draw a random value, which the database would then know. Use gen_random_uuid().");
         }
         Expr hoisted = isWorthHoisting(expr) ? hoist(expr) : null;
         if (hoisted != null) {
@@ -112,7 +108,7 @@ class Localizer extends TreeMapper {
                         && splitter.analysis()
                                 .bound()
                                 .column(column)
-                                .filter(found -> !BuiltinTypes.isPortable(found.type()))
+                                .filter(found -> !effects.catalog().isPortable(found.type()))
                                 .isPresent());
         return keepsItsMeaning
                 && (readsUserType

@@ -46,7 +46,9 @@ record CallSubject(Rewriter rewriter, Operand.Encrypted value, List<Operand> oth
         if (facet == Facet.RANK) {
             // It is compared with the value, so its type decides whether padding counts.
             Constants.Typed bound = rewriter.constant(constant.expr(), Comparisons.openType(value), value.column());
-            return Comparisons.isExact(value, bound.type()) ? bound.source() : null;
+            return Comparisons.isExact(value, bound.type()) && Comparisons.hasOwnOperator(value, "<", rewriter)
+                    ? bound.source()
+                    : null;
         }
         Constants.Typed text = rewriter.constant(constant.expr(), SqlType.TEXT, value.column());
         return Family.of(text.type()) == Family.TEXT ? text.as(SqlType.TEXT, Values.Coercion.IMPLICIT) : null;

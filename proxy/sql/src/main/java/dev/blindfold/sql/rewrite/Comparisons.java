@@ -6,6 +6,7 @@ import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -16,6 +17,7 @@ import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Comparison;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.Values;
 import java.util.HashSet;
 import java.util.List;
@@ -100,10 +102,11 @@ final class Comparisons {
             return new Expr.Quantified(
                     exprs.plain(left, operation), it.operator(), it.all(), exprs.plain(it.array(), operation));
         }
+        requireOwnOperator(value, symbol);
         Expr cell = key(value, requireNonNull(NEEDS.get(symbol)), operation);
-        Constants.Typed array = rewriter.constant(
-                it.array(), BuiltinTypes.arrayOf(openType(value)).orElseThrow(), value.column());
-        if (BuiltinTypes.elementOf(array.type())
+        Constants.Typed array =
+                rewriter.constant(it.array(), types().arrayOf(openType(value)).orElseThrow(), value.column());
+        if (types().elementOf(array.type())
                 .filter(element -> isExact(value, element))
                 .isEmpty()) {
             throw Obstacle.of(value.column(), operation + " with an array of another type", null);
@@ -155,6 +158,7 @@ final class Comparisons {
         }
         Expr cell = key(left, needed, operation);
         Operand.Encrypted value = (Operand.Encrypted) left;
+        requireOwnOperator(value, symbol);
         if (right instanceof Operand.Constant constant && constant.expr().equals(Expr.Literal.NULL)) {
             // It stays a literal, for transform_null_equals to see.
             return new Pair(cell, Expr.Literal.NULL);
@@ -176,6 +180,24 @@ final class Comparisons {
             throw Obstacle.acrossKeys(column, other, operation);
         }
         return new Pair(cell, key(right, needed, operation));
+    }
+
+    private UserTypes types() {
+        return rewriter.effects().catalog().userTypes();
+    }
+
+    /** Where the search path does not find citext's operators, it is compared as text. */
+    static boolean hasOwnOperator(Operand.Encrypted value, String symbol, Rewriter rewriter) {
+        List<Integer> own = List.of(value.type().oid(), value.type().oid());
+        return !value.column().isCaseless()
+                || rewriter.effects().catalog().operators(new Name(null, symbol)).stream()
+                        .anyMatch(it -> it.parameters().equals(own));
+    }
+
+    private void requireOwnOperator(Operand.Encrypted value, String symbol) {
+        if (!hasOwnOperator(value, symbol, rewriter)) {
+            throw Obstacle.of(value.column(), "operator " + symbol + " of text", null);
+        }
     }
 
     /** Two rows compare field by field, so each pair of fields is encrypted on its own. */

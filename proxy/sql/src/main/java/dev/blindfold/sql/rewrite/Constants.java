@@ -1,5 +1,6 @@
 package dev.blindfold.sql.rewrite;
 
+import dev.blindfold.sql.bind.Typing;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.plan.Source;
@@ -10,6 +11,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserType;
 import dev.blindfold.values.Values;
 import java.util.HashMap;
 import java.util.Map;
@@ -47,6 +49,11 @@ public final class Constants {
 
     /** The column is the one that the constant is for, and that a refusal names. */
     public Typed compile(Expr constant, SqlType context, EncryptedColumn purpose) {
+        if (constant instanceof Expr.Form form
+                && form.syntax() == Syntax.ROW
+                && effects.catalog().userTypes().is(context, UserType.Kind.COMPOSITE)) {
+            return compile(new Expr.Cast(constant, Typing.nameOf(context, effects.catalog())), context, purpose);
+        }
         Typed simple = simple(constant, context);
         if (simple != null) {
             return simple;
@@ -122,7 +129,7 @@ public final class Constants {
 
     private @Nullable Typed nullTest(Expr.Form test) {
         Expr operand = test.operands().getFirst();
-        // Only the database can read a value of a user's type, and a cast to one keeps NULL.
+        // Only the database can read a value of such a type, and a cast to one keeps NULL.
         if (operand instanceof Expr.Cast cast && effects.needsDatabase(cast)) {
             operand = cast.value();
         }

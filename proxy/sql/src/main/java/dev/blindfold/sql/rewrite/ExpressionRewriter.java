@@ -12,6 +12,8 @@ import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserType;
+import dev.blindfold.values.UserTypes;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -213,8 +215,13 @@ final class ExpressionRewriter {
         return switch (syntax) {
             case IS_NULL, IS_NOT_NULL -> {
                 Operand operand = operand(form.operands().getFirst());
+                // A row is NULL if all its fields are.
+                UserTypes types = rewriter.effects().catalog().userTypes();
                 yield new Operand.Plain(Expr.Form.of(
-                        syntax, operand instanceof Operand.Encrypted it ? it.cell() : plain(operand, syntax.words())));
+                        syntax,
+                        operand instanceof Operand.Encrypted it && !types.is(it.type(), UserType.Kind.COMPOSITE)
+                                ? it.cell()
+                                : plain(operand, syntax.words())));
             }
             case IS_DISTINCT_FROM,
                     IS_NOT_DISTINCT_FROM,

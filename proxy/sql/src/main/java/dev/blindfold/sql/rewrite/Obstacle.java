@@ -34,7 +34,7 @@ public final class Obstacle extends RuntimeException {
             return new Obstacle(column, operation, "No label lets the database do this.");
         }
         String word = "'" + needed.word() + "'";
-        if (!LabelParser.suits(needed, column.type(), column.key().collation())) {
+        if (!LabelParser.suits(needed, column)) {
             return new Obstacle(
                     column,
                     operation,

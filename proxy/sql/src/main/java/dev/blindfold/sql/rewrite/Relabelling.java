@@ -57,7 +57,8 @@ public final class Relabelling {
     }
 
     private static EncryptedColumn with(EncryptedColumn it, Label label, KeyRef key) {
-        return new EncryptedColumn(it.id(), it.name(), it.type(), label, key, it.defaultSql(), it.checks());
+        return new EncryptedColumn(
+                it.id(), it.name(), it.type(), label, key, it.defaultSql(), it.checks(), it.userDomain());
     }
 
     private static Bound map(Bound bound, UnaryOperator<EncryptedColumn> change) {

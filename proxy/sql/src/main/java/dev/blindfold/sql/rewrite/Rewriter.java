@@ -247,13 +247,7 @@ public final class Rewriter {
 
     /** Encrypts a constant for rows that may never come, so that a failed check is an error only if one does. */
     Map<Facet, Expr> sealForRows(EncryptedColumn column, Source value, Copies copies) {
-        Slot.Sealing sealing = new Slot.Sealing(
-                column,
-                value,
-                column.facets(),
-                ++counter,
-                copies,
-                !column.checks().isEmpty());
+        Slot.Sealing sealing = new Slot.Sealing(column, value, column.facets(), ++counter, copies, column.isChecked());
         Map<Facet, Expr> sealed = facetsOf(sealing);
         if (sealing.hasVerdict()) {
             Expr rejection = Expr.Call.of(

@@ -63,7 +63,7 @@ public final class SpliceForms {
     /** The value that an UPDATE gives a spliced column, as edits of the column itself; null if it is anything else. */
     public static @Nullable Editing editing(Expr value, Expr.Column self, EncryptedColumn column, Analysis analysis) {
         if (column.key().format() != CellFormat.SPLICED
-                || !column.checks().isEmpty()
+                || column.isChecked()
                 || column.type().modifier() != -1) {
             return null;
         }

@@ -71,9 +71,7 @@ final class Unifier {
                 armType = it.type();
                 stored = stored.equals(it.stored()) ? stored : widen(stored, it.stored(), column, operation);
                 facets.retainAll(it.facets().keySet());
-                checked &= it.checked()
-                        && it.column().equals(column)
-                        && column.checks().isEmpty();
+                checked &= it.checked() && it.column().equals(column) && !column.isChecked();
             } else if (arm instanceof Operand.Constant it && it.expr().equals(Expr.Literal.NULL)) {
                 armType = (type == null ? first.type() : type).unmodified();
             } else if (arm instanceof Operand.Constant it) {

@@ -203,9 +203,7 @@ final class WriteRewriter {
             return new Operand.Plain(exprs.plain(value, "a plain column's value"));
         }
         Map<Facet, Expr> facets = new EnumMap<>(Facet.class);
-        if (value instanceof Operand.Constant it
-                && it.expr().equals(Expr.Literal.NULL)
-                && target.checks().isEmpty()) {
+        if (value instanceof Operand.Constant it && it.expr().equals(Expr.Literal.NULL) && !target.isChecked()) {
             target.facets().forEach(facet -> facets.put(facet, Expr.Literal.NULL));
         } else if (value instanceof Operand.Constant it) {
             Constants.Typed typed = copies == null
@@ -233,7 +231,7 @@ final class WriteRewriter {
         boolean ownValue = value.checked() && value.column().equals(target);
         boolean fits = ownValue
                 ? value.stored().equals(target.type())
-                : target.checks().isEmpty() && BuiltinTypes.alwaysFits(value.stored(), target.type());
+                : !target.isChecked() && BuiltinTypes.alwaysFits(value.stored(), target.type());
         return fits
                 && Unifier.shareCells(value.column(), target)
                 && value.facets().keySet().containsAll(target.facets());

@@ -11,22 +11,12 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** The calls that draw a random value for an encrypted column. The database would know what it had drawn. */
 public final class Draws {
     private static final Set<String> BUILT_IN =
             Set.of("random", "random_normal", "gen_random_uuid", "uuidv4", "uuidv7", "array_sample", "array_shuffle");
-
-    /** PostgreSQL's strong source of randomness, which every version has. */
-    private static final Expr UUID = Expr.Call.of("pg_catalog", "gen_random_uuid");
-
-    /** The bytes that follow a UUID's version and variant are wholly random. */
-    private static final int UUID_TAIL = 7;
-
-    /** pgcrypto's own limit. */
-    private static final int MOST_BYTES = 1024;
 
     private final Catalog catalog;
     private final Describer describer;
@@ -58,39 +48,6 @@ public final class Draws {
                 default -> {}
             }
         }
-    }
-
-    /** What the trusted side runs in place of a call of pgcrypto or uuid-ossp, which it may not have. */
-    public Optional<Expr> standIn(Expr.Call call) {
-        String name = call.name().getLast();
-        if (!call.isSimple() || (!isBuiltin(call) && describer.randomness(name) != Describer.Randomness.COMPILED)) {
-            return Optional.empty();
-        }
-        if (call.arguments().isEmpty()) {
-            return Optional.of(UUID)
-                    .filter(_ -> Set.of("gen_random_uuid", "uuid_generate_v4", "uuidv4")
-                            .contains(name));
-        }
-        return name.equals("gen_random_bytes")
-                        && call.arguments().size() == 1
-                        && call.arguments().getFirst() instanceof Expr.Literal count
-                        && count.text().matches("[1-9]\\d{0,3}")
-                ? Optional.of(Integer.parseInt(count.text()))
-                        .filter(bytes -> bytes <= MOST_BYTES)
-                        .map(Draws::bytes)
-                : Optional.empty();
-    }
-
-    private static Expr bytes(int count) {
-        if (count > UUID_TAIL) {
-            int half = Math.ceilDiv(count, 2 * UUID_TAIL) * UUID_TAIL;
-            return Expr.Operator.of(bytes(half), "||", bytes(count - half));
-        }
-        return Expr.Call.of(
-                "pg_catalog",
-                "substr",
-                Expr.Call.of("pg_catalog", "uuid_send", UUID),
-                Expr.Literal.number(16 - count + 1));
     }
 
     private boolean isRandom(Expr.Call call) {

@@ -44,6 +44,10 @@ public final class Effects {
         this.catalog = catalog;
     }
 
+    public Catalog catalog() {
+        return catalog;
+    }
+
     /** Whether it is the same for every row, or would be but for volatile functions. */
     public boolean isConstant(Expr expr) {
         Boolean known = constant.get(expr);
@@ -94,7 +98,7 @@ public final class Effects {
             case Expr.Keyword _ -> true;
             case Expr.Call call ->
                 call.name().getFirst().equals(INTERNAL)
-                        || !TrustedFunctions.include(call.function(), routine(call))
+                        || !isTrusted(call)
                         || isSeeded(call)
                         || new TextSearch(catalog).mayUseUsers(call);
             case Expr.Cast cast when TextSearch.isConfiguration(cast) -> new TextSearch(catalog).mayUseUsers(cast);
@@ -102,16 +106,34 @@ public final class Effects {
             case Expr.Phrase phrase ->
                 phrase.equals(Expr.Phrase.MERGE_ACTION)
                         || phrase.types().stream().anyMatch(this::needsDatabase);
-            case Expr.Operator operator -> operator.symbol().isEmpty() || new TextSearch(catalog).mayUseUsers(operator);
-            case Expr.Quantified it -> Expr.Operator.symbolOf(it.operator()).isEmpty();
-            case Expr.Subquery it ->
-                it.left() != null && Expr.Operator.symbolOf(it.operator()).isEmpty();
+            case Expr.Operator operator ->
+                needsDatabase(operator.name()) || new TextSearch(catalog).mayUseUsers(operator);
+            case Expr.Quantified it -> needsDatabase(it.operator());
+            case Expr.Subquery it -> it.left() != null && needsDatabase(it.operator());
             default -> false;
         };
     }
 
     public boolean needsDatabase(TypeName name) {
-        return name.names().getLast().startsWith("reg") || !BuiltinTypes.isBuiltin(type(name));
+        return BuiltinTypes.isBuiltin(type(name))
+                ? name.names().getLast().startsWith("reg")
+                : !catalog.isPortable(type(name));
+    }
+
+    private boolean needsDatabase(List<String> operator) {
+        return Expr.Operator.symbolOf(operator).isEmpty() && !catalog.isPortable(Name.of(operator));
+    }
+
+    private boolean isTrusted(Expr.Call call) {
+        Routine routine = routine(call);
+        if (routine.builtin()) {
+            return TrustedFunctions.include(call.function(), routine);
+        }
+        // A user's volatile function may call random().
+        return (routine.volatility() != 'v' || !catalog.additions().seeded())
+                && routine.overloads().stream()
+                        .allMatch(it -> catalog.isPortable(
+                                new Name(it.signature().schema(), call.name().getLast())));
     }
 
     /** Whether the node takes the next of a sequence of values, so that the order of its calls shows. */

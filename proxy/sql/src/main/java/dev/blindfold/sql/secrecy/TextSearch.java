@@ -8,7 +8,7 @@ import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Locale;
 
-/** Finds where text search may use a user's configuration. The finishing database has only the built-in ones. */
+/** Finds where text search may use a user's configuration that the finishing database lacks. */
 record TextSearch(Catalog catalog) {
     static final SqlType CONFIGURATION = SqlType.of(3734);
 
@@ -32,7 +32,8 @@ record TextSearch(Catalog catalog) {
         return cast.value() instanceof Expr.Literal it
                 ? it.kind() == Expr.Literal.Kind.NUMBER || isUsers(it)
                 : !(cast.value() instanceof Expr.Param)
-                        || !catalog.additions().configurations().isEmpty();
+                        || catalog.additions().configurations().stream()
+                                .anyMatch(it -> !catalog.isPortable(new Name(null, it)));
     }
 
     /** With text on its left, the match operator uses the default configuration. */
@@ -56,6 +57,9 @@ record TextSearch(Catalog catalog) {
     private boolean isUsers(Expr.Literal name) {
         Additions additions = catalog.additions();
         List<String> parts = List.of(name.text().replace("\"", "").strip().split("\\s*\\.\\s*", -1));
+        if (catalog.isPortable(Name.of(parts))) {
+            return false;
+        }
         return (parts.size() == 2 && !parts.getFirst().equalsIgnoreCase("pg_catalog"))
                 || additions.configurations().contains(parts.getLast())
                 || additions.configurations().contains(parts.getLast().toLowerCase(Locale.ROOT));

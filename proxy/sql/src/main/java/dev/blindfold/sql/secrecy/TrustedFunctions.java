@@ -6,8 +6,21 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** The one list of the built-in functions that may run on the trusted side, because they mean the same there. */
+/** The one list of the built-in functions and the extensions that may run on the trusted side, because they mean the same there. */
 public final class TrustedFunctions {
+    /** PostgreSQL's own, which any user may install. Their code comes from the proxy's machine. */
+    public static final List<String> EXTENSIONS = List.of(
+            "citext",
+            "cube",
+            "fuzzystrmatch",
+            "hstore",
+            "intarray",
+            "ltree",
+            "pg_trgm",
+            "pgcrypto",
+            "unaccent",
+            "uuid-ossp");
+
     /** These draw from the sequence that {@code setseed} fixes. */
     static final Set<String> SEEDED = Set.of("random", "random_normal");
 
@@ -25,7 +38,7 @@ public final class TrustedFunctions {
 
     /** These depend on nothing but their arguments and the copied settings. */
     private static final Pattern STABLE = Pattern.compile(
-            "pg_typeof|concat(_ws)?|format|length|convert(_from|_to)?|extract|date_(part|trunc|bin|add|subtract)"
+            "pg_typeof|enum_(first|last|range)|jsonb?_populate_record(set|_valid)?|concat(_ws)?|format|length|convert(_from|_to)?|extract|date_(part|trunc|bin|add|subtract)"
                     + "|to_(char|date|timestamp|number|jsonb?|tsvector|tsquery)|(plain|phrase|websearch_)to_tsquery|ts_headline|timezone|overlaps|generate_series"
                     + "|make_timestamptz|date|time|timetz|timestamp|timestamptz|text|numeric|money|quote_(literal|nullable)|array_to_(string|json)|row_to_json"
                     + "|jsonb?_((object_)?agg\\w*|build_array|build_object|to_record|to_recordset|to_tsvector|path_\\w+)");
@@ -36,7 +49,7 @@ public final class TrustedFunctions {
     private TrustedFunctions() {}
 
     /** For the overloads that a call can mean. */
-    static boolean include(String name, Routine routine) {
+    public static boolean include(String name, Routine routine) {
         return routine.builtin()
                 && REFERENCES.stream().noneMatch(type -> takes(routine, type))
                 && switch (routine.volatility()) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.error.SqlException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,7 +79,7 @@ class LabelParserTest {
     }
 
     private static void check(String label, SqlType type, Collation collation) {
-        LabelParser.check(LabelParser.parse(label), "t.c", type, collation);
+        LabelParser.check(LabelParser.parse(label), "t.c", type, collation, UserTypes.NONE);
     }
 
     private static void assertInvalid(Runnable work) {

@@ -49,7 +49,8 @@ class PlanCheckTest {
             Label.of(Capability.EQUALITY),
             new KeyRef(1, CellFormat.DETERMINISTIC, Family.TEXT, Collation.C),
             null,
-            List.of());
+            List.of(),
+            null);
 
     private static final class OneTable implements Catalog {
         @Override

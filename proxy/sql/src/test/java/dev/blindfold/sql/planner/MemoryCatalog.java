@@ -98,7 +98,7 @@ final class MemoryCatalog implements Catalog {
         };
         KeyRef key = new KeyRef(number, format, Family.INTEGER, Collation.C);
         EncryptedColumn column = new EncryptedColumn(
-                number, table + "." + name, SqlType.INTEGER, Label.of(capability), key, null, List.of());
+                number, table + "." + name, SqlType.INTEGER, Label.of(capability), key, null, List.of(), null);
         return new Relation.Column(name, number, SqlType.INTEGER, null, column, Map.of());
     }
 }

@@ -55,11 +55,6 @@ record RecordedDescriber(String fetched, String returned) implements Describer {
     }
 
     @Override
-    public boolean isEnum(SqlType type) {
-        return false;
-    }
-
-    @Override
     public void requireAssignable(SqlType source, SqlType target) {
         throw new AssertionError("a query assigns nothing");
     }

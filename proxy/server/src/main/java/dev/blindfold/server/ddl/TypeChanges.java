@@ -1,0 +1,175 @@
+package dev.blindfold.server.ddl;
+
+import dev.blindfold.server.definition.Definition;
+import dev.blindfold.server.relabel.Labelling;
+import dev.blindfold.server.table.Checks;
+import dev.blindfold.server.table.ColumnTypes;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.view.RenamedNames;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.ArrayText;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.error.SqlException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Protects the users' types and functions that encrypted columns rest on, which PostgreSQL knows no dependency for. */
+final class TypeChanges {
+    private static final String IN_USE = """
+            SELECT attrelid, attname FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+            WHERE atttypid = to_regtype($1) AND NOT attisdropped AND attinhcount = 0 AND relkind IN ('r', 'p')
+              AND NOT starts_with(attname, 'bf$')""";
+
+    /** What stored values depend on, of each type and all that it is made of: their shape, and the rules that they obey. */
+    private static final String FACTS = """
+            WITH RECURSIVE part (root, oid) AS (
+                SELECT root, root FROM unnest($1::oid[]) root
+                UNION
+                SELECT root, inner_type FROM part JOIN pg_type t USING (oid), unnest(ARRAY[t.typelem, t.typbasetype] || ARRAY(
+                    SELECT type FROM blindfold.declared_fields(t.typrelid)
+                    UNION SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))) inner_type
+                WHERE inner_type >= 16384)
+            SELECT root, concat('shape ', oid, ARRAY(SELECT (number, type, modifier) FROM blindfold.declared_fields(typrelid)))
+            FROM part JOIN pg_type USING (oid)
+            UNION ALL SELECT root, concat('shape ', e.oid, ' ', enumlabel) FROM part JOIN pg_enum e ON enumtypid = part.oid
+            UNION ALL SELECT root, concat('rule ', oid) FROM part JOIN pg_type USING (oid) WHERE typnotnull
+            UNION ALL SELECT root, concat('rule ', k.oid) FROM part JOIN pg_constraint k ON contypid = part.oid WHERE convalidated""";
+
+    private final SchemaWork work;
+    private final List<EncryptedColumn> typed;
+    private final Map<Integer, Set<String>> facts;
+    private final List<Definition> ruled;
+
+    /** Make it before the statement runs. */
+    TypeChanges(SchemaWork work, Node statement) {
+        this.work = work;
+        boolean alters = statement.type().matches("(Alter|Drop|Rename|Do).*|ViewStmt") && !statement.flag("concurrent");
+        List<EncryptedColumn> all = alters ? work.context().catalog().encryptedColumns() : List.of();
+        typed = all.stream()
+                .filter(it -> !BuiltinTypes.isBuiltin(it.declaredType()))
+                .toList();
+        facts = facts();
+        ruled = all.stream().anyMatch(it -> rules(it).contains("."))
+                ? work.context().catalog().userDefinitions().all()
+                : List.of();
+    }
+
+    /** Judges the statement once it has run; a refusal rolls it back. */
+    void audit(Node statement) {
+        if (statement.is("AlterEnumStmt") && statement.has("oldVal")) {
+            work.context()
+                    .catalog()
+                    .type(Name.of(statement.names("typeName")).sql())
+                    .ifPresent(type -> RenamedNames.refuseValue(work, type.oid(), statement.text("oldVal")));
+        }
+        Map<Integer, Set<String>> after = facts();
+        for (EncryptedColumn entry : typed) {
+            Set<String> before = facts.getOrDefault(entry.declaredType().oid(), Set.of());
+            Set<String> now = after.getOrDefault(entry.declaredType().oid(), Set.of());
+            if (!before.equals(now) || (entry.userDomain() != null && statement.is("AlterDomainStmt"))) {
+                // A key that is rotated gives other columns new entries too.
+                work.editor()
+                        .column(entry.id())
+                        .ifPresent(it -> holders(it).forEach(id -> follow(TableColumn.of(work, id), before, now)));
+            }
+        }
+        refuseLostNames();
+    }
+
+    private void follow(TableColumn column, Set<String> before, Set<String> now) {
+        EncryptedColumn entry = column.entry();
+        if (before.stream().anyMatch(it -> it.startsWith("shape") && !now.contains(it))) {
+            throw SqlException.refusal(
+                    "cannot drop the type of encrypted column " + entry.name()
+                            + ", rename its values or change its fields",
+                    "Remove the column's label first, or drop the column.");
+        }
+        ColumnTypes.requirePortable(work, column, entry.declaredType());
+        if (now.stream().anyMatch(it -> it.startsWith("rule") && !before.contains(it))) {
+            validate(column);
+        }
+        if (entry.userDomain() != null) {
+            work.editor().updateColumn(entry.withDomain(ColumnTypes.domain(work, column, entry.declaredType())));
+        }
+        if (entry.key().family() == Family.ENUM && entry.key().format().isOrdered()) {
+            // The key fixes the order of the labels, so this makes a new one if there are more.
+            new Labelling(work).renew(column);
+        }
+    }
+
+    private void validate(TableColumn column) {
+        if (column.entry().userDomain() == null) {
+            throw SqlException.refusal(
+                    "cannot add a rule to a domain inside the type of encrypted column " + column,
+                    "Remove the column's label first, or add the constraint NOT VALID.");
+        }
+        work.requireAccess(column.entry());
+        work.seize(column.table().oid());
+        Checks.validate(work, column, List.of());
+    }
+
+    /** Defaults and checks are kept as text, which a new name would leave behind. */
+    private void refuseLostNames() {
+        if (ruled.isEmpty()) {
+            return;
+        }
+        Map<Integer, Name> now = new HashMap<>();
+        work.context().catalog().userDefinitions().all().forEach(it -> now.put(it.oid(), it.name()));
+        for (Definition lost : ruled) {
+            if (!lost.name().equals(now.get(lost.oid()))) {
+                Pattern use = Pattern.compile(Stream.of(
+                                List.of(lost.name().name()),
+                                lost.members(),
+                                Lists.map(List.copyOf(lost.types().keySet()), Name::name))
+                        .flatMap(List::stream)
+                        .map(name -> Pattern.quote(lost.name().schema() + "." + name) + "(?![\\w$])")
+                        .collect(Collectors.joining("|")));
+                for (EncryptedColumn entry : work.context().catalog().encryptedColumns()) {
+                    if (use.matcher(rules(entry)).find() && !holders(entry).isEmpty()) {
+                        throw SqlException.refusal(
+                                "cannot drop or rename " + lost.identity()
+                                        + ", which the default or a check of encrypted column " + entry.name()
+                                        + " uses",
+                                "Drop the default or the check first.");
+                    }
+                }
+            }
+        }
+    }
+
+    private List<TableColumn.Id> holders(EncryptedColumn entry) {
+        return Lists.map(
+                work.query(IN_USE, "blindfold." + entry.domain()),
+                row -> new TableColumn.Id(row.integer(0), row.text(1)));
+    }
+
+    private Map<Integer, Set<String>> facts() {
+        Map<Integer, Set<String>> found = new HashMap<>();
+        if (!typed.isEmpty()) {
+            work.query(
+                            FACTS,
+                            ArrayText.ofOids(
+                                    Lists.map(typed, it -> it.declaredType().oid())))
+                    .forEach(row -> found.computeIfAbsent(row.integer(0), _ -> new HashSet<>())
+                            .add(row.text(1)));
+        }
+        return found;
+    }
+
+    /** The text of its default and checks, without the quotes of names. */
+    private static String rules(EncryptedColumn entry) {
+        return (entry.appliedDefault() + " " + Lists.map(entry.checks(), EncryptedColumn.Check::expression))
+                .replace("\"", "");
+    }
+}

@@ -1,0 +1,52 @@
+-- Users' pure code, and the usual extensions, on decrypted values.
+CREATE EXTENSION IF NOT EXISTS pgcrypto SCHEMA public;
+CREATE EXTENSION IF NOT EXISTS pg_trgm SCHEMA public;
+CREATE EXTENSION IF NOT EXISTS unaccent SCHEMA public;
+CREATE EXTENSION IF NOT EXISTS "uuid-ossp" SCHEMA public;
+SELECT set_config('search_path', current_schema() || ', public', false) IS NULL;
+CREATE FUNCTION initial(t text, n integer DEFAULT 1) RETURNS text LANGUAGE sql IMMUTABLE RETURN left(t, n);
+CREATE FUNCTION hide(t text) RETURNS text LANGUAGE plpgsql AS $$ DECLARE rest text := repeat('*', length(t) - 1); BEGIN IF t = '' THEN RAISE 'empty' USING ERRCODE = '22000'; END IF; RETURN initial(t) || rest; END $$;
+CREATE FUNCTION letters(t text) RETURNS TABLE (place bigint, letter text) LANGUAGE sql AS $$ WITH l AS (SELECT * FROM string_to_table(t, NULL) WITH ORDINALITY s (c, n)) SELECT n, c FROM l $$;
+CREATE FUNCTION token() RETURNS text LANGUAGE sql AS $$ SELECT encode(gen_random_bytes(6), 'hex') $$;
+CREATE TABLE notes (id integer PRIMARY KEY, body text CHECK (initial(body) <> 'x'), secret text DEFAULT token(), ref uuid DEFAULT uuid_generate_v4());
+SECURITY LABEL FOR blindfold ON COLUMN notes.body IS 'equality';
+SECURITY LABEL FOR blindfold ON COLUMN notes.secret IS 'store';
+SECURITY LABEL FOR blindfold ON COLUMN notes.ref IS 'equality';
+INSERT INTO notes (id, body) VALUES (1, 'café Zebu7'), (2, 'tea Zebu7');
+INSERT INTO notes (id, body) VALUES (3, 'x Zebu7') /* fails */;
+SELECT count(DISTINCT secret), min(length(secret)), count(DISTINCT ref) FROM notes;
+SELECT hide(body), initial(body, n => 3), l.* FROM notes, letters(body) l WHERE place < 3;
+SELECT hide(left(body, 0)) FROM notes /* fails */;
+SELECT id FROM notes WHERE body = initial('tea Zebu7 cup', 9);
+SELECT unaccent(body), digest(body, 'sha1'), similarity(body, 'tee Zebu7'), body % 'Zebu7 tee', crypt(body, crypt(body, '$1$salt')) FROM notes;
+SET pg_trgm.similarity_threshold = 0.9;
+SELECT id FROM notes WHERE body % 'Zebu7 tee';
+-- Operators, casts, aggregates and text search.
+CREATE FUNCTION alike(text, text) RETURNS boolean LANGUAGE sql RETURN initial($1) = initial($2);
+CREATE OPERATOR =~= (function = alike, leftarg = text, rightarg = text);
+CREATE TYPE size AS ENUM ('short', 'long');
+CREATE FUNCTION size_of(integer) RETURNS size LANGUAGE sql AS $$ SELECT CASE WHEN $1 > 9 THEN 'long' ELSE 'short' END::size $$;
+CREATE CAST (integer AS size) WITH FUNCTION size_of;
+CREATE FUNCTION longer(text, text) RETURNS text STRICT LANGUAGE sql RETURN CASE WHEN length($2) > length($1) THEN $2 ELSE $1 END;
+CREATE AGGREGATE longest(text) (sfunc = longer, stype = text);
+SELECT longest(body), count(*) FILTER (WHERE body =~= 'tZebu7'), max(length(body)::size) FROM notes;
+CREATE TEXT SEARCH CONFIGURATION bare (COPY = english);
+ALTER TEXT SEARCH CONFIGURATION bare ALTER MAPPING FOR word WITH unaccent, english_stem;
+SELECT id, to_tsvector('bare', body) FROM notes WHERE to_tsvector('bare', body) @@ plainto_tsquery('bare', 'cafes Zebu7');
+-- A change holds at once, inside its transaction too, and goes with a rollback.
+BEGIN;
+SAVEPOINT before;
+CREATE OR REPLACE FUNCTION initial(t text, n integer DEFAULT 1) RETURNS text LANGUAGE sql IMMUTABLE RETURN right(t, n);
+SELECT hide(body) FROM notes;
+ROLLBACK TO before;
+SELECT hide(body) FROM notes;
+COMMIT;
+ALTER FUNCTION hide RENAME TO mask;
+SELECT mask(body) FROM notes;
+DO $$ BEGIN CREATE FUNCTION twice(text) RETURNS text LANGUAGE sql AS 'SELECT $1 || $1'; END $$;
+SELECT twice(body) FROM notes;
+DROP FUNCTION token CASCADE /* refused */;
+-- An operator that needs the database is not passed over for the built-in one.
+CREATE FUNCTION same_size(size, size) RETURNS boolean LANGUAGE sql RETURN pg_backend_pid() < 0;
+CREATE OPERATOR = (function = same_size, leftarg = size, rightarg = size);
+SELECT id FROM notes WHERE length(body)::size = 'long'::size /* refused */;
