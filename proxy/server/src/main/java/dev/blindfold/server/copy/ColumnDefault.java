@@ -30,14 +30,18 @@ record ColumnDefault(Supplier<@Nullable Datum> value, boolean varies) {
         }
         Supplier<@Nullable Datum> each =
                 new Planning(context, statement).constant(ExpressionBuilder.parse(sql), column.type(), column);
-        if (isVolatile(sql, context.database())) {
+        if (varies(column, context.database())) {
             return new ColumnDefault(each, true);
         }
         Datum once = each.get();
         return new ColumnDefault(() -> once, false);
     }
 
-    private static boolean isVolatile(String sql, SqlChannel database) {
+    static boolean varies(EncryptedColumn column, SqlChannel database) {
+        String sql = column.appliedDefault();
+        if (sql == null) {
+            return false;
+        }
         Set<String> functions = new HashSet<>();
         ParsedStatement.parse("SELECT " + sql).node().walk(node -> {
             if (node.is("FuncCall")) {

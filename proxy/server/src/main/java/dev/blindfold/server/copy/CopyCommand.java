@@ -9,9 +9,12 @@ import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
+import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.error.SqlException;
@@ -59,10 +62,25 @@ public final class CopyCommand {
         Relation relation = context.catalog()
                 .relation(copy.child("relation").relationName())
                 .orElseThrow();
-        CopyTable table = CopyTable.of(relation, copy.names("attlist"), context.database());
+        CopyTable table = CopyTable.of(relation, copy.names("attlist"), context);
         if (copy.flag("is_from")) {
             table.requireLoadable(options, context);
-            return new CopyIn(context, backend, client, statement, table, options).run(major());
+            Expr where = Lists.ifPresent(copy.optionalChild("whereClause"), ExpressionBuilder::expr);
+            boolean piped = where != null || table.needsPipeline(options, context);
+            if (piped && relation.kind() == 'v' && !relation.fires(Trigger.Event.INSERT)) {
+                throw SqlException.refusal(
+                        "this COPY cannot load view " + relation.name().name() + ", which has encrypted columns",
+                        "Copy to the table.");
+            }
+            return new CopyIn(
+                            context,
+                            client,
+                            table,
+                            options,
+                            skipped -> piped
+                                    ? new PipedRows(context, statement, table, options, where, skipped)
+                                    : new StreamedRows(context, backend, statement, table, options, skipped))
+                    .run(major());
         }
         ParsedStatement query = ParsedStatement.parse(table.query(major()));
         try {
@@ -117,11 +135,6 @@ public final class CopyCommand {
             throw SqlException.refusal(
                     "COPY of encrypted columns cannot use a file or a program on the database's machine",
                     "Use STDIN or STDOUT, as psql's \\copy does.");
-        }
-        if (copy.has("whereClause")) {
-            throw SqlException.refusal(
-                    "COPY into a table with encrypted columns cannot have WHERE",
-                    "Filter the rows before sending them.");
         }
     }
 

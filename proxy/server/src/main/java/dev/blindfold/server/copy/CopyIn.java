@@ -2,66 +2,56 @@ package dev.blindfold.server.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.server.execute.Context;
-import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * COPY FROM STDIN into a table with encrypted columns. The session's thread cuts the data into batches of rows, the
- * workers encrypt them, and the session's thread sends them on in their order.
- */
+/** COPY FROM STDIN into a table with encrypted columns: cuts the client's data into batches of rows, for a sink. */
 final class CopyIn {
-    private static final int CORES = Runtime.getRuntime().availableProcessors();
+    /** Where the rows go. */
+    interface Sink {
+        /** The action runs if the statement is accepted, and asks the client for its data. */
+        void open(Runnable accepted);
+
+        void add(List<InputRow> rows, long bytes);
+
+        /** Throws the error of any row that it has been given. */
+        void flush();
+
+        boolean hasFailed();
+
+        /** Returns the command tag. */
+        String finish();
+
+        /** Aborts the statement, and returns what to throw. */
+        RuntimeException fail(RuntimeException cause);
+    }
+
     private static final int BATCH_ROWS = 256;
     private static final int BATCH_BYTES = 64 * 1024;
-    private static final int MOST_PENDING_BATCHES = 4 * CORES;
-
-    /** Platform threads, because a busy virtual thread keeps its carrier from other sessions. All COPYs share them. */
-    private static final ExecutorService WORKERS = Executors.newFixedThreadPool(
-            CORES, Thread.ofPlatform().daemon().name("copy-", 1).factory());
-
-    private record Pending(CompletableFuture<RowSealer.Sealed> result, long bytes) {}
 
     private final Context context;
     private final Wire client;
     private final CopyTable table;
     private final CopyOptions options;
     private final ErrorContext errors;
-    private final CopyTarget target;
-    private final RowSealer sealer;
     private final SkippedRows skipped;
-    private final Deque<Pending> pending = new ArrayDeque<>();
-    private long pendingBytes;
+    private final Sink target;
 
-    CopyIn(
-            Context context,
-            Backend backend,
-            Wire client,
-            ParsedStatement statement,
-            CopyTable table,
-            CopyOptions options) {
+    CopyIn(Context context, Wire client, CopyTable table, CopyOptions options, Function<SkippedRows, Sink> sink) {
         this.context = context;
         this.client = client;
         this.table = table;
         this.options = options;
-        this.errors = new ErrorContext(table.relation().name().name());
+        this.errors = table.errors();
         this.skipped = new SkippedRows(options.tolerance(), errors);
-        this.target = new CopyTarget(backend, table, options, errors);
-        this.sealer = new RowSealer(target.sharedWith(context), statement, table, options, errors, target.format());
+        this.target = sink.apply(skipped);
     }
 
     String run(int major) {
@@ -82,7 +72,6 @@ final class CopyIn {
                 stream(lines);
             }
         } catch (RuntimeException e) {
-            pending.forEach(batch -> batch.result().cancel(false));
             RuntimeException failure = target.fail(e);
             skipped.report(context, false);
             throw failure;
@@ -113,50 +102,15 @@ final class CopyIn {
                 unreadable = e;
                 more = false;
             }
-            submit(batch, bytes);
-            sendReady(!more);
+            if (!batch.isEmpty()) {
+                target.add(batch, bytes);
+            }
+            if (!more) {
+                target.flush();
+            }
             // Only now, because an earlier row may have an error of its own.
             if (unreadable != null) {
                 throw unreadable;
-            }
-        }
-    }
-
-    private void submit(List<InputRow> batch, long bytes) {
-        if (!batch.isEmpty()) {
-            Supplier<RowSealer.Sealed> work = sealer.prepare(batch);
-            pending.add(new Pending(
-                    sealer.needsConnection()
-                            ? CompletableFuture.completedFuture(work.get())
-                            : CompletableFuture.supplyAsync(work, WORKERS),
-                    bytes));
-            pendingBytes += bytes;
-        }
-    }
-
-    /** Waits only when too much is pending, which is what holds back a fast client. */
-    private void sendReady(boolean all) {
-        while (!pending.isEmpty()
-                && (all
-                        || pending.getFirst().result().isDone()
-                        || pending.size() > MOST_PENDING_BATCHES
-                        || pendingBytes > ClientData.MOST_BYTES / 2)) {
-            Pending first = pending.removeFirst();
-            pendingBytes -= first.bytes();
-            RowSealer.Sealed sealed;
-            try {
-                sealed = first.result().join();
-            } catch (CompletionException e) {
-                throw e.getCause() instanceof RuntimeException cause ? cause : e;
-            }
-            for (SkippedRows.Skip skip : sealed.skipped()) {
-                if (!skipped.add(skip)) {
-                    throw skipped.tooMany(skip);
-                }
-            }
-            target.send(sealed.rows(), sealed.data());
-            if (sealed.error() != null) {
-                throw sealed.error();
             }
         }
     }

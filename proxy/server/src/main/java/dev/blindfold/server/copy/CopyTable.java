@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.bind.Omission;
+import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.values.BuiltinTypes;
@@ -31,12 +33,24 @@ record CopyTable(Relation relation, List<Relation.Column> copied, List<Relation.
             SELECT attname FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid OPERATOR(pg_catalog.=) atttypid
             WHERE attrelid OPERATOR(pg_catalog.=) $1 AND typtype OPERATOR(pg_catalog.=) 'd'""";
 
+    /** The triggers on INSERT, except those that fire before each row, and of keys only those to the table itself. */
+    private static final String TELLING = """
+            SELECT tgname FROM pg_catalog.pg_trigger
+            WHERE (NOT tgisinternal OR tgconstrrelid OPERATOR(pg_catalog.=) ANY (ARRAY[tgrelid, $1::pg_catalog.oid]))
+              AND (tgtype OPERATOR(pg_catalog.&) 7::pg_catalog.int2) OPERATOR(pg_catalog.=) ANY ('{4,5,6}')
+              AND (tgrelid OPERATOR(pg_catalog.=) $1 OR tgrelid OPERATOR(pg_catalog.=) ANY (
+                SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree($1)))""";
+
     /** From this version on, COPY TO reads a materialized view. */
     private static final int MATERIALIZED_FROM = 18;
 
-    static CopyTable of(Relation relation, List<String> names, SqlChannel database) {
-        List<String> generated = database.query(GENERATED, Integer.toUnsignedString(relation.oid())).stream()
-                .map(row -> row.text(0))
+    static CopyTable of(Relation relation, List<String> names, Context context) {
+        List<String> generated = Stream.concat(
+                        context.database().query(GENERATED, Integer.toUnsignedString(relation.oid())).stream()
+                                .map(row -> row.text(0)),
+                        context.catalog().rowRules(relation).stream()
+                                .filter(rule -> rule.kind() == RowRule.Kind.GENERATED)
+                                .map(RowRule::name))
                 .toList();
         List<Relation.Column> copied = new ArrayList<>();
         for (String name : names) {
@@ -85,15 +99,33 @@ record CopyTable(Relation relation, List<Relation.Column> copied, List<Relation.
         return omitted.stream().filter(column -> column.encrypted() != null && Omission.needsValue(column.encrypted()));
     }
 
-    /** Refuses a COPY FROM that would not go as it does in PostgreSQL. */
-    void requireLoadable(CopyOptions options, Context context) {
+    /** Whether the proxy has more to do for a row than to encrypt it, or could not send all rows in one COPY and must. */
+    boolean needsPipeline(CopyOptions options, Context context) {
         if (relation.fires(Trigger.Event.INSERT)
                 || !context.catalog().rowRules(relation).isEmpty()) {
-            throw SqlException.refusal(
-                    "COPY cannot run the triggers, generated columns or checks of "
-                            + relation.name().name() + " that use encrypted columns",
-                    "Use INSERT.");
+            return true;
         }
+        boolean mayInterrupt = written().stream()
+                .anyMatch(column -> column.encrypted() != null
+                        && (column.encrypted().key().format() == CellFormat.SPLICED
+                                || ((options.defaultText() != null || !copied.contains(column))
+                                        && ColumnDefault.varies(column.encrypted(), context.database()))));
+        return mayInterrupt && tellsStatements(context.database());
+    }
+
+    /** Whether something in the database could tell several statements from one. */
+    boolean tellsStatements(SqlChannel database) {
+        return database.query(TELLING, Integer.toUnsignedString(relation.oid())).stream()
+                .anyMatch(row ->
+                        relation.triggers().stream().noneMatch(it -> it.name().equals(row.text(0))));
+    }
+
+    ErrorContext errors() {
+        return new ErrorContext(relation.name().name());
+    }
+
+    /** Refuses a COPY FROM that would not go as it does in PostgreSQL. */
+    void requireLoadable(CopyOptions options, Context context) {
         for (Relation.Column column : written().subList(copied.size(), written().size())) {
             if (context.catalog().writeFacts(relation.oid()).ungranted().contains(column.name())) {
                 throw Writes.ungranted(requireNonNull(column.encrypted()));

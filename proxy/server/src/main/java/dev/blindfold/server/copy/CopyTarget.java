@@ -23,29 +23,19 @@ import org.jspecify.annotations.Nullable;
  * in the same transaction.
  */
 final class CopyTarget {
-    /** The triggers that could tell: the user's, and those of keys that are checked against the table itself. */
-    private static final String SENSITIVE = """
-            SELECT FROM pg_catalog.pg_trigger
-            WHERE (NOT tgisinternal OR tgconstrrelid OPERATOR(pg_catalog.=) ANY (ARRAY[tgrelid, $1::pg_catalog.oid]))
-              AND (tgrelid OPERATOR(pg_catalog.=) $1 OR tgrelid OPERATOR(pg_catalog.=) ANY (
-                SELECT relid::pg_catalog.oid FROM pg_catalog.pg_partition_tree($1)))""";
-
     /** Their values do not depend on the time zone or the date style, so the proxy's reading is the database's. */
     private static final Set<Family> SAFE_IN_BINARY = EnumSet.of(
             Family.INTEGER, Family.NUMERIC, Family.FLOAT, Family.BOOLEAN, Family.TEXT, Family.BYTEA, Family.UUID);
 
     private final Backend backend;
-    private final Relation relation;
     private final RowFormat format;
     private final String sql;
     private final SentRows sent;
     private @Nullable CopyStream stream;
-    private boolean interruptible;
     private long copied;
 
     CopyTarget(Backend backend, CopyTable table, CopyOptions options, ErrorContext errors) {
         this.backend = backend;
-        this.relation = table.relation();
         this.sent = new SentRows(errors);
         // Binary spares both ends the hexadecimal.
         this.format = RowFormat.standard(options.isBinary()
@@ -55,7 +45,7 @@ final class CopyTarget {
                                         || SAFE_IN_BINARY.contains(Family.of(column.type())))));
         this.sql = "COPY %s (%s) FROM STDIN (FORMAT %s, FREEZE %s%s)"
                 .formatted(
-                        relation.name().sql(),
+                        table.relation().name().sql(),
                         table.written().stream()
                                 .flatMap(CopyTarget::storedNames)
                                 .map(Name::quote)
@@ -71,7 +61,7 @@ final class CopyTarget {
 
     /** The same context, whose connection can be used in the middle of this COPY, on the session's thread. */
     Context sharedWith(Context context) {
-        return new InterruptingContext(context, this::interrupt);
+        return new InterruptingContext(context, this::finish);
     }
 
     /** Begins the statement. The action runs if the database accepts it, and is the last that may write to the client. */
@@ -125,23 +115,6 @@ final class CopyTarget {
         CopyStream ending = stream;
         stream = null;
         return ending == null ? cause : ending.fail(cause, sent::explain);
-    }
-
-    private void interrupt() {
-        if (stream == null) {
-            return;
-        }
-        finish();
-        interruptible = interruptible
-                || backend.channel()
-                        .query(SENSITIVE, Integer.toUnsignedString(relation.oid()))
-                        .isEmpty();
-        if (!interruptible) {
-            throw SqlException.refusal(
-                    "COPY into " + relation.name().name()
-                            + " cannot compute defaults or store large splice values, because the table has a trigger or a foreign key to itself",
-                    "Give every encrypted column a value, or use INSERT.");
-        }
     }
 
     private static Stream<String> storedNames(Relation.Column column) {

@@ -55,4 +55,13 @@ final class SkippedRows {
                     new SqlException(NO_ERROR, count + (count == 1 ? " row was" : " rows were") + " skipped " + CAUSE));
         }
     }
+
+    /** Throws at the first that is one too many. */
+    void addAll(List<Skip> skips) {
+        for (Skip skip : skips) {
+            if (!add(skip)) {
+                throw tooMany(skip);
+            }
+        }
+    }
 }

@@ -48,6 +48,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -94,9 +95,18 @@ public final class Planning implements Describer {
     }
 
     public Planned plan(Statement statement, List<SqlType> declared) {
+        return plan(statement, declared, bound -> Planner.plan(bound, declared, lookups, this));
+    }
+
+    /** Plans the INSERT that stands for a COPY FROM, for a {@link RowFeed}. */
+    public Planned planCopy(Statement insert) {
+        return plan(insert, List.of(), bound -> Planner.planCopy(bound, lookups, this));
+    }
+
+    private Planned plan(Statement statement, List<SqlType> declared, Function<Bound, Planned> planner) {
         Bound bound = Binder.bind(statement, declared, lookups, new Errors(source));
         PolicyValues.supply(context, lookups);
-        return new LiteralReader(context, source).read(bound.statement(), Planner.plan(bound, declared, lookups, this));
+        return new LiteralReader(context, source).read(bound.statement(), planner.apply(bound));
     }
 
     /** Whether a statement that names no table is one for the trusted side, as far as its names tell. */

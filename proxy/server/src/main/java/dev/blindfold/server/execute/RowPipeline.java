@@ -18,6 +18,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,7 +64,7 @@ public final class RowPipeline {
 
     String run() {
         start();
-        add(loader.fetch());
+        add(loader.fetch(), rows -> rows);
         return end();
     }
 
@@ -73,9 +74,10 @@ public final class RowPipeline {
         }
     }
 
-    /** Takes some of the statement's rows all the way into the table. */
-    void add(List<StagedRow> rows) {
-        fillDefaults(rows, pipeline.defaults());
+    /** Takes some of the statement's rows all the way into the table. The filter sees them with their defaults. */
+    void add(List<StagedRow> given, UnaryOperator<List<StagedRow>> filter) {
+        fillDefaults(given, pipeline.defaults());
+        List<StagedRow> rows = filter.apply(given);
         if (triggers == null || !triggers.rowAtATime() || rows.isEmpty()) {
             process(rows);
         } else {
@@ -91,6 +93,10 @@ public final class RowPipeline {
         held.forEach(sink);
         Pipeline.Triggered fired = pipeline.triggers();
         return (fired != null && fired.tag() != null ? fired.tag() : tag) + " " + count;
+    }
+
+    long count() {
+        return count;
     }
 
     private void fillDefaults(List<StagedRow> rows, List<Pipeline.Default> defaults) {

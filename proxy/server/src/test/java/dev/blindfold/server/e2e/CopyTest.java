@@ -141,8 +141,23 @@ class CopyTest {
 
         sides.table("tree", "id int PRIMARY KEY, parent int REFERENCES tree, body text", "body splice");
         assertThat(sides.copyIn("COPY tree FROM STDIN", "1\t2\ta\n2\t\\N\tb\n")).isEqualTo("COPY 2");
-        assertThat(proxiedCopy("COPY tree FROM STDIN", "3\t4\t" + SECRET.repeat(20_000) + "\n4\t\\N\tb\n"))
-                .startsWith("0A000");
+        assertThat(sides.copyIn("COPY tree FROM STDIN", "3\t4\t" + SECRET.repeat(20_000) + "\n4\t\\N\tb\n"))
+                .isEqualTo("COPY 2");
+    }
+
+    @Test
+    void filtersRowsWithTheirDefaults() throws SQLException {
+        sides.table("t", "id serial, n int, word text DEFAULT 'none', tags int[]", "n order", "word store");
+        String rows = IntStream.range(0, 5000)
+                .mapToObj(n -> n + "\t" + SECRET + n % 10 + "\t{1,2}\n")
+                .collect(Collectors.joining());
+        assertThat(sides.copyIn("COPY t (n, word, tags) FROM STDIN WHERE word = '" + SECRET + "7' AND id > n", rows))
+                .isEqualTo("COPY 500");
+        assertThat(sides.copyIn("COPY t (n) FROM STDIN WHERE word = 'none' AND n > 1", "1\n2\n"))
+                .isEqualTo("COPY 1");
+        assertThat(sides.copyIn("COPY t (n) FROM STDIN WHERE n > 1", "2\nx\n")).startsWith("22P02 COPY t, line 2");
+        assertThat(sides.copyIn("COPY t FROM STDIN WHERE n > (SELECT 1)", "")).startsWith("0A000");
+        assertThat(sides.copyOut("COPY t TO STDOUT")).hasLineCount(501);
     }
 
     @Test
@@ -185,7 +200,6 @@ class CopyTest {
     void refusesWhatWouldRunInTheDatabase() throws SQLException {
         sides.table("t", "id int, word text", "word equality");
         for (String sql : List.of(
-                "COPY t FROM STDIN WHERE word = '" + SECRET + "'",
                 "COPY t FROM '/nonexistent'",
                 "COPY t TO PROGRAM 'true'",
                 "COPY (SELECT id FROM t WHERE word = '" + SECRET + "') TO '/nonexistent/file'",

@@ -56,6 +56,11 @@ class ScriptTest {
     }
 
     @Test
+    void agreesOnBatchesOfWrites() throws SQLException, IOException {
+        agreesWithPlainPostgresql("batches", "preferQueryMode=extended");
+    }
+
+    @Test
     void agreesUnderEachRuleOfThePlanner() throws SQLException, IOException {
         agreesWithPlainPostgresql("plans", "preferQueryMode=extended");
     }

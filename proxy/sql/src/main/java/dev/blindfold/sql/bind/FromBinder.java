@@ -85,7 +85,10 @@ final class FromBinder {
         return switch (from) {
             case From.Table table -> table(table);
             case From.Derived derived -> derived(derived, derived.lateral() ? outer.nested(preceding) : outer);
-            case From.Functions functions -> functions(functions, outer.nested(preceding));
+            case From.Functions functions ->
+                functions(
+                        PopulatedRows.spelledOut(functions, binder.catalog()).orElse(functions),
+                        outer.nested(preceding));
             case From.Join join -> join(join, preceding);
         };
     }

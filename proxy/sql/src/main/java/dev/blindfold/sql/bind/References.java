@@ -9,6 +9,7 @@ import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.parse.FromBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.values.BuiltinTypes;
@@ -70,6 +71,12 @@ public final class References {
 
     private void visit(Node node, Set<String> outerCtes) {
         Set<String> ctes = with(node, outerCtes);
+        if (node.is("RangeFunction") && populatesRows(node)) {
+            encrypted = true;
+            namesRelation = true;
+            visit(firstCall(node).children("args").getLast(), ctes);
+            return;
+        }
         if (node.isRelation()) {
             relation(node, ctes);
         } else if (node.has("funcname")) {
@@ -94,6 +101,24 @@ public final class References {
                 node.children(field).forEach(child -> visit(child, target ? Set.of() : ctes));
             }
         }
+    }
+
+    private boolean populatesRows(Node item) {
+        return PopulatedRows.FUNCTIONS
+                        .matcher(String.join(".", firstCall(item).names("funcname")))
+                        .matches()
+                && firstCall(item).children("args").stream()
+                        .limit(1)
+                        .filter(base -> base.is("TypeCast"))
+                        .flatMap(base ->
+                                catalog.relation(Name.of(base.child("typeName").names("names"))).stream())
+                        .anyMatch(Relation::isEncrypted)
+                && PopulatedRows.spelledOut(FromBuilder.functions(item), catalog)
+                        .isPresent();
+    }
+
+    private static Node firstCall(Node item) {
+        return item.children("functions").getFirst().children("items").getFirst();
     }
 
     /** A write that fires a trigger in the proxy concerns it, even if the table is plain. */

@@ -9,7 +9,9 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -207,8 +209,40 @@ final class WriteBinder {
                 keys.optional(clause.keyFilter()),
                 clause.constraint(),
                 assignments(clause.assignments(), relation, exprs, false),
-                exprs.optional(clause.where()),
+                Lists.ifPresent(
+                        exprs.optional(clause.where()),
+                        where -> into.isView()
+                                ? where
+                                : byColumn(
+                                        where,
+                                        relation,
+                                        Set.of(proposed, into.table().name()))),
                 proposed);
+    }
+
+    /** Spells out {@code t IS DISTINCT FROM excluded}, so that a plain column meets only its like. */
+    private static Expr byColumn(Expr condition, Relation table, Set<String> aliases) {
+        return new TreeMapper() {
+            @Override
+            public Expr expr(Expr expr) {
+                return expr instanceof Expr.Form form
+                                && (form.syntax() == Syntax.IS_DISTINCT_FROM
+                                        || form.syntax() == Syntax.IS_NOT_DISTINCT_FROM)
+                                && form.operands().stream()
+                                        .allMatch(it ->
+                                                it instanceof Expr.Star row && aliases.containsAll(row.qualifier()))
+                        ? new Expr.Form(form.syntax(), Lists.map(form.operands(), row -> columns((Expr.Star) row)))
+                        : super.expr(expr);
+            }
+
+            private Expr columns(Expr.Star row) {
+                return new Expr.Form(
+                        Syntax.ROW,
+                        Lists.map(
+                                table.columns(),
+                                it -> Expr.Column.of(row.qualifier().getFirst(), it.name())));
+            }
+        }.expr(condition);
     }
 
     private static Write.When when(Write.When when, Relation relation, ExpressionBinder exprs) {

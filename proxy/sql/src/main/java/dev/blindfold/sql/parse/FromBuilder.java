@@ -11,7 +11,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the nodes of a FROM clause into {@link From}. */
-final class FromBuilder {
+public final class FromBuilder {
     private FromBuilder() {}
 
     static List<From> items(Node node, String field) {
@@ -71,7 +71,7 @@ final class FromBuilder {
                 alias(node));
     }
 
-    private static From functions(Node node) {
+    public static From.Functions functions(Node node) {
         List<Expr> calls = new ArrayList<>();
         for (Node pair : node.children("functions")) {
             if (pair.children("items").getLast().is("List")) {

@@ -66,6 +66,20 @@ public final class Planner {
         }
     }
 
+    /** Plans the INSERT that stands for a COPY FROM. */
+    public static Planned planCopy(Bound bound, Catalog catalog, Describer describer) {
+        Planner planner = new Planner(bound, List.of(), catalog, describer);
+        Write copy = (Write) bound.statement();
+        Writes.requireRowByRow(copy, planner.analysis.effects());
+        Obstacle reason = Obstacle.rowByRow(planner.analysis.anyColumn());
+        try {
+            WritePlanner.Result result = new WritePlanner(planner.analysis, planner.finishing, reason).planCopy(copy);
+            return planner.planned(result.plan(), result.fields(), reason, null);
+        } catch (Obstacle obstacle) {
+            throw obstacle.refusal("This part of a COPY cannot be finished outside the database.");
+        }
+    }
+
     /** Plans a view's query for the database to keep, unless it cannot run there; see {@link Views}. */
     public static Optional<Planned> planView(Bound bound, Catalog catalog, Describer describer) {
         Planner planner = new Planner(bound, List.of(), catalog, describer);

@@ -6,15 +6,14 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
+import dev.blindfold.sql.write.Sequences;
 import dev.blindfold.values.error.SqlException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What a write must not do, however it is planned. */
@@ -61,7 +60,7 @@ final class WriteRefusals {
     /** An encrypted column's values are all computed first, where PostgreSQL goes row by row. */
     private void sharingSequences() {
         for (Write.Assignment it : stored) {
-            Set<String> own = isEncrypted(it) ? sequencesOf(it.value()) : Set.of();
+            Set<String> own = isEncrypted(it) ? Sequences.given("nextval", it.value()) : Set.of();
             if (!own.isEmpty() && plainSequences().stream().anyMatch(own::contains)) {
                 throw SqlException.refusal(
                         "encrypted column " + table.name().name() + "." + it.column()
@@ -73,7 +72,9 @@ final class WriteRefusals {
 
     private Set<String> plainSequences() {
         Set<String> found = new HashSet<>();
-        stored.stream().filter(it -> !isEncrypted(it)).forEach(it -> found.addAll(sequencesOf(it.value())));
+        stored.stream()
+                .filter(it -> !isEncrypted(it))
+                .forEach(it -> found.addAll(Sequences.given("nextval", it.value())));
         analysis.writeFacts(table).sequences().forEach((name, sequences) -> {
             if (inserted().anyMatch(names -> !names.contains(name))
                     || stored.contains(Write.Assignment.of(name, Expr.Keyword.DEFAULT))) {
@@ -81,17 +82,6 @@ final class WriteRefusals {
             }
         });
         return found;
-    }
-
-    /** Without their schemas, and in lower case. */
-    private static Set<String> sequencesOf(Expr value) {
-        return Trees.inventory(value).expressions().stream()
-                .filter(it -> it instanceof Expr.Call call && call.function().equals("nextval"))
-                .flatMap(call -> Trees.inventory(call).expressions().stream())
-                .filter(Expr.Literal.class::isInstance)
-                .map(name ->
-                        ((Expr.Literal) name).text().replaceAll(".*\\.|\"", "").toLowerCase(Locale.ROOT))
-                .collect(Collectors.toSet());
     }
 
     /** The columns that are named by the INSERT, or by each INSERT of a MERGE. */

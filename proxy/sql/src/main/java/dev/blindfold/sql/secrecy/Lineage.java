@@ -78,6 +78,14 @@ public final class Lineage {
         return definitions.getOrDefault(column, List.of());
     }
 
+    /** The same for all the columns of a whole row. */
+    public List<Expr> of(Expr.Star row) {
+        return definitions.entrySet().stream()
+                .filter(column -> row.qualifier().contains(column.getKey().alias()))
+                .flatMap(column -> column.getValue().stream())
+                .toList();
+    }
+
     /** For a derived table that the planner adds. */
     public void define(Expr.Column column, Expr definition) {
         definitions.put(column, List.of(definition));

@@ -9,10 +9,12 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
@@ -24,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +50,9 @@ public final class Secrets {
     private final Set<String> secretFields = new HashSet<>();
 
     private final Set<String> containerFields = new HashSet<>();
+
+    /** The values that those fields are taken from; NULL for one that is not in the statement. */
+    private final Set<Expr> secretParents = new HashSet<>();
 
     /** The parameters that are secret as a whole, and not just in some fields. */
     private final Set<Integer> wholeParameters = new HashSet<>();
@@ -136,21 +142,24 @@ public final class Secrets {
 
     /** An encrypted column, or one that makes a constant secret, that has any bearing on the expression's value. */
     public Optional<EncryptedColumn> influence(Expr expr) {
-        return influence(expr, Set.of());
+        return influence(expr, Set.of(), UnaryOperator.identity());
     }
 
-    /** The same, without looking behind some derived columns. */
-    public Optional<EncryptedColumn> influence(Expr expr, Set<Expr> harmless) {
+    /** The same, without looking behind some derived columns, and only at what a function keeps of each expression. */
+    public Optional<EncryptedColumn> influence(Expr expr, Set<Expr> harmless, UnaryOperator<Expr> kept) {
         Deque<Expr> pending = new ArrayDeque<>(List.of(expr));
         Set<Expr> seen = new HashSet<>(harmless);
         while (!pending.isEmpty()) {
-            for (Expr part : Trees.inventory(withoutPlainFields(pending.pop())).expressions()) {
+            for (Expr part : Trees.inventory(kept.apply(withoutPlainFields(pending.pop())))
+                    .expressions()) {
                 Optional<EncryptedColumn> found = origin(part).or(() -> Optional.ofNullable(reason(part)));
                 if (found.isPresent()) {
                     return found;
                 }
                 if (part instanceof Expr.Column column && seen.add(column)) {
                     pending.addAll(lineage.of(column));
+                } else if (part instanceof Expr.Star row && seen.add(row)) {
+                    pending.addAll(columnsOf(row.qualifier().getFirst()));
                 }
             }
         }
@@ -164,21 +173,25 @@ public final class Secrets {
                     @Override
                     public Expr expr(Expr part) {
                         return JsonField.of(part, lineage)
-                                        .filter(Secrets.this::isPlain)
-                                        .isPresent()
-                                ? Expr.Literal.NULL
-                                : super.expr(part);
+                                .filter(Secrets.this::isPlain)
+                                .<Expr>map(field -> new Expr.Form(Syntax.ROW, field.others()))
+                                .orElseGet(() -> super.expr(part));
                     }
                 }.expr(expr);
     }
 
     private boolean isPlain(JsonField field) {
-        return !secretFields.contains(field.name())
+        // Names tell fields apart at any depth, but positions only within one array.
+        boolean positions = Stream.of(field.path(), secretFields, containerFields)
+                .flatMap(Collection::stream)
+                .anyMatch(JsonField::isPosition);
+        return Collections.disjoint(secretFields, field.path())
                 && !containerFields.contains(field.name())
-                && Collections.disjoint(secretFields, field.containers())
-                && !(field.document() instanceof Expr.Param it
-                        ? wholeParameters.contains(it.index())
-                        : visited.contains(field.document()));
+                && (!positions || Set.of(field.parent()).containsAll(secretParents))
+                && field.documents().stream()
+                        .noneMatch(document -> document instanceof Expr.Param it
+                                ? wholeParameters.contains(it.index())
+                                : visited.contains(document));
     }
 
     /** The JSON fields that have been found secret. */
@@ -188,13 +201,14 @@ public final class Secrets {
 
     public void addKeys(SecretKeys keys) {
         secretFields.addAll(keys.fields());
+        secretParents.add(Expr.Literal.NULL);
         containerFields.addAll(keys.containers());
     }
 
     /** Whether it is a JSON parameter, or a part of one, in which no more than {@link #keys} are secret. */
     public boolean isPartlySecret(Expr expr) {
         return JsonField.inside(expr, lineage)
-                .filter(part -> part.document() instanceof Expr.Param it
+                .filter(part -> part.documents().getFirst() instanceof Expr.Param it
                         && !wholeParameters.contains(it.index())
                         && Collections.disjoint(secretFields, part.containers()))
                 .isPresent();
@@ -207,7 +221,7 @@ public final class Secrets {
                 .ifPresentOrElse(
                         part -> {
                             containerFields.addAll(part.containers());
-                            mark(part.document(), column);
+                            mark(part.documents().getFirst(), column);
                         },
                         () -> conceal(expr, column));
     }
@@ -219,7 +233,9 @@ public final class Secrets {
     private Optional<JsonField> givenField(Expr expr) {
         return given.documents().isEmpty()
                 ? Optional.empty()
-                : JsonField.of(expr, lineage).filter(it -> isGivenDocument(it.document()));
+                : JsonField.of(expr, lineage)
+                        .filter(it -> it.isOfOneDocument()
+                                && isGivenDocument(it.documents().getFirst()));
     }
 
     /** The columns that the whole row of an alias has. */
@@ -307,7 +323,9 @@ public final class Secrets {
         if (field != null) {
             secretFields.add(field.name());
             containerFields.addAll(field.containers());
-            mark(field.document(), column);
+            secretParents.add(field.parent());
+            field.documents().forEach(document -> mark(document, column));
+            field.others().forEach(other -> conceal(other, column));
             return;
         }
         switch (expr) {

@@ -309,7 +309,8 @@ final class ChangePlanner {
                 .forEach(name -> send(name, staging.blank(table.column(name).orElseThrow(), guard)));
     }
 
-    private void send(String column, int index) {
+    /** The write takes a column of the table from a staged one. */
+    void send(String column, int index) {
         fresh.put(column, index);
         assignments.add(Write.Assignment.of(column, reading.apply(index)));
     }

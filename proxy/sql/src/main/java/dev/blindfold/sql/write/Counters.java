@@ -28,9 +28,10 @@ final class Counters {
         }
         Set<Expr> stored = unchanged(secrets, analysis);
         return analysis.lineage().definitions().entrySet().stream()
-                .filter(column -> !stored.contains(column.getKey())
-                        && column.getValue().size() == 1
-                        && isSeries(column.getValue().getFirst(), all))
+                .filter(column -> column.getValue().size() == 1
+                        && isSeries(column.getValue().getFirst(), all)
+                        && (!stored.contains(column.getKey())
+                                || counts((Expr.Call) column.getValue().getFirst())))
                 .<Expr>map(column -> column.getKey())
                 .collect(Collectors.toUnmodifiableSet());
     }
@@ -43,6 +44,13 @@ final class Counters {
                     case Expr.Column _, Expr.Star _, Expr.Subquery _ -> false;
                     default -> true;
                 });
+    }
+
+    /** A series from 0 or 1 tells no more than the number of rows does, even where it is stored encrypted as it is. */
+    private static boolean counts(Expr.Call series) {
+        return series.arguments().size() == 2
+                && series.arguments().getFirst() instanceof Expr.Literal first
+                && Set.of("0", "1").contains(first.text());
     }
 
     private static long uses(Expr.Param parameter, List<Expr> all) {

@@ -18,6 +18,7 @@ import dev.blindfold.values.BuiltinTypes;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Stages the rows of an INSERT, and computes its DO UPDATE where the database cannot. */
 final class InsertPlanner {
@@ -48,20 +49,30 @@ final class InsertPlanner {
         Pipeline.Load load = rows.load(source, rows.finishing()::plan);
         Write.OnConflict clause = conflicts == null ? insert.onConflict() : conflicts.plan(change);
         boolean numbered = conflicts != null || change.needs().followsRows();
+        Write rewritten = ofStaged(rows, change, overriding, clause, numbered);
+        return rows.result(
+                source, load, rewritten, StagedTable.CURRENT_ROW, conflicts == null ? null : conflicts::conflicts);
+    }
+
+    /** The INSERT that reads the staged rows. If they are numbered, it notes which one it is at. */
+    static Write ofStaged(
+            RowPlanner rows,
+            ChangePlanner change,
+            String overriding,
+            Write.@Nullable OnConflict clause,
+            boolean numbered) {
         Query.Select values = Query.Select.of(
                 Lists.map(change.assignments(), it -> new Target(it.value(), it.column())),
                 rows.rows(),
-                numbered ? staging.table().notingRow() : null);
-        Write rewritten = new Write.Insert(
+                numbered ? rows.staging().table().notingRow() : null);
+        return new Write.Insert(
                 With.NONE,
-                insert.table(),
+                rows.write().table(),
                 Lists.map(change.assignments(), Write.Assignment::column),
                 overriding,
                 Query.of(values),
                 clause,
-                insert.returning());
-        return rows.result(
-                source, load, rewritten, StagedTable.CURRENT_ROW, conflicts == null ? null : conflicts::conflicts);
+                rows.write().returning());
     }
 
     /** Each output keeps its position, which ORDER BY and GROUP BY may name. */

@@ -202,7 +202,9 @@ final class LockPlanner {
                 Expr.Form.parts(Syntax.AND, pinned.optional(select.where())));
         Query recheck =
                 Query.of(Query.Select.of(pinned.targets(select.targets()), from, Expr.Form.join(Syntax.AND, where)));
-        Plan again = recheck((Query) WithQueries.attach(query.with(), recheck));
+        // A changed row that leaves its source would then take two clauses of the MERGE.
+        boolean bySource = merges && ((From.Join) select.from().getFirst()).kind() != From.Join.Kind.LEFT;
+        Plan again = bySource ? null : recheck((Query) WithQueries.attach(query.with(), recheck));
         Locks locks = new Locks(tables, width, outputs.size(), count, offset, again, firstArgument, kept, merges);
         return new Judged(new Plan.Locked(judge.plan(), locks), judge.fields().subList(0, width));
     }
@@ -289,16 +291,18 @@ final class LockPlanner {
         return select.from().stream().flatMap(item -> item.leaves().stream()).toList();
     }
 
-    /** The conditions of the joins that bear on the locked tables; null if one is an outer join's. */
+    /** The conditions of the joins that bear on the locked tables; null if an outer join may leave one out. */
     private static @Nullable List<Expr> conditions(Query.Select select, Set<String> locked) {
         List<Expr> conditions = new ArrayList<>();
         for (Deque<From> pending = new ArrayDeque<>(select.from()); !pending.isEmpty(); ) {
             if (pending.pop() instanceof From.Join join
                     && join.leaves().stream().anyMatch(leaf -> locked.contains(leaf.name()))) {
-                if (join.kind() != From.Join.Kind.INNER) {
+                if (join.kind() == From.Join.Kind.INNER) {
+                    conditions.addAll(Expr.Form.parts(Syntax.AND, join.on()));
+                } else if (join.kind() != From.Join.Kind.LEFT
+                        || join.right().leaves().stream().anyMatch(leaf -> locked.contains(leaf.name()))) {
                     return null;
                 }
-                conditions.addAll(Expr.Form.parts(Syntax.AND, join.on()));
                 pending.addAll(List.of(join.left(), join.right()));
             }
         }

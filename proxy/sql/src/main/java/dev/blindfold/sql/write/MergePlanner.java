@@ -2,12 +2,14 @@ package dev.blindfold.sql.write;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
@@ -19,6 +21,8 @@ import java.util.Objects;
 
 /** Stages a MERGE. A query joins the source to the target and chooses each row's clause; only rows with one are locked. */
 final class MergePlanner {
+    private static final String WITNESS = Facet.HIDDEN_PREFIX + "source";
+
     private final RowPlanner rows;
     private final Write.Merge merge;
 
@@ -28,20 +32,20 @@ final class MergePlanner {
     }
 
     RowPlanner.Result plan() {
-        if (Writes.has(merge, Write.When.Match.NOT_MATCHED_BY_SOURCE)) {
-            throw rows.refusal("A MERGE with NOT MATCHED BY SOURCE cannot be finished.");
-        }
+        boolean bySource = Writes.has(merge, Write.When.Match.NOT_MATCHED_BY_SOURCE);
         Expr found = requireNonNull(rows.address(false));
         Expr unmatched = Expr.Form.of(
                 Syntax.IS_NULL,
                 rows.own(LockPlanner.address(rows.analysis(), merge.table())
                         .orElseThrow()
                         .getFirst()));
-        Expr choice = Expr.Form.of(
-                Syntax.CASE,
-                unmatched,
-                firstThatHolds(Write.When.Match.NOT_MATCHED),
-                firstThatHolds(Write.When.Match.MATCHED));
+        List<Expr> arms = new ArrayList<>(List.of(unmatched, firstThatHolds(Write.When.Match.NOT_MATCHED)));
+        if (bySource) {
+            arms.add(Expr.Form.of(Syntax.IS_NULL, Expr.Column.of(WITNESS, "present")));
+            arms.add(firstThatHolds(Write.When.Match.NOT_MATCHED_BY_SOURCE));
+        }
+        arms.add(firstThatHolds(Write.When.Match.MATCHED));
+        Expr choice = new Expr.Form(Syntax.CASE, arms);
         if (rows.analysis().effects().isVolatile(Trees.inventory(choice))) {
             throw rows.refusal("The condition of a clause would be tested more than once, so it cannot be volatile.");
         }
@@ -59,11 +63,25 @@ final class MergePlanner {
                 new Write.Merge(With.NONE, merge.table(), rows.rows().getFirst(), found, clauses, rows.returning());
         Query query = Query.of(Query.Select.of(
                         rows.staging().outputs(),
-                        List.of(From.Join.on(From.Join.Kind.LEFT, merge.source(), merge.table(), merge.on())),
+                        List.of(
+                                bySource
+                                        ? withUnmatchedTargets()
+                                        : From.Join.on(From.Join.Kind.LEFT, merge.source(), merge.table(), merge.on())),
                         Expr.Operator.of(choice, ">", Expr.Literal.number(0))))
                 .withWith(merge.with());
         LockPlanner locking = new LockPlanner(rows.analysis(), rows.finishing(), rows.reason());
         return rows.result(query, rows.load(query, it -> locking.planMerge(it, rows.lock())), rewritten, null, null);
+    }
+
+    /** A constant beside the source shows whether a row has one. */
+    private From withUnmatchedTargets() {
+        Query one = Query.of(Query.Select.of(List.of(new Target(Expr.Literal.TRUE, "present")), List.of(), null));
+        From witness = new From.Derived(one, false, new From.Alias(WITNESS, one.names()));
+        return From.Join.on(
+                Writes.has(merge, Write.When.Match.NOT_MATCHED) ? From.Join.Kind.FULL : From.Join.Kind.RIGHT,
+                From.Join.on(From.Join.Kind.INNER, merge.source(), witness, null),
+                merge.table(),
+                merge.on());
     }
 
     /** The number of the clause that acts on a row, from 1, or 0 if none does. */
@@ -100,6 +118,9 @@ final class MergePlanner {
         } else {
             change.delete();
         }
-        return new Write.When(when.matched(), acts, when.action(), overriding, change.assignments());
+        // The staged rows are the write's source, and have each row that is changed.
+        Write.When.Match match =
+                when.matched() == Write.When.Match.NOT_MATCHED ? when.matched() : Write.When.Match.MATCHED;
+        return new Write.When(match, acts, when.action(), overriding, change.assignments());
     }
 }

@@ -2,12 +2,10 @@ package dev.blindfold.sql.write;
 
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.Pipeline;
-import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.rewrite.Rewriter;
 import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
@@ -49,21 +47,32 @@ final class Parts {
     @SuppressWarnings("ReferenceEquality") // The very query, not an equal one.
     private Optional<WritePlanner.Result> lockingPart(Statement statement) {
         for (Query part : Trees.inventory(statement).queries()) {
-            if (part == statement || part.locks().isEmpty() || !standsAlone(part)) {
+            if (part == statement || part.locks().isEmpty()) {
                 continue;
             }
-            WritePlanner.Result locked = planner.locking(part).orElse(null);
+            Query alone = (Query) WithQueries.attach(statement.with(), part);
+            if (!standsAlone(alone)) {
+                continue;
+            }
+            Staging rows = new Staging(analysis);
+            Query.Select select = (Query.Select) part.body();
+            List<Target> outputs = Lists.map(select.targets(), it -> it.with(fromHeld(rows, it.value())));
+            Query first = new Query(
+                    alone.with(),
+                    select.withTargets(rows.outputs()),
+                    Lists.map(part.order(), key -> key.with(select.resolve(key.value()))),
+                    part.limit(),
+                    part.locks());
+            WritePlanner.Result locked = planner.locking(first).orElse(null);
             if (locked != null) {
-                Staging rows = new Staging(analysis);
-                List<Target> outputs =
-                        Lists.map(((Query.Select) part.body()).targets(), it -> it.with(hold(rows, it.value())));
-                Pipeline held = rows.holding(rows.load(part, locked.typed()));
+                Pipeline held = rows.holding(rows.load(first, locked.typed()));
                 Statement rest = new TreeMapper() {
                     @Override
                     public Query query(Query query) {
                         return query == part ? reading(rows, outputs) : super.query(query);
                     }
                 }.statement(statement);
+                WithQueries.requireRepeatable(statement.with(), rest, part, analysis, reason);
                 return Optional.of(planner.plan(rest).after(held, locked.heavy()));
             }
         }
@@ -73,9 +82,33 @@ final class Parts {
     private boolean standsAlone(Query part) {
         Trees.Inventory parts = Trees.inventory(part);
         return parts.freeAliases().isEmpty()
-                && parts.leaves().stream().noneMatch(leaf -> leaf instanceof From.Table it && it.isCte())
+                && parts.writes().isEmpty()
+                && WithQueries.hasAll(parts)
                 && part.body() instanceof Query.Select select
-                && Target.values(select.targets()).stream().allMatch(this::canBeHeld);
+                && select.distinctOn() == null
+                && select.groupBy().isEmpty()
+                && Target.values(select.targets()).stream().allMatch(it -> canBeHeld(it) || canBeRecomputed(it));
+    }
+
+    private boolean canBeRecomputed(Expr value) {
+        Trees.Inventory parts = Trees.inventory(value);
+        return parts.queries().isEmpty()
+                && !analysis.effects().isVolatile(parts)
+                && parts.expressions().stream()
+                        .noneMatch(it -> analysis.effects().spansRows(it)
+                                || ((it instanceof Expr.Column || it instanceof Expr.Star) && !canBeHeld(it)));
+    }
+
+    /** A computed secret has no key to be sealed under, so it is computed again from its columns. */
+    private Expr fromHeld(Staging rows, Expr value) {
+        return canBeHeld(value)
+                ? hold(rows, value)
+                : new TreeMapper() {
+                    @Override
+                    public Expr expr(Expr part) {
+                        return part instanceof Expr.Column ? hold(rows, part) : super.expr(part);
+                    }
+                }.expr(value);
     }
 
     private Optional<WritePlanner.Result> writeInWith(Statement statement) {
@@ -89,7 +122,9 @@ final class Parts {
                 .findFirst()
                 .orElseThrow(() -> reason.refusal("The writes inside WITH read each other."));
         Write write = (Write) WithQueries.attach(with, cte.body());
-        return inPlace(statement, cte, write).or(() -> Optional.of(beforehand(statement, cte, write)));
+        return inPlace(statement, cte, write)
+                .or(() -> readFirst(statement, cte, write))
+                .or(() -> Optional.of(beforehand(statement, cte, write)));
     }
 
     /** Whether all the writes, apart from those that are staged already, can go to the database in one statement. */
@@ -119,6 +154,19 @@ final class Parts {
                 : Optional.empty();
     }
 
+    /** In PostgreSQL, the rest of a statement does not see a write's changes. So what it reads of that table is read first. */
+    private Optional<WritePlanner.Result> readFirst(Statement statement, With.Cte cte, Write write) {
+        Statement rest = replacing(statement, cte, Query.of(Query.Select.of(List.of(), List.of(), null)));
+        EarlierRows earlier = new EarlierRows(analysis, reason);
+        return earlier.readBy(rest, write).map(table -> {
+            Staging rows = new Staging(analysis);
+            EarlierRows.Read read = earlier.hold(statement, table, rows);
+            WritePlanner.Result first = planner.sent(read.query());
+            Pipeline held = rows.holding(rows.load(read.query(), first.typed()));
+            return planner.plan(read.rest()).after(held, first.heavy());
+        });
+    }
+
     private WritePlanner.Result beforehand(Statement statement, With.Cte cte, Write write) {
         Staging rows = new Staging(analysis);
         Map<Expr, Expr> held = new HashMap<>();
@@ -131,21 +179,9 @@ final class Parts {
         return planner.plan(rest).after(pipeline, first.heavy());
     }
 
-    /** In PostgreSQL, the rest of a statement does not see a write's changes, and leaves alone the rows that have them. */
+    /** In PostgreSQL, the rest of a statement leaves alone the rows that a write has changed. */
     private Statement unseeing(Statement rest, Write write, Staging rows, UnaryOperator<Expr> holding) {
         Relation written = analysis.bound().table(write.table());
-        Trees.Inventory parts = Trees.inventory(rest);
-        for (From.Leaf leaf : parts.leaves()) {
-            Relation read =
-                    leaf instanceof From.Table ? analysis.bound().tables().get(leaf.name()) : null;
-            boolean changed = read != null
-                    && read.oid() == written.oid()
-                    && parts.writes().stream().anyMatch(it -> it.table().equals(leaf) && !(it instanceof Write.Merge));
-            if (read != null && !changed && mayShareRows(read, written)) {
-                throw reason.refusal("The write inside WITH would run first, and the rest would see its changes to "
-                        + read.name().name() + ".");
-            }
-        }
         return new TreeMapper() {
             @Override
             public Write write(Write later) {
@@ -184,18 +220,6 @@ final class Parts {
         }.statement(rest);
     }
 
-    private boolean mayShareRows(Relation one, Relation other) {
-        return one.oid() == other.oid() || mayShow(one, other) || mayShow(other, one);
-    }
-
-    /** A partition, or a table that inherits, has all the columns of its parent. */
-    private boolean mayShow(Relation outer, Relation inner) {
-        return outer.kind() == 'v'
-                || ((outer.kind() == 'p' || analysis.writeFacts(outer).has(WriteFacts.Trait.CHILDREN))
-                        && outer.columns().stream()
-                                .allMatch(it -> inner.column(it.name()).isPresent()));
-    }
-
     /** The statement with another body for a WITH query, and without the queries that nothing reads any more. */
     private Statement replacing(Statement statement, With.Cte replaced, Statement body) {
         With with = new With(
@@ -213,7 +237,7 @@ final class Parts {
     }
 
     private boolean canBeHeld(Expr value) {
-        return (value instanceof Expr.Column it && analysis.bound().column(it).isPresent())
+        return Staging.columnBehind(analysis, value).isPresent()
                 || analysis.secrets().influence(value).isEmpty();
     }
 
@@ -221,8 +245,7 @@ final class Parts {
         if (!canBeHeld(value)) {
             throw reason.refusal("A write inside WITH cannot then return a secret that is no table's column.");
         }
-        Optional<Relation.Column> column =
-                value instanceof Expr.Column it ? analysis.bound().column(it) : Optional.empty();
+        Optional<Relation.Column> column = Staging.columnBehind(analysis, value);
         Expr.Column held = rows.column(column.isPresent() ? rows.stored(value, column.get()) : rows.plain(value));
         analysis.lineage().define(held, value);
         return held;

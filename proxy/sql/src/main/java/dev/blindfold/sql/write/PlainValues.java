@@ -10,13 +10,13 @@ import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Keeps secrets out of the plain columns that a staged write stores. */
 final class PlainValues {
@@ -42,9 +42,8 @@ final class PlainValues {
         destinations.forEach((index, column) -> {
             if (column.encrypted() == null) {
                 Lineage.outputs(source, index).stream()
-                        .flatMap(PlainValues::alternatives)
                         .forEach(value -> analysis.secrets()
-                                .influence(value, harmless)
+                                .influence(value, harmless, PlainValues::withoutChoices)
                                 .ifPresent(secret -> {
                                     throw Writes.intoPlainColumn(secret, table, column.name());
                                 }));
@@ -53,9 +52,15 @@ final class PlainValues {
     }
 
     /** A condition on secrets may choose among plain values, as WHERE chooses among rows. */
-    private static Stream<Expr> alternatives(Expr value) {
-        boolean chooses = value instanceof Expr.Cast
-                || (value instanceof Expr.Form form && form.syntax().shape() == Syntax.Shape.CASE);
-        return chooses ? Flow.sources(value).stream().flatMap(PlainValues::alternatives) : Stream.of(value);
+    private static Expr withoutChoices(Expr value) {
+        return new TreeMapper() {
+            @Override
+            public Expr expr(Expr part) {
+                boolean chooses = part instanceof Expr.Subquery it
+                        ? it.kind() == Expr.Subquery.Use.SCALAR || it.kind() == Expr.Subquery.Use.ARRAY
+                        : part instanceof Expr.Form form && form.syntax().shape() == Syntax.Shape.CASE;
+                return chooses ? new Expr.Form(Syntax.ROW, exprs(Flow.sources(part))) : super.expr(part);
+            }
+        }.expr(value);
     }
 }

@@ -64,10 +64,19 @@ final class RowPlanner {
         this.staging = new Staging(analysis);
     }
 
-    Result plan() {
+    Result planCopy(@Nullable Expr where) {
+        requireNoRules();
+        return new CopyPlanner(this, where).plan();
+    }
+
+    private void requireNoRules() {
         if (reason.isLight() && analysis.writeFacts(table).has(WriteFacts.Trait.RULES)) {
             throw refusal("The table's rules would see another statement.");
         }
+    }
+
+    Result plan() {
+        requireNoRules();
         return switch (write) {
             case Write.Insert it -> new InsertPlanner(this, it).plan();
             case Write.Update it -> {
@@ -168,9 +177,7 @@ final class RowPlanner {
 
     /** Checks the query that has the staged outputs, and takes the plan that the function makes for it. */
     Pipeline.Load load(Query query, Function<Query, Finishing.Typed> planner) {
-        if (Trees.inventory(query).expressions().stream()
-                .anyMatch(it -> it instanceof Expr.Call call
-                        && Set.of("currval", "lastval").contains(call.function()))) {
+        if (new Sequences(analysis, write).readsOwnDraws(query)) {
             throw refusal("A sequence's last value would be read before any row is written.");
         }
         PlainValues.require(analysis, write, query, staging.destinations());
@@ -296,12 +303,12 @@ final class RowPlanner {
         if (analysis.secrets().influence(value).isEmpty()) {
             return staging.plain(value);
         }
-        Relation.Column column =
-                value instanceof Expr.Column it ? analysis.bound().column(it).orElse(null) : null;
+        Relation.Column column = Staging.columnBehind(analysis, value).orElse(null);
         if (column == null || column.encrypted() == null) {
             throw refusal("RETURNING cannot then have this column of another table.");
         }
         return column.encrypted().facets().contains(Facet.WRITTEN)
+                        || analysis.bound().column((Expr.Column) value).isEmpty()
                 ? staging.stored(value, column)
                 : staging.cells(
                         SpliceForms.rawCell((Expr.Column) value),

@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /** Lays out the columns of staged rows, and collects the outputs of the query that is to fill the latest of them. */
 final class Staging {
@@ -160,6 +161,17 @@ final class Staging {
         });
         Query rows = Query.of(Query.Select.of(targets, List.of(table().table()), guard < 0 ? null : column(guard)));
         return new From.Derived(rows, false, new From.Alias(alias, rows.names()));
+    }
+
+    /** The table's column that a value is, directly or through derived tables. */
+    static Optional<Relation.Column> columnBehind(Analysis analysis, Expr value) {
+        if (!(value instanceof Expr.Column it)) {
+            return Optional.empty();
+        }
+        List<Expr> definitions = analysis.lineage().of(it);
+        return analysis.bound()
+                .column(it)
+                .or(() -> definitions.size() == 1 ? columnBehind(analysis, definitions.getFirst()) : Optional.empty());
     }
 
     /** What an {@link #image} calls one of its own columns. */

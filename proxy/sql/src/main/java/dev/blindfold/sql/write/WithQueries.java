@@ -2,6 +2,7 @@ package dev.blindfold.sql.write;
 
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
+import dev.blindfold.sql.rewrite.StagedTable;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
@@ -62,6 +63,16 @@ final class WithQueries {
         return new With(
                 with.recursive(),
                 with.ctes().stream().filter(cte -> read.contains(cte.name())).toList());
+    }
+
+    /** Whether a tree defines all the WITH queries that it reads. */
+    static boolean hasAll(Trees.Inventory parts) {
+        Set<String> defined = names(new With(false, parts.ctes()));
+        return parts.leaves().stream()
+                .noneMatch(leaf -> leaf instanceof From.Table it
+                        && it.isCte()
+                        && !StagedTable.is(it)
+                        && !defined.contains(it.relation().name()));
     }
 
     static Statement replace(Statement statement, With with) {

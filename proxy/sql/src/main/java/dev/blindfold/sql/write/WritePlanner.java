@@ -7,6 +7,7 @@ import dev.blindfold.sql.rel.WholeRows;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.rewrite.Rewriter;
+import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
@@ -65,6 +66,15 @@ public final class WritePlanner {
         return new Parts(this, analysis, reason)
                 .planFirst(statement)
                 .orElseGet(() -> statement instanceof Write write ? write(write) : query((Query) statement));
+    }
+
+    /** Plans what {@link CopyPlanner#statement} has made. */
+    public Result planCopy(Write copy) {
+        Expr where =
+                copy.returning().isEmpty() ? null : copy.returning().getFirst().value();
+        RowPlanner.Result staged =
+                new RowPlanner(analysis, finishing, reason, copy.withReturning(copy.with(), List.of())).planCopy(where);
+        return sent(staged.write()).after(staged.pipeline(), null);
     }
 
     /** A write that has no other inside it. */

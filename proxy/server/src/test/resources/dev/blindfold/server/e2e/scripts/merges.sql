@@ -101,5 +101,7 @@ CREATE TABLE returns (why text);
 SECURITY LABEL FOR blindfold ON COLUMN returns.why IS 'store';
 CREATE FUNCTION twice(n integer) RETURNS integer RETURN 2 * n;
 SELECT twice(2);
-CREATE FUNCTION reasons() RETURNS bigint RETURN (SELECT count(*) FROM returns) /* refused */;
+CREATE FUNCTION reasons() RETURNS bigint RETURN (SELECT count(*) FROM returns);
+SELECT reasons();
+DROP FUNCTION reasons;
 DROP TABLE returns;

@@ -82,7 +82,10 @@ MERGE INTO bills b USING (VALUES (3, 5), (11, 6)) s (k, more) ON b.id = k
   WHEN MATCHED THEN UPDATE SET total = total + b.items WHEN NOT MATCHED THEN INSERT (id, email) VALUES (k, 'v@Zebu7')
   RETURNING merge_action(), k, old.total, new.total * 2, upper(email);
 MERGE INTO bills b USING people p ON b.email = p.email AND b.id = 3 WHEN MATCHED THEN UPDATE SET total = total + wage RETURNING p.email, b.*;
-MERGE INTO bills b USING towns t ON b.id = t.size WHEN NOT MATCHED BY SOURCE THEN UPDATE SET total = total + 1 /* refused */;
+MERGE INTO bills b USING towns t ON b.id = t.size WHEN NOT MATCHED BY SOURCE THEN UPDATE SET total = total + 1;
+MERGE INTO bills b USING (VALUES (3), (12)) s (k) ON b.id = k WHEN MATCHED THEN UPDATE SET total = total - 1
+  WHEN NOT MATCHED THEN INSERT (id, email) VALUES (k, 'u@Zebu7') WHEN NOT MATCHED BY SOURCE AND email LIKE 'v%' THEN DELETE
+  RETURNING merge_action(), k, b.*;
 SELECT merge_action(), upper(note) FROM people /* fails */;
 SELECT * FROM bills;
 CREATE COLLATION b_first (provider = icu, locale = 'und', rules = '&b < a');
