@@ -97,6 +97,18 @@ public final class CatalogStore {
 
     public void createDomain(SqlChannel database, EncryptedColumn column) {
         database.execute("SELECT blindfold.create_domain($1, $2, $3)", token, column.id(), CellHeader.of(column.key()));
+        declarePaged(database, column);
+    }
+
+    public void whileUnconstrained(SqlChannel database, EncryptedColumn column, Runnable steps) {
+        database.execute("SELECT blindfold.unconstrain_domain($1, $2)", token, column.id());
+        steps.run();
+        database.execute(
+                "SELECT blindfold.constrain_domain($1, $2, $3)", token, column.id(), CellHeader.of(column.key()));
+        declarePaged(database, column);
+    }
+
+    private void declarePaged(SqlChannel database, EncryptedColumn column) {
         if (column.key().format() == CellFormat.SPLICED) {
             database.execute("SELECT blindfold.declare_paged($1, $2)", token, column.id());
         }

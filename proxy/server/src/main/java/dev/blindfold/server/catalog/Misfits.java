@@ -15,9 +15,13 @@ import org.jspecify.annotations.Nullable;
  * default or policy that sees ciphertext, or a plain column in the place of an encrypted one.
  */
 public final class Misfits {
-    private static final String USERS =
-            "SELECT what, entry, other, pg_catalog.pg_describe_object(class, object, 0) FROM blindfold.cell_users($1)"
-                    + " WHERE NOT blindfold.is_proxys_policy(class, object)";
+    /** An exclusion constraint is judged by its index. */
+    private static final String USERS = """
+        SELECT what, entry, other, pg_catalog.pg_describe_object(class, object, 0) FROM blindfold.cell_users($1)
+        WHERE NOT blindfold.is_proxys_policy(class, object)
+          AND NOT (what OPERATOR(pg_catalog.=) 'computes' AND (blindfold.is_translated(class, object) OR EXISTS (
+          SELECT FROM pg_catalog.pg_constraint k
+          WHERE (k.tableoid, k.oid) OPERATOR(pg_catalog.=) (class, object) AND k.conexclop IS NOT NULL)))""";
 
     private Misfits() {}
 

@@ -63,6 +63,7 @@ public final class Reconciliation {
         unused.removeAll(next.placedEntries());
         for (int id : unused) {
             EncryptedColumn entry = requireNonNull(next.columns().remove(id));
+            next.definitions().remove(StoredRules.kindOf(id));
             // A key's last entry says what the key was for, even if only a temporary table had it.
             if (next.columns().values().stream().noneMatch(other -> other.key().equals(entry.key()))) {
                 next.retired().putIfAbsent(id, entry);

@@ -1,110 +1,56 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.relabel.GeneratedColumn;
 import dev.blindfold.server.table.AlterColumn;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.CheckNames;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.ColumnStorage;
-import dev.blindfold.server.table.Dependents;
 import dev.blindfold.server.table.Mentions;
+import dev.blindfold.server.table.RowChecks;
+import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Scratch;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.ddl.SqlText;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.catalog.RowRule;
+import dev.blindfold.sql.ddl.Clause;
+import dev.blindfold.sql.ddl.ColumnDefinition;
+import dev.blindfold.sql.ddl.Constraint;
+import dev.blindfold.sql.ddl.TableAlteration;
+import dev.blindfold.sql.ddl.TableAlteration.Link;
+import dev.blindfold.sql.ddl.TableAlteration.Step;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
-/** ALTER TABLE that involves an encrypted relation. Its subcommands run one by one, in PostgreSQL's order. */
+/** ALTER TABLE that involves an encrypted relation. Its steps run one by one, in PostgreSQL's order. */
 final class AlterTable {
-    /** What leaves a cell's meaning alone. */
-    private static final Set<String> BLIND = Set.of(
-            "AT_SetNotNull",
-            "AT_DropNotNull",
-            "AT_SetStatistics",
-            "AT_SetOptions",
-            "AT_ResetOptions",
-            "AT_DropIdentity",
-            "AT_DropExpression",
-            "AT_AlterConstraint",
-            "AT_ChangeOwner",
-            "AT_ClusterOn",
-            "AT_DropCluster",
-            "AT_SetLogged",
-            "AT_SetUnLogged",
-            "AT_DropOids",
-            "AT_SetAccessMethod",
-            "AT_SetTableSpace",
-            "AT_SetRelOptions",
-            "AT_ResetRelOptions",
-            "AT_GenericOptions",
-            "AT_ReplicaIdentity",
-            "AT_EnableRowSecurity",
-            "AT_DisableRowSecurity",
-            "AT_ForceRowSecurity",
-            "AT_NoForceRowSecurity",
-            "AT_EnableTrig",
-            "AT_EnableAlwaysTrig",
-            "AT_EnableReplicaTrig",
-            "AT_DisableTrig",
-            "AT_EnableTrigAll",
-            "AT_DisableTrigAll",
-            "AT_EnableTrigUser",
-            "AT_DisableTrigUser",
-            "AT_DisableRule");
-
-    private record Subcommand(Node node, SqlText.Span span) {
-        String type() {
-            return node.text("subtype");
-        }
-
-        int pass() {
-            return switch (type()) {
-                case "AT_DropColumn", "AT_DropConstraint", "AT_DropNotNull", "AT_DropIdentity", "AT_DropExpression" ->
-                    0;
-                case "AT_ColumnDefault" -> node.has("def") ? 5 : 0;
-                case "AT_AlterColumnType" -> 1;
-                case "AT_AddColumn" -> 2;
-                case "AT_SetNotNull", "AT_SetExpression" -> 3;
-                case "AT_AddConstraint" -> DeclaredKey.is(node.child("def")) ? 5 : 4;
-                default -> 6;
-            };
-        }
-    }
-
     private final SchemaWork work;
     private final ParsedStatement statement;
-    private final Mentions mentions;
-    private final SqlText text;
-    private final Node target;
-    private final SqlText.Span commands;
-    private final String alter;
+    private final TableAlteration alteration;
+    private final List<Constraint.Reference> keys = new ArrayList<>();
 
-    AlterTable(SchemaWork work, ParsedStatement statement, Mentions mentions) {
+    /** The columns whose values earlier steps have replaced. */
+    private final Set<String> replaced = new HashSet<>();
+
+    AlterTable(SchemaWork work, ParsedStatement statement, TableAlteration alteration) {
         this.work = work;
         this.statement = statement;
-        this.mentions = mentions;
-        text = new SqlText(statement);
-        target = statement.node().child("relation");
-        int afterName = text.skip(text.dottedName(target.location()).end(), ")", "*");
-        commands = text.from(afterName);
-        alter = text.text(new SqlText.Span(text.whole().start(), afterName));
+        this.alteration = alteration;
     }
 
-    String run() {
-        List<Node> nodes = statement.node().children("cmds");
-        boolean concurrent = nodes.stream()
-                .anyMatch(node -> node.has("def") && node.child("def").flag("concurrent"));
-        Optional<Relation> found = work.find(target);
+    String run(Mentions mentions) {
+        boolean concurrent =
+                alteration.actions().stream().anyMatch(action -> action instanceof Link link && link.concurrent());
+        Optional<Relation> found = work.find(alteration.table());
         if (mentions.encrypted().isEmpty() || found.isEmpty()) {
             return concurrent ? SchemaWork.forward(statement, work.context()::runAlone) : work.forward(statement);
         }
@@ -112,137 +58,165 @@ final class AlterTable {
             throw SqlException.refusal(
                     "a partition with encrypted columns cannot be detached concurrently", "Leave CONCURRENTLY out.");
         }
-        if (nodes.stream().allMatch(node -> BLIND.contains(node.text("subtype")))) {
+        if (alteration.actions().stream().allMatch(TableAlteration.Blind.class::isInstance)) {
             return work.forward(statement);
         }
+        mentions.encrypted().forEach(relation -> RowRules.requireRecorded(work, relation));
         int table = found.get().oid();
-        List<SqlText.Span> spans = text.items(commands);
-        List<DeclaredKey> keys = new ArrayList<>();
-        IntStream.range(0, nodes.size())
-                .mapToObj(index -> new Subcommand(nodes.get(index), spans.get(index)))
-                .sorted(Comparator.comparingInt(Subcommand::pass))
-                .forEachOrdered(subcommand -> {
-                    run(subcommand, work.relation(table), keys);
-                    work.changed();
-                });
-        keys.forEach(key -> key.add(work, table, alter));
+        alteration.steps().stream().sorted(Comparator.comparingInt(Step::pass)).forEachOrdered(step -> {
+            run(step, work.relation(table));
+            work.changed();
+        });
+        keys.forEach(key -> DeclaredKey.add(work, table, alteration.head(), key));
         Audit.settle(work, table);
-        return statement.node().text("objtype").replace("OBJECT_", "ALTER ").replace('_', ' ');
+        return alteration.tag();
     }
 
-    private void run(Subcommand subcommand, Relation table, List<DeclaredKey> keys) {
-        Node node = subcommand.node();
-        Mentions own = new Mentions(List.of(table));
-        Optional<AlterColumn> column = TableColumn.encryptedIn(table).stream()
-                .filter(each -> each.name().equals(node.text("name")))
-                .findFirst()
-                .map(each -> new AlterColumn(work, each, !target.flag("inh")));
-        Runnable asWritten = () -> work.runEdited(alter + " " + text.text(subcommand.span()));
-        switch (subcommand.type()) {
-            case "AT_AddColumn" -> {
-                own.refuseColumnsIn(node, "an expression of the new column");
-                List<DeclaredKey> declared = DeclaredKey.cutFrom(node.child("def"), text, subcommand.span());
-                Inheritance.refuseMerging(work, table, node.child("def").text("colname"));
-                CheckNames.avoiding(work, table, node, asWritten);
-                if (table.column(node.child("def").text("colname")).isEmpty()) {
-                    keys.addAll(declared);
-                }
+    private void run(Step step, Relation table) {
+        Runnable asWritten = () -> run(step.sql());
+        switch (step.action()) {
+            case TableAlteration.Blind _ -> asWritten.run();
+            case TableAlteration.Unknown _ -> throw unknown(table);
+            case TableAlteration.AddColumn it -> add(it, table, asWritten);
+            case TableAlteration.OnColumn it ->
+                table.column(it.column())
+                        .ifPresentOrElse(column -> alter(new TableColumn(table, column), it, step.sql()), asWritten);
+            case TableAlteration.AddConstraint(Constraint.Reference key) -> {
+                Checks.requireFreeName(table, key.name());
+                keys.add(key);
             }
-            case "AT_DropColumn" ->
-                column.ifPresentOrElse(
-                        each -> each.drop(alter, node.text("behavior").equals("DROP_CASCADE")), asWritten);
-            case "AT_ColumnDefault" ->
-                column.ifPresentOrElse(each -> each.setDefault(text.text(subcommand.span())), asWritten);
-            case "AT_AlterColumnType" ->
-                column.ifPresentOrElse(
-                        each -> new Retyping(work, each, text, subcommand.span()).run(node.child("def")), () -> {
-                            own.refuseColumnsIn(node, "USING");
-                            asWritten.run();
-                        });
-            case "AT_SetStorage" ->
-                column.ifPresentOrElse(
-                        each -> work.runEdited(alter + " "
-                                + ColumnStorage.translate(work, each.column(), text.text(subcommand.span()))),
-                        asWritten);
-            case "AT_SetCompression" -> {
+            case TableAlteration.AddConstraint it ->
+                LaterClauses.add(work, table, alteration.only(), it.constraint(), asWritten);
+            case TableAlteration.DropConstraint it ->
+                Checks.named(work, table, it.name(), alteration.only()).ifPresentOrElse(Checks::drop, asWritten);
+            case TableAlteration.ValidateConstraint it ->
+                Checks.named(work, table, it.name(), false)
+                        .ifPresentOrElse(Checks::validate, () -> validate(table, it.name(), asWritten));
+            case Link it -> link(it, asWritten);
+        }
+    }
+
+    private void add(TableAlteration.AddColumn add, Relation table, Runnable asWritten) {
+        ColumnDefinition column = add.column();
+        if (table.column(column.name()).isPresent()) {
+            asWritten.run();
+            return;
+        }
+        Inheritance.refuseMerging(work, table, column.name());
+        LaterClauses later = new LaterClauses(work, List.of(table));
+        ColumnDefinition first = later.without(column);
+        CheckNames.avoiding(work, table, first.constraints(), () -> run(add.sql(first)));
+        work.changed();
+        later.addTo(table.oid());
+        keys.addAll(later.keys());
+    }
+
+    private void alter(TableColumn column, TableAlteration.OnColumn action, String sql) {
+        AlterColumn altered = new AlterColumn(work, column, alteration.only());
+        boolean plain = column.encrypted() == null;
+        boolean generated = RowRules.generating(work, column).isPresent();
+        switch (action) {
+            case TableAlteration.DropColumn it -> drop(altered, it.cascade(), sql);
+            case TableAlteration.SetDefault _
+            when generated ->
+                throw new SqlException(SqlState.SYNTAX_ERROR, describe(column) + " is a generated column");
+            case TableAlteration.SetDefault _ when !plain -> altered.setDefault(sql);
+            case TableAlteration.SetType it -> {
+                new Retyping(work, altered, it, replaced).run(() -> run(sql));
+                replaced.add(column.name());
+            }
+            case TableAlteration.SetStorage _ when !plain -> run(ColumnStorage.translate(work, column, sql));
+            case TableAlteration.SetCompression _
+            when !plain -> {
                 // Any cell can be compressed, but not any type.
-                column.map(AlterColumn::column)
-                        .ifPresent(each -> Scratch.altered(
-                                work, each, each.entry().type(), text.text(subcommand.span()), _ -> true));
-                asWritten.run();
+                Scratch.altered(work, column, column.entry().type(), sql, _ -> true);
+                run(sql);
             }
-            case "AT_SetExpression" -> {
-                own.refuseColumnsIn(node, "the generated column");
-                if (column.isPresent()) {
-                    throw new SqlException(
-                            SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
-                            "column \"%s\" of relation \"%s\" is not a generated column"
-                                    .formatted(node.text("name"), table.name().name()));
-                }
-                asWritten.run();
-            }
-            case "AT_AddConstraint" -> addConstraint(subcommand, table, keys, asWritten);
-            case "AT_DropConstraint" ->
-                Checks.named(work, table, node.text("name"), !target.flag("inh"))
-                        .ifPresentOrElse(Checks::drop, asWritten);
-            case "AT_ValidateConstraint" ->
-                Checks.named(work, table, node.text("name"), false).ifPresentOrElse(Checks::validate, asWritten);
-            case "AT_AttachPartition" ->
-                withOther(
-                        node.child("def").child("name"),
-                        child -> Inheritance.join(work, table, child, asWritten),
-                        asWritten);
-            case "AT_DetachPartition" ->
-                withOther(
-                        node.child("def").child("name"),
-                        child -> Inheritance.leave(work, table, child, asWritten),
-                        asWritten);
-            case "AT_AddInherit" ->
-                withOther(node.child("def"), parent -> Inheritance.join(work, parent, table, asWritten), asWritten);
-            case "AT_DropInherit" ->
-                withOther(node.child("def"), parent -> Inheritance.leave(work, parent, table, asWritten), asWritten);
-            default -> {
-                boolean aboutPlainColumn = column.isEmpty() && subcommand.type().endsWith("Identity");
-                if (!BLIND.contains(subcommand.type()) && !aboutPlainColumn) {
-                    throw SqlException.refusal(
-                            "this form of ALTER cannot be used on "
-                                    + table.name().name() + ", which has encrypted columns",
-                            "Remove the labels first.");
-                }
-                asWritten.run();
-            }
+            case TableAlteration.SetExpression it
+            when generated -> GeneratedColumn.define(work, column.id(), it.value());
+            case TableAlteration.SetExpression it -> setExpression(column, it.value());
+            case TableAlteration.DropExpression _ when generated -> RowRules.generate(work, column, null);
+            case TableAlteration.SetIdentity _ when generated || !plain -> throw unknown(column.table());
+            default -> run(sql);
         }
     }
 
-    private void addConstraint(Subcommand subcommand, Relation table, List<DeclaredKey> keys, Runnable asWritten) {
-        Node constraint = subcommand.node().child("def");
-        Checks.requireFreeName(table, constraint.text("conname"));
-        List<TableColumn> encrypted = new Mentions(List.of(table)).columnsIn(constraint);
-        if (constraint.flag("without_overlaps")) {
-            for (TableColumn column : TableColumn.encryptedIn(table)) {
-                if (constraint.names("keys").contains(column.name())) {
-                    throw Dependents.refusal("a key WITHOUT OVERLAPS", column.toString());
-                }
+    private void drop(AlterColumn altered, boolean cascade, String sql) {
+        TableColumn column = altered.column();
+        for (String dependent : RowRules.generatedFrom(work, column)) {
+            if (!cascade) {
+                throw new SqlException(
+                                SqlState.DEPENDENT_OBJECTS_STILL_EXIST,
+                                "cannot drop column %s of table %s because other objects depend on it"
+                                        .formatted(
+                                                column.name(),
+                                                column.table().name().name()))
+                        .with(SqlException.DETAIL, "Generated column " + dependent + " reads it.");
+            }
+            drop(
+                    new AlterColumn(
+                            work, TableColumn.of(work.relation(column.table().oid()), dependent), alteration.only()),
+                    true,
+                    "DROP " + Name.quote(dependent) + " CASCADE");
+            work.changed();
+        }
+        RowRules.generate(work, TableColumn.of(work, column.id()), null);
+        if (column.encrypted() == null) {
+            run(sql);
+        } else {
+            altered.drop(alteration.head(), cascade);
+        }
+    }
+
+    /** For a column that the proxy does not compute. */
+    private void setExpression(TableColumn column, Clause value) {
+        if (column.encrypted() != null) {
+            throw new SqlException(
+                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, describe(column) + " is not a generated column");
+        }
+        String alter = "ALTER " + column.quoted();
+        GeneratedColumn.forDatabase(work, column.table(), value)
+                .ifPresentOrElse(physical -> run(alter + " SET EXPRESSION AS (" + physical.sql() + ")"), () -> {
+                    run(alter + " DROP EXPRESSION");
+                    GeneratedColumn.define(work, column.id(), value);
+                });
+    }
+
+    private void validate(Relation table, String name, Runnable asWritten) {
+        for (RowRule check : RowChecks.carriedBy(work, table)) {
+            if (check.name().equals(name)) {
+                work.seize(table.oid());
+                RowChecks.validate(work, table, check);
             }
         }
-        if (DeclaredKey.is(constraint)) {
-            keys.add(DeclaredKey.ofTable(constraint, text, subcommand.span()));
-        } else if (encrypted.isEmpty()) {
-            CheckNames.avoiding(work, table, constraint, asWritten);
-        } else if (constraint.text("contype").equals("CONSTR_CHECK")
-                && Mentions.referencesIn(constraint).size() == 1) {
-            Checks.add(
-                    new AlterColumn(work, encrypted.getFirst(), !target.flag("inh")),
-                    constraint,
-                    text.text(text.parenthesized(constraint.location())));
-        } else {
-            throw Dependents.refusal(
-                    "a constraint over several columns", encrypted.getFirst().toString());
-        }
+        asWritten.run();
     }
 
     /** The database reports a table that does not exist. */
-    private void withOther(Node rangeVar, Consumer<Relation> step, Runnable otherwise) {
-        work.find(rangeVar).ifPresentOrElse(step, otherwise);
+    private void link(Link link, Runnable asWritten) {
+        Optional<Relation> parent = work.find(link.parent());
+        Optional<Relation> child = work.find(link.child());
+        if (parent.isEmpty() || child.isEmpty()) {
+            asWritten.run();
+        } else if (link.joins()) {
+            Inheritance.join(work, parent.get(), child.get(), asWritten);
+        } else {
+            Inheritance.leave(work, parent.get(), child.get(), asWritten);
+        }
+    }
+
+    private void run(String step) {
+        work.runEdited(alteration.head() + " " + step);
+    }
+
+    private static String describe(TableColumn column) {
+        return "column \"%s\" of relation \"%s\""
+                .formatted(column.name(), column.table().name().name());
+    }
+
+    private static SqlException unknown(Relation table) {
+        return SqlException.refusal(
+                "this form of ALTER cannot be used on " + table.name().name() + ", which has encrypted columns",
+                "Remove the labels first.");
     }
 }

@@ -1,18 +1,20 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.relabel.Labelling;
+import dev.blindfold.server.table.RowValues;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.ddl.Clause;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Trees;
-import dev.blindfold.values.error.SqlException;
 import java.util.List;
 
 /**
  * ADD COLUMN has the database fill the existing rows. If the column is encrypted at once and its default is random, the
- * database would have drawn the secrets.
+ * database would have drawn the secrets, so they are drawn again.
  *
  * @param tables the tables that the statement alters, as they were before it
  */
@@ -24,8 +26,7 @@ record DrawnDefaults(List<Relation> tables) {
                         : List.of());
     }
 
-    /** The refusal rolls back what was drawn. */
-    void refuse(SchemaWork work) {
+    void redraw(SchemaWork work) {
         for (Relation old : tables) {
             for (TableColumn column : TableColumn.encryptedIn(work.relation(old.oid()))) {
                 String sql = column.entry().defaultSql();
@@ -37,9 +38,10 @@ record DrawnDefaults(List<Relation> tables) {
                                 .isVolatile(Trees.inventory(ExpressionBuilder.parse(sql)))
                         && !work.query("SELECT FROM " + column.table().name().sql() + " LIMIT 1")
                                 .isEmpty()) {
-                    throw SqlException.refusal(
-                            "the database cannot draw the first values of encrypted column " + column,
-                            "Add the column without a default, then set the default, and UPDATE the column to DEFAULT.");
+                    new Labelling(work)
+                            .refill(
+                                    TableColumn.of(work, column.id()),
+                                    new RowValues(old.oid(), Clause.printed(sql), false));
                 }
             }
         }

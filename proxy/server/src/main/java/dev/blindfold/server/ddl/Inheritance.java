@@ -1,11 +1,13 @@
 package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.relabel.Conversion;
+import dev.blindfold.server.relabel.GeneratedColumn;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.Mentions;
+import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
@@ -17,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Lets a table join or leave a parent. While it is a child, its encrypted columns have the parent's entries. */
 final class Inheritance {
@@ -43,6 +46,12 @@ final class Inheritance {
                 changes.add(new Change(column, entry));
             }
         }
+        if (!RowRules.generated(work, above).equals(GeneratedColumn.rulesOf(work, table, above))) {
+            throw SqlException.refusal(
+                    "table %s has other generated columns than %s, where they involve encrypted columns"
+                            .formatted(table.name().name(), above.name().name()),
+                    "A partition or child shares them with its parent. Make them the same first.");
+        }
         Conversion.run(work, changes);
         Shards.copyMirrors(work, above, child.oid());
         command.run();
@@ -59,11 +68,20 @@ final class Inheritance {
                 TableColumn.encryptedIn(work.relation(child.oid())).stream()
                         .filter(column -> parent.column(column.name()).isPresent())
                         .toList(),
-                column -> ColumnRules.of(column.entry()).withChecks(check -> check.withComment(null)));
+                column -> ColumnRules.of(column.entry()).withChecks(check -> check.withComment(null)),
+                _ -> true);
     }
 
-    /** Gives columns of one table new entries under the keys that they have. */
-    static void separate(SchemaWork work, List<TableColumn> columns, Function<TableColumn, ColumnRules> rulesOf) {
+    /**
+     * Gives columns of one table new entries under the keys that they have.
+     *
+     * @param staysGenerated asked of each column that the proxy computes
+     */
+    static void separate(
+            SchemaWork work,
+            List<TableColumn> columns,
+            Function<TableColumn, ColumnRules> rulesOf,
+            Predicate<String> staysGenerated) {
         List<Change> changes = new ArrayList<>();
         for (TableColumn column : columns) {
             EncryptedColumn shared = column.entry();
@@ -81,7 +99,7 @@ final class Inheritance {
                                     rules.defaultSql(),
                                     rules.checks())));
         }
-        Conversion.run(work, changes);
+        Conversion.run(work, changes, staysGenerated);
     }
 
     /** A column has one entry, so it cannot come from two parents if either has it encrypted. */

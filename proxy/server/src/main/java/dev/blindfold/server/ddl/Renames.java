@@ -4,17 +4,18 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Checks;
+import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.RenamedNames;
 import dev.blindfold.server.view.StoredQuery;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.Renaming;
 import dev.blindfold.sql.parse.ParsedStatement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** RENAME and SET SCHEMA. The catalog follows columns by itself; the text of views has to be helped along. */
 final class Renames {
@@ -33,55 +34,56 @@ final class Renames {
     private Renames() {}
 
     static String run(SchemaWork work, ParsedStatement statement) {
-        Node node = statement.node();
-        if (node.has("relation") && node.has("subname")) {
-            if (renamesColumn(node)) {
-                work.find(node.child("relation"))
-                        .ifPresent(owner -> RenamedNames.refuseField(work, owner.oid(), node.text("subname")));
+        Renaming renaming = Renaming.of(statement);
+        Optional<Relation> relation = Optional.ofNullable(renaming.relation()).flatMap(work::find);
+        if (renaming.relation() != null && !renaming.from().isEmpty()) {
+            if (renaming.kind() == Renaming.Kind.COLUMN) {
+                relation.ifPresent(owner -> RenamedNames.refuseField(work, owner.oid(), renaming.from()));
             }
-            return rename(work, statement);
+            return rename(work, statement, renaming, relation.orElse(null));
         }
         RenamedNames names = new RenamedNames(work);
-        String tag = rename(work, statement);
+        String tag = RowRules.following(work, () -> rename(work, statement, renaming, relation.orElse(null)));
         work.changed();
         names.follow();
         return tag;
     }
 
-    private static String rename(SchemaWork work, ParsedStatement statement) {
-        Node node = statement.node();
-        if (node.text("renameType").equals("OBJECT_SCHEMA")) {
-            work.query(TABLES, node.text("subname")).stream()
+    private static String rename(
+            SchemaWork work, ParsedStatement statement, Renaming renaming, @Nullable Relation relation) {
+        if (renaming.kind() == Renaming.Kind.SCHEMA) {
+            work.query(TABLES, renaming.from()).stream()
                     .flatMap(table -> TableColumn.encryptedIn(work.relation(table.integer(0))).stream())
                     .forEach(column -> work.requireAccess(column.entry()));
-            return keepingViews(work, statement, 0, node.text("subname"));
+            return keepingViews(work, statement, 0, renaming.from());
         }
-        Relation relation =
-                node.has("relation") ? work.find(node.child("relation")).orElse(null) : null;
+
         if (relation == null) {
             return work.forward(statement);
         }
-        if (node.text("renameType").equals("OBJECT_TABCONSTRAINT")) {
-            Optional<Checks> check = Checks.named(
-                    work,
-                    relation,
-                    node.text("subname"),
-                    !node.child("relation").flag("inh"));
+        if (relation.isEncrypted()) {
+            RowRules.requireRecorded(work, relation);
+        }
+        if (renaming.kind() == Renaming.Kind.CONSTRAINT) {
+            Optional<Checks> check = Checks.named(work, relation, renaming.from(), renaming.only());
             if (check.isPresent()) {
-                check.get().rename(node.text("newname"));
+                check.get().rename(renaming.to());
                 return "ALTER TABLE";
             }
-            Checks.requireFreeName(relation, node.text("newname"));
-            return work.forward(statement);
+            Checks.requireFreeName(relation, renaming.to());
+            String tag = work.forward(statement);
+            Audit.settle(work, relation.oid());
+            return tag;
         }
         // Rights go by name, so a new name must not open a column to someone who may not read it.
         TableColumn.encryptedIn(relation).stream()
-                .filter(column -> !node.has("subname") || column.name().equals(node.text("subname")))
+                .filter(column -> renaming.from().isEmpty() || column.name().equals(renaming.from()))
                 .forEach(column -> work.requireAccess(column.entry()));
         String tag = keepingViews(work, statement, relation.oid(), "");
-        if (renamesColumn(node) && relation.isTable()) {
+        if (renaming.kind() == Renaming.Kind.COLUMN && relation.isTable()) {
+            RowRules.followRename(work, work.relation(relation.oid()), renaming.from(), renaming.to());
             TableColumn.encryptedIn(relation).stream()
-                    .filter(column -> column.name().equals(node.text("subname")))
+                    .filter(column -> column.name().equals(renaming.from()))
                     .forEach(column -> work.editor()
                             .vacate(relation, column.name(), column.entry().label()));
         }
@@ -90,10 +92,6 @@ final class Renames {
             Audit.settle(work, relation.oid());
         }
         return tag;
-    }
-
-    private static boolean renamesColumn(Node node) {
-        return Set.of("OBJECT_ATTRIBUTE", "OBJECT_COLUMN").contains(node.text("renameType"));
     }
 
     private static String keepingViews(SchemaWork work, ParsedStatement statement, int table, String schema) {

@@ -1,57 +1,113 @@
 package dev.blindfold.server.ddl;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.server.relabel.Labelling;
 import dev.blindfold.server.table.AlterColumn;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnRules;
+import dev.blindfold.server.table.RowChecks;
+import dev.blindfold.server.table.RowRules;
+import dev.blindfold.server.table.RowValues;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.SavedView;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.ddl.SqlText;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.catalog.RowRule;
+import dev.blindfold.sql.ddl.Clause;
+import dev.blindfold.sql.ddl.TableAlteration;
+import dev.blindfold.sql.print.Printer;
+import dev.blindfold.sql.secrecy.Effects;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** ALTER COLUMN TYPE on an encrypted column. The proxy casts the values, so USING can be no more than a cast. */
-record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span subcommand) {
-    void run(Node definition) {
-        TableColumn column = altered.seize();
+/**
+ * ALTER COLUMN TYPE in a table with encrypted columns. The proxy computes and encrypts an encrypted column's new values.
+ *
+ * @param replaced the columns whose values the statement has replaced already
+ */
+record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType action, Set<String> replaced) {
+    void run(Runnable asWritten) {
+        TableColumn column = altered.column();
+        if (!RowRules.generatedFrom(work, column).isEmpty()) {
+            throw new SqlException(
+                    SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a generated column");
+        }
+        Clause using = action.using();
+        for (String input : using == null ? Set.<String>of() : using.names()) {
+            if (replaced.contains(input)) {
+                throw SqlException.refusal(
+                        "USING cannot read column %s.%s, which the same statement retypes"
+                                .formatted(column.table().name().name(), input),
+                        "Retype the columns in statements of their own.");
+            }
+        }
+        if (column.encrypted() != null) {
+            retypeEncrypted(altered.seize());
+        } else if (using == null || using.isBlind(column.table())) {
+            asWritten.run();
+            work.changed();
+            for (RowRule check : RowChecks.validOn(work, TableColumn.of(work, column.id()))) {
+                RowChecks.validate(work, work.relation(column.table().oid()), check);
+            }
+        } else {
+            throw SqlException.refusal(
+                    "USING cannot fill plain column %s from encrypted column %s"
+                            .formatted(
+                                    column,
+                                    requireNonNull(using.secretsIn(column.table())
+                                                    .getFirst()
+                                                    .encrypted())
+                                            .name()),
+                    "Label " + column + " first.");
+        }
+    }
+
+    private void retypeEncrypted(TableColumn column) {
         EncryptedColumn entry = column.entry();
-        Node using = definition.optionalChild("raw_default");
-        Node collate = definition.optionalChild("collClause");
-        int typeEnd = collate != null
-                ? collate.location()
-                : text.find(subcommand, "using").stream()
-                        .mapToInt(SqlText.Span::start)
-                        .findFirst()
-                        .orElse(subcommand.end());
-        SqlType type = typeAt(definition.child("typeName").location(), typeEnd);
-        Values.Coercion coercion = using == null ? Values.Coercion.ASSIGNMENT : coercionOf(using, type, column);
-        Name collationName = collate == null ? null : Collations.named(work, collate);
+        SqlType type = type();
+        Clause using = action.using();
+        Expr source = using == null ? null : using.tree();
+        boolean casts = source instanceof Expr.Cast cast
+                && work.context()
+                        .catalog()
+                        .type(Printer.print(cast.type()))
+                        .filter(type::equals)
+                        .isPresent()
+                && isOwnValue(cast.value());
+        Values.Coercion coercion = casts ? Values.Coercion.EXPLICIT : Values.Coercion.ASSIGNMENT;
+        RowValues values = using == null || casts || isOwnValue(source) ? null : computed(column, using, type);
+        Name collationName = Lists.ifPresent(action.collation(), name -> Collations.named(work, name));
         Collation collation = Collations.of(work, type, collationName);
         if (!SavedView.reading(work, column).isEmpty()) {
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view or rule");
         }
-        if (type.equals(entry.declaredType()) && collation.equals(entry.key().collation())) {
+        if (values == null
+                && type.equals(entry.declaredType())
+                && collation.equals(entry.key().collation())) {
             Collations.declare(work, entry, collationName);
             return;
         }
         work.requireAccess(entry);
-        requireCast(entry.type(), type, coercion, column);
+        if (values == null) {
+            requireCast(entry.type(), type, coercion, column);
+        }
         ColumnRules rules = respell(column, type);
-        new Labelling(work).retype(column, type, collation, coercion);
+        new Labelling(work).retype(column, type, collation, coercion, values);
         TableColumn now = TableColumn.of(work, column.id());
         work.editor().updateColumn(rules.applyTo(now.entry()));
         Collations.declare(work, now.entry(), collationName);
@@ -85,24 +141,43 @@ record Retyping(SchemaWork work, AlterColumn altered, SqlText text, SqlText.Span
         }
     }
 
-    private Values.Coercion coercionOf(Node using, SqlType type, TableColumn column) {
-        Node source = using.is("TypeCast") ? using.child("arg") : using;
-        if (source.is("ColumnRef") && source.names("fields").equals(List.of(column.name()))) {
-            if (!using.is("TypeCast")) {
-                return Values.Coercion.ASSIGNMENT;
-            }
-            int start = using.child("typeName").location();
-            if (typeAt(start, text.closing(start, subcommand.end())).equals(type)) {
-                return Values.Coercion.EXPLICIT;
-            }
-        }
-        throw SqlException.refusal(
-                "USING cannot compute encrypted column " + column + " with anything but a cast to its new type",
-                "Add a column, label it, fill it with UPDATE, and drop the old one.");
+    private boolean isOwnValue(@Nullable Expr expr) {
+        return expr instanceof Expr.Column it && it.name().equals(action.column());
     }
 
-    private SqlType typeAt(int start, int end) {
-        String spelling = text.text(text.between(start, end));
+    /** The expression never goes to the database as written, because its constants meet encrypted values. */
+    private RowValues computed(TableColumn column, Clause using, SqlType type) {
+        Effects effects = new Effects(work.context().catalog());
+        Trees.Inventory parts = Trees.inventory(using.tree());
+        for (Expr part : parts.expressions()) {
+            if (effects.isAggregate(part)) {
+                throw new SqlException(
+                        SqlState.GROUPING_ERROR, "aggregate functions are not allowed in transform expressions");
+            }
+            if (part instanceof Expr.Call call && call.over() != null) {
+                throw new SqlException(
+                        SqlState.WINDOWING_ERROR, "window functions are not allowed in transform expressions");
+            }
+            if (part instanceof Expr.Subquery || effects.spansRows(part)) {
+                throw new SqlException(
+                        SqlState.FEATURE_NOT_SUPPORTED,
+                        "cannot use a subquery or a set-returning function in a transform expression");
+            }
+        }
+        RowValues values = new RowValues(column.table().oid(), using, true);
+        if (!using.names().isEmpty()) {
+            if (effects.isVolatile(parts) && using.secretsIn(column.table()).isEmpty()) {
+                throw SqlException.refusal(
+                        "the database cannot draw the new values of encrypted column " + column,
+                        "Retype the column, and then fill it with UPDATE.");
+            }
+            work.context().values().requireCast(values.type(work), type, Values.Coercion.ASSIGNMENT);
+        }
+        return values;
+    }
+
+    private SqlType type() {
+        String spelling = action.type();
         SqlType type = work.context()
                 .catalog()
                 .type(spelling)

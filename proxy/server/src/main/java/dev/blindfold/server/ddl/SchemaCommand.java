@@ -13,6 +13,7 @@ import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.Companions;
 import dev.blindfold.server.table.Indexes;
 import dev.blindfold.server.table.Mentions;
+import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
@@ -24,6 +25,7 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.CodeStatement;
 import dev.blindfold.sql.ddl.QueryDefinition;
 import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
+import dev.blindfold.sql.ddl.TableAlteration;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
@@ -119,7 +121,7 @@ public final class SchemaCommand {
         if (MAKE_COLUMNS.contains(node.type())) {
             new PolicyEnforcer(work).applyToChanged(node.is("CreateStmt"));
             Successors.label(work);
-            drawn.refuse(work);
+            drawn.redraw(work);
         }
         code.settle();
         callers.settle();
@@ -150,15 +152,21 @@ public final class SchemaCommand {
         }
         Mentions mentions = Mentions.in(work, node);
         return switch (node.type()) {
-            case "AlterTableStmt" ->
-                new ObjectLabels(work).keepThrough(node, new AlterTable(work, statement, mentions)::run);
-            case "CreateStmt" -> new CreateTable(work, statement).run();
+            case "AlterTableStmt" -> {
+                TableAlteration alteration = TableAlteration.of(statement);
+                yield new ObjectLabels(work)
+                        .keepThrough(alteration, () -> new AlterTable(work, statement, alteration).run(mentions));
+            }
+            case "CreateStmt" ->
+                mentions.encrypted().isEmpty() ? work.forward(statement) : new CreateTable(work, statement).run();
             case "CreateForeignTableStmt" ->
                 node.child("base").has("partbound") && !mentions.encrypted().isEmpty()
                         ? Shards.create(work, statement, mentions)
                         : other(work, statement, mentions);
             case "IndexStmt" -> Indexes.create(work, statement);
             case "RenameStmt", "AlterObjectSchemaStmt" -> Renames.run(work, statement);
+            case "DropStmt", "DropOwnedStmt", "AlterEnumStmt" ->
+                RowRules.following(work, () -> other(work, statement, mentions));
             case "GrantStmt" -> {
                 String tag = work.forward(statement);
                 mentions.encrypted().stream()

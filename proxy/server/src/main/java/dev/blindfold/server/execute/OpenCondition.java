@@ -107,7 +107,7 @@ public final class OpenCondition {
 
     /** Empty if the database cannot run it. */
     public Optional<Planned> plan() {
-        return Planner.planPolicy(bound, types, context.catalog(), planning());
+        return Planner.planInDatabase(bound, types, context.catalog(), planning());
     }
 
     /** Throws if the proxy could not run it either. */

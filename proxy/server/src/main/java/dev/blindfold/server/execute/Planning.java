@@ -1,5 +1,7 @@
 package dev.blindfold.server.execute;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
@@ -21,6 +23,7 @@ import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Describer;
+import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.plan.TableFacts;
 import dev.blindfold.sql.plan.WriteFacts;
@@ -28,6 +31,7 @@ import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.planner.Planner;
 import dev.blindfold.sql.planner.Tableless;
 import dev.blindfold.sql.print.Printed;
+import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.rewrite.Instants;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
@@ -35,6 +39,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Description;
@@ -162,6 +167,33 @@ public final class Planning implements Describer {
         Query bound = (Query)
                 Binder.bind(query, List.of(), lookups, new Errors(source)).statement();
         return ((Query.Select) bound.body()).targets().getFirst().value();
+    }
+
+    /** A query as the database can run it alone, with the ciphertexts of any constants in its text. */
+    public record Inline(String sql, boolean hasConstants) {}
+
+    /** Rewrites this planning's statement, which is a query, unless some of it would have to be finished. */
+    public Optional<Inline> inline() {
+        Bound bound = Binder.bind(StatementBuilder.statement(source.node()), List.of(), lookups, new Errors(source));
+        return Planner.planInDatabase(bound, List.of(), lookups, this).map(planned -> {
+            Plan.Direct plan = (Plan.Direct) planned.plan();
+            List<Parameter> values = new Execution(context, source, planned, List.of()).parameters(plan);
+            TreeMapper inliner = new TreeMapper() {
+                @Override
+                public Expr expr(Expr expr) {
+                    return expr instanceof Expr.Param param ? literal(values.get(param.index())) : super.expr(expr);
+                }
+            };
+            return new Inline(Printer.print(inliner.statement(plan.tree())).sql(), !values.isEmpty());
+        });
+    }
+
+    private Expr literal(Parameter value) {
+        Expr text = value.bytes() == null
+                ? Expr.Literal.NULL
+                : Expr.Literal.string(
+                        new String(context.values().print(new Datum(value.type(), value.bytes())), UTF_8));
+        return new Expr.Cast(text, typeName(value.type()));
     }
 
     /** A type's name for a cast, whatever the search path. */

@@ -153,7 +153,8 @@ record Overlay(
                 printable
                         ? "CASE WHEN x.indexprs IS NOT NULL OR " + keys
                                 + "folds THEN pg_catalog.concat('<', x.indexrelid, '>') END"
-                        : ifAny("x.indexprs IS NULL AND " + keys + "folds", SOME_TREE, "indexprs"));
+                        : "CASE WHEN %1$sfolds THEN COALESCE(x.indexprs, %2$s) WHEN %1$stranslated THEN NULL ELSE x.indexprs END"
+                                .formatted(keys, SOME_TREE));
         changed.put("indpred", "CASE WHEN x.indpred IS NULL OR " + keys + "whole THEN NULL ELSE x.indpred END");
         return new Overlay(shown("indexrelid"), changed, null, Map.of());
     }
@@ -189,7 +190,12 @@ record Overlay(
         changed.put(
                 "attstorage", ifAny(mayBeCell, "blindfold.swapped_storage(x.atttypid, x.attstorage)", "attstorage"));
         changed.put("attcollation", ifAny(mayBeCell, "blindfold.declared_collation(x.atttypid)", "attcollation"));
-        changed.put("atthasdef", ifAny(mayBeCell, "blindfold.has_default(x.atttypid, x.attrelid)", "atthasdef"));
+        String isGenerated = "(x.attrelid, x.attnum)" + EQUALS
+                + "ANY (SELECT g.relation, g.number FROM blindfold.generated_columns() g)";
+        changed.put(
+                "atthasdef",
+                isGenerated + " OR " + ifAny(mayBeCell, "blindfold.has_default(x.atttypid, x.attrelid)", "atthasdef"));
+        changed.put("attgenerated", ifAny(isGenerated, "'s'::pg_catalog.\"char\"", "attgenerated"));
         Map.of(
                         "attname", "pg_catalog.concat('........pg.dropped.', x.attnum, '........')::pg_catalog.name",
                         "atttypid", NO_OID,

@@ -4,6 +4,7 @@ import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.Misfits;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Snapshot;
+import dev.blindfold.server.catalog.StoredRules;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.catalog.WrappedKey;
 import dev.blindfold.server.cell.Cells;
@@ -20,6 +21,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.catalog.RowPolicy;
+import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.sql.plan.Describer;
@@ -34,6 +36,7 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -258,6 +261,20 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public Map<Name, Object> encryptedRelations() {
         return session.snapshot().contents().encryptedRelations();
+    }
+
+    @Override
+    public List<RowRule> rowRules(Relation table) {
+        if (!table.isTable()) {
+            return table.insertion().rules();
+        }
+        return StoredRules.of(
+                session.snapshot().contents(),
+                table.columns().stream()
+                        .map(Relation.Column::encrypted)
+                        .filter(Objects::nonNull)
+                        .map(EncryptedColumn::id)
+                        .toList());
     }
 
     @Override

@@ -2,19 +2,23 @@ package dev.blindfold.server.lookup;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.server.catalog.Contents;
 import dev.blindfold.server.catalog.Described;
 import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.catalog.SqlArrays;
+import dev.blindfold.server.catalog.StoredRules;
 import dev.blindfold.sql.bind.Omission;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Insertion;
+import dev.blindfold.sql.catalog.RowRule;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -48,11 +52,13 @@ final class Insertions {
             SELECT oid FROM reached WHERE inserts""");
 
     private final SqlChannel database;
+    private final Contents contents;
     private final Map<Integer, EncryptedColumn> entries;
 
     Insertions(SqlChannel database, Snapshot snapshot) {
         this.database = database;
-        entries = snapshot.contents().columns();
+        contents = snapshot.contents();
+        entries = contents.columns();
     }
 
     Insertion into(Described view) {
@@ -83,7 +89,8 @@ final class Insertions {
     }
 
     private boolean isMoot() {
-        return entries.values().stream().noneMatch(Omission::needsValue);
+        return entries.values().stream().noneMatch(Omission::needsValue)
+                && StoredRules.of(contents, entries.keySet()).isEmpty();
     }
 
     private Insertion follow(Described target) {
@@ -128,7 +135,18 @@ final class Insertions {
                 hidden.add(entry.name());
             }
         }
-        return new Insertion(shown, hidden);
+        List<RowRule> rules = StoredRules.of(contents, table.entries().values());
+        Set<String> ruled = new HashSet<>();
+        for (Described.Attribute attribute : table.attributes()) {
+            if (rules.stream()
+                    .anyMatch(rule -> rule.kind() == RowRule.Kind.STANDING_CHECK
+                            || StoredRules.columnsOf(rule).contains(attribute.name()))) {
+                numbers.keySet().stream()
+                        .filter(name -> Objects.equals(numbers.get(name), attribute.number()))
+                        .forEach(ruled::add);
+            }
+        }
+        return new Insertion(shown, hidden, rules, ruled);
     }
 
     /** These queries run under the client's search path. */

@@ -59,9 +59,7 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     TableFacts tableFacts(int table);
 
     /** The checks are in the order in which they are tested. */
-    default List<RowRule> rowRules(Relation table) {
-        return List.of();
-    }
+    List<RowRule> rowRules(Relation table);
 
     Describer.Randomness randomness(String routine);
 

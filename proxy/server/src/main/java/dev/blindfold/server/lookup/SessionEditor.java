@@ -125,6 +125,11 @@ final class SessionEditor implements CatalogEditor {
     }
 
     @Override
+    public void whileUnconstrained(EncryptedColumn column, Runnable steps) {
+        shared.store().whileUnconstrained(database, column, steps);
+    }
+
+    @Override
     public void updateColumn(EncryptedColumn column) {
         change(contents -> {
             EncryptedColumn old = contents.columns().put(column.id(), column);

@@ -2,9 +2,11 @@ package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
+import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.ColumnTypes;
 import dev.blindfold.server.table.ForeignKey;
+import dev.blindfold.server.table.RowValues;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Capability;
@@ -105,7 +107,7 @@ public final class Labelling {
                 }
                 KeyGroup group = new KeyGroup(work);
                 group.add(KeyGroup.Member.of(work, column, label));
-                apply(group, column, Values.Coercion.ASSIGNMENT, false);
+                apply(group, new Change(column, null), false);
             }
         });
     }
@@ -131,17 +133,33 @@ public final class Labelling {
             Stream.of(first, second)
                     .filter(end -> end.encrypted() != null)
                     .forEach(end -> requireComparable(end, end.entry().label()));
-            apply(group, first, Values.Coercion.ASSIGNMENT, false);
+            apply(group, new Change(first, null), false);
         });
     }
 
     /** Gives an encrypted column, whose table the caller has seized, another type or collation. */
-    public void retype(TableColumn column, SqlType type, Collation collation, Values.Coercion coercion) {
+    public void retype(
+            TableColumn column,
+            SqlType type,
+            Collation collation,
+            Values.Coercion coercion,
+            @Nullable RowValues using) {
         work.internally(() -> {
             KeyGroup group = new KeyGroup(work);
             group.add(new KeyGroup.Member(column, column.entry().label(), type, collation, null));
-            apply(group, column, coercion, false);
+            apply(group, new Change(column, null, coercion, using), false);
         });
+    }
+
+    /** Gives an encrypted column, whose table the caller has seized, other values. No trigger fires. */
+    public void refill(TableColumn column, RowValues values) {
+        work.internally(() -> {
+            KeyGroup group = new KeyGroup(work);
+            group.add(KeyGroup.Member.of(work, column, column.entry().label()));
+            apply(group, new Change(column, null, Values.Coercion.ASSIGNMENT, values), false);
+        });
+        TableColumn now = TableColumn.of(work, column.id());
+        Checks.validate(work, now, now.entry().checks());
     }
 
     /** Puts an encrypted column, and all that are tied to it, under a new key. */
@@ -165,7 +183,7 @@ public final class Labelling {
             }
             KeyGroup group = new KeyGroup(work);
             group.tie(column, column.entry().label());
-            apply(group, column, Values.Coercion.ASSIGNMENT, always);
+            apply(group, new Change(column, null), always);
         });
     }
 
@@ -190,7 +208,8 @@ public final class Labelling {
         converter.accept(List.of(new Change(column, null)));
     }
 
-    private void apply(KeyGroup group, TableColumn subject, Values.Coercion coercion, boolean freshKey) {
+    /** @param subject the column that was asked for, and how it gets its values */
+    private void apply(KeyGroup group, Change subject, boolean freshKey) {
         group.members().forEach(this::check);
         for (KeyGroup.Member member : group.members()) {
             if (!ForeignKey.touching(work, member.column()).isEmpty()) {
@@ -204,6 +223,8 @@ public final class Labelling {
             TableColumn column = member.column();
             ColumnRules rules = ColumnRules.of(work, column);
             EncryptedColumn now = column.encrypted();
+            boolean isSubject = column.id().equals(subject.column().id());
+            RowValues using = isSubject ? subject.using() : null;
             if (now != null) {
                 EncryptedColumn wanted = new EncryptedColumn(
                         now.id(),
@@ -214,17 +235,17 @@ public final class Labelling {
                         now.defaultSql(),
                         now.checks(),
                         member.domain());
-                if (wanted.equals(now)) {
+                if (wanted.equals(now) && using == null) {
                     continue;
                 }
                 work.seize(column.table().oid());
                 column = TableColumn.of(work, column.id());
-                if (new Change(column, wanted).keepsCiphertext()) {
+                if (using == null && new Change(column, wanted).keepsCiphertext()) {
                     work.editor().updateColumn(wanted);
                     relabelled.add(column.table().oid());
                     continue;
                 }
-            } else if (!column.id().equals(subject.id())) {
+            } else if (!isSubject) {
                 work.context()
                         .notice(
                                 "NOTICE",
@@ -240,7 +261,7 @@ public final class Labelling {
             if (member.domain() != null) {
                 work.editor().updateColumn(target);
             }
-            changes.add(new Change(column, target, coercion));
+            changes.add(new Change(column, target, subject.coercion(), using));
         }
         converter.accept(changes);
         relabelled.forEach(table -> Audit.settle(work, table));

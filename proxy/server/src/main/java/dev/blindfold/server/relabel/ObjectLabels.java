@@ -11,7 +11,7 @@ import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.SqlText;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.TableAlteration;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
@@ -21,7 +21,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
@@ -33,7 +32,6 @@ import java.util.function.Supplier;
 public final class ObjectLabels {
     private static final String MARK =
             "SELECT label, mark FROM blindfold.object_labels() WHERE objoid = $1 AND attname = $2";
-    private static final Set<String> REPLACING = Set.of("AT_DropColumn", "AT_AlterColumnType");
 
     private final SchemaWork work;
     private final ObjectKeys keys;
@@ -68,15 +66,16 @@ public final class ObjectLabels {
      * Runs an ALTER TABLE. No mark outlasts a drop or another type, so the label passes to the column that has the name
      * afterwards, or waits for one.
      */
-    public String keepThrough(Node alter, Supplier<String> run) {
-        Relation table = work.find(alter.child("relation")).orElse(null);
+    public String keepThrough(TableAlteration alter, Supplier<String> run) {
+        Relation table = work.find(alter.table()).orElse(null);
         if (table == null) {
             return run.get();
         }
         Map<TableColumn, Label> labels = new LinkedHashMap<>();
-        alter.children("cmds").stream()
-                .filter(command -> REPLACING.contains(command.text("subtype")))
-                .flatMap(command -> table.column(command.text("name")).stream())
+        alter.actions().stream()
+                .filter(action ->
+                        action instanceof TableAlteration.DropColumn || action instanceof TableAlteration.SetType)
+                .flatMap(action -> table.column(((TableAlteration.OnColumn) action).column()).stream())
                 .filter(ObjectLabels::namesObjects)
                 .map(column -> new TableColumn(table, column))
                 .forEach(column -> labelOf(column).ifPresent(label -> labels.put(column, label)));

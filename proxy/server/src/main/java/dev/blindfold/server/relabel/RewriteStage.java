@@ -86,20 +86,27 @@ final class RewriteStage {
     /** A stage with every row of a table that the caller has seized: the one that a job began, or a temporary one. */
     static RewriteStage complete(SchemaWork work, Change change, int number) {
         EncryptedColumn target = change.target();
-        if (target != null
-                && work.query(
-                                "SELECT to_regclass($1) IS NOT NULL",
-                                nameFor(target.id()).sql())
-                        .getFirst()
-                        .flag(0)) {
+        if (target != null && isBegun(work, target)) {
             RewriteStage begun = lasting(work, change);
             begun.catchUp();
             return begun;
         }
         RewriteStage stage = new RewriteStage(work, change, new Name("pg_temp", PREFIX + "0" + number));
         stage.create("TEMPORARY", stage.partType());
-        stage.fill("true", "true");
+        if (change.using() == null) {
+            stage.fill("true", "true");
+        } else {
+            change.using().forEachBatch(work, requireNonNull(target), stage::insert);
+        }
         return stage;
+    }
+
+    static boolean isBegun(SchemaWork work, EncryptedColumn target) {
+        return work.query(
+                        "SELECT to_regclass($1) IS NOT NULL",
+                        nameFor(target.id()).sql())
+                .getFirst()
+                .flag(0);
     }
 
     /** The domain keeps the entry, its key and any splice pages in use. Unlogged, the table is in no publication. */
@@ -171,9 +178,7 @@ final class RewriteStage {
             List<Parameter> row = new ArrayList<>(batch.places().get(index));
             for (Facet facet : facets) {
                 row.add(Parameter.from(
-                        decrypts
-                                ? batch.values().get(index)
-                                : requireNonNull(sealed.get(index).get(facet))));
+                        decrypts ? batch.values().get(index) : sealed.get(index).get(facet)));
             }
             rows.add(row);
         }

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnReader;
 import dev.blindfold.server.table.Indexes;
+import dev.blindfold.server.table.LastColumns;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
@@ -16,6 +18,7 @@ import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
@@ -43,6 +46,9 @@ final class TableRewrite {
 
     /** In one statement, because a rewrite moves the rows away from the places under which they were staged. */
     private void rewrite(List<Change> changes) {
+        if (changes.size() == 1 && swapsEmpty(changes.getFirst())) {
+            return;
+        }
         for (Change change : changes) {
             Shards.dropMirror(work, change.column());
             if (change.keepsCiphertext()) {
@@ -62,6 +68,39 @@ final class TableRewrite {
         OutsideSnapshots.refuseWaitingDump(work);
     }
 
+    /** A new column at the end of a table with rows has no values to encrypt, so one of cells can take its place. */
+    private boolean swapsEmpty(Change change) {
+        TableColumn column = change.column();
+        EncryptedColumn target = change.target();
+        if (target == null
+                || column.encrypted() != null
+                || change.using() != null
+                || RewriteStage.isBegun(work, target)
+                || !work.editor().placements(target).isEmpty()
+                || column.query(work, "SELECT FROM attribute WHERE pg_relation_size(attrelid) > 0")
+                        .isEmpty()
+                || !new ColumnReader(work, column).isAllNull()) {
+            return false;
+        }
+        Optional<LastColumns> last = LastColumns.from(work, column, _ -> typeOf(change, Facet.CELL));
+        last.ifPresent(columns -> {
+            work.editor().whileUnconstrained(target, () -> columns.replace(work));
+            Collations.carry(work, column, target);
+            replaceCompanions(change);
+            change.facets()
+                    .forEach(facet ->
+                            storageOf(change, facet).ifPresent(step -> work.execute(column.alterTable() + step)));
+        });
+        return last.isPresent();
+    }
+
+    /** Aggregates read these for every row, which is slow through TOAST. */
+    private static Optional<String> storageOf(Change change, Facet facet) {
+        return facet == Facet.SUM || facet == Facet.PRODUCT || facet == Facet.TALLY
+                ? Optional.of("ALTER " + change.nameOf(facet) + " SET STORAGE MAIN")
+                : Optional.empty();
+    }
+
     private void keep(Change change) {
         TableColumn column = change.column();
         column.column()
@@ -78,16 +117,15 @@ final class TableRewrite {
         replaceCompanions(change);
         for (Facet facet : change.facets()) {
             String sent = stage.content(facet);
-            subcommands.add("ALTER %s TYPE %s USING CASE WHEN num_nulls(%s) = 0 THEN %s END"
+            subcommands.add("ALTER %s TYPE %s USING CASE WHEN %s THEN %s END"
                     .formatted(
                             change.nameOf(facet),
                             typeOf(change, facet),
-                            change.column().quoted(),
+                            change.using() == null
+                                    ? "num_nulls(" + change.column().quoted() + ") = 0"
+                                    : "true",
                             facet.isTokenSet() ? "blindfold.tokens(" + sent + ", " + facet.tokenWidth() + ")" : sent));
-            // Aggregates read these for every row, which is slow through TOAST.
-            if (facet == Facet.SUM || facet == Facet.PRODUCT || facet == Facet.TALLY) {
-                subcommands.add("ALTER " + change.nameOf(facet) + " SET STORAGE MAIN");
-            }
+            storageOf(change, facet).ifPresent(subcommands::add);
         }
     }
 

@@ -25,12 +25,16 @@ public final class Audit {
                 requireEncryptedParents(work, relation);
                 RowTypes.requireUnused(work, relation);
                 CheckNames.requireDistinct(work, relation);
+                if (relation.isTable()) {
+                    RowRules.settle(work, relation);
+                }
             }
             for (TableColumn column : TableColumn.encryptedIn(relation)) {
                 if (relation.kind() != 'v') {
                     Dependents.refuse(work, column);
                     Checks.requireKnownCollation(work, column);
                     Indexes.requireUniqueToWork(work, column, column.entry());
+                    Exclusions.requireToWork(work, column, column.entry());
                     ForeignKey.touching(work, column).forEach(key -> key.requireToWork(work));
                     Companions.index(work, column);
                 }

@@ -6,7 +6,10 @@ import dev.blindfold.server.execute.CellWriter;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,10 +21,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param target its new entry, or null to decrypt it
  * @param coercion how values get to the target's type, if that is another
+ * @param using what takes the place of the column's own values, if anything
  */
-public record Change(TableColumn column, @Nullable EncryptedColumn target, Values.Coercion coercion) {
+public record Change(
+        TableColumn column,
+        @Nullable EncryptedColumn target,
+        Values.Coercion coercion,
+        @Nullable RowValues using) {
     public Change(TableColumn column, @Nullable EncryptedColumn target) {
-        this(column, target, Values.Coercion.ASSIGNMENT);
+        this(column, target, Values.Coercion.ASSIGNMENT, null);
+    }
+
+    /** Whether every row has the same value afterwards. */
+    public boolean keepsValues() {
+        return using == null
+                && (target == null || target.type().equals(column.column().type()));
     }
 
     /** What the column and its companions are to hold, the cell first. */
@@ -54,10 +68,19 @@ public record Change(TableColumn column, @Nullable EncryptedColumn target, Value
     /** Whether the ciphertexts that are there already serve the target. */
     public boolean keepsCiphertext() {
         EncryptedColumn source = column.encrypted();
-        return source != null
+        return using == null
+                && source != null
                 && target != null
                 && source.key().equals(target.key())
-                && source.type().equals(target.type())
+                && isWidened(source.type(), target.type())
                 && source.facets().equals(target.facets());
+    }
+
+    /** Whether the new type reads every cell as the old one did, as after a longer limit on a varchar. */
+    private static boolean isWidened(SqlType from, SqlType to) {
+        boolean alike = from.is(to)
+                || (Family.of(from) == Family.TEXT && BuiltinTypes.isBuiltin(from) && BuiltinTypes.isBuiltin(to));
+        return from.equals(to)
+                || (alike && BuiltinTypes.alwaysFits(from, to) && (to.modifier() >= 0 || Family.of(to) == Family.TEXT));
     }
 }

@@ -4,9 +4,8 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.Constraint;
 import dev.blindfold.values.error.SqlException;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Keeps the names of the proxy's checks apart from those of the database's constraints. */
@@ -48,14 +47,11 @@ public final class CheckNames {
     }
 
     /** Runs a subcommand. If the database is to name a check, stand-ins meanwhile hold the names that are taken. */
-    public static void avoiding(SchemaWork work, Relation table, Node subcommand, Runnable command) {
-        List<Node> unnamed = new ArrayList<>();
-        subcommand.walk(node -> {
-            if (node.text("contype").equals("CONSTR_CHECK") && !node.has("conname")) {
-                unnamed.add(node);
-            }
-        });
-        List<String> taken = unnamed.isEmpty() ? List.of() : in(table);
+    public static void avoiding(SchemaWork work, Relation table, List<Constraint> constraints, Runnable command) {
+        boolean unnamed = constraints.stream()
+                .anyMatch(
+                        each -> each instanceof Constraint.Check && each.name().isEmpty());
+        List<String> taken = unnamed ? in(table) : List.of();
         String alter = "ALTER TABLE " + table.name().sql();
         taken.forEach(name -> work.execute(alter + " ADD CONSTRAINT " + Name.quote(name) + " CHECK (true) NOT VALID"));
         command.run();

@@ -4,7 +4,12 @@ import dev.blindfold.server.execute.CellWriter;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.Constraint;
+import dev.blindfold.sql.parse.ExpressionBuilder;
+import dev.blindfold.sql.secrecy.Clock;
+import dev.blindfold.sql.secrecy.Effects;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.error.SqlException;
@@ -15,7 +20,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A CHECK constraint on one encrypted column, which exists only in the proxy's catalog. */
+/**
+ * A CHECK constraint on one encrypted column's value, which is tested where a value is encrypted and exists only in the
+ * proxy's catalog. Any other check is one of the {@link RowChecks}.
+ */
 public record Checks(AlterColumn altered, EncryptedColumn.Check check) {
     public static Optional<Checks> named(SchemaWork work, Relation table, String name, boolean only) {
         return TableColumn.encryptedIn(table).stream()
@@ -32,41 +40,58 @@ public record Checks(AlterColumn altered, EncryptedColumn.Check check) {
         }
     }
 
-    public static void add(AlterColumn altered, Node constraint, String expression) {
+    /** Adds a check that reads no other column, and returns false if it has to be tested on the whole row after all. */
+    public static boolean add(AlterColumn altered, Constraint.Check check) {
         SchemaWork work = altered.work();
         TableColumn column = altered.seize();
         work.requireAccess(column.entry());
-        String name = constraint.has("conname")
-                ? CheckNames.requireUnused(work, column.table(), constraint.text("conname"))
-                : ObjectNames.choose(
+        String name = check.name().isEmpty()
+                ? ObjectNames.choose(
                         column.table().name().name(),
                         column.name(),
                         "check",
-                        taken -> CheckNames.isUsed(work, column.table(), taken));
-        if (constraint.flag("is_no_inherit")) {
-            throw cannotBe("NO INHERIT", name, column);
-        }
-        EncryptedColumn.Check.State state = !constraint.flag("is_enforced")
-                ? EncryptedColumn.Check.State.NOT_ENFORCED
-                : constraint.flag("skip_validation")
-                        ? EncryptedColumn.Check.State.NOT_VALID
-                        : EncryptedColumn.Check.State.VALID;
-        String subcommand = ColumnRules.adding(new EncryptedColumn.Check(name, expression, state, null), column);
-        List<EncryptedColumn.Check> added = ColumnRules.madeBy(
-                        work, column, column.entry().type(), subcommand)
-                .checks();
-        if (constraint.flag("skip_validation")) {
-            UnvalidatedChecks.requireToHold(name, column, () -> validate(work, column, added));
-        } else {
-            validate(work, column, added);
-        }
+                        taken -> CheckNames.isUsed(work, column.table(), taken))
+                : CheckNames.requireUnused(work, column.table(), check.name());
+        String subcommand = ColumnRules.adding(
+                new EncryptedColumn.Check(name, check.condition().sql(), check.state(), null), column);
+        List<EncryptedColumn.Check> added = check.inheritable()
+                ? ColumnRules.madeBy(work, column, column.entry().type(), subcommand)
+                        .checks()
+                : List.of();
+        validate(work, column, added);
         store(work, column, Stream.concat(column.entry().checks().stream(), added.stream()));
+        return !added.isEmpty();
     }
 
-    static SqlException cannotBe(String option, String name, TableColumn column) {
-        return SqlException.refusal(
-                "check %s of encrypted column %s cannot be %s".formatted(name, column, option),
-                "Drop the check, or add it without " + option + ".");
+    /**
+     * Whether a check, as PostgreSQL printed it, can be tested on a value alone. PostgreSQL tests it again whenever any
+     * column of the row is updated, which comes to the same if a value that passed once always will.
+     */
+    static boolean suitsValue(SchemaWork work, TableColumn column, String check) {
+        Expr parsed = ExpressionBuilder.parse(check);
+        return isKnown(work, Collations.of(work, column))
+                && Clock.staysTrue(parsed)
+                && Trees.inventory(parsed).expressions().stream()
+                        .allMatch(part -> Clock.isReading(part) || isPure(work, part));
+    }
+
+    private static boolean isPure(SchemaWork work, Expr part) {
+        Effects effects = new Effects(work.context().catalog());
+        return switch (part) {
+            case Expr.Keyword _ -> false;
+            case Expr.Cast it -> !it.type().names().getLast().matches("reg.*|aclitem");
+            case Expr.Call it -> {
+                // The name was printed for a search path that is not the client's, with a schema if it is a user's.
+                Expr.Call call = it.name().size() == 1 ? it.withName(List.of("pg_catalog", it.function())) : it;
+                yield !effects.needsDatabase(call) && !effects.isVolatile(Trees.inventory(call));
+            }
+            default -> true;
+        };
+    }
+
+    private static boolean isKnown(SchemaWork work, Collation collation) {
+        return collation.equals(Collation.C)
+                || collation.equals(work.context().catalog().defaultCollation());
     }
 
     /** The name is the table's, and then the constraint's. */
@@ -80,14 +105,12 @@ public record Checks(AlterColumn altered, EncryptedColumn.Check check) {
     }
 
     static void requireKnownCollation(SchemaWork work, TableColumn column) {
-        Collation collation = column.entry().key().collation();
         if (!column.entry().checks().isEmpty()
-                && !collation.equals(Collation.C)
-                && !collation.equals(work.context().catalog().defaultCollation())) {
+                && !isKnown(work, column.entry().key().collation())) {
             throw SqlException.refusal(
                     "the proxy cannot evaluate check %s under the collation of encrypted column %s"
                             .formatted(column.entry().checks().getFirst().name(), column),
-                    "Give the column the default collation or \"C\".");
+                    "Drop the check, change the collation, and add the check again.");
         }
     }
 

@@ -5,6 +5,7 @@ import dev.blindfold.server.lookup.KnownCollations;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
@@ -40,15 +41,15 @@ public final class Collations {
     }
 
     /** The collation that a COLLATE clause means to the client. */
-    public static Name named(SchemaWork work, Node clause) {
+    public static Name named(SchemaWork work, Name written) {
         Row found = work.context()
                 .database()
                 .query(
                         "SELECT (pg_catalog.pg_identify_object_as_address('pg_catalog.pg_collation'::pg_catalog.regclass,"
                                 + " $1::pg_catalog.regcollation, 0)).object_names[1]",
-                        Name.of(clause.names("collname")).sql())
+                        written.sql())
                 .getFirst();
-        return new Name(found.text(0), clause.names("collname").getLast());
+        return new Name(found.text(0), written.name());
     }
 
     /** With no name, the default. */

@@ -9,6 +9,7 @@ import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.SqlType;
@@ -59,7 +60,7 @@ public final class ColumnReader {
         // Unlike IS NOT NULL, this does not look inside a composite value.
         String wanted = "%s original WHERE num_nulls(%s) = 0 AND %s"
                 .formatted(column.table().name().sql(), column.quoted(), extent);
-        withEveryRowVisible(() -> {
+        withEveryRowVisible(work, column.table(), () -> {
             Request request =
                     Request.of("SELECT tableoid, ctid, pg_relation_filenode(tableoid), xmin, %s FROM %s AND %s"
                             .formatted(source, wanted, condition));
@@ -80,32 +81,43 @@ public final class ColumnReader {
     }
 
     boolean hasNull() {
+        return hasRow(1);
+    }
+
+    /** Whether every row is known to have NULL. A fixed snapshot may miss some. */
+    public boolean isAllNull() {
+        return !work.hasFixedSnapshot() && !hasRow(0);
+    }
+
+    private boolean hasRow(int nulls) {
         List<Row> found = new ArrayList<>();
-        withEveryRowVisible(() -> found.addAll(work.query("SELECT FROM %s WHERE num_nulls(%s) = 1 LIMIT 1"
-                .formatted(column.table().name().sql(), column.quoted()))));
+        withEveryRowVisible(
+                work,
+                column.table(),
+                () -> found.addAll(work.query("SELECT FROM %s WHERE num_nulls(%s) = %d LIMIT 1"
+                        .formatted(column.table().name().sql(), column.quoted(), nulls))));
         return !found.isEmpty();
     }
 
     /** Gives 40001 if the table holds a value that the transaction's snapshot hides. */
     void requireAllSeen() {
-        if (!work.texts("SHOW transaction_isolation").getFirst().startsWith("read ")) {
-            withEveryRowVisible(() -> UnseenValues.refuse(work, column, source));
-        }
+        UnseenValues.refuse(work, column.table(), source);
     }
 
-    private void withEveryRowVisible(Runnable reading) {
+    static void withEveryRowVisible(SchemaWork work, Relation table, Runnable reading) {
         work.internally(() -> {
+            String alter = "ALTER TABLE " + table.name().sql();
             boolean forced = work.query(
                             "SELECT relforcerowsecurity AND row_security_active(oid) FROM pg_class WHERE oid = $1",
-                            SchemaWork.oid(column.table().oid()))
+                            SchemaWork.oid(table.oid()))
                     .getFirst()
                     .flag(0);
             if (forced) {
-                work.execute(column.alterTable() + "NO FORCE ROW LEVEL SECURITY");
+                work.execute(alter + " NO FORCE ROW LEVEL SECURITY");
             }
             reading.run();
             if (forced) {
-                work.execute(column.alterTable() + "FORCE ROW LEVEL SECURITY");
+                work.execute(alter + " FORCE ROW LEVEL SECURITY");
             }
         });
     }

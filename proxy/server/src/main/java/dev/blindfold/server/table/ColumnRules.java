@@ -5,7 +5,7 @@ import dev.blindfold.server.definition.Definitions;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.ddl.Reprinted;
+import dev.blindfold.sql.ddl.Clause;
 import dev.blindfold.sql.ddl.SqlText;
 import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.SqlType;
@@ -19,7 +19,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A column's default and the checks on it alone, which the proxy applies while the column is encrypted. */
+/** A column's default and the {@link Checks} on its value, which the proxy applies while the column is encrypted. */
 public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Check> checks) {
     static final ColumnRules NONE = new ColumnRules(null, List.of());
 
@@ -34,7 +34,7 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
             , rule AS (
                 SELECT attrelid, NULL::name AS name, pg_get_expr(adbin, adrelid) AS text, d.tableoid AS class, d.oid, false AS alone,
                        NULL AS state
-                FROM attribute JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum
+                FROM attribute JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum AND attgenerated = ''
                 UNION ALL
                 SELECT attrelid, conname, pg_get_expr(conbin, conrelid), c.tableoid, c.oid,
                        connoinherit,
@@ -102,7 +102,9 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
         return "ADD CONSTRAINT %s CHECK (%s)%s"
                 .formatted(
                         Name.quote(check.name()),
-                        Reprinted.expression(SqlText.withColumnNamed(check.expression(), column.quoted())),
+                        Clause.printed(check.expression())
+                                .with(_ -> column.quoted())
+                                .sql(),
                         switch (check.state()) {
                             case VALID -> "";
                             case NOT_VALID -> " NOT VALID";
@@ -159,6 +161,11 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
         }
     }
 
+    private static boolean isPortable(SchemaWork work, Row rule) {
+        return ArrayText.names(rule.text(3)).stream()
+                .allMatch(need -> work.context().catalog().userDefinitions().provides(Integer.parseUnsignedInt(need.split(" ", 2)[0])));
+    }
+
     private static void requirePortable(SchemaWork work, Row rule, TableColumn column) {
         for (String need : ArrayText.names(rule.text(3))) {
             String[] parts = need.split(" ", 2);
@@ -166,11 +173,7 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
             Definitions definitions = work.context().catalog().userDefinitions();
             if (!definitions.provides(oid)) {
                 throw SqlException.refusal(
-                                "%s of encrypted column %s cannot use %s"
-                                        .formatted(
-                                                rule.isNull(1) ? "the default" : "check " + rule.text(1),
-                                                column,
-                                                parts[1]),
+                                "the default of encrypted column %s cannot use %s".formatted(column, parts[1]),
                                 "The proxy evaluates it, and has only the functions that read no table or state of the session.")
                         .with(
                                 SqlException.DETAIL,
@@ -199,18 +202,18 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
                 defaultSql = label.group(1);
                 continue;
             }
-            requirePortable(work, row, column);
             if (row.isNull(1)) {
+                requirePortable(work, row, column);
                 defaultSql = row.text(2);
-            } else if (row.flag(4)) {
-                throw Checks.cannotBe("NO INHERIT", row.text(1), column);
-            } else {
+            } else if (isPortable(work, row)
+                    && !row.flag(4)
+                    && !row.text(5).equals("NOT_VALID")
+                    && Checks.suitsValue(work, column, row.text(2))) {
                 checks.add(new EncryptedColumn.Check(
                         row.text(1),
-                        SqlText.withColumnNamed(row.text(2), "value"),
+                        new Clause(row.text(2)).with(_ -> "value").sql(),
                         EncryptedColumn.Check.State.valueOf(row.text(5)),
                         row.optionalText(6)));
-                CheckText.requireEnforceable(work, column, checks.getLast());
             }
         }
         return new ColumnRules(defaultSql, checks);

@@ -17,11 +17,12 @@ public final class Dependents {
                 WHEN 'pg_class'::regclass THEN (
                     SELECT relkind NOT IN ('i', 'I') AND NOT (relkind = 'S' AND deptype = 'a') FROM pg_class WHERE oid = objid)
                 WHEN 'pg_constraint'::regclass THEN (
-                    SELECT to_jsonb(k) ->> 'conperiod' = 'true'
-                        OR contype NOT IN ('p', 'u', 'f', 'n') AND NOT (%1$s AND contype = 'c' AND conkey = ARRAY[attnum])
-                    FROM pg_constraint k WHERE oid = objid)
+                    SELECT CASE contype WHEN 'f' THEN to_jsonb(k) ->> 'conperiod' = 'true'
+                                    WHEN 'c' THEN NOT (%1$s OR blindfold.is_translated(classid, objid))
+                                    ELSE contype NOT IN ('p', 'u', 'n', 'x') END
+                FROM pg_constraint k WHERE oid = objid)
                 WHEN 'pg_attrdef'::regclass THEN (
-                    SELECT NOT (%1$s AND adrelid = attrelid AND adnum = attnum AND attgenerated = '')
+                    SELECT NOT (%1$s OR blindfold.is_translated(classid, objid))
                         AND NOT EXISTS (
                             SELECT FROM pg_attribute g
                             WHERE g.attrelid = adrelid AND g.attnum = adnum AND starts_with(g.attname, 'bf$'))
@@ -68,7 +69,7 @@ public final class Dependents {
 
     private Dependents() {}
 
-    /** A plain column's own default and checks pass, because labelling moves them into the proxy. */
+    /** A plain column's default, checks and generated columns pass, because labelling translates them. */
     public static void refuse(SchemaWork work, TableColumn column) {
         for (Row dependent : column.query(work, QUERY.formatted(column.encrypted() == null))) {
             throw refusal(dependent.text(0), column.toString());

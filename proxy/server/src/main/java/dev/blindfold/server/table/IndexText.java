@@ -2,252 +2,234 @@ package dev.blindfold.server.table;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.ddl.SqlText;
-import dev.blindfold.sql.parse.Node;
-import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.ddl.Carrier;
+import dev.blindfold.sql.ddl.Clause;
+import dev.blindfold.sql.ddl.IndexCreation;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Translates CREATE INDEX from the columns that users see to those that hold ciphertext. */
+/** Translates an index from the columns that users see to those that hold ciphertext. */
 final class IndexText {
     private static final Set<String> CELL_METHODS = Set.of("btree", "hash", "brin");
     private static final Set<String> BYTEWISE_COLLATIONS = Set.of("C", "POSIX", "default", "ucs_basic");
 
-    private final Node statement;
-    private final SqlText text;
-    private final List<Node> elements;
-    private final List<SqlText.Span> spans;
-    private final Map<String, EncryptedColumn> columns;
-    private final Map<Integer, Key> keys = new TreeMap<>();
-    private boolean usesCompanion;
+    private final SchemaWork work;
+    private final IndexCreation index;
+    private final Relation table;
+    private final Carrier carrier;
+    private final Map<Integer, KeyNote> notes = new TreeMap<>();
 
-    /** A key of the index that is an encrypted column, or one of its companions. */
-    record Key(EncryptedColumn column, Facet facet, KeyNote note) {}
+    /** The places of the keys that ciphertext cannot serve, each with a column that is the cause. */
+    private final TreeMap<Integer, String> empty = new TreeMap<>();
 
-    /** @param columns the encrypted columns of the index's table, by name */
-    IndexText(ParsedStatement parsed, Map<String, EncryptedColumn> columns) {
-        statement = parsed.node();
-        text = new SqlText(parsed);
-        elements = statement.children("indexParams");
-        spans = text.items(text.parenthesized(statement.child("relation").location()));
-        this.columns = columns;
+    IndexText(SchemaWork work, IndexCreation index, Relation table) {
+        this.work = work;
+        this.index = index;
+        this.table = table;
+        carrier = new Carrier(table, work::spelling);
     }
 
-    static Map<String, EncryptedColumn> columnsOf(Relation table) {
-        return TableColumn.encryptedIn(table).stream().collect(Collectors.toMap(TableColumn::name, TableColumn::entry));
-    }
-
-    /** The index that the labels can use. Refuses one that could not work. */
-    String physical(Function<List<String>, String> namer) {
-        return physical(namer, Key::note);
-    }
-
-    /** @param judge spells the note of a key that has one */
-    String physical(Function<List<String>, String> namer, Function<Key, KeyNote> judge) {
-        for (int index = 0; index < elements.size(); index++) {
-            translate(index);
+    /** The index that the database is to build. Refuses a unique one that it could not enforce. */
+    IndexCreation physical() {
+        boolean computes = Stream.concat(
+                        index.keys().stream()
+                                .filter(key -> key.column().isEmpty())
+                                .map(IndexCreation.Key::value),
+                        Stream.ofNullable(index.predicate()))
+                .anyMatch(clause -> !clause.isBlind(table));
+        if (computes) {
+            // The database does not judge what it folds away.
+            Scratch.after(
+                    work, table.columns(), withoutTrigrams().on(Scratch.NAME).sql(), _ -> true);
         }
-        Node predicate = statement.optionalChild("whereClause");
-        if (predicate != null) {
-            requireOnlyNullTests(predicate);
+        List<IndexCreation.Key> keys = Lists.generate(index.keys().size(), this::key);
+        Clause predicate = predicate();
+        for (Map.Entry<Integer, KeyNote> note : notes.entrySet()) {
+            predicate =
+                    new Clause(note.getValue().around(predicate == null ? "true" : predicate.sql(), note.getKey() + 1));
         }
-        if (usesCompanion && !statement.has("idxname")) {
-            SqlText.Span on = text.find(text.whole(), "on").getFirst();
-            text.replace(on, Name.quote(namer.apply(elementNames())) + " ON");
-        }
-        return withNotes(judge);
+        boolean renames = index.name().isEmpty()
+                && !Lists.map(keys, IndexCreation.Key::value).equals(Lists.map(index.keys(), IndexCreation.Key::value));
+        return index.with(renames ? Indexes.freeName(work, table, index.titles()) : index.name(), keys, predicate);
     }
 
-    private String withNotes(Function<Key, KeyNote> judge) {
-        Optional<SqlText.Span> where = text.find(text.whole(), "where").stream().findFirst();
-        String written = where.map(word -> text.text(text.from(word.end()))).orElse("true");
-        String predicate = written;
-        for (Map.Entry<Integer, Key> key : keys.entrySet()) {
-            KeyNote note = key.getValue().note().isEmpty() ? key.getValue().note() : judge.apply(key.getValue());
-            predicate = note.isEmpty() ? predicate : note.around(predicate, key.getKey() + 1);
-        }
-        return predicate.equals(written)
-                ? text.text(text.whole())
-                : text.text(text.between(
-                                text.whole().start(),
-                                where.map(SqlText.Span::start)
-                                        .orElse(text.whole().end())))
-                        + " WHERE " + predicate;
+    /** After {@link #physical}: the column that keeps the index from helping any query. */
+    Optional<String> uselessFor() {
+        boolean useless =
+                empty.size() == index.keys().size() || (index.method().equals("btree") && empty.containsKey(0));
+        return useless ? Optional.of(empty.firstEntry().getValue()) : Optional.empty();
     }
 
-    /** An index that the database printed, for its table and all partitions. With {@code unnamed}, it has no name. */
-    String withPartitions(boolean unnamed) {
-        SqlText.Span on = text.find(text.whole(), "on").getFirst();
-        int named = unnamed ? text.find(text.whole(), "index").getFirst().end() : on.start();
-        // The database prints a partitioned index without the indexes of its partitions.
-        text.replace(new SqlText.Span(named, statement.child("relation").location()), " ON ");
-        return text.text(text.whole());
-    }
-
-    private void translate(int index) {
-        Node element = elements.get(index);
-        SqlText.Span span = spans.get(index);
-        Node expression = element.optionalChild("expr");
-        String name = expression == null ? element.text("name") : columnIn(expression);
-        Facet facet = Facet.CELL;
-        if (expression != null && foldOf(expression) != null) {
-            facet = requireNonNull(foldOf(expression));
-            name = columnIn(withoutCasts(expression).children("args").getFirst());
-        }
-        EncryptedColumn column = columns.get(name);
-        if (column == null) {
-            if (expression != null) {
-                refuseMentions(expression, Set.of());
+    /** Refuses a unique index whose keys a column's next label could not serve. */
+    static void requireToSuit(IndexCreation index, String name, EncryptedColumn target) {
+        for (IndexCreation.Key key : index.unique() ? index.keys() : List.<IndexCreation.Key>of()) {
+            Use use = Use.of(key);
+            if (use.column().equals(name)) {
+                requireToEnforce(index, key, target, use.facet());
             }
-            return;
         }
-        if (statement.flag("unique")
-                && element.has("collation")
-                && !BYTEWISE_COLLATIONS.contains(element.names("collation").getLast())) {
-            throw cannotIndex(column, "with a collation of its own", "Leave COLLATE out.");
+    }
+
+    /** The facet of a column that a key is; any other key has no column. */
+    private record Use(String column, Facet facet) {
+        static Use of(IndexCreation.Key key) {
+            return switch (key.value().tree()) {
+                case Expr.Column it -> new Use(it.name(), Facet.CELL);
+                case Expr.Call it
+                when it.arguments().size() == 1
+                        && Set.of("lower", "upper").contains(it.function())
+                        && withoutCast(it.arguments().getFirst()) instanceof Expr.Column column ->
+                    new Use(column.name(), it.function().equals("lower") ? Facet.LOWER : Facet.UPPER);
+                default -> new Use("", Facet.CELL);
+            };
         }
-        KeyNote note = KeyNote.of(element, text, span);
-        boolean byCell = CELL_METHODS.contains(statement.text("accessMethod"));
-        // The trigram companion implies its operator class.
-        keys.put(
-                index,
-                byCell
-                        ? new Key(column, facet, note)
-                        : new Key(column, Facet.GRAMS, new KeyNote(note.collation(), "")));
-        if (!byCell) {
-            text.replace(span, Name.quote(column.companion(trigrams(element, column))));
-            usesCompanion = true;
-        } else if (facet == Facet.CELL) {
-            if (statement.flag("unique") && !column.key().format().isComparable()) {
-                throw Indexes.notComparable(describe(), column);
+
+        /** The database prints varchar arguments with a cast to text. */
+        private static Expr withoutCast(Expr expr) {
+            return expr instanceof Expr.Cast cast
+                            && cast.type().names().getLast().equals("text")
+                            && !cast.type().array()
+                    ? cast.value()
+                    : expr;
+        }
+    }
+
+    private IndexCreation.Key key(int place) {
+        IndexCreation.Key key = index.keys().get(place);
+        List<Relation.Column> secrets = key.value().secretsIn(table);
+        if (secrets.isEmpty()) {
+            return key;
+        }
+        EncryptedColumn column = requireNonNull(secrets.getFirst().encrypted());
+        Use use = Use.of(key);
+        boolean byCell = CELL_METHODS.contains(index.method());
+        if (!use.column().isEmpty()) {
+            if (index.unique()) {
+                requireToEnforce(index, key, column, use.facet());
             }
-            text.replace(span, Name.quote(name) + ordering(element));
-        } else if (column.facets().contains(facet)) {
-            text.replace(span, Name.quote(column.companion(facet)) + ordering(element));
-            usesCompanion = true;
+            if (byCell && column.facets().contains(use.facet())) {
+                SqlType type = use.facet() == Facet.CELL ? column.type() : SqlType.TEXT;
+                note(place, new KeyNote(key), index.method(), type, column);
+                return key.on(use.facet() == Facet.CELL ? use.column() : column.companion(use.facet()));
+            }
+            if (use.facet() == Facet.CELL && isTrigrams(key) && column.facets().contains(Facet.GRAMS)) {
+                // The companion implies its operator class.
+                note(place, new KeyNote(key.collation(), ""), "btree", column.type(), column);
+                return key.on(column.companion(Facet.GRAMS));
+            }
         } else {
-            throw cannotIndex(column, "in lower or upper case", "Add nocase to the column's label.");
-        }
-    }
-
-    private Facet trigrams(Node element, EncryptedColumn column) {
-        if (!statement.text("accessMethod").equals("gin")
-                || !element.names("opclass").contains("gin_trgm_ops")) {
-            throw cannotIndex(
-                    column,
-                    "with " + statement.text("accessMethod"),
-                    "The labels search and like bring their own indexes; equality and order use btree.");
-        }
-        if (!column.label().has(Capability.LIKE)) {
-            throw cannotIndex(column, "by trigrams", "Add like to the column's label.");
-        }
-        return Facet.GRAMS;
-    }
-
-    private void requireOnlyNullTests(Node predicate) {
-        Set<Node> tested = Collections.newSetFromMap(new IdentityHashMap<>());
-        predicate.walk(node -> {
-            if (node.is("NullTest")) {
-                tested.add(node.child("arg"));
+            boolean comparesOnly =
+                    byCell && key.collation() == null && key.operatorClass().isEmpty();
+            Optional<Translation> translation =
+                    comparesOnly || key.value().isBlind(table) ? translated(key.value()) : Optional.empty();
+            if (translation.isPresent()) {
+                return key.with(
+                        carrier.key(key.value(), translation.get().physical().sql()));
             }
-        });
-        refuseMentions(predicate, tested);
-    }
-
-    private void refuseMentions(Node expression, Set<Node> allowed) {
-        expression.walk(node -> {
-            EncryptedColumn column =
-                    node.is("ColumnRef") ? columns.get(node.names("fields").getLast()) : null;
-            if (column != null && !allowed.contains(node)) {
-                throw cannotIndex(
-                        column,
-                        "through this expression",
-                        "An index can have the column itself, its lower or upper with the label nocase, and IS NULL in its WHERE.");
+            if (index.unique()) {
+                throw cannotEnforce(column, "through this expression");
             }
-        });
-    }
-
-    /** What PostgreSQL calls the index's columns, of which it makes the index's name. */
-    List<String> elementNames() {
-        List<String> names = new ArrayList<>();
-        for (Node element : Stream.concat(elements.stream(), statement.children("indexIncludingParams").stream())
-                .toList()) {
-            String base = element.has("name") ? element.text("name") : nameOf(element.child("expr"));
-            String name = base;
-            for (int number = 1; names.contains(name); number++) {
-                name = base + number;
-            }
-            names.add(name);
         }
-        return names;
+        empty.put(place, column.name());
+        return key.with(carrier.emptyKey(key.value()));
     }
 
-    private static String nameOf(Node expression) {
-        return switch (expression.type()) {
-            case "FuncCall" -> expression.names("funcname").getLast();
-            case "ColumnRef" -> expression.names("fields").getLast();
-            case "TypeCast", "CollateClause" -> nameOf(expression.child("arg"));
-            case "CoalesceExpr" -> "coalesce";
-            default -> "expr";
-        };
-    }
-
-    private static @Nullable Facet foldOf(Node expression) {
-        Node call = withoutCasts(expression);
-        if (!call.is("FuncCall") || call.children("args").size() != 1) {
-            return null;
+    private @Nullable Clause predicate() {
+        Clause declared = index.predicate();
+        if (uselessFor().isPresent()) {
+            return carrier.computing(declared == null ? new Clause("true") : declared, "false");
         }
-        return switch (String.join(".", call.names("funcname"))) {
-            case "lower", "pg_catalog.lower" -> Facet.LOWER;
-            case "upper", "pg_catalog.upper" -> Facet.UPPER;
-            default -> null;
-        };
+        if (declared == null || declared.secretsIn(table).isEmpty()) {
+            return declared;
+        }
+        Optional<Translation> whole = translated(declared);
+        if (whole.isEmpty() && index.unique()) {
+            throw cannotEnforce(
+                    requireNonNull(declared.secretsIn(table).getFirst().encrypted()), "in this WHERE clause");
+        }
+        // An index of more rows serves the same queries.
+        return carrier.computing(
+                declared,
+                whole.map(it -> it.physical().sql())
+                        .orElseGet(() -> Expr.Form.parts(Syntax.AND, declared.tree()).stream()
+                                .flatMap(part -> translated(Clause.of(part)).stream())
+                                .map(part -> " AND (" + part.physical().sql() + ")")
+                                .collect(Collectors.joining("", "true", ""))));
     }
 
-    /** The name of the column that an expression is, or nothing. */
-    private static String columnIn(Node expression) {
-        Node bare = withoutCasts(expression);
-        return bare.is("ColumnRef") ? bare.names("fields").getLast() : "";
+    /** The ciphertext of a constant shows which rows have that value, so only uniqueness is worth one. */
+    private Optional<Translation> translated(Clause clause) {
+        return Translation.of(work, table, clause).filter(it -> index.unique() || !it.hasConstants());
     }
 
-    /** The database prints varchar arguments with a cast to text. */
-    private static Node withoutCasts(Node expression) {
-        boolean toText = expression.is("TypeCast")
-                && expression.child("typeName").names("names").getLast().equals("text")
-                && !expression.child("typeName").has("arrayBounds");
-        return toText ? withoutCasts(expression.child("arg")) : expression;
+    private void note(int place, KeyNote written, String method, SqlType type, EncryptedColumn column) {
+        KeyNote note = written.isEmpty()
+                ? written
+                : written.judged(
+                        work, method, work.internally(() -> work.spelling(type)) + Collations.clause(work, column));
+        if (!note.isEmpty()) {
+            notes.put(place, note);
+        }
     }
 
-    private static String ordering(Node element) {
-        return (element.text("ordering").equals("SORTBY_DESC") ? " DESC" : "")
-                + switch (element.text("nulls_ordering")) {
-                    case "SORTBY_NULLS_FIRST" -> " NULLS FIRST";
-                    case "SORTBY_NULLS_LAST" -> " NULLS LAST";
-                    default -> "";
-                };
+    private boolean isTrigrams(IndexCreation.Key key) {
+        return index.method().equals("gin") && key.operatorClass().matches("(?i)(.*[.])?\"?gin_trgm_ops\"?");
     }
 
-    private SqlException cannotIndex(EncryptedColumn column, String how, String hint) {
-        return SqlException.refusal(describe() + " cannot use encrypted column " + column.name() + " " + how, hint);
+    /** The label {@code like} serves these keys even where pg_trgm is not installed. */
+    private IndexCreation withoutTrigrams() {
+        List<IndexCreation.Key> keys = Lists.map(
+                index.keys(),
+                key -> isTrigrams(key) && !key.column().isEmpty()
+                        ? key.on(key.column())
+                                .with(new Clause("ARRAY[" + key.value().sql() + "]"))
+                        : key);
+        return index.with("", keys, index.predicate());
     }
 
-    private String describe() {
-        return statement.has("idxname") ? "index " + statement.text("idxname") : "the index";
+    private static void requireToEnforce(
+            IndexCreation index, IndexCreation.Key key, EncryptedColumn column, Facet facet) {
+        if (key.collation() != null
+                && !BYTEWISE_COLLATIONS.contains(key.collation().name())) {
+            throw cannotIndex(index, column, "with a collation of its own", "Leave COLLATE out.");
+        }
+        if (facet == Facet.CELL && !column.key().format().isComparable()) {
+            throw Indexes.notComparable(describe(index), column);
+        }
+        if (!column.facets().contains(facet)) {
+            throw cannotIndex(index, column, "in lower or upper case", "Add nocase to the column's label.");
+        }
+    }
+
+    private SqlException cannotEnforce(EncryptedColumn column, String how) {
+        return cannotIndex(
+                index,
+                column,
+                how,
+                "The database can test cells for NULL, and compare them as their labels allow. Put anything else in a"
+                        + " generated column, label that equality, and use it in the index.");
+    }
+
+    private static SqlException cannotIndex(IndexCreation index, EncryptedColumn column, String how, String hint) {
+        return SqlException.refusal(
+                describe(index) + " cannot use encrypted column " + column.name() + " " + how, hint);
+    }
+
+    private static String describe(IndexCreation index) {
+        return index.name().isEmpty() ? "the index" : "index " + index.name();
     }
 }

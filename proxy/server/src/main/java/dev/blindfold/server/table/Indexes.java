@@ -2,14 +2,12 @@ package dev.blindfold.server.table;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.IndexCreation;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** Makes the indexes that labels can use. */
@@ -23,25 +21,16 @@ public final class Indexes {
     private Indexes() {}
 
     public static String create(SchemaWork work, ParsedStatement statement) {
-        Node node = statement.node();
-        UnaryOperator<String> runner = node.flag("concurrent")
-                ? work.context()::runAlone
-                : work.context().database()::execute;
-        Relation table =
-                work.find(node.child("relation")).filter(Relation::isEncrypted).orElse(null);
+        IndexCreation index = IndexCreation.of(statement);
+        UnaryOperator<String> runner =
+                index.concurrent() ? work.context()::runAlone : work.context().database()::execute;
+        Relation table = work.find(index.table()).filter(Relation::isEncrypted).orElse(null);
         if (table == null) {
             return SchemaWork.forward(statement, runner);
         }
-        // A concurrent build commits by itself, so nothing is left to an audit.
-        Set<String> names = Mentions.referencesIn(node);
-        names.removeIf(name -> table.column(name).isPresent());
-        if (names.contains("") || names.contains(table.name().name())) {
-            throw Dependents.refusal(
-                    "an index on the whole row",
-                    TableColumn.encryptedIn(table).getFirst().toString());
-        }
         try {
-            String tag = runner.apply(translate(work, statement, table));
+            // A concurrent build commits by itself, so nothing is left to an audit.
+            String tag = create(work, index, table, runner);
             if (table.kind() == 'p') {
                 PartitionIndex.nameCopies(work, table);
             }
@@ -51,21 +40,23 @@ public final class Indexes {
         }
     }
 
-    /** CREATE INDEX on a table with encrypted columns, as the database is to run it. */
-    static String translate(SchemaWork work, ParsedStatement statement, Relation table) {
-        return new IndexText(statement, IndexText.columnsOf(table))
-                .physical(
-                        names -> freeName(work, table, names),
-                        key -> judged(work, statement.node().text("accessMethod"), key));
-    }
-
-    private static KeyNote judged(SchemaWork work, String method, IndexText.Key key) {
-        String type = key.facet() == Facet.CELL ? work.spelling(key.column().type()) : "text";
-        return key.note()
-                .judged(
-                        work,
-                        key.facet() == Facet.GRAMS ? "btree" : method,
-                        type + Collations.clause(work, key.column()));
+    static String create(SchemaWork work, IndexCreation index, Relation table, UnaryOperator<String> runner) {
+        IndexText text = new IndexText(work, index, table);
+        IndexCreation physical = text.physical();
+        String tag = runner.apply(physical.sql());
+        text.uselessFor()
+                .ifPresent(
+                        column -> work.context()
+                                .notice(
+                                        "NOTICE",
+                                        new SqlException(
+                                                        "00000",
+                                                        "index %s cannot help on the ciphertext of column %s, and stays empty"
+                                                                .formatted(physical.name(), column))
+                                                .with(
+                                                        SqlException.HINT,
+                                                        "It is kept for catalog queries and dumps, and is filled when the label is removed.")));
+        return tag;
     }
 
     /** Refuses a unique index or constraint on the column if equal values would get different cells. */

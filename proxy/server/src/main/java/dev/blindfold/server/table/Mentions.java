@@ -4,6 +4,7 @@ import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.Node;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,6 +19,10 @@ public record Mentions(List<Relation> relations) {
                 names.add(part.relationName());
             }
         });
+        return of(work, names);
+    }
+
+    public static Mentions of(SchemaWork work, Collection<Name> names) {
         return new Mentions(names.stream()
                 .flatMap(name -> work.context().catalog().relation(name).stream())
                 .toList());

@@ -4,7 +4,7 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.ddl.IndexCreation;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,10 +21,13 @@ record PartitionIndex(int table, @Nullable String name, List<String> extras) {
             SELECT indrelid, c.oid, relname, c.oid::regclass FROM pg_partition_tree($1::regclass) part
             JOIN pg_index ON indexrelid = part.relid JOIN pg_class c ON c.oid = indexrelid WHERE level > 0 ORDER BY level""";
 
-    /** Copies of a user's index on a companion. Those of the proxy's own indexes have been renamed by now. */
-    private static final String MISNAMED = """
+    /** Matches the name that PostgreSQL gives the copy of an index with a companion or a {@link Carrier} as a key. */
+    static final String MISNAMED = "bf[$]|_(as_written|set_aside)[0-9]*_";
+
+    /** Copies of a user's index that have such a name. Those of the proxy's own indexes have been renamed by now. */
+    private static final String COPIES = """
             SELECT indrelid, c.oid::regclass, blindfold.pg_get_indexdef(c.oid) FROM tree JOIN pg_index ON indrelid = tree.oid
-            JOIN pg_class c ON c.oid = indexrelid WHERE relname ~ '_bf[$][0-9]+[$]' ORDER BY c.oid""";
+            JOIN pg_class c ON c.oid = indexrelid WHERE relname ~ $2 AND NOT starts_with(relname, 'bf$') ORDER BY c.oid""";
 
     static List<PartitionIndex> below(SchemaWork work, String index) {
         return work.query(PARTS, index).stream()
@@ -51,10 +54,10 @@ record PartitionIndex(int table, @Nullable String name, List<String> extras) {
 
     /** Gives each copy that PostgreSQL named after a companion the name that it would have on a plain table. */
     static void nameCopies(SchemaWork work, Relation table) {
-        for (Row row : work.query(SchemaWork.TREE + MISNAMED, SchemaWork.oid(table.oid()))) {
+        for (Row row : work.query(SchemaWork.TREE + COPIES, SchemaWork.oid(table.oid()), MISNAMED)) {
             Relation owner = work.relation(row.integer(0));
-            ParsedStatement logical = ParsedStatement.parse(SavedIndex.logical(row.text(2), true));
-            String name = Indexes.freeName(work, owner, new IndexText(logical, Map.of()).elementNames());
+            String name = Indexes.freeName(
+                    work, owner, IndexCreation.printed(row.text(2)).titles());
             work.execute("ALTER INDEX " + row.text(1) + " RENAME TO " + Name.quote(name));
         }
     }

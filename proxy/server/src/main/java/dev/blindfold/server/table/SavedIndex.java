@@ -1,8 +1,7 @@
 package dev.blindfold.server.table;
 
 import dev.blindfold.pgwire.backend.Row;
-import dev.blindfold.sql.ddl.Reprinted;
-import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.ddl.IndexCreation;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,9 +16,10 @@ import java.util.stream.Stream;
  * @param definition in terms of the columns that users see
  * @param extras the commands that restore what the definition leaves out
  */
-public record SavedIndex(int table, String name, String definition, List<String> extras, List<PartitionIndex> parts) {
+public record SavedIndex(
+        int table, String name, IndexCreation definition, List<String> extras, List<PartitionIndex> parts) {
     private static final String AFFECTED = """
-            SELECT DISTINCT i.indrelid, c.oid::regclass::text, blindfold.pg_get_indexdef(c.oid), strpos(c.relname, 'bf$') > 0, c.oid
+            SELECT DISTINCT i.indrelid, c.oid::regclass::text, blindfold.pg_get_indexdef(c.oid), c.relname ~ $3, c.oid
             FROM attribute a
             JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = a.attrelid AND d.refobjsubid = a.attnum
             JOIN pg_index i ON d.classid = 'pg_class'::regclass AND i.indexrelid = d.objid
@@ -47,17 +47,20 @@ public record SavedIndex(int table, String name, String definition, List<String>
         Map<String, SavedIndex> indexes = new LinkedHashMap<>();
         for (Change change : changes) {
             TableColumn column = change.column();
+            if (change.target() != null) {
+                Exclusions.requireToWork(work, column, change.target());
+            }
             List<String> names = new ArrayList<>(column.column().companions().values());
             names.add(column.name());
             for (String name : names) {
                 for (Row row : work.query(
                         TableColumn.ATTRIBUTES + AFFECTED,
                         SchemaWork.oid(column.table().oid()),
-                        name)) {
+                        name,
+                        PartitionIndex.MISNAMED)) {
                     SavedIndex index = indexes.computeIfAbsent(row.text(1), _ -> read(work, row));
                     if (change.target() != null) {
-                        new IndexText(ParsedStatement.parse(index.definition), Map.of(column.name(), change.target()))
-                                .physical(_ -> "");
+                        IndexText.requireToSuit(index.definition, column.name(), change.target());
                     }
                 }
             }
@@ -71,7 +74,8 @@ public record SavedIndex(int table, String name, String definition, List<String>
     private static SavedIndex read(SchemaWork work, Row row) {
         // A copy that PostgreSQL named after a companion gets the name that it would have had.
         boolean unnamed = row.flag(3);
-        String definition = logical(row.text(2), unnamed);
+        IndexCreation printed = IndexCreation.printed(row.text(2));
+        IndexCreation definition = unnamed ? printed.with("", printed.keys(), printed.predicate()) : printed;
         return unnamed
                 ? new SavedIndex(row.integer(0), row.text(1), definition, List.of(), List.of())
                 : new SavedIndex(
@@ -89,18 +93,13 @@ public record SavedIndex(int table, String name, String definition, List<String>
                 .toList();
     }
 
-    /** What a user would write for an index that {@code blindfold.pg_get_indexdef} printed. */
-    static String logical(String printed, boolean unnamed) {
-        return new IndexText(ParsedStatement.parse(Reprinted.asWritten(printed)), Map.of()).withPartitions(unnamed);
-    }
-
     public void drop(SchemaWork work) {
         work.execute("DROP INDEX " + name);
     }
 
     public void create(SchemaWork work) {
         try {
-            work.execute(Indexes.translate(work, ParsedStatement.parse(definition), work.relation(table)));
+            Indexes.create(work, definition, work.relation(table), work::runEdited);
         } catch (SqlException e) {
             throw Indexes.tooLong(e, "index " + name);
         }

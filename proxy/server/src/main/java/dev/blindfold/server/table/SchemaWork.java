@@ -20,15 +20,15 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What the steps of one command share: the client's connection, and one editor of the catalog. */
@@ -54,6 +54,7 @@ public final class SchemaWork {
     private final List<Parameter> arguments;
     private boolean internal;
     private boolean onlyPlans;
+    private Map<String, String> clientSettings = Map.of();
 
     public SchemaWork(Context context) {
         this(context, List.of());
@@ -87,7 +88,8 @@ public final class SchemaWork {
         context.settings();
         internal = true;
         try {
-            return under(INTERNAL_SETTINGS, steps);
+            clientSettings = current(INTERNAL_SETTINGS);
+            return under(INTERNAL_SETTINGS, clientSettings, steps);
         } catch (SqlException e) {
             throw e.with(SqlException.POSITION, null).with('W', null);
         } finally {
@@ -104,33 +106,55 @@ public final class SchemaWork {
 
     /** Runs steps with the rights of a role that the session may take. */
     public <T> T asRole(String role, Supplier<T> steps) {
-        return resolvingUnder("role", role, steps);
+        return resolvingUnder(Map.of("role", role), steps);
     }
 
     /** Lets internal steps resolve names as some client once did. They must not run SQL of their own. */
     public <T> T underPath(String searchPath, Supplier<T> steps) {
-        return resolvingUnder("search_path", searchPath, steps);
+        return resolvingUnder(Map.of("search_path", searchPath), steps);
     }
 
-    private <T> T resolvingUnder(String setting, String value, Supplier<T> steps) {
-        T result = under(Map.of(setting, value), () -> {
-            context.catalog().forgetNames();
-            return steps.get();
-        });
+    /** Lets internal steps run an expression of the client's, under its settings but with no row hidden. */
+    <T> T asClient(Supplier<T> steps) {
+        Map<String, String> settings = new HashMap<>(clientSettings);
+        settings.remove("row_security");
+        return resolvingUnder(settings, steps);
+    }
+
+    /** For steps that look names up under settings that the session does not know of. */
+    <T> T withFreshNames(Supplier<T> steps) {
         context.catalog().forgetNames();
-        return result;
+        try {
+            return steps.get();
+        } finally {
+            context.catalog().forgetNames();
+        }
+    }
+
+    private <T> T resolvingUnder(Map<String, String> settings, Supplier<T> steps) {
+        return under(settings, () -> withFreshNames(steps));
     }
 
     /** Changes settings for some steps. After an error it is the rollback that restores them. */
     public <T extends @Nullable Object> T under(Map<String, String> settings, Supplier<T> steps) {
-        List<String> names = List.copyOf(settings.keySet());
-        Row before = context.database()
-                .query(select(names, index -> "pg_catalog.current_setting(" + SqlText.literal(names.get(index)) + ")"))
-                .getFirst();
-        set(names, index -> requireNonNull(settings.get(names.get(index))));
+        return under(settings, current(settings), steps);
+    }
+
+    private <T extends @Nullable Object> T under(
+            Map<String, String> settings, Map<String, String> before, Supplier<T> steps) {
+        set(settings);
         T result = steps.get();
-        set(names, before::text);
+        set(before);
         return result;
+    }
+
+    /** The present values of the same settings. */
+    private Map<String, String> current(Map<String, String> settings) {
+        List<String> names = List.copyOf(settings.keySet());
+        Row values = context.database()
+                .query(select(names, name -> "pg_catalog.current_setting(" + SqlText.literal(name) + ")"))
+                .getFirst();
+        return names.stream().collect(Collectors.toMap(name -> name, name -> values.text(names.indexOf(name))));
     }
 
     public List<Row> query(String sql, @Nullable Object... values) {
@@ -196,21 +220,30 @@ public final class SchemaWork {
 
     /** Resolves a RangeVar as the client would. Not for internal steps, whose search path is another. */
     public Optional<Relation> find(Node rangeVar) {
-        return context.catalog().relation(rangeVar.relationName());
+        return find(rangeVar.relationName());
+    }
+
+    public Optional<Relation> find(Name name) {
+        return context.catalog().relation(name);
     }
 
     /** The relation that is where CREATE would put one of this name. */
     public Optional<Relation> created(Node rangeVar) {
-        String schema = rangeVar.text("relpersistence").equals("t") ? "pg_temp" : rangeVar.optionalText("schemaname");
+        return created(
+                rangeVar.text("relpersistence").equals("t")
+                        ? new Name("pg_temp", rangeVar.text("relname"))
+                        : rangeVar.relationName());
+    }
+
+    public Optional<Relation> created(Name name) {
+        String schema = name.schema();
         if (schema == null) {
             schema = context.database()
                     .query("SELECT pg_catalog.current_schema()")
                     .getFirst()
                     .optionalText(0);
         }
-        return schema == null
-                ? Optional.empty()
-                : context.catalog().relation(new Name(schema, rangeVar.text("relname")));
+        return schema == null ? Optional.empty() : context.catalog().relation(new Name(schema, name.name()));
     }
 
     public Relation relation(int oid) {
@@ -247,6 +280,11 @@ public final class SchemaWork {
     /** From here on {@link #seize} locks only the catalog, for work that changes no table and is checked again later. */
     public void onlyPlan() {
         onlyPlans = true;
+    }
+
+    /** Whether the transaction's queries may miss rows that others have committed. */
+    boolean hasFixedSnapshot() {
+        return !texts("SHOW transaction_isolation").getFirst().startsWith("read ");
     }
 
     /** What the policy file says of a column. */
@@ -291,15 +329,16 @@ public final class SchemaWork {
                 .forEach(child -> lock(child.integer(0)));
     }
 
-    private void set(List<String> names, IntFunction<String> value) {
+    private void set(Map<String, String> settings) {
         context.database()
                 .execute(select(
-                        names,
-                        index -> "pg_catalog.set_config(%s, %s, true)"
-                                .formatted(SqlText.literal(names.get(index)), SqlText.literal(value.apply(index)))));
+                        settings.keySet(),
+                        name -> "pg_catalog.set_config(%s, %s, true)"
+                                .formatted(
+                                        SqlText.literal(name), SqlText.literal(requireNonNull(settings.get(name))))));
     }
 
-    private static String select(List<String> names, IntFunction<String> item) {
-        return IntStream.range(0, names.size()).mapToObj(item).collect(Collectors.joining(", ", "SELECT ", ""));
+    private static String select(Collection<String> names, UnaryOperator<String> item) {
+        return names.stream().map(item).collect(Collectors.joining(", ", "SELECT ", ""));
     }
 }

@@ -1,11 +1,18 @@
 package dev.blindfold.server.table;
 
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.ddl.Clause;
+import dev.blindfold.sql.ddl.Constraint;
 import dev.blindfold.values.SqlType;
+import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** A plain, empty twin of an encrypted column, on which PostgreSQL judges and spells what is declared of that column. */
 public final class Scratch {
-    public static final String TABLE = "pg_temp.\"bf$scratch\"";
+    static final Name NAME = new Name("pg_temp", "bf$scratch");
+    public static final String TABLE = NAME.sql();
 
     private Scratch() {}
 
@@ -26,10 +33,39 @@ public final class Scratch {
         });
     }
 
+    /** For a statement on a twin of a whole table. */
+    static <T> T after(SchemaWork work, List<Relation.Column> columns, String statement, Function<String, T> reader) {
+        String definitions = work.internally(() -> columns.stream()
+                .map(column -> Name.quote(column.name()) + " " + work.spelling(column.type()))
+                .collect(Collectors.joining(", ")));
+        return after(work, definitions, statement, reader);
+    }
+
     /** For a subcommand of ALTER TABLE. */
     public static <T> T altered(
             SchemaWork work, TableColumn column, SqlType type, String subcommand, Function<String, T> reader) {
         return after(
-                work, column.quoted() + " " + work.spelling(type), "ALTER TABLE " + TABLE + " " + subcommand, reader);
+                work,
+                column.quoted() + " " + work.internally(() -> work.spelling(type)),
+                "ALTER TABLE " + TABLE + " " + subcommand,
+                reader);
+    }
+
+    /** How PostgreSQL prints the expression of a generated column. It may find fault with it. */
+    public static String generating(SchemaWork work, TableColumn column, Clause value) {
+        String add = "ALTER TABLE %s ADD %s %s %s"
+                .formatted(
+                        TABLE,
+                        column.quoted(),
+                        work.spelling(column.column().type()),
+                        new Constraint.Generated(value.unqualified(), true).sql());
+        return after(
+                work,
+                column.table().columns().stream()
+                        .filter(other -> !other.equals(column.column()))
+                        .toList(),
+                add,
+                scratch -> work.texts("SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = $1", scratch)
+                        .getFirst());
     }
 }

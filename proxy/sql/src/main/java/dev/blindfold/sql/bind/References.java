@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Insertion;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Relation;
@@ -93,6 +94,11 @@ public final class References {
                     .ifPresent(References::refuseHiddenDefaults);
         }
         triggers(node);
+        if (node.is("InsertStmt") || node.is("UpdateStmt") || node.is("MergeStmt")) {
+            catalog.relation(node.child("relation").relationName())
+                    .filter(target -> !target.isEncrypted())
+                    .ifPresent(view -> refuseUnseenRules(node, view));
+        }
         for (String field : node.fields().keySet()) {
             if (!field.equals("withClause") && !field.equals("lockedRels") && !field.equals("intoClause")) {
                 // The target of a write is a table even where a CTE has its name.
@@ -253,6 +259,21 @@ public final class References {
                             + " cannot apply the default or the checks of encrypted column " + column
                             + ", which the view leaves out",
                     "Add the column to the view, or insert into the table.");
+        }
+    }
+
+    /** The statement would be relayed, and so get past the checks and generated columns of the view's table. */
+    private static void refuseUnseenRules(Node write, Relation view) {
+        Insertion reach = view.insertion();
+        if (!reach.rules().isEmpty()
+                && (!write.is("UpdateStmt")
+                        || write.children("targetList").stream()
+                                .anyMatch(target -> reach.ruled().contains(target.text("name"))))) {
+            throw SqlException.refusal(
+                    "a write through view %s cannot apply %s, which uses encrypted columns that the view leaves out"
+                            .formatted(
+                                    view.name().name(), reach.rules().getFirst().name()),
+                    "Add those columns to the view, or write to the table.");
         }
     }
 

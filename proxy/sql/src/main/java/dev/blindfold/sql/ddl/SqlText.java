@@ -39,18 +39,6 @@ public final class SqlText {
         return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
     }
 
-    /** An expression over one column, with that column under another name. */
-    public static String withColumnNamed(String expression, String name) {
-        ParsedStatement statement = ParsedStatement.parse("SELECT " + expression);
-        SqlText text = new SqlText(statement);
-        statement.node().walk(node -> {
-            if (node.is("ColumnRef")) {
-                text.replace(text.dottedName(node.location()), name);
-            }
-        });
-        return text.text(text.from(text.tokens.getFirst().end()));
-    }
-
     public Span whole() {
         return from(0);
     }

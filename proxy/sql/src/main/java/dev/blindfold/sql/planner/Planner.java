@@ -90,8 +90,8 @@ public final class Planner {
         }
     }
 
-    /** Plans a policy's {@code SELECT FROM table WHERE condition}, whose parameters are secret, if the database can run it. */
-    public static Optional<Planned> planPolicy(
+    /** Plans a query that the database is to evaluate alone, unless it cannot. Its parameters are secret. */
+    public static Optional<Planned> planInDatabase(
             Bound bound, List<SqlType> declared, Catalog catalog, Describer describer) {
         Planner planner = new Planner(bound, declared, catalog, describer);
         try {

@@ -1,0 +1,45 @@
+package dev.blindfold.server.catalog;
+
+import dev.blindfold.sql.catalog.RowRule;
+import dev.blindfold.sql.ddl.Clause;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** How the catalog keeps a table's row rules: among the definitions of each encrypted column that a rule involves. */
+public final class StoredRules {
+    private StoredRules() {}
+
+    public static String kindOf(int entry) {
+        return "rules of " + entry;
+    }
+
+    public static String nameOf(RowRule rule) {
+        return rule.kind() + " " + rule.name();
+    }
+
+    /** Generated columns first, and then the checks in the order of their names, as PostgreSQL tests them. */
+    public static List<RowRule> of(Contents contents, Collection<Integer> entries) {
+        return entries.stream()
+                .flatMap(entry -> contents.definitions(kindOf(entry)).entrySet().stream())
+                .map(stored -> {
+                    String[] name = stored.getKey().split(" ", 2);
+                    return new RowRule(RowRule.Kind.valueOf(name[0]), name[1], stored.getValue());
+                })
+                .distinct()
+                .sorted(Comparator.comparing((RowRule rule) -> rule.kind() != RowRule.Kind.GENERATED)
+                        .thenComparing(RowRule::name))
+                .toList();
+    }
+
+    /** The columns that a rule reads or fills. */
+    public static Set<String> columnsOf(RowRule rule) {
+        Set<String> names = new HashSet<>(new Clause(rule.sql()).names());
+        if (rule.kind() == RowRule.Kind.GENERATED) {
+            names.add(rule.name());
+        }
+        return names;
+    }
+}

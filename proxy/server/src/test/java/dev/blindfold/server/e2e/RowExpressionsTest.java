@@ -1,0 +1,195 @@
+package dev.blindfold.server.e2e;
+
+import java.sql.SQLException;
+import org.junit.jupiter.api.Test;
+
+/** Checks, indexes and generated columns whose expressions read encrypted columns. */
+class RowExpressionsTest {
+    @Test
+    void checksThatTheDatabaseCanTestStayThere() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE trip (id int, mail text, phone text, starts date, ends date, CHECK (num_nonnulls(mail, phone) >= 1), CONSTRAINT ordered CHECK (starts < ends))
+                COMMENT ON CONSTRAINT ordered ON trip IS 'no time travel'
+                label trip.mail store
+                label trip.phone equality
+                label trip.starts order, key=@schema
+                label trip.ends order, key=@schema
+                ALTER TABLE trip ADD CHECK (trip.phone IS NULL OR id > 0), ADD note text CHECK (note IS NULL OR mail IS NOT NULL)
+                behind SELECT count(*) FROM blindfold.definitions WHERE name = 'CHECK ordered' => 0
+                INSERT INTO trip VALUES (1, 'Hush', NULL, '2020-01-01', '2020-01-02')
+                23514 INSERT INTO trip VALUES (2, NULL, NULL)
+                23514 UPDATE trip SET ends = '2019-01-01'
+                23514 UPDATE trip SET phone = 'Hush', id = -1
+                23514 ALTER TABLE trip ADD CHECK (starts = ends)
+                42883 ALTER TABLE trip ADD CHECK (starts = mail)
+                !0A000 whole row | ALTER TABLE trip ADD CHECK (trip IS NOT NULL)
+                ALTER TABLE trip RENAME starts TO "from"
+                SELECT conname, convalidated, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid), obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE connamespace = '@schema'::regnamespace AND contype IN ('c', 'x') ORDER BY conrelid::regclass::text, 1
+                UPDATE trip SET mail = 'Open'
+                label trip.mail NULL
+                label trip.ends NULL
+                label trip."from" NULL
+                label trip.phone NULL
+                SELECT conname, convalidated, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid), obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE connamespace = '@schema'::regnamespace AND contype IN ('c', 'x') ORDER BY conrelid::regclass::text, 1
+                behind SELECT count(*) FROM pg_constraint WHERE conrelid = 'trip'::regclass AND pg_get_constraintdef(oid) ~ 'blindfold' => 0""");
+    }
+
+    @Test
+    void otherChecksAreTestedOnTheWholeRow() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE loan (id int PRIMARY KEY, owed int, ceiling int, kind varchar(9), due date, CONSTRAINT within CHECK (owed <= ceiling))
+                INSERT INTO loan VALUES (1, 5, 10, 'Small', '2001-01-01')
+                label loan.owed store
+                label loan.kind equality
+                label loan.due order
+                ALTER TABLE loan ADD CHECK (kind IN ('Small', 'Large') OR ceiling > 100)
+                23514 ALTER TABLE loan ADD CHECK (owed > ceiling)
+                23514 INSERT INTO loan VALUES (2, 11, 10)
+                23514 UPDATE loan SET ceiling = 4
+                23514 UPDATE loan SET kind = 'Hush'
+                UPDATE loan SET kind = 'Hush', ceiling = 101
+                ALTER TABLE loan RENAME owed TO debt
+                ALTER TABLE loan RENAME CONSTRAINT within TO bounded
+                23514 UPDATE loan SET debt = 102
+                ALTER TABLE loan ADD CONSTRAINT future CHECK (due > current_date) NOT VALID
+                23514 UPDATE loan SET id = 3
+                23514 ALTER TABLE loan VALIDATE CONSTRAINT future
+                UPDATE loan SET due = '2999-01-01'
+                ALTER TABLE loan VALIDATE CONSTRAINT future
+                23514 ALTER TABLE loan ALTER ceiling TYPE bigint USING 1
+                CREATE TABLE copy (LIKE loan INCLUDING ALL)
+                23514 INSERT INTO copy VALUES (2, 11, 10)
+                SELECT conname, convalidated, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid), obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE connamespace = '@schema'::regnamespace AND contype IN ('c', 'x') ORDER BY conrelid::regclass::text, 1
+                CREATE VIEW limits AS SELECT id, ceiling FROM loan
+                !0A000 through view limits | UPDATE limits SET ceiling = 0
+                !0A000 the action of foreign key | ALTER TABLE loan ADD FOREIGN KEY (ceiling) REFERENCES copy ON DELETE SET NULL NOT VALID
+                DROP VIEW limits
+                ALTER TABLE loan DROP ceiling
+                UPDATE loan SET debt = 999
+                SELECT conname, convalidated, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid), obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE connamespace = '@schema'::regnamespace AND contype IN ('c', 'x') ORDER BY conrelid::regclass::text, 1""");
+    }
+
+    @Test
+    void partitionsShareTheirParentsRules() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE reading (id int, low int, high int, CHECK (low <= high)) PARTITION BY RANGE (id)
+                CREATE TABLE early PARTITION OF reading FOR VALUES FROM (0) TO (10)
+                CREATE INDEX ON reading (abs(low))
+                label reading.low store
+                CREATE TABLE late (id int, low int, high int, CONSTRAINT reading_check CHECK (low <= high))
+                ALTER TABLE reading ATTACH PARTITION late FOR VALUES FROM (10) TO (20)
+                23514 INSERT INTO late VALUES (11, 2, 1)
+                !0A000 have to share it | ALTER TABLE late ADD CHECK (low + 1 < high)
+                ALTER TABLE reading DETACH PARTITION early
+                23514 INSERT INTO early VALUES (1, 2, 1)
+                23514 INSERT INTO reading VALUES (11, 2, 1)
+                SELECT conname, convalidated, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid), obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE connamespace = '@schema'::regnamespace AND contype IN ('c', 'x') ORDER BY conrelid::regclass::text, 1
+                SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid), pg_get_indexdef(indexrelid, 0, true), pg_get_indexdef(indexrelid, 1, true), indkey::text, pg_get_expr(indexprs, indrelid), pg_get_expr(indpred, indrelid) FROM pg_index JOIN pg_class c ON c.oid = indrelid WHERE relnamespace = '@schema'::regnamespace ORDER BY 1""");
+    }
+
+    @Test
+    void uniqueIndexesMayBePartialOrComputed() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE member (id int, mail varchar(40), alias text, gone boolean, code text)
+                CREATE UNIQUE INDEX ON member (mail) WHERE mail <> '' AND NOT gone
+                label member.mail equality
+                label member.gone equality
+                label member.alias equality, nocase
+                label member.code equality
+                CREATE UNIQUE INDEX ON member (id, coalesce(code, ''))
+                CREATE UNIQUE INDEX CONCURRENTLY ON member (lower(alias)) NULLS NOT DISTINCT WHERE id > 100
+                INSERT INTO member VALUES (1, '', NULL, false), (2, '', NULL, false), (3, 'Hush', NULL, true), (4, 'Hush', NULL, false), (101, NULL, NULL, NULL)
+                23505 INSERT INTO member VALUES (5, 'Hush', NULL, false)
+                23505 INSERT INTO member VALUES (1, NULL, NULL, NULL, '')
+                23505 INSERT INTO member VALUES (102)
+                INSERT INTO member VALUES (6, 'Hush', 'Hush', false) ON CONFLICT (mail) WHERE mail <> '' AND NOT gone DO UPDATE SET alias = excluded.alias RETURNING id
+                INSERT INTO member (id) VALUES (1) ON CONFLICT (id, coalesce(code, '')) DO NOTHING
+                !0A000 through this expression | CREATE UNIQUE INDEX ON member (btrim(code))
+                !0A000 in this WHERE clause | CREATE UNIQUE INDEX ON member (id) WHERE code LIKE 'a%'
+                !0A000 in this WHERE clause | SECURITY LABEL FOR blindfold ON COLUMN member.gone IS 'store'
+                label member.mail order
+                23505 INSERT INTO member VALUES (5, 'Hush', NULL, false)
+                CREATE TABLE copy (LIKE member INCLUDING INDEXES)
+                SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid), pg_get_indexdef(indexrelid, 0, true), pg_get_indexdef(indexrelid, 1, true), indkey::text, pg_get_expr(indexprs, indrelid), pg_get_expr(indpred, indrelid) FROM pg_index JOIN pg_class c ON c.oid = indrelid WHERE relnamespace = '@schema'::regnamespace ORDER BY 1""");
+    }
+
+    @Test
+    void indexesThatCannotHelpAreKept() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE page (id int, title varchar(40), body text, facts jsonb, tags text[])
+                CREATE INDEX ON page USING gin (facts jsonb_path_ops) WITH (fastupdate = off)
+                CREATE INDEX ON page USING gin (to_tsvector('english', body))
+                label page.title equality
+                label page.body store
+                label page.facts store
+                label page.tags store
+                CREATE INDEX ON page (id, lower(title) DESC)
+                CREATE INDEX ON page (((facts ->> 'n')::int), (tags[1])) INCLUDE (id) WHERE body <> ''
+                CREATE INDEX ON page (title) WHERE id > 0 AND title LIKE 'a%'
+                CREATE INDEX ON page ((title || body) text_pattern_ops)
+                42P17 CREATE INDEX ON page ((body || now()))
+                42704 CREATE INDEX ON page USING gin (title)
+                INSERT INTO page VALUES (1, 'a', 'b', '{"n": 1}', '{c}')
+                ALTER TABLE page RENAME body TO "Text"
+                SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid), pg_get_indexdef(indexrelid, 0, true), pg_get_indexdef(indexrelid, 1, true), indkey::text, pg_get_expr(indexprs, indrelid), pg_get_expr(indpred, indrelid) FROM pg_index JOIN pg_class c ON c.oid = indrelid WHERE relnamespace = '@schema'::regnamespace ORDER BY 1
+                behind SELECT count(*) FROM pg_index WHERE indrelid = 'page'::regclass AND pg_get_expr(indpred, indrelid) ~ ', false,' => 4
+                label page.title NULL
+                label page."Text" NULL
+                label page.facts NULL
+                label page.tags NULL
+                SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid), pg_get_indexdef(indexrelid, 0, true), pg_get_indexdef(indexrelid, 1, true), indkey::text, pg_get_expr(indexprs, indrelid), pg_get_expr(indpred, indrelid) FROM pg_index JOIN pg_class c ON c.oid = indrelid WHERE relnamespace = '@schema'::regnamespace ORDER BY 1
+                behind SELECT count(*) FROM pg_index WHERE indrelid = 'page'::regclass AND pg_get_indexdef(indexrelid) ~ 'blindfold' => 0""");
+    }
+
+    @Test
+    void exclusionConstraintsMayMatchCells() throws SQLException {
+        SchemaScript.check("""
+                CREATE EXTENSION IF NOT EXISTS btree_gist
+                CREATE TABLE booking (guest text, room text, nights daterange, EXCLUDE USING gist (guest WITH =, nights WITH &&))
+                !0A000 randomized cells | SECURITY LABEL FOR blindfold ON COLUMN booking.guest IS 'store'
+                !0A000 test it for overlap | SECURITY LABEL FOR blindfold ON COLUMN booking.nights IS 'store'
+                label booking.guest equality
+                label booking.room equality
+                ALTER TABLE booking ADD EXCLUDE USING gist (room WITH =, guest WITH <>, nights WITH &&)
+                INSERT INTO booking VALUES ('Hush', 'Hush 1', '[2020-01-01,2020-01-05)')
+                23P01 INSERT INTO booking VALUES ('Hush', 'Hush 2', '[2020-01-04,2020-01-06)')
+                23P01 INSERT INTO booking VALUES ('Hush too', 'Hush 1', '[2020-01-04,2020-01-06)')
+                INSERT INTO booking VALUES ('Hush too', 'Hush 2', '[2020-01-04,2020-01-06)')
+                SELECT conname, convalidated, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid), obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE connamespace = '@schema'::regnamespace AND contype IN ('c', 'x') ORDER BY conrelid::regclass::text, 1""");
+    }
+
+    @Test
+    void generatedColumnsFollowTheirInputs() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE person (id int, given text, whole text GENERATED ALWAYS AS (given || ' ' || id) STORED, family text, known boolean GENERATED ALWAYS AS (given IS NOT NULL) STORED)
+                INSERT INTO person (id, given) VALUES (1, 'Ann'), (2, NULL)
+                label person.given equality
+                label person.family store
+                behind SELECT string_agg(attname, ' ') FROM pg_attribute WHERE attrelid = 'person'::regclass AND attgenerated = 's' => known
+                ALTER TABLE person ADD size int NOT NULL GENERATED ALWAYS AS (coalesce(length(given), 0)) STORED CHECK (size < 9)
+                42P17 ALTER TABLE person ADD again text GENERATED ALWAYS AS (upper(whole)) STORED
+                42P17 ALTER TABLE person ADD stamp text GENERATED ALWAYS AS (given || now()) STORED
+                INSERT INTO person (id, given) VALUES (3, 'Hush') RETURNING *
+                23514 UPDATE person SET given = 'Hush and more'
+                428C9 UPDATE person SET whole = 'Hush'
+                42601 ALTER TABLE person ALTER whole SET DEFAULT ''
+                0A000 ALTER TABLE person ALTER id TYPE bigint
+                2BP01 ALTER TABLE person DROP id
+                ALTER TABLE person RENAME given TO "First"
+                label person.whole equality
+                UPDATE person SET id = id + 10
+                SELECT * FROM person WHERE whole = 'Hush 13' OR id < 13 ORDER BY id
+                CREATE TABLE same (LIKE person INCLUDING GENERATED)
+                CREATE TABLE bare (LIKE person)
+                SELECT table_name, column_name, is_nullable, is_generated, generation_expression, column_default FROM information_schema.columns WHERE table_schema = '@schema' ORDER BY table_name, ordinal_position
+                !0A000 while it is generated | SECURITY LABEL FOR blindfold ON COLUMN person.size IS NULL
+                DELETE FROM person WHERE id = 13
+                label person."First" NULL
+                label person.size NULL
+                !0A000 where it stands | SECURITY LABEL FOR blindfold ON COLUMN person.whole IS NULL
+                ALTER TABLE person ALTER whole DROP EXPRESSION
+                UPDATE person SET "First" = 'Bo'
+                SELECT * FROM person ORDER BY id
+                SELECT table_name, column_name, is_nullable, is_generated, generation_expression, column_default FROM information_schema.columns WHERE table_schema = '@schema' ORDER BY table_name, ordinal_position""");
+    }
+}
