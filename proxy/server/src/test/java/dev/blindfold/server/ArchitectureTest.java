@@ -6,6 +6,8 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
 import org.junit.jupiter.api.Test;
 
 /** What each module and package may import. */
@@ -53,6 +55,19 @@ class ArchitectureTest {
                 "java.sql..",
                 "javax..",
                 "org.bouncycastle..");
+    }
+
+    @Test
+    void theUntypedTreeStaysInSql() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.blindfold.sql..")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Node.class)
+                .orShould()
+                .callMethod(ParsedStatement.class, "node")
+                .check(CLASSES);
     }
 
     @Test

@@ -4,11 +4,11 @@ import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Spellings;
 import dev.blindfold.values.Datum;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,13 +42,8 @@ record ColumnDefault(Supplier<@Nullable Datum> value, boolean varies) {
         if (sql == null) {
             return false;
         }
-        Set<String> functions = new HashSet<>();
-        ParsedStatement.parse("SELECT " + sql).node().walk(node -> {
-            if (node.is("FuncCall")) {
-                functions.add(node.names("funcname").getLast());
-            }
-        });
-        return functions.stream()
+        return Spellings.functions(ParsedStatement.parse("SELECT " + sql)).stream()
+                .map(Name::name)
                 .anyMatch(name -> !database.query(VOLATILE, name).isEmpty());
     }
 }

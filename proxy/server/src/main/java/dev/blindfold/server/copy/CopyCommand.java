@@ -10,8 +10,7 @@ import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
-import dev.blindfold.sql.parse.ExpressionBuilder;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Copy;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.tree.Expr;
@@ -43,12 +42,12 @@ public final class CopyCommand {
     public String run(ParsedStatement statement) {
         // Earlier answers come first, and the catalog must see what earlier statements did.
         backend.await();
-        Node copy = statement.node();
-        if (copy.has("relation")) {
-            lock(copy.child("relation").relationName());
+        Copy copy = Copy.of(statement);
+        if (copy.table() != null) {
+            lock(copy.table());
         }
         Planning planning = new Planning(context, statement);
-        if (!planning.references(copy).usesEncryptedTable()) {
+        if (!planning.references(statement).usesEncryptedTable()) {
             return relay(context.catalog()
                     .introspection()
                     .rewrite(statement, context.catalog())
@@ -56,16 +55,14 @@ public final class CopyCommand {
         }
         refuseServerSide(copy);
         CopyOptions options = OptionReader.read(statement, major());
-        if (copy.has("query")) {
-            return export(statement, copy.child("query"), options, List.of());
+        if (copy.table() == null) {
+            return export(statement.query(), options, List.of());
         }
-        Relation relation = context.catalog()
-                .relation(copy.child("relation").relationName())
-                .orElseThrow();
-        CopyTable table = CopyTable.of(relation, copy.names("attlist"), context);
-        if (copy.flag("is_from")) {
+        Relation relation = context.catalog().relation(copy.table()).orElseThrow();
+        CopyTable table = CopyTable.of(relation, copy.columns(), context);
+        if (copy.isFrom()) {
             table.requireLoadable(options, context);
-            Expr where = Lists.ifPresent(copy.optionalChild("whereClause"), ExpressionBuilder::expr);
+            Expr where = Copy.condition(statement);
             boolean piped = where != null || table.needsPipeline(options, context);
             if (piped && relation.kind() == 'v' && !relation.fires(Trigger.Event.INSERT)) {
                 throw SqlException.refusal(
@@ -84,7 +81,7 @@ public final class CopyCommand {
         }
         ParsedStatement query = ParsedStatement.parse(table.query(major()));
         try {
-            return export(query, query.node(), options, table.omittedNames());
+            return export(query, options, table.omittedNames());
         } catch (SqlException e) {
             throw e.with(SqlException.POSITION, null);
         }
@@ -93,7 +90,7 @@ public final class CopyCommand {
     /** For a COPY of a query that has been planned in another way. */
     public String export(ParsedStatement statement, Inner query) {
         backend.await();
-        refuseServerSide(statement.node());
+        refuseServerSide(Copy.of(statement));
         CopyOptions options = OptionReader.read(statement, major());
         List<String> columns = Lists.map(query.description().fields(), Description.Field::name);
         CopyOut out =
@@ -112,8 +109,8 @@ public final class CopyCommand {
         }
     }
 
-    private String export(ParsedStatement source, Node query, CopyOptions options, List<String> otherColumns) {
-        Planned planned = new Planning(context, source).plan(query, List.of());
+    private String export(ParsedStatement source, CopyOptions options, List<String> otherColumns) {
+        Planned planned = new Planning(context, source).plan(source, List.of());
         if (!planned.parameters().isEmpty()) {
             throw new SqlException(SqlState.UNDEFINED_PARAMETER, "there is no parameter $1");
         }
@@ -130,8 +127,8 @@ public final class CopyCommand {
         return out.end();
     }
 
-    private static void refuseServerSide(Node copy) {
-        if (copy.has("filename")) {
+    private static void refuseServerSide(Copy copy) {
+        if (copy.onServer()) {
             throw SqlException.refusal(
                     "COPY of encrypted columns cannot use a file or a program on the database's machine",
                     "Use STDIN or STDOUT, as psql's \\copy does.");

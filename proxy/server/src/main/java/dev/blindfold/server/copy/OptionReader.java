@@ -8,7 +8,8 @@ import dev.blindfold.server.copy.CopyOptions.Format;
 import dev.blindfold.server.copy.CopyOptions.Header;
 import dev.blindfold.server.copy.CopyOptions.Tolerance;
 import dev.blindfold.server.copy.CopyOptions.Verbosity;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Copy;
+import dev.blindfold.sql.command.Option;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -42,15 +43,15 @@ final class OptionReader {
 
     private static final int SILENT_FROM = 18;
 
-    private final Map<String, Node> given = new HashMap<>();
+    private final Map<String, Option> given = new HashMap<>();
     private final boolean from;
     private final int major;
 
     private OptionReader(ParsedStatement statement, int major) {
-        this.from = statement.node().flag("is_from");
+        this.from = Copy.of(statement).isFrom();
         this.major = major;
-        for (Node option : statement.node().children("options")) {
-            String name = option.text("defname");
+        for (Option option : Option.of(statement)) {
+            String name = option.name();
             String position = Integer.toString(statement.position(option.location()));
             if (name.equals("convert_selectively")) {
                 throw SqlException.refusal(
@@ -175,11 +176,11 @@ final class OptionReader {
     }
 
     private Header header() {
-        Node option = given.get("header");
+        Option option = given.get("header");
         if (option == null) {
             return Header.NONE;
         }
-        if (option.has("arg") && text("header", "").equalsIgnoreCase("match")) {
+        if (option.form() != Option.Form.ABSENT && text("header", "").equalsIgnoreCase("match")) {
             supported(from, "cannot use \"match\" with HEADER in COPY TO");
             return Header.MATCH;
         }
@@ -187,11 +188,11 @@ final class OptionReader {
     }
 
     private boolean flag(String name, String alternative) {
-        Node argument = requireNonNull(given.get(name)).optionalChild("arg");
-        if (argument == null) {
+        Option.Form form = requireNonNull(given.get(name)).form();
+        if (form == Option.Form.ABSENT) {
             return true;
         }
-        int at = (argument.is("Integer") ? List.of("0", "1") : List.of("false", "true", "off", "on"))
+        int at = (form == Option.Form.INTEGER ? List.of("0", "1") : List.of("false", "true", "off", "on"))
                 .indexOf(text(name, "").toLowerCase(Locale.ROOT));
         if (at < 0) {
             throw syntax(name + " requires a Boolean value" + alternative);
@@ -200,22 +201,14 @@ final class OptionReader {
     }
 
     private String text(String name, String otherwise) {
-        Node option = given.get(name);
+        Option option = given.get(name);
         if (option == null) {
             return otherwise;
         }
-        Node argument = option.optionalChild("arg");
-        if (argument == null) {
+        if (option.form() == Option.Form.ABSENT) {
             throw syntax(name + " requires a parameter");
         }
-        return switch (argument.type()) {
-            case "String" -> argument.text("sval");
-            case "Boolean" -> Boolean.toString(argument.flag("boolval"));
-            case "Float" -> argument.text("fval");
-            case "Integer" -> Integer.toString(argument.number("ival"));
-            case "A_Star" -> "*";
-            default -> String.join(".", option.names("arg"));
-        };
+        return option.text();
     }
 
     private byte character(String name, String otherwise) {
@@ -226,14 +219,13 @@ final class OptionReader {
 
     private Columns columns(String name, boolean csv, boolean forInput) {
         String label = name.toUpperCase(Locale.ROOT);
-        Node option = given.get(name);
+        Option option = given.get(name);
         if (option == null) {
             return new Columns(label, false, List.of());
         }
-        Node argument = option.optionalChild("arg");
-        boolean all = argument != null && argument.is("A_Star") && (!forInput || major >= REVISED);
+        boolean all = option.form() == Option.Form.STAR && (!forInput || major >= REVISED);
         require(
-                all || (argument != null && argument.is("List")),
+                all || option.form() == Option.Form.LIST,
                 "argument to option \"" + name + "\" must be a list of column names");
         requireCsv(name, csv);
         if (forInput) {
@@ -241,7 +233,7 @@ final class OptionReader {
         } else {
             supported(!from, "COPY force quote only available using COPY TO");
         }
-        return new Columns(label, all, all ? List.of() : option.names("arg"));
+        return new Columns(label, all, all ? List.of() : option.words());
     }
 
     private void requireCsv(String name, boolean csv) {

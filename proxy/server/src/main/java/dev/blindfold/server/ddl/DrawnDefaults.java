@@ -6,8 +6,8 @@ import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Clause;
+import dev.blindfold.sql.ddl.SchemaStatement;
 import dev.blindfold.sql.parse.ExpressionBuilder;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Trees;
 import java.util.List;
@@ -19,10 +19,10 @@ import java.util.List;
  * @param tables the tables that the statement alters, as they were before it
  */
 record DrawnDefaults(List<Relation> tables) {
-    static DrawnDefaults before(SchemaWork work, Node statement) {
+    static DrawnDefaults before(SchemaWork work, SchemaStatement statement) {
         return new DrawnDefaults(
-                statement.is("AlterTableStmt")
-                        ? work.find(statement.child("relation")).stream().toList()
+                statement instanceof SchemaStatement.Alteration it
+                        ? work.find(it.alteration().table()).stream().toList()
                         : List.of());
     }
 

@@ -23,60 +23,25 @@ import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.server.view.TrustedCallers;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.CodeStatement;
+import dev.blindfold.sql.ddl.Definer;
 import dev.blindfold.sql.ddl.QueryDefinition;
 import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
+import dev.blindfold.sql.ddl.ReservedNames;
+import dev.blindfold.sql.ddl.SchemaStatement;
 import dev.blindfold.sql.ddl.TableAlteration;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Spellings;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Runs a statement that defines or maintains the schema. One that names no encrypted relation goes to the database as
  * written. One that does is understood here, or refused.
  */
 public final class SchemaCommand {
-    /** These never evaluate a column. */
-    private static final Set<String> BLIND = Set.of(
-            "TruncateStmt",
-            "AlterOwnerStmt",
-            "AlterObjectDependsStmt",
-            "CreateSeqStmt",
-            "AlterSeqStmt",
-            "CompositeTypeStmt");
-
-    /** These leave dependencies by which {@link Audit} can judge them. */
-    private static final Set<String> AUDITED =
-            Set.of("CreateStatsStmt", "CreatePublicationStmt", "AlterPublicationStmt");
-
-    /** These make no relation, and some forms of each cannot share a transaction. */
-    private static final Set<String> MAINTENANCE = Set.of(
-            "VacuumStmt",
-            "ClusterStmt",
-            "ReindexStmt",
-            "CreatedbStmt",
-            "DropdbStmt",
-            "AlterDatabaseStmt",
-            "CreateTableSpaceStmt",
-            "DropTableSpaceStmt",
-            "AlterSystemStmt",
-            "CreateSubscriptionStmt",
-            "AlterSubscriptionStmt",
-            "DropSubscriptionStmt",
-            "CheckPointStmt");
-
-    /** These can give a table a column under a name that the policy file lists. */
-    private static final Set<String> MAKE_COLUMNS = Set.of(
-            "CreateStmt",
-            "AlterTableStmt",
-            "RenameStmt",
-            "AlterObjectSchemaStmt",
-            "CreateTableAsStmt",
-            "SelectStmt",
-            "CreateSchemaStmt",
-            "DoStmt");
+    private static final String ON_PATH =
+            "SELECT 'blindfold'::pg_catalog.name OPERATOR(pg_catalog.=) ANY (pg_catalog.current_schemas(false))";
 
     private final Context context;
     private final List<Parameter> arguments;
@@ -101,25 +66,29 @@ public final class SchemaCommand {
     }
 
     private String execute(ParsedStatement statement) {
-        Node node = statement.node();
-        ReservedNames.refuse(node);
-        if (MAINTENANCE.contains(node.type())) {
+        ReservedNames.refuse(statement);
+        SchemaStatement typed = SchemaStatement.of(statement);
+        if (typed instanceof SchemaStatement.Maintenance) {
             return SchemaWork.forward(statement, context::runAlone);
         }
-        ReservedNames.refuseSearchPath(context);
+        if (context.database().query(ON_PATH).getFirst().flag(0)) {
+            throw ReservedNames.onSearchPath();
+        }
         SchemaWork work = new SchemaWork(context, arguments);
-        RowTypes.refuseIn(work, node);
-        DrawnDefaults drawn = DrawnDefaults.before(work, node);
-        TypeChanges types = new TypeChanges(work, node);
+        RowTypes.refuseIn(work, statement);
+        DrawnDefaults drawn = DrawnDefaults.before(work, typed);
+        TypeChanges types = new TypeChanges(work, new Definer(statement));
         CodeChange code = new CodeChange(work, CodeStatement.of(statement));
         Policies policies = new Policies(work);
         TrustedCallers callers = new TrustedCallers(work);
         String tag = Vouching.around(
-                work, node, () -> policies.around(statement, () -> code.run(() -> dispatch(work, statement))));
+                work,
+                new Definer(statement),
+                () -> policies.around(statement, () -> code.run(() -> dispatch(work, statement, typed))));
         work.changed();
-        types.audit(node);
-        if (MAKE_COLUMNS.contains(node.type())) {
-            new PolicyEnforcer(work).applyToChanged(node.is("CreateStmt"));
+        types.audit(typed);
+        if (SchemaStatement.makesColumns(statement)) {
+            new PolicyEnforcer(work).applyToChanged(typed instanceof SchemaStatement.NewTable);
             Successors.label(work);
             drawn.redraw(work);
         }
@@ -129,72 +98,61 @@ public final class SchemaCommand {
         return tag;
     }
 
-    private String dispatch(SchemaWork work, ParsedStatement statement) {
-        Node node = statement.node();
-        if (node.is("SecLabelStmt") && node.text("provider").equals("blindfold")) {
-            work.requireAdmin();
-            Vouching.adopt(work);
-            return new Labelling(work).run(node);
-        }
-        if (node.is("CommentStmt") && node.text("objtype").equals("OBJECT_TABCONSTRAINT")) {
-            Optional<Checks> check = Checks.named(work, node.names("object"));
-            if (check.isPresent()) {
-                check.get().comment(node.text("comment"));
-                return "COMMENT";
-            }
-        }
-        if (node.is("DoStmt") || (node.is("DropStmt") && node.flag("concurrent"))) {
-            return SchemaWork.forward(statement, context::runAlone);
-        }
+    private String dispatch(SchemaWork work, ParsedStatement statement, SchemaStatement typed) {
         Optional<QueryDefinition> kept = QueryDefinitionBuilder.of(statement);
         if (kept.isPresent()) {
             return new QueryDefinitions(work, statement).run(kept.get());
         }
-        Mentions mentions = Mentions.in(work, node);
-        return switch (node.type()) {
-            case "AlterTableStmt" -> {
-                TableAlteration alteration = TableAlteration.of(statement);
-                yield new ObjectLabels(work)
-                        .keepThrough(alteration, () -> new AlterTable(work, statement, alteration).run(mentions));
+        Mentions mentions = Mentions.of(work, Spellings.relations(statement));
+        boolean plain = mentions.encrypted().isEmpty();
+        return switch (typed) {
+            case SchemaStatement.Maintenance _, SchemaStatement.Committing _ ->
+                SchemaWork.forward(statement, context::runAlone);
+            case SchemaStatement.Label label -> {
+                work.requireAdmin();
+                Vouching.adopt(work);
+                yield new Labelling(work).run(label);
             }
-            case "CreateStmt" ->
-                mentions.encrypted().isEmpty() ? work.forward(statement) : new CreateTable(work, statement).run();
-            case "CreateForeignTableStmt" ->
-                node.child("base").has("partbound") && !mentions.encrypted().isEmpty()
-                        ? Shards.create(work, statement, mentions)
-                        : other(work, statement, mentions);
-            case "IndexStmt" -> Indexes.create(work, statement);
-            case "RenameStmt", "AlterObjectSchemaStmt" -> Renames.run(work, statement);
-            case "DropStmt", "DropOwnedStmt", "AlterEnumStmt" ->
-                RowRules.following(work, () -> other(work, statement, mentions));
-            case "GrantStmt" -> {
+            case SchemaStatement.ConstraintComment comment ->
+                Checks.named(work, comment.name())
+                        .map(check -> {
+                            check.comment(comment.text());
+                            return "COMMENT";
+                        })
+                        .orElseGet(() -> work.forward(statement));
+            case SchemaStatement.Alteration(TableAlteration alteration) ->
+                new ObjectLabels(work)
+                        .keepThrough(alteration, () -> new AlterTable(work, statement, alteration).run(mentions));
+            case SchemaStatement.NewTable _ -> plain ? work.forward(statement) : new CreateTable(work, statement).run();
+            case SchemaStatement.NewShard shard ->
+                plain ? work.forward(statement) : Shards.create(work, statement, shard.table(), mentions);
+            case SchemaStatement.NewIndex _ -> Indexes.create(work, statement);
+            case SchemaStatement.Rename _ -> Renames.run(work, statement);
+            case SchemaStatement.Drop _, SchemaStatement.EnumChange _ ->
+                RowRules.following(work, () -> work.forward(statement));
+            case SchemaStatement.Grant _ -> {
                 String tag = work.forward(statement);
                 mentions.encrypted().stream()
                         .flatMap(relation -> TableColumn.encryptedIn(relation).stream())
                         .forEach(column -> work.internally(() -> Companions.grant(work, column)));
                 yield tag;
             }
-            default -> other(work, statement, mentions);
-        };
-    }
-
-    private static String other(SchemaWork work, ParsedStatement statement, Mentions mentions) {
-        String type = statement.node().type();
-
-        if (AUDITED.contains(type)) {
-            // Before the database sees the statement, and so the constants beside the column.
-            mentions.refuseColumnsIn(statement.node(), "the expression");
-            String tag = work.forward(statement);
-            mentions.encrypted().forEach(relation -> Audit.settle(work, relation.oid()));
-            return tag;
-        }
-        if (!BLIND.contains(type)) {
-            for (Relation relation : mentions.encrypted()) {
-                throw SqlException.refusal(
-                        "this statement cannot involve " + relation.name().name() + ", which has encrypted columns",
-                        "The database would handle the columns where the proxy cannot see it.");
+            case SchemaStatement.Observer _ -> {
+                // Before the database sees the statement, and so the constants beside the column.
+                mentions.refuseColumnsIn(statement, "the expression");
+                String tag = work.forward(statement);
+                mentions.encrypted().forEach(relation -> Audit.settle(work, relation.oid()));
+                yield tag;
             }
-        }
-        return work.forward(statement);
+            case SchemaStatement.Blind _ -> work.forward(statement);
+            case SchemaStatement.Other _ -> {
+                for (Relation relation : mentions.encrypted()) {
+                    throw SqlException.refusal(
+                            "this statement cannot involve " + relation.name().name() + ", which has encrypted columns",
+                            "The database would handle the columns where the proxy cannot see it.");
+                }
+                yield work.forward(statement);
+            }
+        };
     }
 }

@@ -9,7 +9,8 @@ import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.RenamedNames;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.Definer;
+import dev.blindfold.sql.ddl.SchemaStatement;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.BuiltinTypes;
@@ -47,14 +48,16 @@ final class TypeChanges {
             UNION ALL SELECT root, concat('rule ', k.oid) FROM part JOIN pg_constraint k ON contypid = part.oid WHERE convalidated""";
 
     private final SchemaWork work;
+    private final Definer definer;
     private final List<EncryptedColumn> typed;
     private final Map<Integer, Set<String>> facts;
     private final List<Definition> ruled;
 
     /** Make it before the statement runs. */
-    TypeChanges(SchemaWork work, Node statement) {
+    TypeChanges(SchemaWork work, Definer definer) {
+        this.definer = definer;
         this.work = work;
-        boolean alters = statement.type().matches("(Alter|Drop|Rename|Do).*|ViewStmt") && !statement.flag("concurrent");
+        boolean alters = definer.mayAlter();
         List<EncryptedColumn> all = alters ? work.context().catalog().encryptedColumns() : List.of();
         typed = all.stream()
                 .filter(it -> !BuiltinTypes.isBuiltin(it.declaredType()))
@@ -66,18 +69,18 @@ final class TypeChanges {
     }
 
     /** Judges the statement once it has run; a refusal rolls it back. */
-    void audit(Node statement) {
-        if (statement.is("AlterEnumStmt") && statement.has("oldVal")) {
+    void audit(SchemaStatement statement) {
+        if (statement instanceof SchemaStatement.EnumChange(Name name, String value) && value != null) {
             work.context()
                     .catalog()
-                    .type(Name.of(statement.names("typeName")).sql())
-                    .ifPresent(type -> RenamedNames.refuseValue(work, type.oid(), statement.text("oldVal")));
+                    .type(name.sql())
+                    .ifPresent(type -> RenamedNames.refuseValue(work, type.oid(), value));
         }
         Map<Integer, Set<String>> after = facts();
         for (EncryptedColumn entry : typed) {
             Set<String> before = facts.getOrDefault(entry.declaredType().oid(), Set.of());
             Set<String> now = after.getOrDefault(entry.declaredType().oid(), Set.of());
-            if (!before.equals(now) || (entry.userDomain() != null && statement.is("AlterDomainStmt"))) {
+            if (!before.equals(now) || (entry.userDomain() != null && definer.altersDomain())) {
                 // A key that is rotated gives other columns new entries too.
                 work.editor()
                         .column(entry.id())

@@ -1,52 +1,24 @@
 package dev.blindfold.server.ddl;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.blindfold.server.definition.Definition;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.table.SchemaWork;
-import dev.blindfold.sql.parse.Node;
-import dev.blindfold.sql.routine.Reach;
+import dev.blindfold.sql.ddl.Definer;
 import dev.blindfold.values.error.SqlException;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Has the authenticated catalog vouch for the pure code that comes through the proxy, or that an admin adopts. */
 public final class Vouching {
-    /** What can make, change or remove the users' types and code. */
-    private static final Set<String> DEFINING = Set.of(
-            "AlterDomainStmt",
-            "AlterEnumStmt",
-            "AlterExtensionStmt",
-            "AlterFunctionStmt",
-            "AlterObjectSchemaStmt",
-            "AlterTSConfigurationStmt",
-            "AlterTSDictionaryStmt",
-            "CompositeTypeStmt",
-            "CreateCastStmt",
-            "CreateDomainStmt",
-            "CreateEnumStmt",
-            "CreateExtensionStmt",
-            "CreateFunctionStmt",
-            "CreateRangeStmt",
-            "DefineStmt",
-            "DoStmt",
-            "DropOwnedStmt",
-            "DropStmt",
-            "RenameStmt");
-
     private Vouching() {}
 
     /** Runs a statement, and vouches for what it has written. What it only touches stays as trusted as it was. */
-    static String around(SchemaWork work, Node statement, Supplier<String> run) {
-        // Such a statement commits by itself, and nothing may precede it.
-        if (!DEFINING.contains(statement.type()) || statement.flag("concurrent")) {
+    static String around(SchemaWork work, Definer statement, Supplier<String> run) {
+        if (!statement.mayDefine()) {
             return run.get();
         }
         SessionCatalog catalog = work.context().catalog();
@@ -61,10 +33,11 @@ public final class Vouching {
         for (Definition now : catalog.userDefinitions().all()) {
             Definition old = before.get(now.oid());
             boolean trusted = now.reading().body() != null
-                    ? carries(statement, now) || (old != null && old.isVouchedBy(vouched) && hasSameBody(old, now))
+                    ? statement.carries(now.name().name(), now.reading().body())
+                            || (old != null && old.isVouchedBy(vouched) && hasSameBody(old, now))
                     : old == null
                             || old.isVouchedBy(vouched)
-                            || (statement.is("CreateFunctionStmt") && !old.equals(now));
+                            || (statement.makes(Definer.Product.FUNCTION) && !old.equals(now));
             changes.put(
                     now.identity(),
                     trusted && now.needsVouching()
@@ -103,20 +76,5 @@ public final class Vouching {
 
     private static boolean hasSameBody(Definition one, Definition other) {
         return Objects.equals(one.reading().body(), other.reading().body());
-    }
-
-    /** Whether the client wrote this body for this function, so that it is not merely the database's word. */
-    private static boolean carries(Node statement, Definition function) {
-        String body = requireNonNull(function.reading().body());
-        if (statement.is("CreateFunctionStmt")) {
-            return statement.names("funcname").getLast().equals(function.name().name())
-                    && Reach.body(statement).filter(body::equals).isPresent();
-        }
-        return statement.is("DoStmt")
-                && statement.children("args").stream()
-                        .map(it -> it.names("arg").getFirst())
-                        .anyMatch(block -> block.contains(body)
-                                && block.toLowerCase(Locale.ROOT)
-                                        .contains(function.name().name().toLowerCase(Locale.ROOT)));
     }
 }

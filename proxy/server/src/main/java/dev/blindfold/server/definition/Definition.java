@@ -2,7 +2,7 @@ package dev.blindfold.server.definition;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.Definer;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.routine.Reach;
 import dev.blindfold.sql.secrecy.TrustedFunctions;
@@ -40,23 +40,23 @@ public record Definition(
     public static final String VOUCHED = "user code";
 
     public enum Kind {
-        ENUM("CreateEnumStmt"),
-        COMPOSITE("CompositeTypeStmt"),
-        RANGE("CreateRangeStmt"),
-        COLLATION("DefineStmt OBJECT_COLLATION"),
-        EXTENSION("CreateExtensionStmt"),
-        DOMAIN("CreateDomainStmt"),
-        FUNCTION("CreateFunctionStmt"),
-        AGGREGATE("DefineStmt OBJECT_AGGREGATE"),
-        OPERATOR("DefineStmt OBJECT_OPERATOR"),
-        CAST("CreateCastStmt"),
-        DICTIONARY("DefineStmt OBJECT_TSDICTIONARY"),
-        CONFIGURATION("DefineStmt OBJECT_TSCONFIGURATION");
+        ENUM(Definer.Product.ENUM),
+        COMPOSITE(Definer.Product.COMPOSITE),
+        RANGE(Definer.Product.RANGE),
+        COLLATION(Definer.Product.COLLATION),
+        EXTENSION(Definer.Product.EXTENSION),
+        DOMAIN(Definer.Product.DOMAIN),
+        FUNCTION(Definer.Product.FUNCTION),
+        AGGREGATE(Definer.Product.AGGREGATE),
+        OPERATOR(Definer.Product.OPERATOR),
+        CAST(Definer.Product.CAST),
+        DICTIONARY(Definer.Product.DICTIONARY),
+        CONFIGURATION(Definer.Product.CONFIGURATION);
 
-        private final String statement;
+        private final Definer.Product product;
 
-        Kind(String statement) {
-            this.statement = statement;
+        Kind(Definer.Product product) {
+            this.product = product;
         }
     }
 
@@ -71,32 +71,35 @@ public record Definition(
             @Nullable Reach reach, boolean isCode, @Nullable String body, String digest) {
         static Reading of(Kind kind, List<String> statements) {
             String digest = Digests.of(String.join("\0", statements));
-            List<Node> nodes;
+            List<Definer> parsed;
             try {
-                nodes = Lists.map(statements, it -> ParsedStatement.parse(it).node());
+                parsed = Lists.map(statements, it -> new Definer(ParsedStatement.parse(it)));
             } catch (SqlException _) {
-                nodes = List.of();
+                parsed = List.of();
             }
-            if (nodes.isEmpty()
-                    || !makes(nodes.getFirst(), kind)
-                    || !Lists.rest(nodes).stream()
-                            .allMatch(it -> kind == Kind.CONFIGURATION && it.is("AlterTSConfigurationStmt"))) {
+            if (parsed.isEmpty()
+                    || !makes(parsed.getFirst(), kind)
+                    || !Lists.rest(parsed).stream()
+                            .allMatch(it -> kind == Kind.CONFIGURATION && it.altersConfiguration())) {
                 return new Reading(null, false, null, digest);
             }
-            Node node = nodes.getFirst();
+            Definer first = parsed.getFirst();
             return switch (kind) {
                 case ENUM, COMPOSITE, RANGE, COLLATION, EXTENSION -> new Reading(Reach.NOTHING, false, null, digest);
                 case DOMAIN, FUNCTION ->
                     new Reading(
-                            Reach.of(node).orElse(null), true, Reach.body(node).orElse(null), digest);
+                            Reach.of(first.statement()).orElse(null),
+                            true,
+                            Reach.body(first.statement()).orElse(null),
+                            digest);
                 case AGGREGATE, OPERATOR, CAST, DICTIONARY, CONFIGURATION ->
-                    new Reading(Reach.NOTHING, !node.flag("inout"), null, digest);
+                    new Reading(Reach.NOTHING, !first.castsThroughText(), null, digest);
             };
         }
 
-        private static boolean makes(Node node, Kind kind) {
-            return (node.type() + " " + node.text("kind")).strip().equals(kind.statement)
-                    && (kind != Kind.EXTENSION || TrustedFunctions.EXTENSIONS.contains(node.text("extname")));
+        private static boolean makes(Definer first, Kind kind) {
+            return first.makes(kind.product)
+                    && (kind != Kind.EXTENSION || TrustedFunctions.EXTENSIONS.contains(first.extension()));
         }
     }
 

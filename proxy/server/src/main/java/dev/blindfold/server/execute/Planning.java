@@ -18,10 +18,8 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
-import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
@@ -83,8 +81,8 @@ public final class Planning implements Describer {
     }
 
     /** Resolves what the statement, or this part of it, names. */
-    public References references(Node node) {
-        References references = References.of(node, lookups, new Errors(source));
+    public References references(ParsedStatement part) {
+        References references = References.of(part, lookups);
         if (references.maySeed()) {
             context.catalog().noteSeed();
         }
@@ -95,8 +93,8 @@ public final class Planning implements Describer {
     }
 
     /** Plans a SELECT, INSERT, UPDATE, DELETE or MERGE that uses an encrypted table. */
-    public Planned plan(Node node, List<SqlType> declared) {
-        return plan(StatementBuilder.statement(node), declared);
+    public Planned plan(ParsedStatement part, List<SqlType> declared) {
+        return plan(part.tree(), declared);
     }
 
     public Planned plan(Statement statement, List<SqlType> declared) {
@@ -115,10 +113,10 @@ public final class Planning implements Describer {
     }
 
     /** Whether a statement that names no table is one for the trusted side, as far as its names tell. */
-    public boolean computesWithValues(Node node, List<SqlType> declared) {
+    public boolean computesWithValues(List<SqlType> declared) {
         Statement statement;
         try {
-            statement = StatementBuilder.statement(node);
+            statement = source.tree();
         } catch (SqlException unknownSyntax) {
             hadLabels = hasLabels();
             if (hadLabels) {
@@ -134,10 +132,10 @@ public final class Planning implements Describer {
     }
 
     /** Plans such a statement, unless it turns out that only the database can answer it. */
-    public Optional<Planned> planTableless(Node node, List<SqlType> declared) {
+    public Optional<Planned> planTableless(List<SqlType> declared) {
         // That the finishing database is out of order is no reason to send the values.
         context.finisher().use(context.settings(), channel -> channel);
-        Bound bound = Binder.bind(StatementBuilder.statement(node), declared, lookups, new Errors(source));
+        Bound bound = Binder.bind(source.tree(), declared, lookups, new Errors(source));
         if (!computes((Query) bound.statement(), declared)) {
             return Optional.empty();
         }
@@ -174,7 +172,7 @@ public final class Planning implements Describer {
 
     /** Rewrites this planning's statement, which is a query, unless some of it would have to be finished. */
     public Optional<Inline> inline() {
-        Bound bound = Binder.bind(StatementBuilder.statement(source.node()), List.of(), lookups, new Errors(source));
+        Bound bound = Binder.bind(source.tree(), List.of(), lookups, new Errors(source));
         return Planner.planInDatabase(bound, List.of(), lookups, this).map(planned -> {
             Plan.Direct plan = (Plan.Direct) planned.plan();
             List<Parameter> values = new Execution(context, source, planned, List.of()).parameters(plan);

@@ -7,13 +7,14 @@ import dev.blindfold.server.catalog.CatalogStore;
 import dev.blindfold.server.catalog.ControlConnection;
 import dev.blindfold.server.catalog.DatabaseFacts;
 import dev.blindfold.server.catalog.KeyRing;
-import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.server.lease.Announcer;
 import dev.blindfold.server.lease.Attendance;
 import dev.blindfold.server.lease.LeaseKeeper;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Routine;
+import dev.blindfold.sql.introspect.Introspection;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.SqlType;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -64,7 +65,9 @@ record Shared(
                 leases,
                 attendance,
                 new Announcer(control, leases, attendance),
-                new Introspection(request -> control.run(database -> database.query(request))),
+                new Introspection((sql, values) -> Lists.map(
+                        control.run(database -> database.query(sql, (Object[]) values)),
+                        row -> Lists.generate(row.values().size(), row::text))),
                 new CommittedDefinitions(control, leases, epoch),
                 epoch,
                 new AtomicInteger(),

@@ -16,7 +16,7 @@ import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.SchemaStatement;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
@@ -50,16 +50,16 @@ public final class Labelling {
     }
 
     /** Runs SECURITY LABEL FOR blindfold. */
-    public String run(Node statement) {
+    public String run(SchemaStatement.Label statement) {
         work.requireAdmin();
 
-        if (!statement.text("objtype").equals("OBJECT_COLUMN")) {
+        if (statement.column() == null) {
             throw new SqlException(SqlState.INVALID_PARAMETER_VALUE, "only a column can have a blindfold label");
         }
         // The look-up may lock the table, and whoever holds the catalog may be waiting for that table.
         work.editor().begin(List.of());
-        TableColumn column = find(work, statement.names("object"));
-        String text = statement.optionalText("label");
+        TableColumn column = find(work, statement.column());
+        String text = statement.words();
         label(column, text == null ? null : LabelParser.parse(text));
         return "SECURITY LABEL";
     }

@@ -1,10 +1,13 @@
 package dev.blindfold.server.relabel;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.sql.ddl.SchemaStatement;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -281,9 +284,9 @@ public final class OnlineChange {
     }
 
     private static List<String> partsOf(String column) {
-        return ParsedStatement.parse("SECURITY LABEL ON COLUMN " + column + " IS NULL")
-                .node()
-                .names("object");
+        ParsedStatement statement =
+                ParsedStatement.parse("SECURITY LABEL FOR blindfold ON COLUMN " + column + " IS NULL");
+        return requireNonNull(((SchemaStatement.Label) SchemaStatement.of(statement)).column());
     }
 
     private static Duration timed(Runnable action) {

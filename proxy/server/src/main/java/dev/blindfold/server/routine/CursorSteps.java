@@ -4,7 +4,8 @@ import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.bind.Callees;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.routine.Place;
 import dev.blindfold.sql.routine.Sql;
 import dev.blindfold.sql.routine.Step;
@@ -35,9 +36,9 @@ final class CursorSteps {
         }
         Job job = jobs.getFirst();
         Runner runner = interpreter.runner();
-        Node node = runner.statement(job.sql()).node();
-        if (!node.is("SelectStmt")
-                || Callees.mayBeIn(node, interpreter.context().catalog())) {
+        ParsedStatement statement = runner.statement(job.sql());
+        if (!statement.is(StatementKind.SELECT)
+                || Callees.mayBeIn(statement, interpreter.context().catalog())) {
             List<Value> rows = new ArrayList<>();
             job = Job.of(Splicing.query(sql.run(job), rows, interpreter), rows);
         }

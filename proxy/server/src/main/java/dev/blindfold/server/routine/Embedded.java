@@ -3,9 +3,10 @@ package dev.blindfold.server.routine;
 import dev.blindfold.server.execute.Firing;
 import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Copy;
+import dev.blindfold.sql.command.SelectShape;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.routine.Place;
 import dev.blindfold.sql.routine.Program;
 import dev.blindfold.sql.routine.Sql;
@@ -18,7 +19,6 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -141,8 +141,8 @@ final class Embedded {
     }
 
     Table run(Job job) {
-        Node node = interpreter.runner().statement(job.sql()).node();
-        requireAllowed(node);
+        ParsedStatement statement = interpreter.runner().statement(job.sql());
+        requireAllowed(statement);
         return interpreter.runner().run(job);
     }
 
@@ -194,20 +194,19 @@ final class Embedded {
                 : Splicing.withTables(job, interpreter.runner().statement(job.sql()), firing, interpreter);
     }
 
-    private void requireAllowed(Node statement) {
-        if (statement.is("TransactionStmt")) {
+    private void requireAllowed(ParsedStatement statement) {
+        if (statement.is(StatementKind.TRANSACTION)) {
             throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "unsupported transaction command in PL/pgSQL");
         }
-        if (statement.is("CopyStmt") && !statement.has("filename")) {
+        if (statement.is(StatementKind.COPY) && !Copy.of(statement).onServer()) {
             throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "cannot COPY to/from client in PL/pgSQL");
         }
-        if (statement.is("SelectStmt") && !StatementBuilder.isRowStatement(statement)) {
+        if (statement.is(StatementKind.SELECT) && !statement.isRowStatement()) {
             throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "EXECUTE of SELECT ... INTO is not implemented");
         }
-        if (frame.code().volatility() != 'v' && (statement.has("lockingClause") || !statement.is("SelectStmt"))) {
-            String command = statement.is("SelectStmt")
-                    ? "SELECT FOR UPDATE"
-                    : statement.type().replace("Stmt", "").toUpperCase(Locale.ROOT);
+        if (frame.code().volatility() != 'v'
+                && (SelectShape.locksRows(statement) || !statement.is(StatementKind.SELECT))) {
+            String command = statement.is(StatementKind.SELECT) ? "SELECT FOR UPDATE" : statement.word();
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED, command + " is not allowed in a non-volatile function");
         }

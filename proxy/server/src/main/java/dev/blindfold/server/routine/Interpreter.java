@@ -18,6 +18,7 @@ import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.SecretKeys;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.routine.CallPlanner;
 import dev.blindfold.sql.routine.Enclosure;
 import dev.blindfold.sql.routine.Program;
@@ -108,7 +109,7 @@ public final class Interpreter implements TriggerCode {
                         i -> conversions.receive(
                                 arguments.get(i), description.parameters().get(i)));
                 Table table = timed(() -> runner.run(new Job(statement.sql(), values, null, values.size(), Job.ALL)));
-                boolean returnsRows = !statement.node().is("CallStmt")
+                boolean returnsRows = !statement.is(StatementKind.CALL)
                         || !description.fields().isEmpty();
                 for (List<Value> row : returnsRows ? table.rows() : List.<List<Value>>of()) {
                     List<byte @Nullable []> sent = new ArrayList<>();

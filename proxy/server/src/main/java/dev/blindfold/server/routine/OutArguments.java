@@ -1,7 +1,7 @@
 package dev.blindfold.server.routine;
 
 import dev.blindfold.server.execute.Value;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.ProcedureCall;
 import dev.blindfold.sql.routine.Names;
 import dev.blindfold.sql.routine.Place;
 import dev.blindfold.sql.routine.Sql;
@@ -41,7 +41,7 @@ final class OutArguments {
         if (result.rows().isEmpty() || result.shape().fields().isEmpty()) {
             return;
         }
-        Node call = statement.statement().node().child("funccall");
+        ProcedureCall call = ProcedureCall.of(statement.statement());
         List<Argument> declared = interpreter
                 .runner()
                 .callsOf(job)
@@ -49,24 +49,16 @@ final class OutArguments {
                         plan.stages().getLast().callee().code().arguments(),
                         it -> new Argument(it.name(), it.isOutput())))
                 .orElseGet(() -> inDatabase(call, result.shape().names()));
-        List<Node> written = call.children("args");
         Iterator<Value> values = result.first().fields().iterator();
         for (int i = 0; i < declared.size(); i++) {
             String name = declared.get(i).name();
             if (declared.get(i).isOutput()) {
-                Node argument = i < written.size() && !written.get(i).is("NamedArgExpr")
-                        ? written.get(i)
-                        : written.stream()
-                                .filter(it -> it.text("name").equals(name))
-                                .findFirst()
-                                .map(it -> it.child("arg"))
-                                .orElse(call);
-                sql.assign(place(argument, statement, name), values.next());
+                sql.assign(place(call.variableFor(i, name), statement, name), values.next());
             }
         }
     }
 
-    private List<Argument> inDatabase(Node call, List<String> outputs) {
+    private List<Argument> inDatabase(ProcedureCall call, List<String> outputs) {
         String names = ArrayValue.of(
                         1,
                         new ArrayList<>(outputs.stream()
@@ -77,18 +69,11 @@ final class OutArguments {
                 interpreter
                         .context()
                         .database()
-                        .query(
-                                MODES,
-                                call.names("funcname").getLast(),
-                                names,
-                                call.children("args").size()),
+                        .query(MODES, call.procedure(), names, call.arguments().size()),
                 row -> new Argument(row.text(0), row.flag(1)));
     }
 
-    private Place place(Node argument, Sql statement, String parameter) {
-        List<String> names = argument.is("ParamRef")
-                ? List.of("$" + argument.number("number"))
-                : argument.is("ColumnRef") ? argument.names("fields") : List.of("");
+    private Place place(List<String> names, Sql statement, String parameter) {
         Names.Found found = statement
                 .names()
                 .find(names, variable -> frame.get(variable.slot()) instanceof Value.Row)

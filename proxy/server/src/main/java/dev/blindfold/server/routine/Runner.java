@@ -11,15 +11,14 @@ import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.execute.Value;
-import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.bind.References;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.parse.ExpressionBuilder;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Handles;
+import dev.blindfold.sql.command.SelectShape;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.SecretKeys;
-import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.routine.CallPlan;
 import dev.blindfold.sql.routine.CallPlanner;
 import dev.blindfold.sql.routine.Enclosure;
@@ -49,8 +48,8 @@ final class Runner {
     private static final int MOST_KEPT = 256;
 
     /** Besides the statements that read and write rows, these are planned, and so can keep a secret. */
-    private static final Set<String> PLANNED =
-            Set.of("DeclareCursorStmt", "CallStmt", "ExplainStmt", "CreateTableAsStmt");
+    private static final Set<StatementKind> PLANNED =
+            Set.of(StatementKind.DECLARE, StatementKind.CALL, StatementKind.EXPLAIN, StatementKind.CREATE_TABLE_AS);
 
     private record Parsed(
             ParsedStatement statement, @Nullable Target simple) {}
@@ -167,21 +166,8 @@ final class Runner {
     private Parsed parse(String sql) {
         return parsed.computeIfAbsent(sql, _ -> {
             ParsedStatement statement = ParsedStatement.parse(sql);
-            Node node = statement.node();
-            List<Node> targets = node.children("targetList");
-            boolean isExpression = node.is("SelectStmt")
-                    && targets.size() == 1
-                    && Set.of("targetList", "limitOption", "op")
-                            .containsAll(node.fields().keySet());
             try {
-                return new Parsed(
-                        statement,
-                        isExpression
-                                ? new Target(
-                                        ExpressionBuilder.expr(
-                                                targets.getFirst().child("val")),
-                                        targets.getFirst().optionalText("name"))
-                                : null);
+                return new Parsed(statement, SelectShape.onlyOutput(statement).orElse(null));
             } catch (SqlException _) {
                 return new Parsed(statement, null);
             }
@@ -216,17 +202,16 @@ final class Runner {
                 .<Ready>map(plan -> new WithCalls(plan, lookups))
                 .orElseGet(() -> ordinary(statement, key.types()));
         // What any other statement returns is not among its look-ups.
-        if (made instanceof WithCalls || StatementBuilder.isRowStatement(statement.node())) {
+        if (made instanceof WithCalls || statement.isRowStatement()) {
             ready.put(key, made);
         }
         return made;
     }
 
     private Ordinary ordinary(ParsedStatement statement, List<SqlType> types) {
-        Node node = statement.node();
         Optional<EncryptedColumn> secret = statement.provenance().secret();
-        boolean readsRows = StatementBuilder.isRowStatement(node);
-        if (secret.isPresent() && !readsRows && !PLANNED.contains(node.type())) {
+        boolean readsRows = statement.isRowStatement();
+        if (secret.isPresent() && !readsRows && !PLANNED.contains(statement.kind())) {
             throw SqlException.refusal(
                     "a routine cannot build this kind of statement from a value of encrypted column "
                             + secret.get().name(),
@@ -234,27 +219,26 @@ final class Runner {
         }
         Inner inner = host.prepare(statement, types);
         List<Description.Field> fields = inner.description().fields();
-        if (node.is("DeclareCursorStmt")) {
-            cursors.put(node.text("portalname"), secretsOf(statement, node.child("query"), types));
+        if (statement.is(StatementKind.DECLARE)) {
+            cursors.put(Handles.name(statement), secretsOf(statement.query(), types));
         }
         List<OutputSecret> secrets = readsRows
-                ? fields.isEmpty() ? List.of() : secretsOf(statement, node, types)
-                : node.is("FetchStmt") && cursors.containsKey(node.text("portalname"))
-                        ? cursors.get(node.text("portalname"))
-                        : node.is("FetchStmt") || node.is("ExecuteStmt")
+                ? fields.isEmpty() ? List.of() : secretsOf(statement, types)
+                : statement.is(StatementKind.FETCH) && cursors.containsKey(Handles.name(statement))
+                        ? cursors.getOrDefault(Handles.name(statement), List.of())
+                        : statement.is(StatementKind.FETCH) || statement.is(StatementKind.EXECUTE)
                                 ? Collections.nCopies(fields.size(), new OutputSecret(anyColumn(), null))
                                 : List.of();
-        References names = readsRows ? References.of(node, context.catalog(), new Errors(statement)) : null;
+        References names = readsRows ? References.of(statement, context.catalog()) : null;
         return new Ordinary(
                 inner, fields, secrets, names == null || names.namesRelation() || names.mayChangeSettings());
     }
 
     /** Empty if none is secret. */
-    private List<OutputSecret> secretsOf(ParsedStatement statement, Node query, List<SqlType> types) {
+    private List<OutputSecret> secretsOf(ParsedStatement statement, List<SqlType> types) {
         return statement.provenance().secret().isPresent()
-                        || References.of(query, context.catalog(), new Errors(statement))
-                                .usesEncryptedTable()
-                ? OutputSecrets.of(statement, query, types, context.catalog())
+                        || References.of(statement, context.catalog()).usesEncryptedTable()
+                ? OutputSecrets.of(statement, types, context.catalog())
                 : List.of();
     }
 

@@ -8,9 +8,9 @@ import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.SelectShape;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.parse.Spellings;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.routine.Carriers;
 import dev.blindfold.sql.routine.Substitution;
@@ -33,20 +33,15 @@ final class Splicing {
 
     /** Defines the transition tables that the statement reads, in its WITH clause. */
     static Job withTables(Job job, ParsedStatement statement, Firing firing, Interpreter interpreter) {
-        Node node = statement.node();
         Set<String> named = new TreeSet<>();
-        node.walk(part -> {
-            if (part.isRelation()
-                    && !part.has("schemaname")
-                    && firing.transitions().containsKey(part.text("relname"))) {
-                named.add(part.text("relname"));
-            }
-        });
+        Spellings.relations(statement).stream()
+                .filter(name -> name.schema() == null && firing.transitions().containsKey(name.name()))
+                .forEach(name -> named.add(name.name()));
         if (named.isEmpty()) {
             return job;
         }
-        String target = node.has("relation") ? node.child("relation").text("relname") : "";
-        if (!StatementBuilder.isRowStatement(node) || named.contains(target)) {
+        String target = Spellings.target(statement).map(Name::name).orElse("");
+        if (!statement.isRowStatement() || named.contains(target)) {
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED,
                     named.contains(target)
@@ -67,8 +62,8 @@ final class Splicing {
         }
         String head = "WITH ";
         String rest = " " + job.sql();
-        if (node.has("withClause")) {
-            int first = node.child("withClause").children("ctes").getFirst().location();
+        Integer first = SelectShape.firstDefinition(statement).orElse(null);
+        if (first != null) {
             head = new String(statement.source(), 0, first, UTF_8);
             rest = ", " + new String(statement.source(), first, statement.source().length - first, UTF_8);
         }

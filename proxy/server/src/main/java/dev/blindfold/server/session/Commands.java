@@ -7,9 +7,11 @@ import dev.blindfold.server.ddl.SchemaCommand;
 import dev.blindfold.server.relabel.Following;
 import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Handles;
+import dev.blindfold.sql.command.PositionedWrite;
+import dev.blindfold.sql.command.Transaction;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
@@ -49,50 +51,52 @@ final class Commands {
     }
 
     private Command plan(ParsedStatement statement, List<SqlType> declared) {
-        Node node = statement.node();
-        if (StatementBuilder.isRowStatement(node)) {
-            if (CurrentOf.isIn(node)) {
+        if (statement.isRowStatement()) {
+            if (PositionedWrite.isOne(statement)) {
                 return new CurrentOf(state, cursors, rows).of(statement, declared);
             }
             return new HeldSettingCommands(state)
                     .select(statement, declared, rows)
                     .orElseGet(() -> Following.planning(state, () -> rows.of(statement, declared)));
         }
-        return switch (node.type()) {
-            case "TransactionStmt" ->
-                Set.of("TRANS_STMT_COMMIT", "TRANS_STMT_PREPARE").contains(node.text("kind"))
-                        ? TriggerCommands.commit(state, statement, transactionEffect(node))
-                        : Command.Relayed.of(statement.sql(), transactionEffect(node));
-            case "ConstraintsSetStmt" -> TriggerCommands.setConstraints(state, statement);
-            case "TruncateStmt" -> TriggerCommands.truncate(state, statement);
-            case "VariableSetStmt" -> SettingCommands.set(state, statement);
-            case "VariableShowStmt" -> SettingCommands.show(state, statement);
-            case "PrepareStmt" -> named.prepare(statement);
-            case "ExecuteStmt" -> named.execute(statement);
-            case "DeallocateStmt" -> named.deallocate(statement);
-            case "DeclareCursorStmt" -> cursors.declare(statement, declared);
-            case "FetchStmt" -> cursors.fetch(statement);
-            case "ClosePortalStmt" ->
-                Command.Relayed.of(statement.sql(), () -> cursors.closed(node.optionalText("portalname")));
-            case "ExplainStmt" -> new Explain(state, statement, named).command(declared);
-            case "CallStmt" -> rows.call(statement);
-            case "ListenStmt", "UnlistenStmt", "NotifyStmt", "LockStmt", "CheckPointStmt" ->
-                Command.Relayed.of(statement.sql(), () -> {});
-            case "DiscardStmt" -> Command.Relayed.of(statement.sql(), () -> discarded(node));
-            case "CopyStmt" ->
+        return switch (statement.kind()) {
+            case TRANSACTION -> {
+                Transaction it = Transaction.of(statement);
+                yield Set.of(Transaction.Action.COMMIT, Transaction.Action.PREPARE)
+                                .contains(it.action())
+                        ? TriggerCommands.commit(state, statement, transactionEffect(it))
+                        : Command.Relayed.of(statement.sql(), transactionEffect(it));
+            }
+            case SET_CONSTRAINTS -> TriggerCommands.setConstraints(state, statement);
+            case TRUNCATE -> TriggerCommands.truncate(state, statement);
+            case SET -> SettingCommands.set(state, statement);
+            case SHOW -> SettingCommands.show(state, statement);
+            case PREPARE -> named.prepare(statement);
+            case EXECUTE -> named.execute(statement);
+            case DEALLOCATE -> named.deallocate(statement);
+            case DECLARE -> cursors.declare(statement, declared);
+            case FETCH -> cursors.fetch(statement);
+            case CLOSE ->
+                Command.Relayed.of(
+                        statement.sql(),
+                        () -> cursors.closed(Handles.name(statement).isEmpty() ? null : Handles.name(statement)));
+            case EXPLAIN -> new Explain(state, statement, named).command(declared);
+            case CALL -> rows.call(statement);
+            case SIGNAL -> Command.Relayed.of(statement.sql(), () -> {});
+            case DISCARD -> Command.Relayed.of(statement.sql(), () -> discarded(statement));
+            case COPY ->
                 Command.Local.of(() -> {
-                    Runnable effect =
-                            RowCommands.resolve(state, statement, node).effect();
+                    Runnable effect = RowCommands.resolve(state, statement).effect();
                     String tag = new CopyCommand(state, state.backend(), state.client()).run(statement);
                     effect.run();
                     return tag;
                 });
-            case "CreateTableAsStmt", "SelectStmt" -> tableAs(statement, declared);
+            case CREATE_TABLE_AS, SELECT -> tableAs(statement, declared);
             default ->
                 Command.Local.of(() -> {
                     state.checkSettings();
                     String tag = new SchemaCommand(state).run(statement);
-                    if (node.is("DoStmt")) {
+                    if (statement.is(StatementKind.DO)) {
                         state.settingsChanged();
                     }
                     return tag;
@@ -129,24 +133,24 @@ final class Commands {
         return cursors;
     }
 
-    private Runnable transactionEffect(Node node) {
-        return switch (node.text("kind")) {
-            case "TRANS_STMT_COMMIT", "TRANS_STMT_ROLLBACK" ->
+    private Runnable transactionEffect(Transaction transaction) {
+        return switch (transaction.action()) {
+            case COMMIT, ROLLBACK ->
                 () -> {
                     state.backend().then(state::transactionEnded);
-                    if (node.flag("chain")) {
+                    if (transaction.chain()) {
                         state.backend().then(state::blockBegan);
                     }
                     state.awaitBeforeNext();
                 };
-            case "TRANS_STMT_BEGIN", "TRANS_STMT_START" -> state::blockBegan;
-            case "TRANS_STMT_SAVEPOINT" -> () -> portals.savepoint(node.text("savepoint_name"));
-            case "TRANS_STMT_ROLLBACK_TO" ->
+            case BEGIN, START -> state::blockBegan;
+            case SAVEPOINT -> () -> portals.savepoint(transaction.name());
+            case ROLLBACK_TO ->
                 () -> {
                     state.forget();
-                    portals.rolledBackTo(node.text("savepoint_name"));
+                    portals.rolledBackTo(transaction.name());
                 };
-            case "TRANS_STMT_PREPARE" ->
+            case PREPARE ->
                 throw SqlException.refusal(
                         "PREPARE TRANSACTION is not supported through the proxy",
                         "The proxy has to see a transaction end on the connection that began it.");
@@ -154,9 +158,9 @@ final class Commands {
         };
     }
 
-    private void discarded(Node node) {
+    private void discarded(ParsedStatement statement) {
         state.settingsChanged();
-        if (node.text("target").equals("DISCARD_ALL")) {
+        if (Handles.discardsAll(statement)) {
             state.backend().then(named::forgetAll);
             cursors.closed(null);
             state.awaitBeforeNext();

@@ -3,10 +3,10 @@ package dev.blindfold.server.session;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.message.Parameter;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.PositionedWrite;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Skeleton;
-import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.parse.Template;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Statement;
@@ -95,8 +95,8 @@ final class Compiler {
         }
         if (skeleton != null
                 && !parsed.isEmpty()
-                && !CurrentOf.isIn(parsed.getFirst().node())
-                && StatementBuilder.isRowStatement(parsed.getFirst().node())) {
+                && !PositionedWrite.isOne(parsed.getFirst())
+                && parsed.getFirst().isRowStatement()) {
             learn(skeleton, parsed.getFirst(), compiled.command());
         }
         return compiled;
@@ -114,13 +114,13 @@ final class Compiler {
         if (compiled.command() instanceof Command.Relayed) {
             return false;
         }
-        Node node = compiled.source().get().node();
-        return StatementBuilder.isRowStatement(node) || node.is("DeclareCursorStmt") || node.is("ExplainStmt");
+        ParsedStatement source = compiled.source().get();
+        return source.isRowStatement() || source.is(StatementKind.DECLARE) || source.is(StatementKind.EXPLAIN);
     }
 
     private void learn(Skeleton skeleton, ParsedStatement statement, Command command) {
         if (!(command instanceof Command.Relayed relayed)) {
-            Statement tree = StatementBuilder.statement(statement.node());
+            Statement tree = statement.tree();
             if (!(tree instanceof Write write
                     && commands.readsLiteralsApart(write.table().relation()))) {
                 remember(

@@ -1,23 +1,16 @@
 package dev.blindfold.server.session;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.parse.Lexer;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.PositionedWrite;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.Token;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.BooleanSupplier;
 
 /** UPDATE and DELETE WHERE CURRENT OF, as the same statement on one row's address. */
@@ -38,26 +31,22 @@ final class CurrentOf {
         this.rows = rows;
     }
 
-    static boolean isIn(Node statement) {
-        return statement.has("whereClause") && statement.child("whereClause").is("CurrentOfExpr");
-    }
-
     Command of(ParsedStatement statement, List<SqlType> declared) {
-        Node node = statement.node();
-        String cursor = node.child("whereClause").text("cursor_name");
+        PositionedWrite write = new PositionedWrite(statement);
+        String cursor = write.cursor();
         boolean finished = cursors.isFinished(cursor);
-        int given = Math.max(declared.size(), highestParameter(node));
-        ParsedStatement addressed = addressed(statement, given);
-        RowCommands.Resolved resolved = RowCommands.resolve(state, addressed, addressed.node());
+        int given = Math.max(declared.size(), write.highestParameter());
+        ParsedStatement addressed = write.addressed(given);
+        RowCommands.Resolved resolved = RowCommands.resolve(state, addressed);
         BooleanSupplier current = () ->
                 cursors.isFinished(cursor) == finished && resolved.current().getAsBoolean();
         if (!resolved.isEncrypted() && !finished) {
-            return RowCommands.resolve(state, statement, node).relayed().with(resolved.effect(), current);
+            return RowCommands.resolve(state, statement).relayed().with(resolved.effect(), current);
         }
         List<SqlType> types = Lists.generate(
                 given + 2,
                 i -> i >= given ? SqlType.TEXT : i < declared.size() ? declared.get(i) : SqlType.UNSPECIFIED);
-        Planned planned = resolved.isEncrypted() ? resolved.planning().plan(addressed.node(), types) : null;
+        Planned planned = resolved.isEncrypted() ? resolved.planning().plan(addressed, types) : null;
         Description description = planned == null
                 ? state.database().describe(addressed.sql(), types)
                 : Execution.describe(state, addressed, planned);
@@ -67,7 +56,7 @@ final class CurrentOf {
         return new Command.Local(
                 () -> shape,
                 (arguments, formats, sink) -> {
-                    List<Parameter> all = Lists.concat(arguments, address(cursor, node.child("relation")));
+                    List<Parameter> all = Lists.concat(arguments, address(cursor, write.table()));
                     if (planned != null) {
                         return rows.run(addressed, planned, resolved.effect(), all, formats, sink);
                     }
@@ -84,8 +73,7 @@ final class CurrentOf {
                 current);
     }
 
-    private List<Parameter> address(String cursor, Node relation) {
-        Name name = relation.relationName();
+    private List<Parameter> address(String cursor, Name name) {
         String table = state.database()
                 .query(TABLE, (name.schema() == null ? "" : Name.quote(name.schema()) + ".") + Name.quote(name.name()))
                 .getFirst()
@@ -98,28 +86,5 @@ final class CurrentOf {
                         .getFirst()
                         .text(0);
         return List.of(Parameter.from(place == null ? null : address.getFirst()), Parameter.from(place));
-    }
-
-    private static int highestParameter(Node statement) {
-        int[] highest = {0};
-        statement.walk(node -> highest[0] = Math.max(highest[0], node.is("ParamRef") ? node.number("number") : 0));
-        return highest[0];
-    }
-
-    private static ParsedStatement addressed(ParsedStatement statement, int given) {
-        byte[] text = statement.sql().getBytes(UTF_8);
-        List<Token> tokens = new ArrayList<>();
-        Lexer lexer = new Lexer(text, 0);
-        for (Token token = lexer.next(); token != null; token = lexer.next()) {
-            tokens.add(token);
-        }
-        List<String> words = Lists.map(tokens, token -> token.text(text).toUpperCase(Locale.ROOT));
-        int where = Collections.lastIndexOfSubList(words, List.of("WHERE", "CURRENT", "OF"));
-        int end = tokens.get(where + 3).end();
-        return ParsedStatement.parse(new String(text, 0, tokens.get(where).end(), UTF_8)
-                + " %1$s.tableoid = $%2$s::pg_catalog.oid AND %1$s.ctid = $%3$s::pg_catalog.tid"
-                        .formatted(
-                                Name.quote(Addresses.aliasOf(statement.node().child("relation"))), given + 1, given + 2)
-                + new String(text, end, text.length - end, UTF_8));
     }
 }

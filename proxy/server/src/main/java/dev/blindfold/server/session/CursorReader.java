@@ -3,6 +3,8 @@ package dev.blindfold.server.session;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.execute.Execution;
+import dev.blindfold.sql.command.Declaration;
+import dev.blindfold.sql.command.Motion;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.tree.Lists;

@@ -10,8 +10,11 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Declaration;
+import dev.blindfold.sql.command.Handles;
+import dev.blindfold.sql.command.Motion;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
@@ -60,9 +63,8 @@ final class Cursors {
     }
 
     Command declare(ParsedStatement statement, List<SqlType> declared) {
-        Node node = statement.node();
-        Declaration declaration = Declaration.of(node);
-        RowCommands.Resolved resolved = RowCommands.resolve(state, statement, node.child("query"));
+        Declaration declaration = Declaration.of(statement);
+        RowCommands.Resolved resolved = RowCommands.resolve(state, statement, statement.query());
         if (!resolved.isEncrypted()) {
             Cursor plain = new Cursor(declaration, null, List.of(), List.of(), false, 0);
             return resolved.relayed()
@@ -73,7 +75,7 @@ final class Cursors {
                             },
                             resolved.current());
         }
-        Planned planned = resolved.planning().plan(node.child("query"), declared);
+        Planned planned = resolved.planning().plan(statement.query(), declared);
         if (planned.writes()) {
             throw SqlException.refusal(
                     "DECLARE CURSOR must not contain data-modifying statements in WITH", "Run the write first.");
@@ -88,8 +90,8 @@ final class Cursors {
 
     @SuppressWarnings("ReferenceEquality") // The name may come to stand for another cursor.
     Command fetch(ParsedStatement statement) {
-        String name = statement.node().text("portalname");
-        Motion motion = Motion.of(statement.node());
+        String name = Handles.name(statement);
+        Motion motion = Motion.of(statement);
         // As a driver does to skip some rows of a portal that it has bound.
         if (motion.silent() && portals.find(name) instanceof Portal.Remote) {
             return new Command.Relayed(statement.sql(), () -> {}, () -> portals.find(name) instanceof Portal.Remote);
@@ -159,8 +161,8 @@ final class Cursors {
     }
 
     /** In a simple query, only a BINARY cursor's rows come in binary. */
-    Formats formatsOf(Node statement) {
-        Cursor cursor = statement.is("FetchStmt") ? byName.get(statement.text("portalname")) : null;
+    Formats formatsOf(ParsedStatement statement) {
+        Cursor cursor = statement.is(StatementKind.FETCH) ? byName.get(Handles.name(statement)) : null;
         return cursor != null && cursor.declaration().isBinary() ? Formats.BINARY : Formats.TEXT;
     }
 
@@ -208,8 +210,7 @@ final class Cursors {
     private Optional<CursorQuery> addressed(Addresses addresses, List<SqlType> parameters) {
         ParsedStatement statement = addresses.statement();
         try {
-            Planned planned =
-                    new Planning(state, statement).plan(statement.node().child("query"), parameters);
+            Planned planned = new Planning(state, statement).plan(statement.query(), parameters);
             return Optional.of(new CursorQuery(
                     statement, planned, Execution.describe(state, statement, planned), addresses.tables()));
         } catch (SqlException e) {

@@ -7,9 +7,9 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.RewrittenErrors;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Option;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.rewrite.Obstacle;
@@ -38,26 +38,23 @@ final class Explain {
         this.state = state;
         this.statement = statement;
         this.named = named;
-        for (Node option : statement.node().children("options")) {
-            Node value = option.optionalChild("arg");
+        for (Option option : Option.of(statement)) {
             options.put(
-                    option.text("defname"),
-                    value == null
-                            ? "true"
-                            : value.is("Integer")
-                                    ? Boolean.toString(value.number("ival") != 0)
-                                    : value.is("Boolean")
-                                            ? Boolean.toString(value.flag("boolval"))
-                                            : value.text("sval"));
+                    option.name(),
+                    switch (option.form()) {
+                        case ABSENT -> "true";
+                        case INTEGER -> Boolean.toString(!option.text().equals("0"));
+                        case WORD, STAR, LIST -> option.text();
+                    });
         }
     }
 
     Command command(List<SqlType> declared) {
-        Node inner = statement.node().child("query");
+        ParsedStatement inner = statement.query();
         RowCommands.Resolved resolved =
-                RowCommands.resolve(state, statement, inner.is("CreateTableAsStmt") ? inner.child("query") : inner);
+                RowCommands.resolve(state, statement, inner.is(StatementKind.CREATE_TABLE_AS) ? inner.query() : inner);
         SqlType type = FORMAT_TYPES.getOrDefault(format(), SqlType.TEXT);
-        if (inner.is("ExecuteStmt")) {
+        if (inner.is(StatementKind.EXECUTE)) {
             Prepared target = named.target(inner);
             if (target.command() instanceof Command.Relayed) {
                 return resolved.plainOnly("EXPLAIN").with(state::settingsChanged, named.unchanged(target));
@@ -65,14 +62,14 @@ final class Explain {
             return new Command.Local(
                     () -> Command.Shape.oneColumn(List.of(), COLUMN, type),
                     (_, _, sink) -> {
-                        NamedStatements.Invocation it = named.invoke(statement, inner, target);
+                        NamedStatements.Invocation it = named.invoke(inner, target);
                         return run(it.source(), it.planned(), it.arguments(), sink);
                     },
                     named.unchanged(target));
         }
-        if (!StatementBuilder.isRowStatement(inner)) {
+        if (!inner.isRowStatement()) {
             // It would define something, or open a cursor, behind the session's back.
-            if (analyzes() || (inner.has("query") && inner.child("query").is("ExecuteStmt"))) {
+            if (analyzes() || (inner.hasQuery() && inner.query().is(StatementKind.EXECUTE))) {
                 throw SqlException.refusal(
                         "EXPLAIN ANALYZE of this kind of statement is not supported through the proxy",
                         "Explain its query alone.");

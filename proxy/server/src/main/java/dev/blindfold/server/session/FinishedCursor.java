@@ -4,6 +4,8 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.command.Declaration;
+import dev.blindfold.sql.command.Motion;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;

@@ -10,9 +10,9 @@ import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.command.SelectShape;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
-import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -85,12 +85,10 @@ final class HeldSettingCommands {
      * side computes their arguments.
      */
     Optional<Command> select(ParsedStatement statement, List<SqlType> declared, RowCommands rows) {
-        if (!statement.node().is("SelectStmt")
-                || statement.node().has("fromClause")
-                || !mayConcern(statement.sql(), state)) {
+        if (!SelectShape.lacksFrom(statement) || !mayConcern(statement.sql(), state)) {
             return Optional.empty();
         }
-        Query query = (Query) StatementBuilder.statement(statement.node());
+        Query query = (Query) statement.tree();
         List<Target> targets = query.body() instanceof Query.Select it ? it.targets() : List.of();
         List<SettingCall> calls = targets.stream()
                 .flatMap(target -> SettingCall.of(target.value()).stream())

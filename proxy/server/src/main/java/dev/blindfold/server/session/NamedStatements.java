@@ -4,8 +4,7 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.parse.ExpressionBuilder;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Handles;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.secrecy.Effects;
@@ -35,17 +34,15 @@ final class NamedStatements {
     }
 
     Command prepare(ParsedStatement statement) {
-        Node node = statement.node();
         return Command.Local.of(() -> {
-            String name = node.text("name");
+            String name = Handles.name(statement);
             if (statements.find(name) != null) {
                 throw new SqlException(
                         SqlState.DUPLICATE_PREPARED_STATEMENT, "prepared statement \"" + name + "\" already exists");
             }
             Effects types = new Effects(state.catalog());
             List<SqlType> declared = Lists.map(
-                    node.children("argtypes"),
-                    type -> types.type(ExpressionBuilder.typeName(type)).unmodified());
+                    Handles.parameters(statement), type -> types.type(type).unmodified());
             ParsedStatement inner = statement.prepared();
             Command command = statements.commands().of(inner, declared);
             Planned planned = command.planned();
@@ -62,14 +59,12 @@ final class NamedStatements {
     }
 
     Command execute(ParsedStatement statement) {
-        Prepared target = statements.current(statement.node().text("name"));
+        Prepared target = statements.current(Handles.name(statement));
         Command command = target.command();
         BooleanSupplier unchanged = unchanged(target);
         if (command instanceof Command.Relayed relayed) {
             return new Command.Relayed(
-                    RowCommands.resolve(state, statement, statement.node())
-                            .plainOnly("EXECUTE")
-                            .sql(),
+                    RowCommands.resolve(state, statement).plainOnly("EXECUTE").sql(),
                     relayed.effect(),
                     unchanged,
                     relayed.showsViews());
@@ -80,27 +75,24 @@ final class NamedStatements {
                     state.catalog().encryptedColumns().stream().findFirst().orElseThrow(() -> notExecutable(target));
             return new Command.Local(
                     () -> new Command.Shape(List.of(), own.fields()),
-                    (_, formats, sink) -> calling.runner()
-                            .run(
-                                    arguments(statement, statement.node(), target, own.parameters(), column),
-                                    formats,
-                                    sink),
+                    (_, formats, sink) ->
+                            calling.runner().run(arguments(statement, target, own.parameters(), column), formats, sink),
                     unchanged);
         }
         Command.Shape shape = RowCommands.shape(state, target.source(), planOf(target));
         return new Command.Local(
                 () -> new Command.Shape(List.of(), shape.fields()),
                 (_, formats, sink) -> {
-                    Invocation it = invoke(statement, statement.node(), target);
+                    Invocation it = invoke(statement, target);
                     return rows.run(it.source(), it.planned(), state::settingsChanged, it.arguments(), formats, sink);
                 },
                 unchanged);
     }
 
     Command deallocate(ParsedStatement statement) {
-        String name = statement.node().optionalText("name");
+        String name = Handles.name(statement);
         return Command.Local.of(() -> {
-            if (name == null) {
+            if (name.isEmpty()) {
                 String tag = state.database().execute(statement.sql());
                 forgetAll();
                 return tag;
@@ -114,8 +106,8 @@ final class NamedStatements {
         statements.forgetNamed();
     }
 
-    Prepared target(Node execute) {
-        return statements.current(execute.text("name"));
+    Prepared target(ParsedStatement execute) {
+        return statements.current(Handles.name(execute));
     }
 
     @SuppressWarnings("ReferenceEquality") // Planning again makes a new command, even an equal one.
@@ -124,26 +116,25 @@ final class NamedStatements {
         return () -> statements.current(target.name()).command() == command;
     }
 
-    Invocation invoke(ParsedStatement statement, Node execute, Prepared target) {
+    Invocation invoke(ParsedStatement execute, Prepared target) {
         Planned planned = planOf(target);
         List<SqlType> types =
                 Execution.describe(state, target.source(), planned).parameters();
-        return new Invocation(
-                target.source(), planned, arguments(statement, execute, target, types, planned.anyColumn()));
+        return new Invocation(target.source(), planned, arguments(execute, target, types, planned.anyColumn()));
     }
 
     private List<Parameter> arguments(
-            ParsedStatement statement, Node execute, Prepared target, List<SqlType> types, EncryptedColumn column) {
-        List<Node> given = execute.children("params");
+            ParsedStatement execute, Prepared target, List<SqlType> types, EncryptedColumn column) {
+        List<Expr> given = Handles.arguments(execute);
         if (given.size() != types.size()) {
             throw new SqlException(
                     SqlState.SYNTAX_ERROR,
                     "wrong number of parameters for prepared statement \"" + target.name() + "\"");
         }
-        Planning planning = new Planning(state, statement);
+        Planning planning = new Planning(state, execute);
         planning.references(execute);
         return Lists.generate(types.size(), i -> {
-            Expr argument = ExpressionBuilder.expr(given.get(i));
+            Expr argument = given.get(i);
             if (argument instanceof Expr.Literal literal && literal.kind() == Expr.Literal.Kind.STRING) {
                 return Parameter.from(literal.text());
             }

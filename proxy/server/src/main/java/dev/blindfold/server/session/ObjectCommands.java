@@ -16,7 +16,6 @@ import dev.blindfold.sql.largeobject.ObjectFunction;
 import dev.blindfold.sql.largeobject.ObjectPlan;
 import dev.blindfold.sql.largeobject.ObjectPlanner;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Trees;
@@ -84,9 +83,7 @@ final class ObjectCommands {
         state.checkSettings();
         Lookups lookups = new Lookups(state.catalog());
         ObjectPlan plan = ObjectPlanner.plan(
-                Binder.bindUnexpanded(StatementBuilder.statement(statement.node()), lookups, new Errors(statement)),
-                declared.size(),
-                lookups);
+                Binder.bindUnexpanded(statement.tree(), lookups, new Errors(statement)), declared.size(), lookups);
         List<SqlType> given =
                 Lists.generate(plan.parameters(), i -> i < declared.size() ? declared.get(i) : SqlType.UNSPECIFIED);
         Inner inner = withoutPosition(() -> inner(plan, given));

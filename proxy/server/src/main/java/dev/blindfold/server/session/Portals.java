@@ -11,6 +11,7 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.RowDecoder;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.values.ClockWords;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.Family;
@@ -177,8 +178,8 @@ final class Portals {
                 && !state.batchHasWork()
                 && !state.isInBlock()
                 && byName.isEmpty()
-                && (statement.source().node().is("CallStmt")
-                        || statement.source().node().is("DeclareCursorStmt"))) {
+                && (statement.source().is(StatementKind.CALL)
+                        || statement.source().is(StatementKind.DECLARE))) {
             state.backend().sync();
         }
     }

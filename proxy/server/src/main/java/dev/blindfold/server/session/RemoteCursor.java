@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.execute.Execution;
+import dev.blindfold.sql.command.Motion;
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.print.Printed;

@@ -8,9 +8,8 @@ import dev.blindfold.server.routine.Interpreter;
 import dev.blindfold.server.routine.RoutineHost;
 import dev.blindfold.sql.bind.Callees;
 import dev.blindfold.sql.ddl.CodeStatement;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.routine.Enclosure;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
@@ -22,8 +21,13 @@ import java.util.function.Supplier;
 /** The statements that run code on the trusted side, and the session as that code sees it. */
 final class RoutineCommands implements RoutineHost {
     /** These evaluate a query or an expression in a way that has no place for such a call, unless the query can run first. */
-    private static final Set<String> WITHOUT_CALLS =
-            Set.of("DeclareCursorStmt", "ExplainStmt", "CopyStmt", "CreateTableAsStmt", "SelectStmt", "ExecuteStmt");
+    private static final Set<StatementKind> WITHOUT_CALLS = Set.of(
+            StatementKind.DECLARE,
+            StatementKind.EXPLAIN,
+            StatementKind.COPY,
+            StatementKind.CREATE_TABLE_AS,
+            StatementKind.SELECT,
+            StatementKind.EXECUTE);
 
     private final ClientState state;
     private final Commands commands;
@@ -38,13 +42,12 @@ final class RoutineCommands implements RoutineHost {
 
     /** Empty for a statement that runs no such code. */
     Optional<Command> of(ParsedStatement statement, List<SqlType> declared, Supplier<Command> otherwise) {
-        Node node = statement.node();
-        if (node.is("DoStmt")) {
+        if (statement.is(StatementKind.DO)) {
             return Optional.of(Command.Local.of(() -> block(statement, otherwise)));
         }
-        Optional<Enclosure> enclosure = WITHOUT_CALLS.contains(node.type())
-                        && !StatementBuilder.isRowStatement(node)
-                        && Callees.mayBeIn(node, state.catalog())
+        Optional<Enclosure> enclosure = WITHOUT_CALLS.contains(statement.kind())
+                        && !statement.isRowStatement()
+                        && Callees.mayBeIn(statement, state.catalog())
                 ? Enclosure.of(statement)
                 : Optional.empty();
         if (enclosure.orElse(null) instanceof Enclosure.Export export) {
@@ -54,9 +57,9 @@ final class RoutineCommands implements RoutineHost {
                 return new CopyCommand(state, state.backend(), state.client()).export(statement, query);
             }));
         }
-        if (enclosure.isEmpty() && !StatementBuilder.isRowStatement(node) && !node.is("CallStmt")) {
-            if (WITHOUT_CALLS.contains(node.type())) {
-                Callees.refuseIn(node, state.catalog());
+        if (enclosure.isEmpty() && !statement.isRowStatement() && !statement.is(StatementKind.CALL)) {
+            if (WITHOUT_CALLS.contains(statement.kind())) {
+                Callees.refuseIn(statement, state.catalog());
             }
             return Optional.empty();
         }
@@ -65,7 +68,7 @@ final class RoutineCommands implements RoutineHost {
             Description description = inner.description();
             Command.Shape shape = new Command.Shape(
                     description.parameters(),
-                    enclosure.isPresent() || (description.fields().isEmpty() && !node.is("SelectStmt"))
+                    enclosure.isPresent() || (description.fields().isEmpty() && !statement.is(StatementKind.SELECT))
                             ? null
                             : description.fields());
             return new Command.Local(() -> shape, inner::run, inner::isCurrent);

@@ -5,10 +5,9 @@ import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
-import dev.blindfold.server.introspect.Introspection;
 import dev.blindfold.sql.bind.References;
+import dev.blindfold.sql.introspect.Introspection;
 import dev.blindfold.sql.largeobject.ObjectPlanner;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
@@ -28,29 +27,28 @@ final class RowCommands {
     }
 
     Command of(ParsedStatement statement, List<SqlType> declared) {
-        Node node = statement.node();
-        if (ObjectPlanner.mayHandleContent(node) && state.catalog().objectKeys().areInUse()) {
+        if (ObjectPlanner.mayHandleContent(statement)
+                && state.catalog().objectKeys().areInUse()) {
             return new ObjectCommands(state).of(statement, declared);
         }
-        Resolved resolved = resolve(state, statement, node);
+        Resolved resolved = resolve(state, statement);
         Planning planning = resolved.planning();
-        if (resolved.isEncrypted() || resolved.namesRelation() || !planning.computesWithValues(node, declared)) {
+        if (resolved.isEncrypted() || resolved.namesRelation() || !planning.computesWithValues(declared)) {
             return of(resolved, declared);
         }
-        return planning.planTableless(node, declared)
+        return planning.planTableless(declared)
                 .map(planned -> planned(resolved, planned))
                 .orElseGet(() -> resolved.relayed().onlyForItsLiterals());
     }
 
     /** For a statement that the proxy has made for the database: only its tables decide whether it is planned. */
     Command ofTables(ParsedStatement statement, List<SqlType> declared) {
-        return of(resolve(state, statement, statement.node()), declared);
+        return of(resolve(state, statement), declared);
     }
 
     private Command of(Resolved resolved, List<SqlType> declared) {
         return resolved.isEncrypted()
-                ? planned(
-                        resolved, resolved.planning().plan(resolved.statement().node(), declared))
+                ? planned(resolved, resolved.planning().plan(resolved.statement(), declared))
                 : resolved.relayed();
     }
 
@@ -73,7 +71,7 @@ final class RowCommands {
 
     /** A procedure may do anything to the session. */
     Command call(ParsedStatement statement) {
-        Resolved resolved = resolve(state, statement, statement.node());
+        Resolved resolved = resolve(state, statement);
         return new Command.Relayed(resolved.plainOnly("CALL").sql(), state::settingsChanged, resolved.current());
     }
 
@@ -96,13 +94,18 @@ final class RowCommands {
         return new Command.Shape(description.parameters(), planned.returnsRows() ? description.fields() : null);
     }
 
-    static Resolved resolve(ClientState state, ParsedStatement statement, Node node) {
+    static Resolved resolve(ClientState state, ParsedStatement statement) {
+        return resolve(state, statement, statement);
+    }
+
+    /** Looks only at the names in a part of the statement. */
+    static Resolved resolve(ClientState state, ParsedStatement statement, ParsedStatement part) {
         state.checkSettings();
         Planning planning = new Planning(state, statement);
-        References references = planning.references(node);
-        WriteRights.require(state, node);
+        References references = planning.references(part);
+        WriteRights.require(state, part);
         if (references.usesEncryptedTable()) {
-            Introspection.refuseDescriptions(node, state.catalog());
+            Introspection.refuseDescriptions(part, state.catalog());
         }
         return new Resolved(
                 statement,

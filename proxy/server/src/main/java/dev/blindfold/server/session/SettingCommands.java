@@ -7,17 +7,15 @@ import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.execute.FinishSettings;
 import dev.blindfold.server.relabel.Following;
 import dev.blindfold.sql.catalog.LabelParser;
-import dev.blindfold.sql.parse.ExpressionBuilder;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Setting;
 import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
-import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 
 /** SET and SHOW. */
@@ -28,40 +26,41 @@ final class SettingCommands {
     private SettingCommands() {}
 
     static Command set(ClientState state, ParsedStatement statement) {
-        Node node = statement.node();
-        String name = nameOf(node);
+        Setting setting = Setting.of(statement);
+        String name = nameOf(setting);
         // Nothing that the proxy relies on, and a look-up after it would fix the transaction's snapshot too early.
-        if (node.text("kind").equals("VAR_SET_MULTI")) {
+        if (setting.ofTransaction()) {
             return Command.Relayed.of(statement.sql(), () -> {});
         }
-        for (Node argument : node.children("args")) {
-            if (argument.is("A_Const") && ExpressionBuilder.expr(argument) instanceof Expr.Literal value) {
-                ClientState.requirePinned(name, value.text());
+        for (String value : setting.values()) {
+            if (value != null) {
+                ClientState.requirePinned(name, value);
                 if (name.equals(Following.SETTING)) {
-                    FinishSettings.flag(name, value.text());
+                    FinishSettings.flag(name, value);
                 }
                 FinishSettings.of(
-                        name.equals(FinishSettings.FINISH) ? value.text() : null,
-                        name.equals(FinishSettings.MAX_FINISH_ROWS) ? value.text() : null);
+                        name.equals(FinishSettings.FINISH) ? value : null,
+                        name.equals(FinishSettings.MAX_FINISH_ROWS) ? value : null);
             }
         }
         if (name.equals("seed")) {
             state.catalog().noteSeed();
         }
         if (name.contains(".")) {
-            List<String> values = Lists.map(
-                    node.children("args"),
-                    argument -> ExpressionBuilder.expr(argument) instanceof Expr.Literal it ? it.text() : "");
-            return new HeldSettingCommands(state).set(statement, name, node.flag("is_local"), values);
+            List<String> values = setting.values().stream()
+                    .map(value -> Objects.requireNonNullElse(value, ""))
+                    .toList();
+            return new HeldSettingCommands(state).set(statement, name, setting.local(), values);
         }
         return Command.Relayed.of(statement.sql(), state::settingsChanged);
     }
 
     static Command show(ClientState state, ParsedStatement statement) {
-        if (statement.node().text("name").equalsIgnoreCase("blindfold.labels")) {
+        Setting setting = Setting.of(statement);
+        if (setting.name().equals("blindfold.labels")) {
             return labels(state);
         }
-        String name = nameOf(statement.node());
+        String name = nameOf(setting);
         if (!OWN.contains(name)) {
             return name.contains(".")
                     ? new HeldSettingCommands(state).show(statement, name)
@@ -101,8 +100,8 @@ final class SettingCommands {
                 () -> true);
     }
 
-    private static String nameOf(Node node) {
-        String name = node.text("name").toLowerCase(Locale.ROOT);
+    private static String nameOf(Setting setting) {
+        String name = setting.name();
         if (name.startsWith("blindfold.") && !OWN.contains(name)) {
             throw new SqlException(SqlState.UNDEFINED_OBJECT, "unrecognized configuration parameter \"" + name + "\"");
         }

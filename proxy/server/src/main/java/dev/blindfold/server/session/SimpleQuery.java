@@ -1,15 +1,14 @@
 package dev.blindfold.server.session;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Reply;
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.MessageWriter;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.command.Transaction;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -100,8 +99,7 @@ final class SimpleQuery {
     private void runOneOfSeveral(ParsedStatement statement) {
         sendCompletion();
         state.catchUp();
-        Node node = statement.node();
-        if (node.is("TransactionStmt")) {
+        if (statement.is(StatementKind.TRANSACTION)) {
             if (controlTransaction(statement)) {
                 return;
             }
@@ -117,11 +115,12 @@ final class SimpleQuery {
 
     /** Follows the statement's effect on the block, and says whether that is all there is to do. */
     private boolean controlTransaction(ParsedStatement statement) {
-        Node node = statement.node();
-        String kind = node.text("kind").substring("TRANS_STMT_".length());
+        Transaction transaction = Transaction.of(statement);
+        Transaction.Action action = transaction.action();
         boolean wasImplicit = implicitBlock;
-        boolean begins = kind.equals("BEGIN") || kind.equals("START");
-        boolean ends = (kind.equals("COMMIT") || kind.equals("ROLLBACK")) && !node.flag("chain");
+        boolean begins = transaction.begins();
+        boolean ends =
+                (action == Transaction.Action.COMMIT || action == Transaction.Action.ROLLBACK) && !transaction.chain();
         if (wasImplicit && !begins && !ends) {
             throw new SqlException(
                     SqlState.NO_ACTIVE_SQL_TRANSACTION, "this statement can only be used in transaction blocks");
@@ -135,13 +134,11 @@ final class SimpleQuery {
         }
         // The open transaction simply becomes the client's.
         if (wasImplicit && begins) {
-            if (node.has("options")) {
-                byte[] text = statement.sql().getBytes(UTF_8);
-                int from = node.children("options").getFirst().number("location") - statement.start();
-                state.database().execute("SET TRANSACTION " + new String(text, from, text.length - from, UTF_8));
+            if (!transaction.modes().isEmpty()) {
+                state.database().execute("SET TRANSACTION " + transaction.modes());
             }
             out.begin('C')
-                    .string(kind.equals("BEGIN") ? kind : "START TRANSACTION")
+                    .string(action == Transaction.Action.BEGIN ? "BEGIN" : "START TRANSACTION")
                     .end();
             return true;
         }
@@ -159,11 +156,12 @@ final class SimpleQuery {
         }
         Prepared statement = statements.add("", compiled, () -> {});
         statements.forgetUnnamed();
-        Node node = compiled.source().get().node();
-        Formats formats = statements.commands().cursors().formatsOf(node);
+        ParsedStatement source = compiled.source().get();
+        Formats formats = statements.commands().cursors().formatsOf(source);
         Portal portal = portals.bind(statement, new Bind("", "", List.of(), formats), () -> {});
         // PostgreSQL runs anything but a plain query to its end before it describes the rows.
-        boolean describesFirst = node.is("SelectStmt") && !compiled.command().writes();
+        boolean describesFirst =
+                source.is(StatementKind.SELECT) && !compiled.command().writes();
         portal.describe(describesFirst ? out::relay : message -> description = message, () -> {});
         portal.execute(0, this::sendDescription, message -> {
             sendDescription();

@@ -4,8 +4,8 @@ import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.bind.WrittenQuery;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
-import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.command.AssignedColumns;
+import dev.blindfold.sql.parse.ParsedStatement;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -17,41 +17,15 @@ final class WriteRights {
         this.context = context;
     }
 
-    static void require(Context context, Node statement) {
+    static void require(Context context, ParsedStatement statement) {
         if (context.identity().isLimited()) {
-            statement.walk(new WriteRights(context)::visit);
+            AssignedColumns.in(statement).forEach(new WriteRights(context)::require);
         }
     }
 
-    private void visit(Node node) {
-        switch (node.type()) {
-            case "InsertStmt" -> {
-                if (node.has("selectStmt")) {
-                    require(node, namesIn(node, "cols"));
-                }
-                node.children("onConflictClause").forEach(clause -> requireAssigned(node, clause));
-            }
-            case "UpdateStmt" -> requireAssigned(node, node);
-            case "MergeStmt" -> node.children("mergeWhenClauses").forEach(clause -> requireAssigned(node, clause));
-            case "CopyStmt" -> {
-                if (node.flag("is_from")) {
-                    require(node, node.names("attlist"));
-                }
-            }
-            default -> {}
-        }
-    }
-
-    private void requireAssigned(Node write, Node clause) {
-        if (clause.has("targetList") || clause.has("values")) {
-            require(write, namesIn(clause, "targetList"));
-        }
-    }
-
-    /** No names stand for all. */
-    private void require(Node write, List<String> names) {
-        context.catalog().relation(write.child("relation").relationName()).stream()
-                .flatMap(table -> reached(table, names))
+    private void require(AssignedColumns write) {
+        context.catalog().relation(write.table()).stream()
+                .flatMap(table -> reached(table, write.names()))
                 .forEach(context.identity()::requireWrite);
     }
 
@@ -65,9 +39,5 @@ final class WriteRights {
         return table.columns().stream()
                 .filter(column -> names.isEmpty() || names.contains(column.name()))
                 .flatMap(column -> Stream.ofNullable(column.encrypted()));
-    }
-
-    private static List<String> namesIn(Node node, String field) {
-        return Lists.map(node.children(field), target -> target.text("name"));
     }
 }

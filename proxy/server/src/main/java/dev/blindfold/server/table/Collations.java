@@ -4,8 +4,6 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.lookup.KnownCollations;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.parse.Node;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;

@@ -163,7 +163,10 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
 
     private static boolean isPortable(SchemaWork work, Row rule) {
         return ArrayText.names(rule.text(3)).stream()
-                .allMatch(need -> work.context().catalog().userDefinitions().provides(Integer.parseUnsignedInt(need.split(" ", 2)[0])));
+                .allMatch(need -> work.context()
+                        .catalog()
+                        .userDefinitions()
+                        .provides(Integer.parseUnsignedInt(need.split(" ", 2)[0])));
     }
 
     private static void requirePortable(SchemaWork work, Row rule, TableColumn column) {

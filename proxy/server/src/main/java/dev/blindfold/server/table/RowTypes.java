@@ -3,9 +3,10 @@ package dev.blindfold.server.table;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.ddl.SchemaStatement;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Spellings;
 import dev.blindfold.values.error.SqlException;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -14,17 +15,6 @@ import java.util.Set;
  * the proxy would not know to encrypt it.
  */
 public final class RowTypes {
-    /** These name only a routine's types. Such a routine runs on the trusted side. */
-    private static final Set<String> HARMLESS = Set.of(
-            "DropStmt",
-            "CommentStmt",
-            "CreateFunctionStmt",
-            "AlterFunctionStmt",
-            "AlterOwnerStmt",
-            "AlterObjectSchemaStmt",
-            "RenameStmt",
-            "GrantStmt");
-
     /** The relation whose row, or array of rows, a type is. It runs under the client's search path. */
     private static final String RELATION = """
             SELECT c.oid FROM pg_catalog.pg_type t, pg_catalog.pg_class c, pg_catalog.pg_type r
@@ -41,21 +31,13 @@ public final class RowTypes {
     private RowTypes() {}
 
     /** Judges a statement before the database sees it. */
-    public static void refuseIn(SchemaWork work, Node statement) {
-        if (HARMLESS.contains(statement.type())) {
+    public static void refuseIn(SchemaWork work, ParsedStatement statement) {
+        // A routine of such a type runs on the trusted side.
+        if (SchemaStatement.typesOnlyRoutines(statement)) {
             return;
         }
-        Set<Name> types = new LinkedHashSet<>();
-        statement.walk(node -> {
-            if (node.flag("pct_type")) {
-                refuseTypeOfColumn(work, node.names("names"));
-            } else if (node.has("typemod") && node.has("names")) {
-                types.add(Name.of(node.names("names")));
-            } else if (node.is("FuncCall") && node.names("funcname").getLast().startsWith("_")) {
-                // A cast to an array type can be written as a call.
-                types.add(Name.of(node.names("funcname")));
-            }
-        });
+        Spellings.typesOfColumns(statement).forEach(name -> refuseTypeOfColumn(work, name));
+        Set<Name> types = Spellings.types(statement);
         types.removeIf(type -> "pg_catalog".equals(type.schema()));
         for (Name type : types) {
             for (Row row : work.context().database().query(RELATION, type.sql())) {

@@ -97,7 +97,7 @@ public record RowValues(int table, Clause expression, boolean written) {
 
     private static Planned plan(SchemaWork work, ParsedStatement query) {
         return new Planning(work.context(), query)
-                .plan(query.node(), List.of(SqlType.TID, SqlType.TID))
+                .plan(query, List.of(SqlType.TID, SqlType.TID))
                 .allowingFinish();
     }
 

@@ -13,7 +13,6 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.SqlText;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.SqlType;
@@ -218,23 +217,12 @@ public final class SchemaWork {
         editor.reconcile();
     }
 
-    /** Resolves a RangeVar as the client would. Not for internal steps, whose search path is another. */
-    public Optional<Relation> find(Node rangeVar) {
-        return find(rangeVar.relationName());
-    }
-
+    /** Resolves a name as the client would. Not for internal steps, whose search path is another. */
     public Optional<Relation> find(Name name) {
         return context.catalog().relation(name);
     }
 
     /** The relation that is where CREATE would put one of this name. */
-    public Optional<Relation> created(Node rangeVar) {
-        return created(
-                rangeVar.text("relpersistence").equals("t")
-                        ? new Name("pg_temp", rangeVar.text("relname"))
-                        : rangeVar.relationName());
-    }
-
     public Optional<Relation> created(Name name) {
         String schema = name.schema();
         if (schema == null) {

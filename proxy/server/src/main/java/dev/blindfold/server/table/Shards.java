@@ -4,7 +4,6 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
 
@@ -16,13 +15,12 @@ public final class Shards {
     private Shards() {}
 
     /** Runs CREATE FOREIGN TABLE ... PARTITION OF, and returns its tag. */
-    public static String create(SchemaWork work, ParsedStatement statement, Mentions mentions) {
-        Node table = statement.node().child("base");
-        if (work.created(table.child("relation")).isPresent()) {
+    public static String create(SchemaWork work, ParsedStatement statement, Name table, Mentions mentions) {
+        if (work.created(table).isPresent()) {
             return work.forward(statement);
         }
         Relation parent = mentions.encrypted().getFirst();
-        mentions.refuseColumnsIn(table, "an expression of the new table");
+        mentions.refuseColumnsIn(statement, "an expression of the new table");
         for (TableColumn column : TableColumn.encryptedIn(parent)) {
             work.requireAccess(column.entry());
             if (column.entry().key().format() == CellFormat.SPLICED) {

@@ -22,7 +22,7 @@ class ColumnMigrationsTest {
                 23514 ALTER TABLE item ALTER price TYPE int USING 7
                 42804 ALTER TABLE item ALTER price TYPE int USING price::text
                 42803 ALTER TABLE item ALTER price TYPE int USING max(price)
-                22012 ALTER TABLE item ALTER price TYPE int USING price / (id - 1100)
+                22012 ALTER TABLE item ALTER price TYPE int USING price + 1 / (id - 1100)
                 !0A000 cannot fill plain column | ALTER TABLE item ALTER id TYPE bigint USING price
                 !0A000 the same statement retypes | ALTER TABLE item ALTER flag TYPE text USING name, ALTER name TYPE text USING flag
                 ALTER TABLE item ALTER name TYPE text USING upper(name)

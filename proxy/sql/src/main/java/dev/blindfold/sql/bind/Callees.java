@@ -47,14 +47,18 @@ public final class Callees {
     }
 
     /** Whether the statement, or an expanded view that it reads, calls a name that some such routine has. */
-    public static boolean mayBeIn(Node statement, Catalog catalog) {
+    public static boolean mayBeIn(ParsedStatement statement, Catalog catalog) {
+        return mayBeIn(statement.node(), catalog);
+    }
+
+    static boolean mayBeIn(Node statement, Catalog catalog) {
         return namedIn(statement, catalog)
                 .anyMatch(it -> it.overloads().stream().anyMatch(each -> each.trusted() != null));
     }
 
     /** The database has only a placeholder to run, which must not be sent the arguments. */
-    public static void refuseIn(Node statement, Catalog catalog) {
-        namedIn(statement, catalog)
+    public static void refuseIn(ParsedStatement statement, Catalog catalog) {
+        namedIn(statement.node(), catalog)
                 .filter(it -> it.overloads().stream().allMatch(each -> each.trusted() != null))
                 .forEach(it -> {
                     throw refusal(requireNonNull(it.overloads().getFirst().trusted()), "in this kind of statement");

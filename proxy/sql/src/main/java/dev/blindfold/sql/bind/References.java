@@ -12,6 +12,7 @@ import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.parse.FromBuilder;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.error.SqlException;
@@ -46,10 +47,14 @@ public final class References {
     }
 
     /** Throws if a relation does not exist, or if the statement would reach ciphertext by a way that is not seen. */
-    public static References of(Node statement, Catalog catalog, Errors errors) {
+    static References of(Node statement, Catalog catalog, Errors errors) {
         References references = new References(catalog, errors);
         references.visit(statement, Set.of());
         return references;
+    }
+
+    public static References of(ParsedStatement statement, Catalog catalog) {
+        return of(statement.node(), catalog, new Errors(statement));
     }
 
     public boolean usesEncryptedTable() {

@@ -3,7 +3,7 @@ package dev.blindfold.sql.ddl;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
-import java.util.LinkedHashSet;
+import dev.blindfold.sql.parse.Spellings;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +71,7 @@ public sealed interface CodeStatement
             case "AlterObjectSchemaStmt", "AlterFunctionStmt", "DropOwnedStmt" -> new Reshaping(true, null);
             default ->
                 new Other(
-                        calls(node),
+                        calls(statement),
                         Set.of("ViewStmt", "CreateTableAsStmt", "SelectStmt", "CreatePolicyStmt", "AlterPolicyStmt")
                                 .contains(node.type()));
         };
@@ -85,13 +85,8 @@ public sealed interface CodeStatement
     }
 
     /** Without the proxy's own functions, which the planner rewrites. */
-    private static Set<Name> calls(Node statement) {
-        Set<Name> called = new LinkedHashSet<>();
-        statement.walk(part -> {
-            if (part.is("FuncCall")) {
-                called.add(Name.of(part.names("funcname")));
-            }
-        });
+    private static Set<Name> calls(ParsedStatement statement) {
+        Set<Name> called = Spellings.functions(statement);
         called.removeIf(name -> "blindfold".equals(name.schema()));
         return called;
     }

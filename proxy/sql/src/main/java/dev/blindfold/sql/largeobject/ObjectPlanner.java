@@ -7,6 +7,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -74,7 +75,8 @@ public final class ObjectPlanner {
     }
 
     /** A quick test on the parser's tree, by name alone. */
-    public static boolean mayHandleContent(Node statement) {
+    public static boolean mayHandleContent(ParsedStatement parsed) {
+        Node statement = parsed.node();
         boolean[] found = {false};
         statement.walk(node -> found[0] |= node.is("FuncCall")
                 && ObjectFunction.handlesContent(node.names("funcname").getLast()));

@@ -3,10 +3,12 @@ package dev.blindfold.sql.parse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /**
@@ -80,6 +82,38 @@ public record ParsedStatement(Node node, byte[] source, int start, int end, Prov
             token = requireNonNull(lexer.next());
         } while (!token.text(source).equalsIgnoreCase("as"));
         return new ParsedStatement(node.child("query"), source, token.end(), end, provenance);
+    }
+
+    public StatementKind kind() {
+        return StatementKind.of(node);
+    }
+
+    /** A name for its kind, for a message. */
+    public String word() {
+        return node.type().replace("Stmt", "").toUpperCase(Locale.ROOT);
+    }
+
+    public boolean is(StatementKind kind) {
+        return kind() == kind;
+    }
+
+    /** Whether it is an INSERT, UPDATE, DELETE or MERGE, or a SELECT without INTO. */
+    public boolean isRowStatement() {
+        return StatementBuilder.isRowStatement(node);
+    }
+
+    /** The typed tree of such a statement. */
+    public Statement tree() {
+        return StatementBuilder.statement(node);
+    }
+
+    /** The statement inside a DECLARE, EXPLAIN, COPY or CREATE TABLE AS. Its text is still that of the whole. */
+    public ParsedStatement query() {
+        return new ParsedStatement(node.child("query"), source, start, end, provenance);
+    }
+
+    public boolean hasQuery() {
+        return node.has("query");
     }
 
     /** This statement's own text. */

@@ -50,7 +50,7 @@ public final class CallPlanner {
     public static Optional<CallPlan> plan(ParsedStatement statement, List<SqlType> declared, Catalog catalog) {
         Node node = statement.node();
         boolean isCall = node.is("CallStmt");
-        if (!(isCall || StatementBuilder.isRowStatement(node)) || !Callees.mayBeIn(node, catalog)) {
+        if (!(isCall || StatementBuilder.isRowStatement(node)) || !Callees.mayBeIn(statement, catalog)) {
             return Optional.empty();
         }
         Statement written = isCall ? asQuery(node) : StatementBuilder.statement(node);

@@ -7,10 +7,8 @@ import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.SecretKeys;
-import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.secrecy.Lineage;
 import dev.blindfold.sql.secrecy.Secrets;
@@ -39,8 +37,8 @@ public final class OutputSecrets {
         public static final OutputSecret NONE = new OutputSecret(null, null);
     }
 
-    public static List<OutputSecret> of(ParsedStatement source, Node node, List<SqlType> parameters, Catalog catalog) {
-        Bound bound = Binder.bind(StatementBuilder.statement(node), parameters, catalog, new Errors(source));
+    public static List<OutputSecret> of(ParsedStatement source, List<SqlType> parameters, Catalog catalog) {
+        Bound bound = Binder.bind(source.tree(), parameters, catalog, new Errors(source));
         Statement statement = bound.statement();
         Trees.Inventory parts = Trees.inventory(statement);
         Secrets secrets = new Secrets(bound, new Effects(catalog), parts, new Lineage(parts), source.provenance());

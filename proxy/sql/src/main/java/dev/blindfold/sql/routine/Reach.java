@@ -25,7 +25,8 @@ public record Reach(Set<Call> calls, Set<Name> types) {
     public record Call(Name function, int arguments) {}
 
     /** For CREATE FUNCTION or CREATE DOMAIN. Empty if the code is not pure. */
-    public static Optional<Reach> of(Node definition) {
+    public static Optional<Reach> of(ParsedStatement source) {
+        Node definition = source.node();
         Finder finder = new Finder();
         try {
             if (definition.is("CreateFunctionStmt")) {
@@ -40,7 +41,11 @@ public record Reach(Set<Call> calls, Set<Name> types) {
     }
 
     /** The text of a function's body, unless that is stored parsed. */
-    public static Optional<String> body(Node function) {
+    public static Optional<String> body(ParsedStatement function) {
+        return body(function.node());
+    }
+
+    private static Optional<String> body(Node function) {
         return option(function, "as").map(it -> it.names("arg").getFirst());
     }
 

@@ -1,6 +1,7 @@
-package dev.blindfold.server.session;
+package dev.blindfold.sql.command;
 
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
 
 /**
  * What a FETCH or MOVE asks for.
@@ -8,8 +9,9 @@ import dev.blindfold.sql.parse.Node;
  * @param count a position if the motion is absolute, and otherwise a distance, which is negative for backward
  * @param onlyLast whether it returns only the row that it ends on
  */
-record Motion(long count, boolean absolute, boolean onlyLast, boolean silent) {
-    static Motion of(Node statement) {
+public record Motion(long count, boolean absolute, boolean onlyLast, boolean silent) {
+    public static Motion of(ParsedStatement parsed) {
+        Node statement = parsed.node();
         long count = statement.fields().get("howMany") instanceof Long given ? given : 0;
         String direction = statement.text("direction");
         boolean absolute = direction.equals("FETCH_ABSOLUTE");
@@ -20,20 +22,20 @@ record Motion(long count, boolean absolute, boolean onlyLast, boolean silent) {
                 statement.flag("ismove"));
     }
 
-    boolean stays() {
+    public boolean stays() {
         return count == 0 && !absolute;
     }
 
-    boolean isUnbounded() {
+    public boolean isUnbounded() {
         return Math.abs(count) == Long.MAX_VALUE;
     }
 
     /** Whether the cursor is on a row afterwards, if it has moved and reported this many. */
-    boolean endsOnRow(long rows) {
+    public boolean endsOnRow(long rows) {
         return rows == (onlyLast ? 1 : Math.abs(count));
     }
 
-    String tag(long rows) {
+    public String tag(long rows) {
         return (silent ? "MOVE " : "FETCH ") + rows;
     }
 }

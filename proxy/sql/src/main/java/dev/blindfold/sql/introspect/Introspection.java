@@ -1,10 +1,8 @@
-package dev.blindfold.server.introspect;
+package dev.blindfold.sql.introspect;
 
-import dev.blindfold.pgwire.backend.Request;
-import dev.blindfold.pgwire.backend.Row;
-import dev.blindfold.server.introspect.EditedText.Edit;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.introspect.EditedText.Edit;
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -84,7 +82,7 @@ public final class Introspection {
     private final Map<Expansion, String> expanded = new ConcurrentHashMap<>();
 
     /** @param database runs a query on a connection of the proxy's own, whose search path is pg_catalog */
-    public Introspection(Function<Request, List<Row>> database) {
+    public Introspection(SystemRelations.Reader database) {
         system = new SystemRelations(database);
     }
 
@@ -106,7 +104,8 @@ public final class Introspection {
     }
 
     /** For a statement that uses an encrypted table, and so is printed from a plan instead of being edited. */
-    public static void refuseDescriptions(Node statement, Catalog catalog) {
+    public static void refuseDescriptions(ParsedStatement parsed, Catalog catalog) {
+        Node statement = parsed.node();
         Set<String> names = informationSchemaIn(statement, catalog);
         statement.walk(node -> {
             String schema = node.text("schemaname");

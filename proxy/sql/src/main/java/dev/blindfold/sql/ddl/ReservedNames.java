@@ -1,8 +1,8 @@
-package dev.blindfold.server.ddl;
+package dev.blindfold.sql.ddl;
 
-import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Keeps clients' DDL off the schema {@code blindfold} and off every name that starts with {@code bf$}. */
-final class ReservedNames {
+public final class ReservedNames {
     private static final String SCHEMA = "blindfold";
     private static final String RESERVED_NAME = "42939";
     private static final Set<String> CONSTANT_FIELDS = Set.of("sval", "comment", "label");
@@ -22,7 +22,11 @@ final class ReservedNames {
 
     private ReservedNames() {}
 
-    static void refuse(Node statement) {
+    public static void refuse(ParsedStatement statement) {
+        refuse(statement.node());
+    }
+
+    private static void refuse(Node statement) {
         if (statement.is("CreateEnumStmt")) {
             // Its values are spelt like names in the tree.
             refuse(new Node("", Map.of("typeName", statement.children("typeName"))));
@@ -48,14 +52,11 @@ final class ReservedNames {
     }
 
     /** With the schema on the search path, any name could mean one of its objects. */
-    static void refuseSearchPath(Context context) {
-        String query = "SELECT $1::pg_catalog.name OPERATOR(pg_catalog.=) ANY (pg_catalog.current_schemas(false))";
-        if (context.database().query(query, SCHEMA).getFirst().flag(0)) {
-            throw protectedSchema()
-                    .with(
-                            SqlException.HINT,
-                            "Take it out of search_path, where \"$user\" also means it for a role of that name.");
-        }
+    public static SqlException onSearchPath() {
+        return protectedSchema()
+                .with(
+                        SqlException.HINT,
+                        "Take it out of search_path, where \"$user\" also means it for a role of that name.");
     }
 
     private static boolean isInSchema(List<String> name, Node statement) {

@@ -1,33 +1,35 @@
-package dev.blindfold.server.session;
+package dev.blindfold.sql.command;
 
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
 
 /** The name and options of a DECLARE. */
-record Declaration(String name, int options) {
+public record Declaration(String name, int options) {
     private static final int BINARY = 0x1;
     private static final int SCROLL = 0x2;
     private static final int NO_SCROLL = 0x4;
     private static final int HOLD = 0x20;
 
-    static Declaration of(Node statement) {
+    public static Declaration of(ParsedStatement parsed) {
+        Node statement = parsed.node();
         return new Declaration(statement.text("portalname"), statement.number("options"));
     }
 
-    boolean isBinary() {
+    public boolean isBinary() {
         return (options & BINARY) != 0;
     }
 
-    boolean isHeld() {
+    public boolean isHeld() {
         return (options & HOLD) != 0;
     }
 
-    boolean isForwardOnly() {
+    public boolean isForwardOnly() {
         return (options & NO_SCROLL) != 0;
     }
 
     /** The statement up to its query. */
-    String head() {
+    public String head() {
         return "DECLARE " + Name.quote(name)
                 + ((options & SCROLL) != 0 ? " SCROLL" : isForwardOnly() ? " NO SCROLL" : "") + " CURSOR"
                 + (isHeld() ? " WITH HOLD" : "") + " FOR ";

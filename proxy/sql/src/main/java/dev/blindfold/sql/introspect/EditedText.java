@@ -1,4 +1,4 @@
-package dev.blindfold.server.introspect;
+package dev.blindfold.sql.introspect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;

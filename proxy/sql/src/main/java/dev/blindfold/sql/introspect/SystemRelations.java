@@ -1,19 +1,21 @@
-package dev.blindfold.server.introspect;
+package dev.blindfold.sql.introspect;
 
-import dev.blindfold.pgwire.backend.Request;
-import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Name;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The system catalogs' columns and the system views' definitions, as this database has them. Read when first needed. */
-final class SystemRelations {
+public final class SystemRelations {
+    /** Runs a query, and gives its rows as text. */
+    public interface Reader {
+        List<List<String>> query(String sql, String... values);
+    }
+
     /** The views in pg_catalog that describe relations, and read nothing that needs a privilege. */
     private static final Set<String> CATALOG_VIEWS = Set.of(
             "pg_tables",
@@ -46,24 +48,24 @@ final class SystemRelations {
             SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
             WHERE relkind = 'v' AND nspname IN ('pg_catalog', 'information_schema')""";
 
-    private final Function<Request, List<Row>> database;
-    private final Map<String, List<Row>> columns = new ConcurrentHashMap<>();
+    private final Reader database;
+    private final Map<String, List<List<String>>> columns = new ConcurrentHashMap<>();
     private volatile @Nullable Set<Name> views;
 
-    SystemRelations(Function<Request, List<Row>> database) {
+    SystemRelations(Reader database) {
         this.database = database;
     }
 
     /** The ordinary columns, and then the system columns that have one of these names. */
     List<Overlay.Column> columns(String catalog, Set<String> mentioned) {
-        List<Row> rows = columns.get(catalog);
+        List<List<String>> rows = columns.get(catalog);
         if (rows == null) {
-            rows = database.apply(Request.of(COLUMNS, "pg_catalog." + catalog));
+            rows = database.query(COLUMNS, "pg_catalog." + catalog);
             columns.put(catalog, rows);
         }
         return rows.stream()
-                .filter(row -> !row.flag(2) || mentioned.contains(row.text(0)))
-                .map(row -> new Overlay.Column(row.text(0), row.text(1)))
+                .filter(row -> row.get(2).equals("f") || mentioned.contains(row.get(0)))
+                .map(row -> new Overlay.Column(row.get(0), row.get(1)))
                 .toList();
     }
 
@@ -77,8 +79,8 @@ final class SystemRelations {
         }
         Set<Name> known = views;
         if (known == null) {
-            known = database.apply(Request.of(DEFINITIONS)).stream()
-                    .map(row -> new Name(row.text(0), row.text(1)))
+            known = database.query(DEFINITIONS).stream()
+                    .map(row -> new Name(row.get(0), row.get(1)))
                     .collect(Collectors.toUnmodifiableSet());
             views = known;
         }
@@ -87,9 +89,9 @@ final class SystemRelations {
 
     /** Two helpers are written out. They take whole rows, so each use would work out every column of an overlay. */
     String definition(Name view) {
-        return database.apply(Request.of("SELECT rtrim(pg_get_viewdef($1::regclass), ';')", view.sql()))
+        return database.query("SELECT rtrim(pg_get_viewdef($1::regclass), ';')", view.sql())
                 .getFirst()
-                .text(0)
+                .get(0)
                 .replace(
                         "information_schema._pg_truetypid(a.*, t.*)",
                         "CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE a.atttypid END")

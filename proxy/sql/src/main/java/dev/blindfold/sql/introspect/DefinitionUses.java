@@ -1,4 +1,4 @@
-package dev.blindfold.server.introspect;
+package dev.blindfold.sql.introspect;
 
 import dev.blindfold.sql.parse.Node;
 import java.util.HashSet;

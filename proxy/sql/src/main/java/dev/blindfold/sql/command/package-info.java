@@ -1,0 +1,2 @@
+/** Typed statements that steer a session: transactions, settings, cursors, prepared statements, EXPLAIN and COPY. */
+package dev.blindfold.sql.command;
