@@ -1,6 +1,5 @@
 package dev.blindfold.server.execute;
 
-import dev.blindfold.server.cell.Cells;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Numerics;
@@ -11,10 +10,12 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Adds up the cells of a group, which the database has sent as an array in the place of a Paillier total. */
-record CellTotals(Formula.Addends addends, Cells cells, Values values) {
+record CellTotals(Formula.Addends addends, Function<byte[], Datum> open, Values values) {
     private static final int HEADER_BYTES = 20;
 
     Datum of(byte[] array, byte @Nullable [] weights) {
@@ -23,15 +24,20 @@ record CellTotals(Formula.Addends addends, Cells cells, Values values) {
         if (weights != null && factors.size() != sealed.size()) {
             throw SqlException.corrupted(addends.column().name());
         }
-        Datum total = Numerics.of(BigDecimal.ZERO);
+        BigDecimal total = BigDecimal.ZERO;
+        Datum notFinite = null;
         for (int i = 0; i < sealed.size(); i++) {
-            Datum term = cells.open(sealed.get(i), addends.stored());
+            Datum term = open.apply(sealed.get(i));
             if (weights != null) {
                 term = ExactArithmetic.apply('*', term, values.receive(factors.get(i), SqlType.NUMERIC), values);
             }
-            total = ExactArithmetic.apply('+', total, term, values);
+            Optional<BigDecimal> finite = Numerics.toDecimal(term);
+            total = total.add(finite.orElse(BigDecimal.ZERO));
+            if (finite.isEmpty()) {
+                notFinite = notFinite == null ? term : ExactArithmetic.apply('+', notFinite, term, values);
+            }
         }
-        return total;
+        return notFinite == null ? Numerics.of(total) : notFinite;
     }
 
     /** The array has one dimension and no NULL. It comes from the database, so no length in it is trusted. */

@@ -120,15 +120,7 @@ public final class RowDecoder {
         return switch (formula.operation()) {
             case Formula.Decrypt it
             when it.column().key().format() == CellFormat.SPLICED -> first(inputs, context.splices(it.column())::read);
-            case Formula.Decrypt it -> {
-                Cells cells = context.catalog().cells(it.column());
-                Function<byte[], Datum> open = cell -> cells.open(cell, it.stored());
-                if (!it.column().key().format().isComparable()) {
-                    yield first(inputs, open);
-                }
-                repeated.add(new RepeatedCells(open));
-                yield first(inputs, repeated.getLast());
-            }
+            case Formula.Decrypt it -> first(inputs, opener(it.column(), it.stored()));
             case Formula.Known _ -> first(inputs, bytes -> values.receive(bytes, formula.type()));
             case Formula.Constant it -> {
                 Datum value = sources.evaluate(it.value());
@@ -136,14 +128,14 @@ public final class RowDecoder {
             }
             case Formula.Total it -> total(it, inputs);
             case Formula.Addends it -> {
-                Cells cells = context.catalog().cells(it.column());
+                CellTotals totals = new CellTotals(it, opener(it.column(), it.stored()), values);
                 yield row -> {
                     byte[] addends = row.raw(inputs.getFirst());
                     if (addends == null) {
                         return operands.isEmpty() ? null : operands.getFirst().read(row);
                     }
                     byte[] weights = inputs.size() > 1 ? present(row.raw(inputs.getLast()), it.column()) : null;
-                    return new CellTotals(it, cells, values).of(addends, weights);
+                    return totals.of(addends, weights);
                 };
             }
             case Formula.Product it -> {
@@ -167,6 +159,16 @@ public final class RowDecoder {
                 };
             case Formula.Slice it -> slice(it, inputs);
         };
+    }
+
+    private Function<byte[], Datum> opener(EncryptedColumn column, SqlType stored) {
+        Cells cells = context.catalog().cells(column);
+        Function<byte[], Datum> open = cell -> cells.open(cell, stored);
+        if (!column.key().format().isComparable()) {
+            return open;
+        }
+        repeated.add(new RepeatedCells(open));
+        return repeated.getLast();
     }
 
     private Reader total(Formula.Total total, List<Integer> inputs) {

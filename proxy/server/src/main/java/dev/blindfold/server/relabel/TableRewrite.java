@@ -10,6 +10,7 @@ import dev.blindfold.server.table.LastColumns;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.table.WideCompanions;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
@@ -57,6 +58,7 @@ final class TableRewrite {
                 replace(change);
             }
         }
+        WideCompanions.keepRowsNarrow(work, changes.getFirst().column().table().oid());
         try {
             work.execute(changes.getFirst().column().alterTable() + String.join(", ", subcommands));
         } catch (SqlException e) {
@@ -90,14 +92,15 @@ final class TableRewrite {
             change.facets()
                     .forEach(facet ->
                             storageOf(change, facet).ifPresent(step -> work.execute(column.alterTable() + step)));
+            WideCompanions.keepRowsNarrow(work, column.table().oid());
         });
         return last.isPresent();
     }
 
-    /** Aggregates read these for every row, which is slow through TOAST. */
+    /** See {@link WideCompanions}. */
     private static Optional<String> storageOf(Change change, Facet facet) {
-        return facet == Facet.SUM || facet == Facet.PRODUCT || facet == Facet.TALLY
-                ? Optional.of("ALTER " + change.nameOf(facet) + " SET STORAGE MAIN")
+        return facet.isWide()
+                ? Optional.of("ALTER " + change.nameOf(facet) + " SET STORAGE EXTERNAL")
                 : Optional.empty();
     }
 

@@ -43,6 +43,7 @@ public final class SchemaWork {
             "search_path", "pg_catalog, pg_temp",
             "client_min_messages", "error",
             "row_security", "off",
+            "jit", "off",
             "DateStyle", "ISO",
             "IntervalStyle", "postgres",
             "extra_float_digits", "3",

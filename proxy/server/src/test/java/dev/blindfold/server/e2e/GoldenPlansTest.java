@@ -3,6 +3,7 @@ package dev.blindfold.server.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Stack;
 import java.io.IOException;
 import java.io.InputStream;
@@ -86,6 +87,24 @@ class GoldenPlansTest {
         String plan = String.join("\n", explain("(VERBOSE) " + query));
         assertThat(plan.contains("paillier_sum")).as(plan).isEqualTo(totals);
         assertThat(plan.contains("array_agg")).as(plan).isEqualTo(cells);
+    }
+
+    @Test
+    void paillierCiphertextsLeaveALongRowAndTheOtherColumnsStay() throws SQLException {
+        twins.same("CREATE TABLE wide (a int, b int, c int, d int, note text)");
+        twins.same("INSERT INTO wide SELECT n, n, n, n, repeat('x', 300) FROM generate_series(1, 20) n");
+        List<String> columns = List.of("a", "b", "c", "d");
+        columns.forEach(column -> twins.label("wide." + column, "sum, key=wide"));
+        twins.same("INSERT INTO wide SELECT * FROM wide");
+        twins.same("SELECT sum(a), avg(b + d) FROM wide");
+        twins.same("SELECT reloptions FROM pg_class WHERE oid = 'wide'::regclass");
+        String table = " FROM pg_class WHERE oid = '%s.wide'::regclass".formatted(twins.schema());
+        Database behind = Stack.shared().behind();
+        assertThat(Long.parseLong(behind.value("SELECT pg_relation_size(oid)" + table)))
+                .isLessThan(40 * 1500);
+
+        columns.forEach(column -> twins.label("wide." + column, "store, key=wide"));
+        assertThat(behind.value("SELECT count(reloptions)" + table)).isEqualTo("0");
     }
 
     @Test

@@ -65,6 +65,11 @@ class ScriptTest {
         agreesWithPlainPostgresql("plans", "preferQueryMode=extended");
     }
 
+    @Test
+    void agreesOnNestedReads() throws SQLException, IOException {
+        agreesWithPlainPostgresql("nested", "preferQueryMode=extended");
+    }
+
     /** An older database rejects most of it, and then so must the proxy. */
     @Test
     void agreesOnSyntaxFromLaterVersions() throws SQLException, IOException {

@@ -41,6 +41,7 @@ public final class Binder {
     private final Set<Integer> reusedParameters = new HashSet<>();
     private final Set<String> viewTargets = new HashSet<>();
     private final Map<String, List<RowCheck>> checks = new HashMap<>();
+    private final Records records = new Records(this);
     private final Expansions expansions;
     private final Typing typing;
     private final Arguments arguments;
@@ -165,6 +166,10 @@ public final class Binder {
             case Query query -> queries().bind(query, scope);
             case Write write -> new WriteBinder(this).bind(write, scope);
         };
+    }
+
+    Records records() {
+        return records;
     }
 
     QueryBinder queries() {

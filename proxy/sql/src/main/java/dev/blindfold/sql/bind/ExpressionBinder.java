@@ -233,11 +233,16 @@ final class ExpressionBinder extends TreeMapper {
         return found.getFirst();
     }
 
-    /** A whole row carries its columns' names, so it is bound only where binding has kept them. */
+    /** A whole row carries its columns' names, so it is made anew where binding has not kept them. */
     private Expr wholeRow(Scope.Item item, Position at) {
         boolean sameNames = item.columns().stream()
                 .allMatch(column -> column.value() instanceof Expr.Column bound
                         && bound.names().equals(Arrays.asList(item.alias(), column.name())));
+        if ((!sameNames || item.alias() == null)
+                && item.relation() == null
+                && binder.records().canMake(item)) {
+            return binder.records().of(item);
+        }
         if (item.alias() == null || !sameNames || binder.standsForView(item.alias())) {
             throw SqlException.refusal(
                     "a whole-row reference to \"" + item.name()

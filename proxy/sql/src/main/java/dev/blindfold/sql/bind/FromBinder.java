@@ -265,6 +265,12 @@ final class FromBinder {
             columns.add(merge(join.kind(), first, second));
             others.removeAll(List.of(first, second));
         }
+        switch (join.kind()) {
+            case LEFT -> binder.records().pad(right.items());
+            case RIGHT -> binder.records().pad(left.items());
+            case FULL -> binder.records().pad(both);
+            case INNER -> {}
+        }
         if (join.using() != null && join.using().alias() != null) {
             both = beside(both, List.of(new Scope.Item(join.using().alias(), null, null, List.copyOf(columns), false)));
         }

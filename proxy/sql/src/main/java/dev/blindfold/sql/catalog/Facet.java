@@ -34,6 +34,12 @@ public enum Facet {
     /** Starts the name of every companion column. */
     public static final String HIDDEN_PREFIX = "bf$";
 
+    /**
+     * The option of a table with several wide companions. By default TOAST stops at 2,032 bytes, with most of them still in
+     * the row. The odd number marks it as the proxy's, and hides it from clients.
+     */
+    public static final String NARROW_ROWS = "toast_tuple_target=1277";
+
     private final @Nullable Capability word;
     private final int tokenWidth;
 
@@ -68,6 +74,11 @@ public enum Facet {
     /** Whether it is made afresh for each row of a column whose cells are randomized. */
     public boolean isRandomized() {
         return !isTokenSet() && this != LOWER && this != UPPER && this != RANK;
+    }
+
+    /** Whether it is a number of a public-key scheme, of hundreds of bytes. */
+    public boolean isWide() {
+        return this == SUM || this == PRODUCT || this == TALLY;
     }
 
     public int tokenWidth() {

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.introspect;
 
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import java.util.HashMap;
 import java.util.List;
@@ -166,6 +167,8 @@ record Overlay(
                 outside("relnamespace") + " AND NOT (pg_catalog.starts_with(x.relname, 'bf$') AND x.relkind" + EQUALS
                         + "ANY ('{i,I}'))",
                 Map.of(
+                        "reloptions",
+                                "NULLIF(pg_catalog.array_remove(x.reloptions, '" + Facet.NARROW_ROWS + "'), '{}')",
                         "relnatts", ifAny(isUsers, "blindfold.last_column(x.oid)", "relnatts"),
                         "relchecks",
                                 ifAny(

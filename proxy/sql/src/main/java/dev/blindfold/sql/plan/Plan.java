@@ -76,7 +76,7 @@ public sealed interface Plan {
     /**
      * One statement fetches every piece, so that they share a snapshot, and a query on the trusted side finishes.
      *
-     * @param flow null if no piece's rows can be finished before the fetch has ended
+     * @param flow null if there is no piece
      * @param arguments the client's parameters that the finishing query takes; the pieces' columns follow, as arrays
      * @param tag the command tag without its count
      * @param eager if the fetch computes something for rows that the query may skip, why the query is finished

@@ -143,7 +143,9 @@ public final class Printer {
     }
 
     private Text alias(From.@Nullable Alias alias) {
-        return alias == null ? out : out.add(" AS ").name(alias.name()).columns(alias.columns());
+        return alias == null
+                ? out
+                : out.add(" AS ").name(alias.name()).columns(alias.isRecord() ? List.of() : alias.columns());
     }
 
     private void write(Write write) {

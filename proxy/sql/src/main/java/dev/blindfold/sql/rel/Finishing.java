@@ -14,6 +14,7 @@ import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.rewrite.Rewriter;
+import dev.blindfold.sql.rewrite.SeveralQueries;
 import dev.blindfold.sql.rewrite.Unnesting;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
@@ -34,7 +35,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -76,7 +76,7 @@ public final class Finishing {
         Splitter splitter = new Splitter(analysis, reason, this::describe);
         Query split = splitter.split(query);
         List<Fetch> fetches = splitter.fetches();
-        Plan.Direct fetch = fetch(splitter, OptionalInt.empty());
+        Plan.Direct fetch = Lists.ifPresent(together(splitter), SeveralQueries::toDescribe);
         List<Description.Field> fetched = fetch == null ? List.of() : describe(fetch);
 
         List<Integer> arguments = new ArrayList<>();
@@ -121,7 +121,7 @@ public final class Finishing {
         Batchable batchable = Batchable.of(whole, pieces.size(), callKinds(whole));
         Plan.Flow flow = flow(batchable, fetches);
         if (flow != null && fetches.size() > 1) {
-            fetch = requireNonNull(fetch(splitter, OptionalInt.of(flow.piece())));
+            fetch = requireNonNull(together(splitter)).toRun(flow.piece());
             PlanCheck.verify(fetch, analysis.secrets());
         }
         opaque.remove(-1);
@@ -148,18 +148,14 @@ public final class Finishing {
                 splitter.isEager() ? reason.summary() : null);
     }
 
-    /** Of several fetches, the largest comes last, if the answer can begin before that one has ended. */
+    /** Of several fetches, the largest comes last, so that its batches are finished while it is still arriving. */
     private Plan.@Nullable Flow flow(Batchable query, List<Fetch> fetches) {
-        if (fetches.size() == 1) {
-            return new Plan.Flow(0, query.need(0));
-        }
-        List<Batchable.Need> needs = Lists.generate(fetches.size(), query::need);
-        if (needs.stream().allMatch(Batchable.Need.ALL::equals)) {
-            return null;
+        if (fetches.size() <= 1) {
+            return fetches.isEmpty() ? null : new Plan.Flow(0, query.need(0));
         }
         List<Double> sizes = Lists.map(fetches, this::mostRows);
         int largest = sizes.indexOf(Collections.max(sizes));
-        return needs.get(largest) == Batchable.Need.ALL ? null : new Plan.Flow(largest, needs.get(largest));
+        return new Plan.Flow(largest, query.need(largest));
     }
 
     /** An estimate for the largest table that it reads. */
@@ -190,11 +186,10 @@ public final class Finishing {
         return plan.fields(description.fields());
     }
 
-    private Plan.@Nullable Direct fetch(Splitter splitter, OptionalInt last) {
+    private @Nullable SeveralQueries together(Splitter splitter) {
         return splitter.fetches().isEmpty() && splitter.remoteCtes().ctes().isEmpty()
                 ? null
-                : new Rewriter(analysis)
-                        .planTogether(splitter.remoteCtes(), Lists.map(splitter.fetches(), Fetch::query), last);
+                : new SeveralQueries(analysis, splitter.remoteCtes(), Lists.map(splitter.fetches(), Fetch::query));
     }
 
     /** The positions of the arguments that another of their uses has typed. */

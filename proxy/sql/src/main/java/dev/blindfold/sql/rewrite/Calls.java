@@ -112,6 +112,8 @@ final class Calls {
             }
             case Effects.INTERNAL + "." + SpliceForms.RAW_CELL ->
                 new Operand.Plain(new Expr.Cast(value.cell(), TypeName.builtin("bytea")));
+            case Effects.INTERNAL + "." + Effects.ADD_CELLS ->
+                new Operand.Computed(value.column(), "sum()", SmallGroups.fromCells(value, null, null));
             case Effects.PRODUCT -> others.isEmpty() ? product(call, value) : null;
             default -> {
                 if (call.over() != null

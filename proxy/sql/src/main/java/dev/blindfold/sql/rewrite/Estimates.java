@@ -2,6 +2,7 @@ package dev.blindfold.sql.rewrite;
 
 import dev.blindfold.sql.plan.TableFacts;
 import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Lists;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -12,16 +13,43 @@ import java.util.Set;
 
 /** How many groups some keys make, by the database's statistics. A wrong guess costs time, and changes no answer. */
 public record Estimates(Analysis analysis) {
+    /** The cells of so many rows fit one array, and take as long to decrypt as one Paillier total. */
+    static final int SMALL_GROUP = 1000;
+
     /** Whether grouping these tables' rows by these columns of theirs would hardly make them fewer. */
     public boolean areNearlyUnique(List<Expr> keys, Set<String> aliases) {
         return aliases.stream().allMatch(alias -> {
-            List<Expr> own = keys.stream()
-                    .filter(key ->
-                            key instanceof Expr.Column column && column.alias().equals(alias))
-                    .toList();
             Optional<TableFacts> facts = analysis.statistics(alias);
-            return facts.isPresent() && groups(own).orElse(0) > facts.get().rows() / 2;
+            return facts.isPresent()
+                    && groups(columnsOf(alias, keys)).orElse(0) > facts.get().rows() / 2;
         });
+    }
+
+    /** Whether even the largest group is known to be small. */
+    public boolean makeSmallGroups(List<Expr> keys, Set<String> aliases) {
+        double rows = 1;
+        for (String alias : aliases) {
+            TableFacts facts = analysis.statistics(alias).orElse(null);
+            if (facts == null) {
+                return false;
+            }
+            List<String> own = Lists.map(columnsOf(alias, keys), key -> ((Expr.Column) key).name());
+            if (facts.primaryKey().isEmpty() || !own.containsAll(facts.primaryKey())) {
+                rows *= own.stream()
+                        .filter(facts.commonest()::containsKey)
+                        .mapToDouble(facts.commonest()::get)
+                        .min()
+                        .orElse(Double.POSITIVE_INFINITY);
+            }
+        }
+        return rows < SMALL_GROUP;
+    }
+
+    private static List<Expr> columnsOf(String alias, List<Expr> keys) {
+        return keys.stream()
+                .filter(key ->
+                        key instanceof Expr.Column column && column.alias().equals(alias))
+                .toList();
     }
 
     /** Empty unless each key is a table's column of which something is known. */

@@ -27,6 +27,14 @@ public record PrimaryKeys(Analysis analysis) {
                 && NO_EQUALITY.matcher(BuiltinTypes.spelling(type)).matches();
     }
 
+    /** The columns of an alias's primary key, if it is a table that has one. */
+    public List<Expr> of(String alias) {
+        return analysis.primaryKey(alias).stream()
+                .sorted()
+                .<Expr>map(name -> Expr.Column.of(alias, name))
+                .toList();
+    }
+
     /** Whether the database cannot tell a column's values apart, and need not, given these other keys. */
     public boolean isHiddenAndDetermined(Expr key, List<Expr> keys) {
         if (!(key instanceof Expr.Column column)) {

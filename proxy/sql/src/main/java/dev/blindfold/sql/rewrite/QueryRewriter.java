@@ -66,8 +66,8 @@ final class QueryRewriter {
                 Layout layout = settle(inner);
                 List<String> columns = requireNonNull(it.alias()).columns();
                 rewriter.define(it.name(), columns, layout.under(it.name(), columns));
-                yield new From.Derived(
-                        inner.build(layout), it.lateral(), new From.Alias(it.name(), layout.names(columns)));
+                List<String> names = it.alias().isRecord() ? List.of() : layout.names(columns);
+                yield new From.Derived(inner.build(layout), it.lateral(), new From.Alias(it.name(), names));
             }
             case From.Join it ->
                 From.Join.on(it.kind(), from(it.left()), from(it.right()), exprs.optionalCondition(it.on()));

@@ -14,7 +14,6 @@ import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.secrecy.Secrets;
 import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
@@ -25,14 +24,12 @@ import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -94,36 +91,6 @@ public final class Rewriter {
         Projection<?> projection = project(statement);
         Layout layout = results(projection);
         return direct(projection.build(layout), layout);
-    }
-
-    /**
-     * Plans one statement that returns the rows of several queries, each in columns of its own, which are NULL in
-     * the other queries' rows.
-     *
-     * @param last the query whose rows must follow all the others'
-     */
-    public Plan.Direct planTogether(With with, List<Query> queries, OptionalInt last) {
-        if (queries.size() == 1) {
-            return plan(queries.getFirst().withWith(with.and(queries.getFirst().with())));
-        }
-        With rewritten = new CteRewriter(this).rewrite(with);
-        List<Operand> outputs = new ArrayList<>();
-        List<From.Derived> pieces = new ArrayList<>();
-        String both = last.isPresent() ? newAlias() : null;
-        for (Query query : queries) {
-            Projection<Query> projection = new QueryRewriter(this).project(query);
-            Layout layout = results(projection);
-            int first = both == null ? 0 : outputs.size();
-            List<String> names = Lists.generate(projection.names().size(), i -> "c" + (first + i));
-            From.Alias alias = new From.Alias(newAlias(), layout.names(names));
-            pieces.add(new From.Derived(projection.build(layout), false, alias));
-            outputs.addAll(layout.under(both == null ? alias.name() : both, names));
-        }
-        Layout layout = Layout.of(outputs);
-        List<From> from =
-                both == null ? Stacking.inAnyOrder(pieces) : Stacking.endingWith(pieces, last.getAsInt(), both);
-        return direct(
-                Query.of(Query.Select.of(layout.targets(List.of()), from, null)).withWith(rewritten), layout);
     }
 
     /** Lays out what the client is to get: ciphertext only as far as it is needed for decrypting. */

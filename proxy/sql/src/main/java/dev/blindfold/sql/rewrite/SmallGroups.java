@@ -24,8 +24,6 @@ record SmallGroups(Rewriter rewriter) {
     /** So few totals are quick to decrypt in any case. */
     private static final int FEW_GROUPS = 32;
 
-    private static final int SMALL_GROUP = 1000;
-
     /** With nothing known of the groups, the database makes both, and sends the cells of those up to this size. */
     private static final int TINY_GROUP = 128;
 
@@ -47,19 +45,25 @@ record SmallGroups(Rewriter rewriter) {
         if (rows <= FEW_GROUPS) {
             return total;
         }
-        Formula.Addends addends = new Formula.Addends(value.column(), value.stored());
-        List<Expr> arrays = arrays(value.cell(), weight, filter);
+        Formula<Expr> cells = fromCells(value, weight, filter);
         if (groups.isPresent()) {
-            boolean many = groups.getAsDouble() > FEW_GROUPS && rows / groups.getAsDouble() < SMALL_GROUP;
-            return many ? Formula.reading(addends, SqlType.NUMERIC, arrays) : total;
+            boolean many = groups.getAsDouble() > FEW_GROUPS && rows / groups.getAsDouble() < Estimates.SMALL_GROUP;
+            return many ? cells : total;
         }
         return rows > MOST_ROWS_FOR_BOTH
                 ? total
                 : new Formula<>(
-                        addends,
+                        cells.operation(),
                         SqlType.NUMERIC,
-                        Lists.map(arrays, array -> ifSize("<=", array)),
+                        Lists.map(cells.inputs(), array -> ifSize("<=", array)),
                         List.of(total.map(input -> ifSize(">", input))));
+    }
+
+    static Formula<Expr> fromCells(Operand.Encrypted value, @Nullable Expr weight, @Nullable Expr filter) {
+        return Formula.reading(
+                new Formula.Addends(value.column(), value.stored()),
+                SqlType.NUMERIC,
+                arrays(value.cell(), weight, filter));
     }
 
     /** A correlated subquery has a total for each value of the columns that it equates with the outer query's. */

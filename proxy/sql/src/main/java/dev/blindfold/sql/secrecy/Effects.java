@@ -31,6 +31,9 @@ public final class Effects {
     /** The schema of calls that only the planner makes. */
     public static final String INTERNAL = Facet.HIDDEN_PREFIX;
 
+    /** The total of an encrypted column, which the proxy makes from an array of each group's cells. */
+    public static final String ADD_CELLS = "add_cells";
+
     private static final Routine PURE = standIn(true, false, 'i');
     private static final Routine AGGREGATE = standIn(true, true, 'i');
 
@@ -167,7 +170,7 @@ public final class Effects {
     }
 
     private Routine routine(Expr.Call call) {
-        if (call.function().equals(PRODUCT)) {
+        if (call.function().equals(PRODUCT) || call.name().equals(List.of(INTERNAL, ADD_CELLS))) {
             return AGGREGATE;
         }
         if (call.function().equals(HAS_WORDS) || call.name().getFirst().equals(INTERNAL)) {

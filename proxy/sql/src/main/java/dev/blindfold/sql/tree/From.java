@@ -21,8 +21,15 @@ public sealed interface From {
     }
 
     record Alias(String name, List<String> columns) {
+        public static final String RECORD = "bf$record";
+
         public static Alias of(String name) {
             return new Alias(name, List.of());
+        }
+
+        /** Whether only its whole row is read, whose fields have the query's own names, repeated or not. */
+        public boolean isRecord() {
+            return name.startsWith(RECORD);
         }
     }
 

@@ -36,7 +36,7 @@ record RecordedDescriber(String fetched, String returned) implements Describer {
 
     @Override
     public TableFacts statistics(int table) {
-        return new TableFacts(primaryKey(table), table == MemoryCatalog.SALE.oid() ? 1e6 : 50, Map.of());
+        return new TableFacts(primaryKey(table), table == MemoryCatalog.SALE.oid() ? 1e6 : 50, Map.of(), Map.of());
     }
 
     @Override

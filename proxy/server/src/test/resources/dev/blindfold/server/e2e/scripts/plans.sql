@@ -84,3 +84,28 @@ SELECT json_agg(json_build_array(p.id, p.note, (SELECT count(title || '') FROM p
 SELECT id FROM people WHERE name::text LIKE '%nn Zebu7';
 SELECT id FROM people WHERE upper(name::varchar)::text LIKE 'BEN ZEBU7%';
 SELECT id FROM people WHERE name::varchar(3) LIKE 'Ann';
+-- Fetches that are narrowed by the keys which a finished derived table passes on.
+SELECT d.id, (SELECT max(words) FROM replies WHERE post = d.id) FROM (SELECT id FROM posts WHERE id < 4 ORDER BY title, id LIMIT 2) d;
+WITH a AS (SELECT id, post FROM replies WHERE id < 4 AND words > '') SELECT (SELECT max(title) FROM posts WHERE id = d.i AND author = d.p) FROM (SELECT x.id - 0 AS n, x.post AS i, y.post AS p FROM a x, a y ORDER BY 1 LIMIT 9) d;
+-- Several fetches keep their columns' types.
+SELECT a.code, b.code, c.cost, c.score, r.words FROM posts a JOIN posts b ON a.title = b.title JOIN posts c ON c.title = b.title, replies r WHERE r.words > c.title;
+-- Small groups send their cells, also under a test against a finished subquery.
+CREATE TABLE amounts (id integer PRIMARY KEY, post integer, n smallint, d numeric(6,2), e numeric);
+SECURITY LABEL FOR blindfold ON COLUMN amounts.n IS 'store';
+SECURITY LABEL FOR blindfold ON COLUMN amounts.d IS 'order';
+SECURITY LABEL FOR blindfold ON COLUMN amounts.e IS 'store';
+INSERT INTO amounts SELECT g, nullif(g % 6, 0), CASE WHEN g % 6 <> 2 THEN 32000 + g END, CASE WHEN g = 9 THEN 'NaN' WHEN g % 5 > 0 THEN g / 4.0 - 3 END, g / 3.0 FROM generate_series(1, 40) g;
+ANALYZE amounts, posts;
+SELECT post, sum(n), avg(n), sum(d), avg(d), count(n), sum(n) FILTER (WHERE post > 3) FROM amounts GROUP BY post;
+SELECT post, sum(n), sum(e), sum(d) FILTER (WHERE d > 1) FROM amounts GROUP BY ROLLUP (post);
+SELECT post, sum(d), min(d), sum(d) FILTER (WHERE d > 1) FROM amounts GROUP BY post HAVING avg(n) > 0;
+SELECT p.id, p.title, count(*), sum(a.n) FROM posts p JOIN amounts a ON a.post = p.id WHERE p.id IN (SELECT post FROM amounts GROUP BY post HAVING count(*) > 6 AND sum(n) > 9) GROUP BY p.id, p.title;
+SELECT post, count(*), sum(n) FROM amounts a WHERE post > (SELECT count(*) FROM replies WHERE words > 'Zebu7 m' AND id <= a.id) GROUP BY post;
+-- A table that only feeds aggregates is grouped before it is joined.
+SELECT p.title, count(*), sum(a.n), avg(a.d), min(a.id), max(a.d) FROM posts p JOIN amounts a ON a.post = p.id WHERE a.id > 3 GROUP BY p.title;
+SELECT count(*), sum(a.n), count(DISTINCT p.title), min(r.words) FROM posts p, replies r, amounts a WHERE a.post = p.author AND r.post = p.id;
+SELECT p.*, sum(a.n) FILTER (WHERE p.title > 'Zebu7') FROM amounts a JOIN posts p ON a.post = p.id GROUP BY p.id;
+-- A page of parents.
+SELECT p.id, json_agg(r ORDER BY r.id) FROM posts p LEFT JOIN replies r ON r.post = p.id GROUP BY p.id ORDER BY p.id DESC LIMIT 2 OFFSET 2;
+SELECT p.id, r.id, max(r.words) FROM posts p JOIN replies r ON r.post <= p.id GROUP BY p.id, r.id ORDER BY p.author, max(r.words), 1, 2 LIMIT 3 OFFSET 1;
+SELECT r.id, max(p.title) FROM posts p LEFT JOIN replies r ON r.post = p.id GROUP BY r.id ORDER BY r.id NULLS FIRST LIMIT 2;

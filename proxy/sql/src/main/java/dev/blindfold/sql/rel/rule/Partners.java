@@ -11,6 +11,7 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +23,12 @@ import org.jspecify.annotations.Nullable;
  * join. The condition reads the other's tables a second time, so it is made only where no row can then be missing.
  */
 record Partners(Rel block, Splitter splitter) {
+    /** @param through the derived table's column that leads to it; two of those need not come from the same row */
+    private record Source(Rel.Fetched partner, Expr.@Nullable Column through) {}
+
     List<Expr> conditions(List<Expr> known, Rel rows) {
         Set<String> own = rows.aliases();
-        Map<Rel.Fetched, List<List<Expr.Column>>> pairs = new LinkedHashMap<>();
+        Map<Source, List<List<Expr.Column>>> pairs = new LinkedHashMap<>();
         for (Expr condition : known) {
             // Equality is strict, so it does not matter that an outer join may pad either with NULLs.
             List<Expr.Column> sides = CarriedEqualities.sides(condition);
@@ -32,29 +36,47 @@ record Partners(Rel block, Splitter splitter) {
                 boolean crosses = !way.isEmpty()
                         && own.contains(way.getFirst().alias())
                         && !own.contains(way.getLast().alias());
-                Rel.Fetched partner = crosses ? partner(way.getLast().alias()) : null;
-                if (partner != null
+                Expr.Column theirs = crosses ? fetchedFor(way.getLast(), own) : null;
+                Rel.Fetched partner = theirs == null ? null : partner(theirs.alias());
+                if (theirs != null
+                        && partner != null
                         && splitter.canRun(Rel.filter(
                                 new Rel.Product(List.of(Blocks.joins(rows), Blocks.joins(partner.rows()))),
-                                List.of(condition)))) {
-                    pairs.computeIfAbsent(partner, _ -> new ArrayList<>()).add(way);
+                                List.of(Blocks.substituting(Map.of(way.getLast(), theirs))
+                                        .expr(condition))))) {
+                    Source source = new Source(partner, theirs.equals(way.getLast()) ? null : way.getLast());
+                    pairs.computeIfAbsent(source, _ -> new ArrayList<>()).add(List.of(way.getFirst(), theirs));
                 }
             }
         }
         List<Expr> found = new ArrayList<>();
-        pairs.forEach((partner, keys) -> {
+        pairs.forEach((source, keys) -> {
             List<Expr> left = Lists.map(keys, List::getFirst);
             Expr among = new Expr.Subquery(
                     Expr.Subquery.Use.ANY,
                     left.size() == 1 ? left.getFirst() : new Expr.Form(Syntax.ROW, left),
                     List.of("="),
-                    Lowering.selecting(atLeast(partner.rows()), Lists.map(keys, List::getLast)));
+                    Lowering.selecting(atLeast(source.partner().rows()), Lists.map(keys, List::getLast)));
             if (splitter.facts().isRepeatable(Trees.inventory(among))
                     && splitter.canRun(Rel.filter(Blocks.joins(rows), List.of(among)))) {
                 found.add(among);
             }
         });
         return found;
+    }
+
+    /** The column itself, or the fetched one that a finished derived table passes on under its name. */
+    private Expr.@Nullable Column fetchedFor(Expr.Column column, Set<String> own) {
+        Set<Expr> seen = new HashSet<>();
+        Expr.Column found = column;
+        while (partner(found.alias()) == null) {
+            List<Expr> definitions = splitter.analysis().lineage().of(found);
+            if (definitions.size() != 1 || !(definitions.getFirst() instanceof Expr.Column next) || !seen.add(next)) {
+                return null;
+            }
+            found = next;
+        }
+        return own.contains(found.alias()) ? null : found;
     }
 
     /** A whole table of the same block seldom lacks many keys. */

@@ -16,6 +16,7 @@ public interface Rule {
             new LimitByRank(),
             new JoinRankBounds(),
             new PushAggregate(),
+            new LimitGroups(),
             new SplitAggregate(),
             new PushLimit(),
             new PushSort());
