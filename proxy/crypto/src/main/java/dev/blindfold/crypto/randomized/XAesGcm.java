@@ -16,6 +16,7 @@ import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /**
  * XAES-256-GCM (c2sp.org/XAES-256-GCM): AES-GCM under a key derived from the first half of a 24-byte nonce. This lifts
@@ -35,9 +36,13 @@ public final class XAesGcm implements Aead {
     private static final int RUN_LENGTH = 1 << 20;
     private static final int RUNS_REMEMBERED = 16;
 
+    /** How many short messages repay a {@link ShortGcm}. */
+    static final int WORTH_TABLES = 1024;
+
     private final int keyLength;
     private final Pool<Engine> engines;
     private volatile Run run = new Run();
+    private volatile @Nullable Busy busy;
 
     public XAesGcm(Secret key) {
         keyLength = key.length();
@@ -75,8 +80,21 @@ public final class XAesGcm implements Aead {
         if (ciphertext.length < NONCE + TAG) {
             throw new DecryptionException();
         }
+        boolean isShort = ciphertext.length <= NONCE + ShortGcm.LONGEST + TAG;
+        Busy known = busy;
+        if (isShort
+                && known != null
+                && Arrays.equals(known.half(), 0, HALF, ciphertext, 0, HALF)
+                && known.cipher().isFor(associatedData)) {
+            return known.cipher().decrypt(ciphertext, HALF);
+        }
         Engine engine = engines.take();
         try {
+            if (isShort && ++engine.shortMessages % WORTH_TABLES == 0) {
+                Derived derived = engine.find(ciphertext);
+                busy = new Busy(
+                        derived.half(), new ShortGcm(Secret.of(derived.key().getEncoded()), associatedData));
+            }
             if (ciphertext.length >= SlicedGcm.LEAST_LENGTH) {
                 return engine.sliced(ciphertext, associatedData).decrypt(ciphertext, NONCE);
             }
@@ -101,6 +119,9 @@ public final class XAesGcm implements Aead {
         }
     }
 
+    /** The run whose short messages are being read in bulk. */
+    private record Busy(byte[] half, ShortGcm cipher) {}
+
     private record Derived(byte[] half, SecretKeySpec key, Cipher cipher) {}
 
     /** Keeps the key schedules of the runs seen last, since a table's rows come from few runs. */
@@ -108,6 +129,7 @@ public final class XAesGcm implements Aead {
         private final Cmac derivation;
         private final List<Derived> recent = new ArrayList<>();
         private int oldest;
+        private int shortMessages;
 
         Engine(Secret key) {
             derivation = new Cmac(key);

@@ -17,8 +17,11 @@ import org.jspecify.annotations.Nullable;
 public final class MessageReader {
     private static final int BUFFER_BYTES = 16 * 1024;
 
+    /** While a stream keeps the buffer full, a larger one saves system calls. */
+    private static final int BULK_BYTES = 4 * BUFFER_BYTES;
+
     private final InputStream in;
-    private final byte[] buffer = new byte[BUFFER_BYTES];
+    private byte[] buffer = new byte[BUFFER_BYTES];
     private int start;
     private int end;
 
@@ -99,6 +102,9 @@ public final class MessageReader {
         while (start == end) {
             CompletableFuture<Integer> begun = ahead;
             ahead = null;
+            if (begun == null) {
+                fitBuffer();
+            }
             try {
                 end = begun == null ? receive() : begun.join();
             } catch (CompletionException e) {
@@ -117,6 +123,15 @@ public final class MessageReader {
             ahead = CompletableFuture.supplyAsync(this::receive, Thread::startVirtualThread);
         }
         return ahead;
+    }
+
+    /** Goes by how much the last read gave. The buffer is empty. */
+    private void fitBuffer() {
+        if (end == buffer.length && buffer.length < BULK_BYTES) {
+            buffer = new byte[BULK_BYTES];
+        } else if (end < BUFFER_BYTES / 16 && buffer.length > BUFFER_BYTES) {
+            buffer = new byte[BUFFER_BYTES];
+        }
     }
 
     private int receive() {

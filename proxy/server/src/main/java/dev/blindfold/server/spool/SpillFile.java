@@ -26,6 +26,11 @@ final class SpillFile {
     private static final int BLOCKS_BETWEEN_CHECKS = 1024;
     private static final int KEY_BYTES = 32;
     private static final long MOST_BYTES = 16L << 30;
+    private static final long HEAP = Runtime.getRuntime().maxMemory();
+
+    /** Roughly what it takes in memory to find one again. */
+    private static final long INDEX_BYTES_PER_BLOCK = 200;
+
     private static final Path FOLDER = Path.of(System.getProperty("java.io.tmpdir"));
 
     /** The number is the associated data, so no content can stand for another. */
@@ -119,6 +124,10 @@ final class SpillFile {
                             SqlState.PROGRAM_LIMIT_EXCEEDED,
                             "this session's rows need more than its share of the proxy's temporary folder")
                     .with(SqlException.HINT, "Close cursors, or filter on more columns that the database can compare.");
+        }
+        if (block * INDEX_BYTES_PER_BLOCK > HEAP / 16 && Headroom.usesMoreThan(HEAP / 2)) {
+            throw new SqlException(SqlState.OUT_OF_MEMORY, "the proxy has no room to track more of this session's rows")
+                    .with(SqlException.HINT, "Close cursors, or give the proxy a larger heap.");
         }
         allowedBlocks = block + BLOCKS_BETWEEN_CHECKS;
     }
