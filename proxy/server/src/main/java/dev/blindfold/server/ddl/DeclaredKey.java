@@ -1,5 +1,6 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.table.Scratch;
 import dev.blindfold.server.relabel.Labelling;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.ForeignKey;
@@ -46,6 +47,7 @@ final class DeclaredKey {
                 Stream.of(near, far)
                         .filter(end -> end.encrypted() != null)
                         .forEach(end -> work.requireAccess(end.entry()));
+                Scratch.referencing(work, near.column().type(), far.column().type());
                 new Labelling(work).tie(near, far);
                 // The database would report rows that have a partner as violations.
                 if (!Comparison.areComparable(near.column().type(), far.column().type())) {

@@ -66,7 +66,7 @@ final class Inheritance {
         separate(
                 work,
                 TableColumn.encryptedIn(work.relation(child.oid())).stream()
-                        .filter(column -> parent.column(column.name()).isPresent())
+                        .filter(column -> parent.column(column.name()).isPresent() && column.root(work).id().equals(column.id()))
                         .toList(),
                 column -> ColumnRules.of(column.entry()).withChecks(check -> check.withComment(null)),
                 _ -> true);
@@ -102,13 +102,13 @@ final class Inheritance {
         Conversion.run(work, changes, staysGenerated);
     }
 
-    /** A column has one entry, so it cannot come from two parents if either has it encrypted. */
+    /** A column has one entry, so it can come from two parents only if they have it from one ancestor. */
     static void refuseTwoSources(Mentions parents) {
         for (Relation parent : parents.encrypted()) {
             for (TableColumn column : TableColumn.encryptedIn(parent)) {
                 if (parents.relations().stream()
                         .anyMatch(other -> other.oid() != parent.oid()
-                                && other.column(column.name()).isPresent())) {
+                                && other.column(column.name()).filter(it -> !column.entry().equals(it.encrypted())).isPresent())) {
                     throw SqlException.refusal(
                             "encrypted column " + column + " cannot be merged with another parent's column",
                             "Inherit it from one parent only.");

@@ -1,5 +1,7 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.table.ColumnTypes;
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.relabel.Labelling;
@@ -96,8 +98,10 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view or rule");
         }
+        EncryptedColumn.UserDomain domain = ColumnTypes.named(work, column, action.type());
         if (values == null
-                && type.equals(entry.declaredType())
+                && type.equals(entry.type())
+                && Objects.equals(domain, entry.userDomain())
                 && collation.equals(entry.key().collation())) {
             Collations.declare(work, entry, collationName);
             return;
@@ -107,7 +111,7 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
             requireCast(entry.type(), type, coercion, column);
         }
         ColumnRules rules = respell(column, type);
-        new Labelling(work).retype(column, type, collation, coercion, values);
+        new Labelling(work).retype(column, type, collation, domain, coercion, values);
         TableColumn now = TableColumn.of(work, column.id());
         work.editor().updateColumn(rules.applyTo(now.entry()));
         Collations.declare(work, now.entry(), collationName);
@@ -177,20 +181,7 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
     }
 
     private SqlType type() {
-        String spelling = action.type();
-        SqlType type = work.context()
-                .catalog()
-                .type(spelling)
-                .orElseThrow(
-                        () -> new SqlException(SqlState.UNDEFINED_OBJECT, "type \"" + spelling + "\" does not exist"));
-        String isDomain =
-                "SELECT FROM pg_catalog.pg_type WHERE oid OPERATOR(pg_catalog.=) $1::pg_catalog.regtype::pg_catalog.oid"
-                        + " AND typtype OPERATOR(pg_catalog.=) 'd'";
-        if (!work.context().database().query(isDomain, spelling).isEmpty()) {
-            throw SqlException.refusal(
-                    "cannot change encrypted column " + altered.column() + " to a domain",
-                    "Remove its label, change its type, and label it again.");
-        }
-        return type;
+        return work.context().catalog().type(action.type())
+                .orElseThrow(() -> new SqlException(SqlState.UNDEFINED_OBJECT, "type \"" + action.type() + "\" does not exist"));
     }
 }

@@ -142,11 +142,12 @@ public final class Labelling {
             TableColumn column,
             SqlType type,
             Collation collation,
+            EncryptedColumn.@Nullable UserDomain domain,
             Values.Coercion coercion,
             @Nullable RowValues using) {
         work.internally(() -> {
             KeyGroup group = new KeyGroup(work);
-            group.add(new KeyGroup.Member(column, column.entry().label(), type, collation, null));
+            group.add(new KeyGroup.Member(column, column.entry().label(), type, collation, domain));
             apply(group, new Change(column, null, coercion, using), false);
         });
     }

@@ -52,7 +52,10 @@ public final class Dependents {
             SELECT 'foreign table ' || attrelid::regclass FROM attribute JOIN pg_class c ON c.oid = attrelid
             WHERE relkind = 'f' AND NOT relispartition
             UNION ALL
-            SELECT 'table ' || attrelid::regclass || ', which inherits it twice,' FROM attribute WHERE attinhcount > 1
+            SELECT 'table ' || a.attrelid::regclass || ', which also inherits it from ' || inhparent::regclass || ','
+            FROM attribute a JOIN pg_inherits ON inhrelid = a.attrelid
+            JOIN pg_attribute p ON p.attrelid = inhparent AND p.attname = a.attname
+            WHERE %1$s AND a.attinhcount > 1 AND inhparent NOT IN (SELECT oid FROM tree)
             LIMIT 1""";
 
     /** The rules that insert, and that name the table or a view of it. */

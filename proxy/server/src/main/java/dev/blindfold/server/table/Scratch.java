@@ -1,5 +1,7 @@
 package dev.blindfold.server.table;
 
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Clause;
@@ -49,6 +51,21 @@ public final class Scratch {
                 column.quoted() + " " + work.internally(() -> work.spelling(type)),
                 "ALTER TABLE " + TABLE + " " + subcommand,
                 reader);
+    }
+
+    /** Has PostgreSQL judge a foreign key between two types, which their cells do not show. */
+    public static void referencing(SchemaWork work, SqlType near, SqlType far) {
+        if (!near.is(far)) {
+            String columns = work.internally(() -> "near %s, far %s UNIQUE".formatted(work.spelling(near), work.spelling(far)));
+            try {
+                after(work, columns, "ALTER TABLE %1$s ADD FOREIGN KEY (near) REFERENCES %1$s (far)".formatted(TABLE), _ -> true);
+            } catch (SqlException e) {
+                throw e.state().equals(SqlState.DATATYPE_MISMATCH)
+                        ? new SqlException(e.state(), "foreign key constraint cannot be implemented")
+                                .with(SqlException.DETAIL, "Its columns are of incompatible types.")
+                        : e;
+            }
+        }
     }
 
     /** How PostgreSQL prints the expression of a generated column. It may find fault with it. */

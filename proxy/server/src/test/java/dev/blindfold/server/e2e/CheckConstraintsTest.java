@@ -15,20 +15,19 @@ import org.postgresql.copy.CopyManager;
 
 class CheckConstraintsTest {
     @Test
-    void takesNotValidOnlyWhenEveryRowPasses() throws SQLException {
+    void testsNotValidOnEveryUpdatedRow() throws SQLException {
         check("""
                 CREATE TABLE t (id int, m int, n int)
                 CREATE TABLE child () INHERITS (t)
                 INSERT INTO t VALUES (1, 5, 5)
                 INSERT INTO child VALUES (2, 0, 0)
                 ALTER TABLE t ADD CONSTRAINT early CHECK (n > 0) NOT VALID
-                !0A000 NOT VALID | label t.n order
-                label t.m sum
-                !0A000 NOT VALID | ALTER TABLE t ADD CONSTRAINT late CHECK (m > 0) NOT VALID
-                !0A000 NOT VALID | ALTER TABLE t ADD CONSTRAINT late CHECK (10 / m > 0) NOT VALID
-                UPDATE t SET m = 1, n = 1 WHERE id = 2
                 label t.n order
+                label t.m sum
                 ALTER TABLE t ADD CONSTRAINT late CHECK (m > 0) NOT VALID
+                23514 UPDATE t SET id = 2 WHERE id = 2
+                23514 ALTER TABLE t VALIDATE CONSTRAINT late
+                UPDATE t SET m = 1, n = 1 WHERE id = 2
                 23514 INSERT INTO t VALUES (3, 0, 1)
                 23514 INSERT INTO child VALUES (3, 1, 0)
                 ALTER TABLE t VALIDATE CONSTRAINT early, VALIDATE CONSTRAINT late
@@ -62,29 +61,33 @@ class CheckConstraintsTest {
     }
 
     @Test
-    void refusesNoInherit() throws SQLException {
+    void keepsNoInherit() throws SQLException {
         check("""
                 CREATE TABLE t (m int CHECK (m > 0) NO INHERIT, n int)
-                !0A000 NO INHERIT | label t.m store
+                label t.m store
                 label t.n store
-                !0A000 NO INHERIT | ALTER TABLE t ADD CHECK (n > 0) NO INHERIT
+                ALTER TABLE t ADD CHECK (n > 0) NO INHERIT
+                23514 INSERT INTO t VALUES (0, 1)
+                23514 INSERT INTO t VALUES (1, 0)
+                !0A000 have to share it | CREATE TABLE child () INHERITS (t)
                 """);
     }
 
     @Test
-    void refusesWhatReadsTheSessionOrTheDatabase() throws SQLException {
+    void mayReadTheSessionButNotTheDatabase() throws SQLException {
         check("""
                 CREATE TABLE t (a text CHECK (a <> current_user), b text CHECK (b <> current_setting('app.x', true)), e text)
-                !0A000 CURRENT_USER | label t.a store
-                !0A000 current_setting() | label t.b store
+                label t.a store
+                label t.b store
                 label t.e store
-                !0A000 SESSION_USER | ALTER TABLE t ADD CHECK (e <> session_user)
-                !0A000 current_database() | ALTER TABLE t ADD CHECK (e <> current_database())
-                !0A000 to_regclass() | ALTER TABLE t ADD CHECK (to_regclass(e) IS NULL)
-                !0A000 regclass | ALTER TABLE t ADD CHECK (e::regclass IS NOT NULL)
-                !0A000 random() | ALTER TABLE t ADD CHECK (length(e) > random())
+                ALTER TABLE t ADD CHECK (e <> session_user)
+                ALTER TABLE t ADD CHECK (e <> current_database())
+                !0A000 t.e | ALTER TABLE t ADD CHECK (to_regclass(e) IS NULL)
+                !0A000 t.e | ALTER TABLE t ADD CHECK (e::regclass IS NOT NULL)
+                ALTER TABLE t ADD CHECK (length(e) > random())
                 ALTER TABLE t ADD CHECK (e ~ '^[A-Z]' AND length(trim(e)) BETWEEN 2 AND 9 AND e NOT IN ('now()', 'B') AND e NOT LIKE '%!' ESCAPE '#' AND position('@' IN e) = 0 AND e SIMILAR TO '%' AND substring(e FROM 1 FOR 1) = upper(left(e, 1)) AND char_length(concat(e, 1)) > 0 AND e IS NORMALIZED)
                 INSERT INTO t (e) VALUES ('Hush')
+                23514 INSERT INTO t (a) VALUES (current_user)
                 23514 INSERT INTO t (e) VALUES ('Hush!')
                 """);
     }
@@ -109,11 +112,10 @@ class CheckConstraintsTest {
                 23514 UPDATE t SET seen = seen + interval '2 hours'
                 UPDATE t SET at = at - interval '1 day'
                 ALTER TABLE t ADD CHECK (at < current_timestamp)
-                !0A000 as time passes | ALTER TABLE t ADD CHECK (at > now() - interval '1 year')
-                !0A000 as time passes | ALTER TABLE t ADD CHECK (NOT at < now())
-                !0A000 as time passes | ALTER TABLE t ADD CHECK (age(born) < interval '150 years')
-                !0A000 as time passes | ALTER TABLE t ADD CHECK (year < extract(month FROM now()))
-                !0A000 LOCALTIME | ALTER TABLE t ADD CHECK (seen::time < localtime)
+                ALTER TABLE t ADD CHECK (at > now() - interval '1 year'), ADD CHECK (age(born) < interval '150 years')
+                23514 ALTER TABLE t ADD CHECK (NOT at < now())
+                23514 ALTER TABLE t ADD CHECK (year < extract(month FROM now()))
+                23514 UPDATE t SET at = at - interval '2 years'
                 """);
     }
 

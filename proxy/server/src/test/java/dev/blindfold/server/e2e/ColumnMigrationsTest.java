@@ -40,11 +40,13 @@ class ColumnMigrationsTest {
                 INSERT INTO note VALUES (1, 'Hush', 1.5)
                 CREATE TABLE before AS SELECT pg_relation_filenode('note') AS file
                 ALTER TABLE note ALTER title TYPE varchar(9), ALTER cost TYPE numeric(9,2)
+                SELECT file = pg_relation_filenode('note') AS widened FROM before
                 INSERT INTO note VALUES (2, 'Hush more', 12345.5)
                 ALTER TABLE note ALTER title TYPE text USING title::text
                 23514 INSERT INTO note VALUES (3, 'no')
                 ALTER TABLE note ADD body text COLLATE "C", ADD rank int
                 COMMENT ON COLUMN note.rank IS 'last'
+                SELECT file = pg_relation_filenode('note') AS as_text FROM before
                 label note.body equality, like
                 label note.rank order
                 SELECT file = pg_relation_filenode('note') FROM before
@@ -52,6 +54,40 @@ class ColumnMigrationsTest {
                 SELECT * FROM note WHERE body LIKE 'Hush%' AND cost > 1 ORDER BY rank
                 SELECT attname, attcollation::regcollation, col_description(attrelid, attnum) FROM pg_attribute WHERE attrelid = 'note'::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum
                 behind SELECT count(*) FROM pg_attribute JOIN pg_constraint ON contypid = atttypid WHERE attrelid = 'note'::regclass AND conname = 'encrypted' => 4""");
+    }
+
+    @Test
+    void aColumnMayTakeADomain() throws SQLException {
+        SchemaScript.check("""
+                CREATE DOMAIN short AS varchar(9) CHECK (VALUE LIKE 'H%')
+                CREATE TABLE tag (id int, word text)
+                label tag.word equality
+                INSERT INTO tag VALUES (1, 'Hush'), (2, 'other')
+                23514 ALTER TABLE tag ALTER word TYPE short
+                ALTER TABLE tag ALTER word TYPE short USING 'H' || word
+                23514 INSERT INTO tag VALUES (3, 'other')
+                SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'tag'::regclass AND attname = 'word'
+                ALTER TABLE tag ALTER word TYPE varchar(9)
+                INSERT INTO tag VALUES (3, 'other')
+                SELECT * FROM tag ORDER BY id""");
+    }
+
+    @Test
+    void aColumnMayComeFromOneAncestorByTwoWays() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE top (id int PRIMARY KEY, word text)
+                CREATE TABLE east () INHERITS (top)
+                CREATE TABLE west () INHERITS (top)
+                CREATE TABLE early () INHERITS (east, west)
+                INSERT INTO early VALUES (1, 'open')
+                label top.word equality, like
+                CREATE TABLE late () INHERITS (east, west)
+                INSERT INTO late VALUES (2, 'Hush')
+                ALTER TABLE late NO INHERIT east
+                label top.word store
+                SELECT * FROM west ORDER BY id
+                label top.id equality
+                42804 CREATE TABLE pointer (id numeric REFERENCES top)""");
     }
 
     @Test

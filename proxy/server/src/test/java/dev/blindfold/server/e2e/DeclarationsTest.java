@@ -165,7 +165,9 @@ class DeclarationsTest {
                 label t.token store
                 INSERT INTO t VALUES (1)
                 ALTER TABLE t DROP token
-                !0A000 cannot draw | ALTER TABLE t ADD token uuid DEFAULT gen_random_uuid()
+                ALTER TABLE t ADD token uuid DEFAULT gen_random_uuid()
+                SELECT count(token) FROM t
+                ALTER TABLE t DROP token
                 ALTER TABLE t ADD token uuid DEFAULT '00000000-0000-0000-0000-000000000001'
                 TABLE t
                 """);
@@ -196,11 +198,11 @@ class DeclarationsTest {
                 ALTER TABLE t ALTER s SET STORAGE DEFAULT, ALTER s SET STATISTICS DEFAULT, SET ACCESS METHOD DEFAULT
                 ALTER TABLE t ALTER twice SET EXPRESSION AS (id * 3)
                 55000 ALTER TABLE t ALTER s SET EXPRESSION AS ('x')
-                !0A000 t.s | ALTER TABLE t ALTER twice SET EXPRESSION AS (length(s || 'Hush'))
-                !0A000 t.s | ALTER TABLE t ADD loud text GENERATED ALWAYS AS (s || 'Hush')
+                ALTER TABLE t ALTER twice SET EXPRESSION AS (length(s || '!'))
+                !0A000 virtual | ALTER TABLE t ADD loud text GENERATED ALWAYS AS (s || '!')
                 ALTER TABLE t ADD next int GENERATED ALWAYS AS (n + 1), ADD note text STORAGE EXTERNAL
-                !0A000 t.n | label t.n store
-                !0A000 t.next | label t.next store
+                !0A000 virtual | label t.n store
+                !0A000 virtual | label t.next store
                 !0A000 WITHOUT OVERLAPS | ALTER TABLE t ADD UNIQUE (id, span WITHOUT OVERLAPS)
                 !0A000 STORAGE | CREATE TABLE child (s text STORAGE MAIN) INHERITS (t)
                 CREATE TABLE booked (room int4range, during int4range, PRIMARY KEY (room, during WITHOUT OVERLAPS))

@@ -178,10 +178,10 @@ class LabellingTest {
                 INSERT INTO used (n) SELECT string_agg(md5(n::text), '') FROM generate_series(1, 60) n
                 !0A000 used_a_seq | label used.a store
                 !0A000 used_b_seq | label used.b store
-                !0A000 column d | label used.c store
-                !0A000 column d | label used.d store
-                !0A000 pair | label used.e store
-                !0A000 doubled | label used.g order
+                label used.c store
+                label used.d store
+                label used.e store
+                label used.g order
                 !0A000 used_i_key | label used.i search
                 !22023 type | label used.j store
                 !22023 type | label used.k store

@@ -164,6 +164,7 @@ class RowExpressionsTest {
                 CREATE TABLE person (id int, given text, whole text GENERATED ALWAYS AS (given || ' ' || id) STORED, family text, known boolean GENERATED ALWAYS AS (given IS NOT NULL) STORED)
                 INSERT INTO person (id, given) VALUES (1, 'Ann'), (2, NULL)
                 label person.given equality
+                behind SELECT string_agg(attname, ' ') FROM pg_attribute WHERE attrelid = 'person'::regclass AND attgenerated = 's' => known
                 label person.family store
                 behind SELECT string_agg(attname, ' ') FROM pg_attribute WHERE attrelid = 'person'::regclass AND attgenerated = 's' => known
                 ALTER TABLE person ADD size int NOT NULL GENERATED ALWAYS AS (coalesce(length(given), 0)) STORED CHECK (size < 9)
@@ -184,6 +185,8 @@ class RowExpressionsTest {
                 SELECT table_name, column_name, is_nullable, is_generated, generation_expression, column_default FROM information_schema.columns WHERE table_schema = '@schema' ORDER BY table_name, ordinal_position
                 !0A000 while it is generated | SECURITY LABEL FOR blindfold ON COLUMN person.size IS NULL
                 DELETE FROM person WHERE id = 13
+                !0A000 where it stands | SECURITY LABEL FOR blindfold ON COLUMN person."First" IS NULL
+                ALTER TABLE person ALTER known DROP EXPRESSION
                 label person."First" NULL
                 label person.size NULL
                 !0A000 where it stands | SECURITY LABEL FOR blindfold ON COLUMN person.whole IS NULL

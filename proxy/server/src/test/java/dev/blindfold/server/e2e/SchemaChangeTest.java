@@ -22,9 +22,9 @@ class SchemaChangeTest {
                 22003 ALTER TABLE u ALTER n TYPE smallint
                 42804 ALTER TABLE u ALTER title TYPE int
                 ALTER TABLE u ALTER title TYPE varchar(5) USING title::varchar(5), ALTER n TYPE numeric(12, 2) USING CAST(n AS numeric(12, 2))
-                !0A000 USING | ALTER TABLE u ALTER n TYPE bigint USING n * 2
-                !0A000 USING | ALTER TABLE u ALTER bio TYPE text USING title
-                !0A000 USING | ALTER TABLE u ALTER bio TYPE text USING u::text
+                ALTER TABLE u ALTER n TYPE bigint USING n * 2
+                ALTER TABLE u ALTER bio TYPE text USING title
+                ALTER TABLE u ALTER bio TYPE text USING u::text
                 !22023 sum | ALTER TABLE u ALTER n TYPE real
                 INSERT INTO u (id, title) VALUES (3, 'Hush')
                 23514 INSERT INTO u (id, title) VALUES (4, 'x')
@@ -67,9 +67,9 @@ class SchemaChangeTest {
                 23505 ALTER TABLE t ADD UNIQUE (word)
                 ALTER TABLE t ADD PRIMARY KEY (id, word)
                 !0A000 randomized | ALTER TABLE t ADD UNIQUE (n)
-                !0A000 several columns | ALTER TABLE t ADD CHECK (n > id)
-                !0A000 t.word | ALTER TABLE t ADD size int GENERATED ALWAYS AS (length(word)) STORED
-                !0A000 t.word | ALTER TABLE t ADD EXCLUDE (word WITH =, id WITH =)
+                ALTER TABLE t ADD CHECK (n > id)
+                ALTER TABLE t ADD size int GENERATED ALWAYS AS (length(word)) STORED
+                ALTER TABLE t ADD EXCLUDE (word WITH =, id WITH =)
                 """);
     }
 
@@ -90,9 +90,9 @@ class SchemaChangeTest {
                 23505 INSERT INTO t VALUES (2, 'Hush@A')
                 !0A000 randomized | CREATE UNIQUE INDEX ON t (note)
                 !0A000 randomized | CREATE UNIQUE INDEX CONCURRENTLY ON t ((note))
-                !0A000 nocase | CREATE INDEX ON t (lower(note))
-                !0A000 t.n | CREATE INDEX ON t (id) WHERE n > 0
-                !0A000 t.note | CREATE INDEX ON t USING gin (to_tsvector('simple', note))
+                CREATE INDEX ON t (lower(note))
+                CREATE INDEX ON t (id) WHERE n > 0
+                CREATE INDEX ON t USING gin (to_tsvector('simple', note))
                 DROP INDEX CONCURRENTLY t_lower_idx1
                 REINDEX TABLE CONCURRENTLY t
                 label t.mail equality, nocase
