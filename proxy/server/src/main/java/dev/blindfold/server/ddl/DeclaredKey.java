@@ -1,10 +1,10 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.server.table.Scratch;
 import dev.blindfold.server.relabel.Labelling;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.ForeignKey;
 import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.Scratch;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Constraint;

@@ -66,7 +66,8 @@ final class Inheritance {
         separate(
                 work,
                 TableColumn.encryptedIn(work.relation(child.oid())).stream()
-                        .filter(column -> parent.column(column.name()).isPresent() && column.root(work).id().equals(column.id()))
+                        .filter(column -> parent.column(column.name()).isPresent()
+                                && column.root(work).id().equals(column.id()))
                         .toList(),
                 column -> ColumnRules.of(column.entry()).withChecks(check -> check.withComment(null)),
                 _ -> true);
@@ -108,7 +109,9 @@ final class Inheritance {
             for (TableColumn column : TableColumn.encryptedIn(parent)) {
                 if (parents.relations().stream()
                         .anyMatch(other -> other.oid() != parent.oid()
-                                && other.column(column.name()).filter(it -> !column.entry().equals(it.encrypted())).isPresent())) {
+                                && other.column(column.name())
+                                        .filter(it -> !column.entry().equals(it.encrypted()))
+                                        .isPresent())) {
                     throw SqlException.refusal(
                             "encrypted column " + column + " cannot be merged with another parent's column",
                             "Inherit it from one parent only.");

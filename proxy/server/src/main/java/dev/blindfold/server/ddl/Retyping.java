@@ -1,7 +1,5 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.server.table.ColumnTypes;
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.relabel.Labelling;
@@ -9,6 +7,7 @@ import dev.blindfold.server.table.AlterColumn;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnRules;
+import dev.blindfold.server.table.ColumnTypes;
 import dev.blindfold.server.table.RowChecks;
 import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.RowValues;
@@ -32,6 +31,7 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -181,7 +181,10 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
     }
 
     private SqlType type() {
-        return work.context().catalog().type(action.type())
-                .orElseThrow(() -> new SqlException(SqlState.UNDEFINED_OBJECT, "type \"" + action.type() + "\" does not exist"));
+        return work.context()
+                .catalog()
+                .type(action.type())
+                .orElseThrow(() ->
+                        new SqlException(SqlState.UNDEFINED_OBJECT, "type \"" + action.type() + "\" does not exist"));
     }
 }

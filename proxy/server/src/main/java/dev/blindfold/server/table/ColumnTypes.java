@@ -32,7 +32,11 @@ public final class ColumnTypes {
 
     /** Null unless a type's name, as the client means it, is a domain's. */
     public static EncryptedColumn.@Nullable UserDomain named(SchemaWork work, TableColumn column, String name) {
-        int oid = work.context().database().query("SELECT $1::pg_catalog.regtype::pg_catalog.oid", name).getFirst().integer(0);
+        int oid = work.context()
+                .database()
+                .query("SELECT $1::pg_catalog.regtype::pg_catalog.oid", name)
+                .getFirst()
+                .integer(0);
         return domain(work, column, SqlType.of(oid));
     }
 

@@ -25,7 +25,7 @@ public record LastColumns(TableColumn column, SequencedMap<String, String> defin
                      CASE WHEN a.attnotnull THEN ' NOT NULL' END),
               concat(format_type(a.atttypid, a.atttypmod), ' COLLATE ' || nullif(a.attcollation, t.typcollation)::regcollation),
               a.attgenerated = 's', col_description(a.attrelid, a.attnum),
-              a.attacl IS NULL AND a.attoptions IS NULL AND coalesce(a.attstattarget, -1) = -1 AND a.attstorage = t.typstorage
+              a.attacl IS NULL AND concat(a.attoptions) !~ 'n_distinct' AND coalesce(a.attstattarget, -1) = -1 AND a.attstorage = t.typstorage
               AND a.attcompression = '' AND a.attidentity = '' AND a.atthasdef = (a.attgenerated = 's')
               AND (a.attrelid = $1) = a.attislocal AND a.attinhcount = (a.attrelid <> $1)::integer
               AND (a.attrelid = $1 OR col_description(a.attrelid, a.attnum) IS NULL)

@@ -1,12 +1,12 @@
 package dev.blindfold.server.table;
 
-import dev.blindfold.values.error.SqlException;
-import dev.blindfold.values.error.SqlState;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Clause;
 import dev.blindfold.sql.ddl.Constraint;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -56,9 +56,14 @@ public final class Scratch {
     /** Has PostgreSQL judge a foreign key between two types, which their cells do not show. */
     public static void referencing(SchemaWork work, SqlType near, SqlType far) {
         if (!near.is(far)) {
-            String columns = work.internally(() -> "near %s, far %s UNIQUE".formatted(work.spelling(near), work.spelling(far)));
+            String columns =
+                    work.internally(() -> "near %s, far %s UNIQUE".formatted(work.spelling(near), work.spelling(far)));
             try {
-                after(work, columns, "ALTER TABLE %1$s ADD FOREIGN KEY (near) REFERENCES %1$s (far)".formatted(TABLE), _ -> true);
+                after(
+                        work,
+                        columns,
+                        "ALTER TABLE %1$s ADD FOREIGN KEY (near) REFERENCES %1$s (far)".formatted(TABLE),
+                        _ -> true);
             } catch (SqlException e) {
                 throw e.state().equals(SqlState.DATATYPE_MISMATCH)
                         ? new SqlException(e.state(), "foreign key constraint cannot be implemented")

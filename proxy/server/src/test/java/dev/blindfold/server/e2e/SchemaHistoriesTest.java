@@ -1,15 +1,17 @@
 package dev.blindfold.server.e2e;
 
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.blindfold.testkit.Database;
+import dev.blindfold.testkit.Stack;
+import dev.blindfold.testkit.Tap;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import dev.blindfold.testkit.Stack;
-import dev.blindfold.testkit.Tap;
-import dev.blindfold.testkit.Database;
+
 /**
  * Random histories of DDL, labels, savepoints, settings and writes, each ending with a dump and a restore. Every step
  * does what it does on PostgreSQL, or is refused and changes nothing. {@code -Dhistories.seed}, {@code .count} and
@@ -25,11 +27,9 @@ class SchemaHistoriesTest {
     private static final List<String> DEFINITIONS = List.of(
             """
             SELECT table_name, column_name, data_type, character_maximum_length, is_nullable, column_default, generation_expression
-            FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY table_name, ordinal_position""",
-            """
+            FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY table_name, ordinal_position""", """
             SELECT conrelid::regclass::text, conname, pg_get_constraintdef(oid) FROM pg_constraint
-            WHERE connamespace = current_schema()::regnamespace AND contype <> 'n' ORDER BY 1, 2""",
-            "SELECT indexname, indexdef FROM pg_indexes WHERE schemaname = current_schema() ORDER BY 1");
+            WHERE connamespace = current_schema()::regnamespace AND contype <> 'n' ORDER BY 1, 2""", "SELECT indexname, indexdef FROM pg_indexes WHERE schemaname = current_schema() ORDER BY 1");
 
     @ParameterizedTest
     @MethodSource("seeds")
@@ -84,7 +84,10 @@ class SchemaHistoriesTest {
         }
 
         void control(int choice) {
-            String sql = inBlock ? List.of("SAVEPOINT mark", "ROLLBACK TO mark", "COMMIT", "ROLLBACK").get(choice) : "BEGIN; SAVEPOINT mark";
+            String sql = inBlock
+                    ? List.of("SAVEPOINT mark", "ROLLBACK TO mark", "COMMIT", "ROLLBACK")
+                            .get(choice)
+                    : "BEGIN; SAVEPOINT mark";
             done.add(sql);
             same(sql);
             inBlock = !inBlock || choice < 2;
@@ -96,7 +99,8 @@ class SchemaHistoriesTest {
             }
             DEFINITIONS.forEach(this::same);
             // A restored definition is read anew, which can change how it prints.
-            for (Database database : List.of(twins.stack().plain(), twins.stack().proxied())) {
+            for (Database database :
+                    List.of(twins.stack().plain(), twins.stack().proxied())) {
                 done.add("a dump and a restore");
                 String dump = Tools.run("pg_dump", database, "", "--no-owner", "--schema", twins.schema());
                 Tools.psql(database, "DROP SCHEMA " + twins.schema() + " CASCADE;\n" + dump);
@@ -108,7 +112,9 @@ class SchemaHistoriesTest {
         private void compareRows() {
             Answer.of(twins.plain(), RELATIONS, List.of()).rows().forEach(row -> same("TABLE " + row.getFirst()));
             Tap.Traffic sent = twins.stack().tap().drain();
-            assertThat(sent.contains("Hush") || sent.contains("hush")).as(() -> "a leak in " + story()).isFalse();
+            assertThat(sent.contains("Hush") || sent.contains("hush"))
+                    .as(() -> "a leak in " + story())
+                    .isFalse();
         }
 
         private void same(String sql) {
