@@ -18,6 +18,7 @@ import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -127,7 +128,7 @@ final class Activation {
         switch (step) {
             case Step.Assign it -> assign(it.target(), it.value());
             case Step.Run it -> statement(it);
-            case Step.Perform it -> found(sql.run(sql.job(it.sql(), 0)));
+            case Step.Perform it -> found(quoting(it.sql(), () -> sql.run(sql.job(it.sql(), 0))));
             case Step.Call it -> new OutArguments(interpreter, frame, sql).call(it.sql());
             case Step.Result it -> results.addAll(sql.run(sql.job(it.sql(), code.returnsSet() ? Job.ALL : 1)));
             case Step.ReturnNext it -> results.add(it.value() == null ? outputs() : sql.value(it.value()));
@@ -248,7 +249,8 @@ final class Activation {
     }
 
     private void statement(Step.Run step) {
-        Table table = sql.run(step.source(), step.into().isEmpty() ? 0 : 2);
+        Supplier<Table> work = () -> sql.run(step.source(), step.into().isEmpty() ? 0 : 2);
+        Table table = step.source() instanceof Step.Static(Sql written) ? quoting(written, work) : work.get();
         boolean isStatic = step.source() instanceof Step.Static;
         boolean writes = table.tag().matches("(INSERT|UPDATE|DELETE|MERGE) .*");
         rowCount = step.into().isEmpty() || writes || !isStatic ? table.count() : Math.min(1, table.count());
@@ -278,6 +280,21 @@ final class Activation {
                             isStatic ? "Make sure the query returns a single row, or use LIMIT 1." : null);
         }
         sql.assign(step.into(), table.first());
+    }
+
+    /** Adds a statement to the context of an error in its run. That of a DO block may hold secrets. */
+    private Table quoting(Sql statement, Supplier<Table> work) {
+        try {
+            return work.get();
+        } catch (SqlException e) {
+            boolean quoted = code.kind() != 'b'
+                    && code.language().equals("plpgsql")
+                    && !e.state().startsWith("42");
+            throw quoted
+                    ? Failures.within(
+                            e, "SQL statement \"" + statement.statement().sql().strip() + "\"")
+                    : e;
+        }
     }
 
     private Table found(Table table) {

@@ -13,7 +13,6 @@ import dev.blindfold.sql.routine.Sql;
 import dev.blindfold.sql.routine.Step;
 import dev.blindfold.sql.routine.Substitution;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datums;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
@@ -38,10 +37,10 @@ final class Embedded {
 
     Value value(Sql expression) {
         Substitution text = interpreter.substitution(expression, frame);
-        return text.whole() != null ? frame.get(text.whole()) : single(run(job(text, 2)));
-    }
-
-    private static Value single(Table table) {
+        if (text.whole() != null) {
+            return frame.get(text.whole());
+        }
+        Table table = run(job(text, 2));
         if (table.shape().fields().size() != 1) {
             throw new SqlException(
                     SqlState.SYNTAX_ERROR,
@@ -108,7 +107,7 @@ final class Embedded {
                 yield List.of(job(it.declared().query(), wanted));
             }
             case Step.Dynamic it -> {
-                Value command = command(it.text());
+                Value command = value(it.text());
                 String sql = conversions.text(command);
                 if (sql == null) {
                     throw new SqlException("22004", "query string argument of EXECUTE is null");
@@ -143,23 +142,11 @@ final class Embedded {
     Table run(Job job) {
         ParsedStatement statement = interpreter.runner().statement(job.sql());
         requireAllowed(statement);
+        if (!interpreter.runner().statement(job.sql()).isRowStatement()) {
+            // LOCK and SET LOCAL need a block, and VACUUM must find one.
+            interpreter.host().requireBlock();
+        }
         return interpreter.runner().run(job);
-    }
-
-    /** Only the database knows a type such as regclass, and a string needs no more than the name that it holds. */
-    private Value command(Sql expression) {
-        Substitution text = interpreter.substitution(expression, frame);
-        Job job = job(text, 2);
-        List<Value> values = Lists.map(
-                job.values(),
-                it -> it instanceof Value.Scalar name
-                                && BuiltinTypes.isBuiltin(it.type())
-                                && BuiltinTypes.displayName(it.type()).startsWith("reg")
-                        ? new Value.Scalar(SqlType.TEXT, name.bytes(), name.secret())
-                        : it);
-        return values.stream().allMatch(it -> it.secret() == null) || text.whole() != null
-                ? value(expression)
-                : single(run(new Job(job.sql(), values, job.literals(), job.given(), job.wanted())));
     }
 
     private Job job(Substitution text, long wanted) {

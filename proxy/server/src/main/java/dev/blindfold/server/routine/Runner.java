@@ -19,9 +19,11 @@ import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementKind;
+import dev.blindfold.sql.planner.Tableless;
 import dev.blindfold.sql.routine.CallPlan;
 import dev.blindfold.sql.routine.CallPlanner;
 import dev.blindfold.sql.routine.Enclosure;
+import dev.blindfold.sql.routine.ObjectNames;
 import dev.blindfold.sql.routine.OutputSecrets;
 import dev.blindfold.sql.routine.OutputSecrets.OutputSecret;
 import dev.blindfold.sql.tree.Lists;
@@ -52,7 +54,13 @@ final class Runner {
             Set.of(StatementKind.DECLARE, StatementKind.CALL, StatementKind.EXPLAIN, StatementKind.CREATE_TABLE_AS);
 
     private record Parsed(
-            ParsedStatement statement, @Nullable Target simple) {}
+            ParsedStatement statement,
+            @Nullable Target simple,
+            @Nullable ObjectNames names) {
+        Parsed(ParsedStatement statement, @Nullable Target simple) {
+            this(statement, simple, simple == null ? null : ObjectNames.in(simple));
+        }
+    }
 
     private record Key(String sql, List<SqlType> types, Provenance provenance) {}
 
@@ -93,7 +101,8 @@ final class Runner {
         return run(Job.of(sql, values));
     }
 
-    Table run(Job job) {
+    Table run(Job written) {
+        Job job = withNamesAsText(written);
         Parsed source = parse(job.sql());
         Target simple = source.simple();
         Value quick = simple == null ? null : Shortcut.evaluate(simple.value(), job.values());
@@ -139,6 +148,22 @@ final class Runner {
     @Nullable
     EncryptedColumn anyColumn() {
         return context.catalog().encryptedColumns().stream().findFirst().orElse(null);
+    }
+
+    private Job withNamesAsText(Job job) {
+        ObjectNames names = parse(job.sql()).names();
+        if (names == null) {
+            return job;
+        }
+        List<Value> values = Lists.generate(
+                job.values().size(),
+                i -> job.values().get(i) instanceof Value.Scalar it
+                                && names.printed().contains(i)
+                                && Tableless.namesObject(it.type())
+                        ? new Value.Scalar(SqlType.TEXT, it.bytes(), it.secret())
+                        : job.values().get(i));
+        return new Job(
+                names.sql().isEmpty() ? job.sql() : names.sql(), values, job.literals(), job.given(), job.wanted());
     }
 
     /** The query runs first, unless its table exists, and the statement gets the rows as parameters. */

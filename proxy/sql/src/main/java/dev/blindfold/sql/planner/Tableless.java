@@ -45,12 +45,17 @@ public final class Tableless {
     /** For one that a routine runs: any value may be meant for an encrypted column, and so may a random one. */
     public static boolean computesInRoutine(Query query, List<SqlType> declared, Effects effects) {
         Trees.Inventory parts = Trees.inventory(query);
-        return declared.stream()
-                        .noneMatch(it -> BuiltinTypes.isBuiltin(it)
-                                && BuiltinTypes.displayName(it).startsWith("reg"))
-                && !values(parts, effects).isEmpty()
+        return !values(parts, effects).stream()
+                        .allMatch(it -> it instanceof Expr.Param param
+                                && param.index() < declared.size()
+                                && namesObject(declared.get(param.index())))
                 && parts.expressions().stream()
                         .noneMatch(it -> effects.needsDatabase(it) && effects.isVolatile(Trees.inventory(it)));
+    }
+
+    /** Whether it is regclass or the like, whose values only the database knows. */
+    public static boolean namesObject(SqlType type) {
+        return BuiltinTypes.isBuiltin(type) && BuiltinTypes.displayName(type).startsWith("reg");
     }
 
     /** What is to stay on the trusted side. A plain value that only the database can use, such as a setting's name, is not. */

@@ -88,7 +88,13 @@ public final class Purposes {
         if (!callers.add(code.oid())) {
             return found;
         }
-        List<Studied> all = Lists.map(program.uses(), found::study);
+        List<Studied> all = Lists.concat(
+                Lists.map(program.uses(), found::study),
+                program.steps().stream()
+                        .flatMap(step -> StaticForm.of(step).stream())
+                        .map(found::study)
+                        .filter(it -> it.bound() != null)
+                        .toList());
         for (int before = -1; before < found.size(); ) {
             before = found.size();
             all.forEach(found::spread);

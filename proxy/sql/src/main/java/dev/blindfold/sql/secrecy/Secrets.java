@@ -337,7 +337,10 @@ public final class Secrets {
             case Expr.Column it -> lineage.of(it).forEach(definition -> conceal(definition, column));
             case Expr.Star it -> columnsOf(it.qualifier().getFirst()).forEach(each -> conceal(each, column));
             default -> {
-                boolean whole = effects.isConstant(expr) && !(expr instanceof Expr.Call);
+                // In a routine most operands are constants, and a test there is no more a part of the value than
+                // elsewhere.
+                boolean chooses = given.inRoutine() && expr instanceof Expr.Form it && it.syntax() == Syntax.CASE;
+                boolean whole = effects.isConstant(expr) && !(expr instanceof Expr.Call) && !chooses;
                 (whole ? Trees.children(expr) : Flow.sources(expr)).forEach(source -> conceal(source, column));
             }
         }

@@ -60,7 +60,8 @@ UPDATE bills SET email = name_of(id) WHERE id IN (2, 3);
 DELETE FROM bills WHERE id_of(email) = 2;
 SELECT * FROM bills ORDER BY id;
 SELECT id, note FROM people ORDER BY id;
-SELECT id FROM people WHERE bill(email, 1) > 0 /* refused */;
+SELECT id FROM people WHERE id = 1 AND bill(email, 1) > 0;
+SELECT id FROM people WHERE bill(email, 1) > 0 LIMIT 1 /* refused */;
 EXPLAIN SELECT id_of('ann@Zebu7') /* refused */;
 CREATE PROCEDURE raise_by(address text, INOUT amount numeric, OUT who text) LANGUAGE plpgsql AS $$
   BEGIN UPDATE people SET wage = wage + amount WHERE email = address RETURNING wage, name INTO amount, who; END $$;
@@ -68,3 +69,54 @@ CALL raise_by('ann@Zebu7', 2, NULL);
 CALL raise_by(who => NULL, amount => 1, address => 'no@Zebu7');
 SELECT raise_by('ann@Zebu7', 2, NULL) /* fails */;
 CALL name_of(1) /* fails */;
+SELECT mails(), generate_series(1, 2);
+SELECT (older(40)).*;
+SELECT name_of(generate_series(1, 2));
+SELECT id, billed(email)::text FROM people ORDER BY 1, 2 LIMIT 1;
+SELECT * FROM ROWS FROM (mails(), billed('ann@Zebu7')) WITH ORDINALITY;
+SELECT p.id, p.owed FROM people p;
+SELECT count(bill('same@Zebu7', 1)), count(*) FROM people;
+SELECT count(*) FROM (SELECT forget(id) FROM people) AS done;
+INSERT INTO towns SELECT 'Town ' || n, 'x', bill('same@Zebu7', 1) FROM generate_series(1, 2) n;
+WITH gone AS (DELETE FROM towns WHERE size = 3 RETURNING size) SELECT max(name_of(size)) FROM gone;
+CREATE FUNCTION next_age() RETURNS integer LANGUAGE sql AS 'SELECT max(age) + 1 FROM people';
+UPDATE people SET age = next_age() WHERE id = 5;
+UPDATE people SET age = next_age() /* refused */;
+INSERT INTO people (id, age) VALUES (8, next_age()), (9, next_age()) /* refused */;
+DECLARE billing CURSOR WITH HOLD FOR SELECT * FROM billed('ann@Zebu7');
+FETCH ALL billing;
+CLOSE billing;
+CREATE TABLE kept AS SELECT id, name_of(id) FROM people;
+SELECT * FROM kept;
+PREPARE named (text) AS SELECT id_of($1);
+EXECUTE named ('ann@Zebu7');
+DEALLOCATE named;
+-- Only the fields and the arrays that meet an encrypted column are secret.
+CREATE FUNCTION take(batch jsonb) RETURNS void LANGUAGE plpgsql AS $$ DECLARE one jsonb; BEGIN
+  INSERT INTO towns (town) VALUES (batch ->> 'town');
+  FOR one IN SELECT jsonb_array_elements(batch -> 'bills') LOOP
+    INSERT INTO bills (email, items) VALUES (one ->> 'to', (one ->> 'items')::integer);
+  END LOOP; END $$;
+SELECT take('{"town": "Box", "bills": [{"to": "j@Zebu7", "items": 41}]}');
+CREATE FUNCTION spill(batch jsonb) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+  UPDATE towns SET mayor = batch ->> 'bills'; PERFORM take(batch); END $$;
+SELECT spill('{"town": "Bay", "bills": [{"to": "j@Zebu7", "items": 42}]}') /* refused */;
+CREATE FUNCTION pairs(counts integer[], addresses text[]) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+  FOR i IN 1..cardinality(addresses) LOOP INSERT INTO bills (items, email) VALUES (counts[i], addresses[i]); END LOOP; END $$;
+SELECT pairs('{43}', '{k@Zebu7}');
+SELECT email, items FROM bills WHERE items > 40;
+CREATE FUNCTION find_in(source regclass, address text) RETURNS SETOF integer LANGUAGE plpgsql AS $$ BEGIN
+  LOCK people; RETURN QUERY EXECUTE format('SELECT id FROM %s WHERE email = %L', source, address); END $$;
+SELECT * FROM find_in('people', 'ann@Zebu7');
+CREATE FUNCTION count_of(model anyelement, OUT n bigint) LANGUAGE plpgsql AS $$ BEGIN
+  EXECUTE 'SELECT count(email) FROM ' || pg_typeof(model) INTO n; END $$;
+SELECT count_of(p) FROM people p WHERE id = 1;
+CREATE FUNCTION is_town(size integer) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT EXISTS (SELECT FROM towns WHERE size = $1)';
+CREATE FUNCTION titled(who integer) RETURNS text LANGUAGE plpgsql AS $$ DECLARE n text := name_of(who); BEGIN
+  IF n IS NULL OR is_town(who) THEN RETURN NULL; END IF; RETURN n || CASE WHEN is_town(who) THEN '!' ELSE '?' END; END $$;
+SELECT titled(4);
+CREATE FUNCTION late(address text, other text, n integer) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+  PERFORM FROM towns WHERE mayor = address; PERFORM FROM towns WHERE mayor = other;
+  EXECUTE format('UPDATE bills SET items = $2, email = %L WHERE email = $1', other) USING address, n; END $$;
+SELECT late('k@Zebu7', 'l@Zebu7', 44);
+SELECT email FROM bills WHERE items = 44;

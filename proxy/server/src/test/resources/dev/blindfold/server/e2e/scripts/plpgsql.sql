@@ -150,3 +150,8 @@ DO $$ DECLARE r record; BEGIN FOR r IN SELECT id, email FROM people WHERE id > 5
   EXECUTE format('UPDATE people SET story = %L WHERE id = $1', r.email) USING r.id; END LOOP; END $$;
 SELECT id, town, email, story FROM people ORDER BY id;
 SELECT * FROM towns;
+DO $$ BEGIN EXECUTE format('SELECT 1 AS %I FROM towns', (SELECT email FROM people WHERE id = 1)); END $$ /* refused */;
+DO $$ BEGIN EXECUTE format('SELECT FROM towns /* %s */', (SELECT email FROM people WHERE id = 1)); END $$;
+DO $$ DECLARE m text := (SELECT email FROM people WHERE id = 1); BEGIN
+  CREATE TABLE picked AS SELECT id, name, m FROM people WHERE email = m; END $$;
+SELECT * FROM picked;
