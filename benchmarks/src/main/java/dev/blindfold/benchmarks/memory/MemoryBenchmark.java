@@ -1,5 +1,10 @@
 package dev.blindfold.benchmarks.memory;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.ByteBuffer;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+import org.postgresql.replication.PGReplicationStream;
 import dev.blindfold.benchmarks.measure.Table;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Reply;
@@ -28,10 +33,10 @@ import java.util.regex.Pattern;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Samples what is left of the proxy's heap after a full collection, at each quarter of three long jobs. */
+/** Samples what is left of the proxy's heap after a full collection, at each quarter of four long jobs. */
 @Command(
         name = "memory",
-        description = "The proxy's live heap under many connections, many statements and a large result.")
+        description = "The proxy's live heap under many connections, many statements, a large result and a change stream.")
 public final class MemoryBenchmark implements Callable<Integer> {
     private static final int SAMPLES = 4;
     private static final int ROWS = 1000;
@@ -56,12 +61,15 @@ public final class MemoryBenchmark implements Callable<Integer> {
     @Option(names = "--rows", description = "Rows in the result for the slow reader, in thousands.")
     int thousands = 5000;
 
+    @Option(names = "--changes", description = "Rows of the one transaction that a slow consumer follows.")
+    int changes = 1_000_000;
+
     private final Table table = new Table("job", "done", "live heap, MB", "resident, MB");
     private long pid;
 
     @Override
     public Integer call() throws SQLException {
-        try (Cluster cluster = Cluster.start("max_connections = " + (connections + 20));
+        try (Cluster cluster = Cluster.start("max_connections = " + (connections + 20), "wal_level = logical", "wal_sender_timeout = 0");
                 ProxyProcess proxy = ProxyProcess.init(cluster.newDatabase())
                         .withJvmOptions("-Xmx" + heap + "m", "-XX:+UseSerialGC", COMPACT_FULLY)
                         .serve()) {
@@ -77,6 +85,7 @@ public final class MemoryBenchmark implements Callable<Integer> {
             holdConnections(database);
             runStatements(database);
             readSlowly(database);
+            followSlowly(proxy);
             sample("idle", 0);
         } finally {
             table.print("A heap of " + heap + " MB");
@@ -129,9 +138,7 @@ public final class MemoryBenchmark implements Callable<Integer> {
         Reply reader = message -> {
             long count = message.type() == 'D' ? received.incrementAndGet() : -1;
             if (count == 1 || count % (rows / SAMPLES) == 0) {
-                // Long enough for every buffer on the way to fill.
-                LockSupport.parkNanos(Duration.ofSeconds(5).toNanos());
-                sample("rows", count);
+                stall("rows", count);
             }
             return Reply.endsExecute(message);
         };
@@ -142,6 +149,47 @@ public final class MemoryBenchmark implements Callable<Integer> {
         if (received.get() != rows) {
             throw new IllegalStateException("received " + received + " rows of " + rows);
         }
+    }
+
+    private void followSlowly(ProxyProcess proxy) throws SQLException {
+        proxy.database().execute(
+                "CREATE PUBLICATION people FOR TABLE people",
+                "SELECT pg_create_logical_replication_slot('people', 'pgoutput')");
+        try (Connection writer = proxy.database().connect()) {
+            CopyIn copy = writer.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY people FROM STDIN");
+            for (int id = 1; id <= changes; id++) {
+                byte[] line = (id + "\tnewcomer " + id + "\t" + id + "\n").getBytes(UTF_8);
+                copy.writeToCopy(line, 0, line.length);
+            }
+            copy.endCopy();
+        }
+        try (Connection follower = proxy.addUser("follower", "following", "--replication")
+                .connect("replication=database", "assumeMinServerVersion=10", "preferQueryMode=simple")) {
+            PGReplicationStream stream = follower.unwrap(PGConnection.class).getReplicationAPI().replicationStream().logical()
+                    .withSlotName("people")
+                    .withSlotOption("proto_version", 1)
+                    .withSlotOption("publication_names", "people")
+                    .start();
+            for (int count = 0; count < changes; ) {
+                ByteBuffer message = stream.read();
+                if (message.get() == 'I') {
+                    count++;
+                    if (!UTF_8.decode(message).toString().contains("newcomer " + count)) {
+                        throw new IllegalStateException("wrong change " + count);
+                    }
+                    if (count == 1 || count % Math.max(1, changes / SAMPLES) == 0) {
+                        stall("changes", count);
+                    }
+                }
+            }
+            stream.close();
+        }
+    }
+
+    private void stall(String job, long done) {
+        // Long enough for every buffer on the way to fill.
+        LockSupport.parkNanos(Duration.ofSeconds(5).toNanos());
+        sample(job, done);
     }
 
     private static void lookUpByText(Connection connection, int id, int serial) throws SQLException {

@@ -75,6 +75,11 @@ public final class Backend implements AutoCloseable {
         return greeting;
     }
 
+    /** For a connection in replication mode, whose protocol this class does not speak. */
+    public Wire wire() {
+        return wire;
+    }
+
     public SqlChannel channel() {
         return channel;
     }

@@ -68,7 +68,7 @@ final class ConsoleQueries {
             Map<String, String> settings = Map.of("application_name", "blindfold console");
             try (Backend backend = user.connect(connector, settings).through(tap::on)) {
                 Wire wire = client.sending(sql);
-                ClientSession session = sessions.open(user, wire, backend);
+                ClientSession session = sessions.open(user, wire, backend, null);
                 backend.observe(tap);
                 runToEnd(session, wire);
             }

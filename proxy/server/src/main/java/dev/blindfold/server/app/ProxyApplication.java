@@ -1,5 +1,6 @@
 package dev.blindfold.server.app;
 
+import dev.blindfold.server.replication.WalSender;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.observe.Observers;
@@ -157,7 +158,7 @@ public class ProxyApplication {
     Sessions sessions(CatalogService catalog, FinishingDatabase finishing, Optional<Observers> observers) {
         return new Sessions() {
             @Override
-            public ClientSession open(User user, Wire client, Backend backend) {
+            public ClientSession open(User user, Wire client, Backend backend, @Nullable Backend sender) {
                 observers.map(Observers::forSession).ifPresent(backend::observe);
                 SessionCatalog view = catalog.forClient(backend);
                 return new Session(
@@ -165,7 +166,7 @@ public class ProxyApplication {
                         client,
                         backend,
                         view,
-                        finishing.newFinisher(view.definitionSource()));
+                        finishing.newFinisher(view.definitionSource()), sender == null ? null : new WalSender(sender, catalog));
             }
 
             @Override

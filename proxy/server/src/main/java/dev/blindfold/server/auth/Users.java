@@ -22,6 +22,7 @@ public final class Users {
     private static final int FORMAT = 2;
     private static final String VERIFIER = "verifier.";
     private static final String ADMIN = "admin.";
+    private static final String REPLICATION = "replication.";
     private static final String COLUMNS = "columns.";
     private static final String WRITE_ONLY = "write-only.";
     private static final String ROLE = "role.";
@@ -90,7 +91,7 @@ public final class Users {
         Map<String, User> parsed = new TreeMap<>();
         entries.allowOnly(
                 key -> key.equals(DECOY)
-                        || Stream.of(VERIFIER, ADMIN, COLUMNS, WRITE_ONLY, ROLE, ROLE_PASSWORD)
+                        || Stream.of(VERIFIER, ADMIN, REPLICATION, COLUMNS, WRITE_ONLY, ROLE, ROLE_PASSWORD)
                                 .anyMatch(kind -> key.startsWith(kind)
                                         && entries.names().contains(VERIFIER + key.substring(kind.length()))),
                 "edit this file with `blindfold user`");
@@ -114,6 +115,7 @@ public final class Users {
         boolean first = entries.format() == 1;
         return new Rights(
                 entries.require(ADMIN + name).equals("true"),
+entries.names().contains(REPLICATION + name) && entries.require(REPLICATION + name).equals("true"),
                 first
                         ? ColumnList.ofFormat1(entries.verbatim(COLUMNS + name))
                         : ColumnList.parse(entries.require(COLUMNS + name)),
@@ -129,6 +131,7 @@ public final class Users {
         for (User user : list) {
             values.put(VERIFIER + user.name(), user.verifier().print());
             values.put(ADMIN + user.name(), Boolean.toString(user.isAdmin()));
+            values.put(REPLICATION + user.name(), Boolean.toString(user.rights().replication()));
             values.put(COLUMNS + user.name(), user.rights().columns().toString());
             values.put(WRITE_ONLY + user.name(), user.rights().writeOnly().toString());
             if (user.rights().role() instanceof Rights.Role(String role, String password)) {

@@ -12,6 +12,9 @@ final class RightsOptions {
     @Option(names = "--admin", negatable = true, description = "May set labels.")
     private @Nullable Boolean admin;
 
+    @Option(names = "--replication", negatable = true, description = "May follow changes by logical replication, in plaintext.")
+    private @Nullable Boolean replication;
+
     @Option(
             names = "--columns",
             paramLabel = "LIST",
@@ -30,7 +33,7 @@ final class RightsOptions {
     private @Nullable String role;
 
     boolean isEmpty() {
-        return admin == null && columns == null && writeOnly == null && role == null;
+        return admin == null && replication == null && columns == null && writeOnly == null && role == null;
     }
 
     UnaryOperator<Rights> change(Passwords passwords) {
@@ -39,6 +42,7 @@ final class RightsOptions {
                 : new Rights.Role(role, passwords.read("password of the database role " + role));
         return old -> new Rights(
                 Objects.requireNonNullElse(admin, old.admin()),
+Objects.requireNonNullElse(replication, old.replication()),
                 columns == null ? old.columns() : ColumnList.parse(columns),
                 writeOnly == null ? old.writeOnly() : ColumnList.parse(writeOnly),
                 role == null ? old.role() : login);

@@ -1,5 +1,6 @@
 package dev.blindfold.server.listen;
 
+import java.util.LinkedHashMap;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Message;
@@ -181,8 +182,9 @@ final class Connection implements Runnable {
         if (!gate.seats().tryAcquire()) {
             throw Gate.full();
         }
-        try (Backend backend = connect(known, request.settings())) {
-            serve(known, backend, request.protocol());
+        try (Backend sender = request.replication() ? connectToReplicate(known, request.settings()) : null;
+                Backend backend = connect(known, request.settings())) {
+            serve(known, backend, sender, request.protocol());
         } finally {
             gate.seats().release();
         }
@@ -197,8 +199,18 @@ final class Connection implements Runnable {
         }
     }
 
-    private void serve(User known, Backend backend, int protocol) {
-        ClientSession opened = gate.sessions().open(known, wire, backend);
+    private Backend connectToReplicate(User known, Map<String, String> settings) {
+        if (!known.rights().replication()) {
+            throw new SqlException(SqlState.INSUFFICIENT_PRIVILEGE, "permission denied to start WAL sender")
+                    .with(SqlException.HINT, "Allow it with `blindfold user change --replication`.");
+        }
+        Map<String, String> replicating = new LinkedHashMap<>(settings);
+        replicating.put("replication", "database");
+        return connect(known, replicating);
+    }
+
+    private void serve(User known, Backend backend, @Nullable Backend sender, int protocol) {
+        ClientSession opened = gate.sessions().open(known, wire, backend, sender);
         CancelKeys.Key key =
                 gate.cancelKeys().register(opened, backend.greeting().process(), protocol);
         try {

@@ -1,5 +1,6 @@
 package dev.blindfold.server.listen;
 
+import dev.blindfold.server.replication.ReplicationCommand;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.Startup;
 import dev.blindfold.sql.ddl.HeldSettingUses;
@@ -18,11 +19,12 @@ import java.util.regex.Pattern;
  * A client's StartupMessage, checked.
  *
  * @param protocol the version that the session will speak
+ * @param replication whether the client asks for logical replication
  * @param settings what is passed on to the database
  * @param unknownOptions protocol extensions that the client asked for, of which the proxy has none
  */
 record StartupRequest(
-        int protocol, String user, String database, Map<String, String> settings, List<String> unknownOptions) {
+        int protocol, String user, String database, boolean replication, Map<String, String> settings, List<String> unknownOptions) {
     private static final Pattern WORD = Pattern.compile("(?:\\\\.|[^\\s\\\\])++", Pattern.DOTALL);
     private static final Pattern ASSIGNMENT = Pattern.compile("(?:-c|--)?([^=]+)=(.*)", Pattern.DOTALL);
 
@@ -40,7 +42,7 @@ record StartupRequest(
             }
         }
         checkOptions(settings.getOrDefault("options", ""));
-        settings.remove("replication");
+        boolean replication = "database".equals(settings.remove("replication"));
         String user = settings.remove("user");
         String database = settings.remove("database");
         if (user == null || user.isEmpty()) {
@@ -52,6 +54,7 @@ record StartupRequest(
                 Math.min(version, Startup.PROTOCOL_3_2),
                 user,
                 database == null || database.isEmpty() ? user : database,
+replication,
                 settings,
                 unknownOptions);
     }
@@ -94,9 +97,8 @@ record StartupRequest(
                 }
             }
             case "replication" -> {
-                if (!word.matches("off|false|f|no|n|0")) {
-                    throw SqlException.refusal(
-                            "the proxy does not serve replication", "Replicate the database itself, as ciphertext.");
+                if (!value.equals("database") && !word.matches("off|false|f|no|n|0")) {
+throw ReplicationCommand.ciphertextOnly("physical replication");
                 }
             }
             default -> {}

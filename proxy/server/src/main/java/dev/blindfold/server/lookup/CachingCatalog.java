@@ -358,6 +358,11 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public boolean hasChangedSchema() {
+        return session.ranDdl();
+    }
+
+    @Override
     public void transactionEnded() {
         session.transactionEnded();
     }

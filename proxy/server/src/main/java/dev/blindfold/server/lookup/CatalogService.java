@@ -1,5 +1,8 @@
 package dev.blindfold.server.lookup;
 
+import dev.blindfold.server.catalog.Contents;
+import dev.blindfold.sql.catalog.Name;
+import java.util.Map;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.ColumnPlace;
@@ -74,6 +77,18 @@ public final class CatalogService implements AutoCloseable {
     /** As committed, so that no transaction gains rights by its own DDL. */
     public ColumnPlace placeOf(EncryptedColumn column) {
         return shared.leases().last().snapshot().places().of(column);
+    }
+
+    /** An entry that a column has or once had, until its key is purged. */
+    public Optional<EncryptedColumn> entry(int id) {
+        Contents contents = shared.leases().renew().sound().snapshot().contents();
+        return Optional.ofNullable(contents.columns().getOrDefault(id, contents.retired().get(id)));
+    }
+
+    /** The entry that a table's column has now. */
+    public Optional<EncryptedColumn> entry(Name table, String column) {
+        Contents contents = shared.leases().current().snapshot().contents();
+        return Optional.ofNullable(contents.placements().getOrDefault(table, Map.of()).get(column)).map(contents.columns()::get);
     }
 
     /** The backend is not used until the first look-up. */

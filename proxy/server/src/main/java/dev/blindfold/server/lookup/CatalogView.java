@@ -216,6 +216,10 @@ final class CatalogView {
         ranDdl = true;
     }
 
+    boolean ranDdl() {
+        return ranDdl;
+    }
+
     void transactionEnded() {
         if (!ranDdl) {
             return;

@@ -18,7 +18,7 @@ final class RoutineLookup {
 
     static Optional<Routine> find(CatalogView session, Name name) {
         boolean shareable = "pg_catalog".equals(name.schema())
-                && !Verdicts.runsSqlText(name.name())
+                && Verdicts.bypass(name.name()).isEmpty()
                 && !ObjectFunction.handlesContent(name.name());
         Routine known = shareable ? session.shared().builtinRoutines().getIfPresent(name.name()) : null;
         if (known != null) {
@@ -49,7 +49,7 @@ final class RoutineLookup {
     /** Gives the overloads that have moved their code. Returns why none may be called, if so. */
     private static Optional<String> judge(CatalogView session, Name name, Map<Integer, Overload> overloads) {
         List<Integer> suspects = overloads.entrySet().stream()
-                .filter(it -> !it.getValue().signature().builtin() || Verdicts.runsSqlText(name.name()))
+                .filter(it -> !it.getValue().signature().builtin() || Verdicts.bypass(name.name()).isPresent())
                 .map(Map.Entry::getKey)
                 .toList();
         if (suspects.isEmpty()) {

@@ -102,6 +102,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** The session ran DDL. Its own look-ups start afresh now, and everybody's when its transaction ends. */
     void schemaChanged();
 
+    /** Whether the open transaction has run DDL, or changed the catalog in another way. */
+    boolean hasChangedSchema();
+
     /** The transaction committed or rolled back. The connection may be in any state, so this does not use it. */
     void transactionEnded();
 

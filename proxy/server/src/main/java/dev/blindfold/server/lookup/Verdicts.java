@@ -110,8 +110,11 @@ public final class Verdicts {
         labelled = !snapshot.contents().columns().isEmpty() || new ObjectKeys(session).areInUse();
     }
 
-    static boolean runsSqlText(String routine) {
-        return RUNS_SQL_TEXT.matcher(routine).matches();
+    /** Why a routine of this name would hand out ciphertext, or get plaintext, past the proxy. */
+    static Optional<String> bypass(String routine) {
+        return routine.matches("pg_logical_slot_(get|peek)(_binary)?_changes")
+                ? Optional.of("returns ciphertext: stream the slot through the proxy, or connect to the database directly")
+                : Optional.of("runs SQL that the proxy cannot see").filter(_ -> RUNS_SQL_TEXT.matcher(routine).matches());
     }
 
     public static Footprint footprint(Code code) {
@@ -189,8 +192,9 @@ public final class Verdicts {
     private Optional<Need> routine(StoredRoutine routine, boolean inTrigger) {
         Code code = routine.code();
         String subject = routine.name() + "()";
-        if (runsSqlText(routine.name())) {
-            return need(subject + " runs SQL that the proxy cannot see", Need.Kind.UNMET);
+        Optional<String> bypass = bypass(routine.name());
+if (bypass.isPresent()) {
+return need(subject + " " + bypass.get(), Need.Kind.UNMET);
         }
         if (COMPILED.contains(code.language())
                 || "blindfold".equals(code.name().schema())
@@ -303,8 +307,7 @@ public final class Verdicts {
         return Optional.ofNullable(footprint.unseen())
                 .or(() -> first(
                         footprint.routines(),
-                        name -> Optional.of("calls " + name + ", which runs SQL that the proxy cannot see")
-                                .filter(_ -> runsSqlText(name.name()))))
+                        name -> bypass(name.name()).map(why -> "calls " + name + ", which " + why)))
                 .or(() -> first(
                         Lists.concat(List.copyOf(footprint.routines()), List.copyOf(footprint.relations())),
                         name -> objects.ofName(name.name()).map(why -> "uses " + name + ", but " + why)));

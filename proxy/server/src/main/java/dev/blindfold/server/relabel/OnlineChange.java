@@ -225,7 +225,7 @@ public final class OnlineChange {
                 if (!RETRIED.contains(e.state()) || attempt == ATTEMPTS) {
                     throw e;
                 }
-                progress.report("waiting for other transactions", attempt, ATTEMPTS);
+                progress.report("waiting: " + e.text(), attempt, ATTEMPTS);
                 LockSupport.parkNanos(
                         PAUSE.multipliedBy(Math.min(attempt, MOST_PAUSES)).toNanos());
             }

@@ -45,7 +45,10 @@ final class SwitchLocks {
                 END LOOP;
                 PERFORM set_config('lock_timeout', before, true);
             EXCEPTION WHEN lock_not_available THEN
-                RAISE lock_not_available USING MESSAGE = 'other transactions keep using ' || wanted.oid::regclass, DETAIL = wanted.oid;
+                RAISE lock_not_available USING DETAIL = wanted.oid, MESSAGE = 'other transactions keep using ' || wanted.oid::regclass || (
+                    SELECT coalesce(' (prepared: ' || string_agg(DISTINCT quote_literal(gid), ', ') || ')', '')
+                    FROM pg_prepared_xacts JOIN pg_locks own ON own.transactionid = transaction AND own.pid IS NULL
+                    JOIN pg_locks held USING (virtualtransaction) WHERE held.relation = wanted.oid);
             END $$""";
 
     /** This lock stops no reader or writer, and to wait for it past deadlock_timeout cancels an autovacuum. */

@@ -1,6 +1,7 @@
 package dev.blindfold.server.session;
 
 import dev.blindfold.pgwire.message.Parameter;
+import java.util.function.BooleanSupplier;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.ddl.SchemaCommand;
@@ -60,13 +61,7 @@ final class Commands {
                     .orElseGet(() -> Following.planning(state, () -> rows.of(statement, declared)));
         }
         return switch (statement.kind()) {
-            case TRANSACTION -> {
-                Transaction it = Transaction.of(statement);
-                yield Set.of(Transaction.Action.COMMIT, Transaction.Action.PREPARE)
-                                .contains(it.action())
-                        ? TriggerCommands.commit(state, statement, transactionEffect(it))
-                        : Command.Relayed.of(statement.sql(), transactionEffect(it));
-            }
+            case TRANSACTION -> transaction(statement);
             case SET_CONSTRAINTS -> TriggerCommands.setConstraints(state, statement);
             case TRUNCATE -> TriggerCommands.truncate(state, statement);
             case SET -> SettingCommands.set(state, statement);
@@ -133,9 +128,24 @@ final class Commands {
         return cursors;
     }
 
+    private Command transaction(ParsedStatement statement) {
+        Transaction transaction = Transaction.of(statement);
+        boolean prepares = transaction.action() == Transaction.Action.PREPARE;
+        BooleanSupplier allowed = () -> !prepares || !state.catalog().hasChangedSchema();
+        if (!allowed.getAsBoolean()) {
+            // It would hold the catalog's lock for as long as it stayed prepared.
+            throw SqlException.refusal(
+                    "cannot PREPARE a transaction that has changed the schema or a label",
+                    "Commit those changes in a transaction of their own.");
+        }
+        return prepares || transaction.action() == Transaction.Action.COMMIT
+                ? TriggerCommands.commit(state, statement, transactionEffect(transaction), allowed)
+                : Command.Relayed.of(statement.sql(), transactionEffect(transaction));
+    }
+
     private Runnable transactionEffect(Transaction transaction) {
         return switch (transaction.action()) {
-            case COMMIT, ROLLBACK ->
+            case COMMIT, ROLLBACK, PREPARE ->
                 () -> {
                     state.backend().then(state::transactionEnded);
                     if (transaction.chain()) {
@@ -150,10 +160,6 @@ final class Commands {
                     state.forget();
                     portals.rolledBackTo(transaction.name());
                 };
-            case PREPARE ->
-                throw SqlException.refusal(
-                        "PREPARE TRANSACTION is not supported through the proxy",
-                        "The proxy has to see a transaction end on the connection that began it.");
             default -> () -> {};
         };
     }

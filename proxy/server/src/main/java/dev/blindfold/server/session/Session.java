@@ -1,5 +1,9 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.server.replication.ReplicationCommand;
+import dev.blindfold.server.replication.WalSender;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Message;
@@ -27,6 +31,7 @@ public final class Session implements ClientSession {
 
     private final Wire client;
     private final Backend backend;
+    private final @Nullable WalSender sender;
     private final ClientState state;
     private final Statements statements;
     private final Portals portals;
@@ -36,7 +41,8 @@ public final class Session implements ClientSession {
     private final Headroom rowRoom = new Headroom();
     private boolean skipping;
 
-    public Session(Identity identity, Wire client, Backend backend, SessionCatalog catalog, Finisher finisher) {
+    public Session(Identity identity, Wire client, Backend backend, SessionCatalog catalog, Finisher finisher, @Nullable WalSender sender) {
+        this.sender = sender;
         this.client = client;
         this.backend = backend;
         state = new ClientState(identity, client, backend, catalog, finisher);
@@ -71,11 +77,17 @@ public final class Session implements ClientSession {
         state.setCancelled(true);
         state.finisher().cancel();
         backend.cancel();
+        if (sender != null) {
+            sender.cancel();
+        }
     }
 
     @Override
     public void drain() {
         draining.complete(null);
+        if (sender != null) {
+            sender.drain();
+        }
     }
 
     private void serve(char type) {
@@ -90,7 +102,7 @@ public final class Session implements ClientSession {
                     var _ = state.observer().time(Stage.OTHER)) {
                 Message message = MessageLimits.read(client.in(), type, headroom);
                 if (query != null) {
-                    query.run(message.last(message.string()));
+                    run(query, message.last(message.string()));
                 } else if (type == 'S') {
                     state.sync();
                 } else if (!skipping) {
@@ -108,6 +120,16 @@ public final class Session implements ClientSession {
             skipping = false;
             state.batchEnded();
             ready();
+        }
+    }
+
+    private void run(SimpleQuery query, String text) {
+        Optional<ReplicationCommand> command = sender == null ? Optional.empty() : ReplicationCommand.parse(text);
+        if (sender != null && command.isPresent()) {
+            state.requireUnaborted();
+            sender.run(command.get(), state, backend, client);
+        } else {
+            query.run(text);
         }
     }
 

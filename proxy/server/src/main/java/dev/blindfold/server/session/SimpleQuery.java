@@ -1,5 +1,6 @@
 package dev.blindfold.server.session;
 
+import java.util.Set;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Reply;
 import dev.blindfold.pgwire.message.Bind;
@@ -120,7 +121,7 @@ final class SimpleQuery {
         boolean wasImplicit = implicitBlock;
         boolean begins = transaction.begins();
         boolean ends =
-                (action == Transaction.Action.COMMIT || action == Transaction.Action.ROLLBACK) && !transaction.chain();
+                Set.of(Transaction.Action.COMMIT, Transaction.Action.ROLLBACK, Transaction.Action.PREPARE).contains(action) && !transaction.chain();
         if (wasImplicit && !begins && !ends) {
             throw new SqlException(
                     SqlState.NO_ACTIVE_SQL_TRANSACTION, "this statement can only be used in transaction blocks");

@@ -1,5 +1,6 @@
 package dev.blindfold.server.session;
 
+import java.util.function.BooleanSupplier;
 import dev.blindfold.server.ddl.SchemaCommand;
 import dev.blindfold.server.trigger.DeferredTriggers;
 import dev.blindfold.server.trigger.Truncation;
@@ -12,10 +13,10 @@ final class TriggerCommands {
     private TriggerCommands() {}
 
     /** COMMIT or PREPARE TRANSACTION is relayed unless a deferred trigger is waiting for it. */
-    static Command commit(ClientState state, ParsedStatement statement, Runnable effect) {
+    static Command commit(ClientState state, ParsedStatement statement, Runnable effect, BooleanSupplier holds) {
         DeferredTriggers deferred = state.deferredTriggers();
         if (!deferred.mayBeWaiting()) {
-            return new Command.Relayed(statement.sql(), effect, () -> !deferred.mayBeWaiting());
+            return new Command.Relayed(statement.sql(), effect, () -> !deferred.mayBeWaiting() && holds.getAsBoolean());
         }
         return new Command.Local(
                 () -> Command.Shape.NOTHING,
@@ -25,7 +26,7 @@ final class TriggerCommands {
                     effect.run();
                     return tag;
                 },
-                () -> true);
+                holds);
     }
 
     static Command setConstraints(ClientState state, ParsedStatement statement) {

@@ -40,8 +40,7 @@ class UsersTest {
     void oneProcessSeesWhatAnotherWrites() {
         Users serving = new Users(Home.create(folder));
         Users editing = new Users(Home.create(folder));
-        Rights rights = new Rights(
-                false,
+        Rights rights = new Rights(false, false,
                 ColumnList.parse("staff.name, a.\"B, #\".*"),
                 ColumnList.parse("*.t.c"),
                 new Rights.Role("clerk", "a = b #c "));
@@ -88,7 +87,7 @@ class UsersTest {
 
     @Test
     void anAdminCannotBeLimited() {
-        assertThatThrownBy(() -> new Rights(true, ColumnList.parse("pay.*"), ColumnList.NONE, null))
+        assertThatThrownBy(() -> new Rights(true, false, ColumnList.parse("pay.*"), ColumnList.NONE, null))
                 .hasMessageContaining("admin cannot");
     }
 

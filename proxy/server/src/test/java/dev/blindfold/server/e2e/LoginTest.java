@@ -62,7 +62,8 @@ class LoginTest {
                 .isEqualTo("5MB");
         assertState("0A000", () -> proxied.connect("options=-c standard_conforming_strings=off"));
         assertState("0A000", () -> proxied.connect("options=--client-encoding=LATIN1"));
-        assertState("0A000", () -> proxied.connect("replication=database", "assumeMinServerVersion=10"));
+        assertState("42501", () -> proxied.connect("replication=database", "assumeMinServerVersion=10"));
+assertState("0A000", () -> proxied.connect("replication=true", "assumeMinServerVersion=10"));
     }
 
     @Test

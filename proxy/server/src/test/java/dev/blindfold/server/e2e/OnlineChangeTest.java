@@ -304,7 +304,7 @@ class OnlineChangeTest {
                 .redirectOutput(log.toFile())
                 .start();
         Machine.await(
-                "the job to wait", () -> !job.isAlive() || Machine.textOf(log).contains("waiting for other"));
+                "the job to wait", () -> !job.isAlive() || Machine.textOf(log).contains("waiting: "));
         assertThat(job.isAlive()).as(Machine.textOf(log)).isTrue();
         Machine.delete(requireNonNull(log.getParent()));
         return job;
