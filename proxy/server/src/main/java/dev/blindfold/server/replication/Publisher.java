@@ -1,5 +1,6 @@
 package dev.blindfold.server.replication;
 
+import java.util.function.Function;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Message;
@@ -86,14 +87,11 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
             throw new SqlException(SqlState.INSUFFICIENT_PRIVILEGE, "permission denied for encrypted column " + entry.name())
                     .with(SqlException.HINT, "Leave it out of the publication's list of columns.");
         }
-        if (entry.key().format() == CellFormat.SPLICED) {
-            throw unreadable(table, column, "the label splice keeps values in pages, which are not in the stream");
-        }
         int spelling = entry.facets().contains(Facet.WRITTEN) ? Lists.map(stored, Stored::name).indexOf(entry.companion(Facet.WRITTEN)) : at;
         if (spelling < 0) {
             throw unreadable(table, column, "the publication's list of columns leaves out the hidden one that has its spelling");
         }
-        Cells cells = session.catalog().cells(entry);
+        Function<byte[], Datum> open = opener(entry);
         Values values = session.values();
         return new Published.Column(column.flags(), column.name(), entry.type(), named(entry.type()), row -> {
             // An old key comes without its companions.
@@ -103,13 +101,22 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
                 return field;
             }
             boolean binary = field.kind() == 'b';
-            Datum value = cells.open(binary ? sent : values.parse(sent, SqlType.BYTEA).bytes(), entry.type());
+            Datum value = open.apply(binary ? sent : values.parse(sent, SqlType.BYTEA).bytes());
             Field plain = new Field(field.kind(), binary ? value.bytes() : values.print(value));
             if (!sql.isSynced()) {
                 sql.sync();
             }
             return plain;
         });
+    }
+
+    /** The sweep keeps a spliced value's pages until every slot has passed it. */
+    private Function<byte[], Datum> opener(EncryptedColumn entry) {
+        if (entry.key().format() == CellFormat.SPLICED) {
+            return session.splices(entry)::read;
+        }
+        Cells cells = session.catalog().cells(entry);
+        return cell -> cells.open(cell, entry.type());
     }
 
     private Published.@Nullable Type named(SqlType type) {

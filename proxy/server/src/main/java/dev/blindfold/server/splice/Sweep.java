@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>Hold a snapshot, the horizon. Every row version alive from now on stays on disk.
  *   <li>Wait for the transactions that were already running. Any cell in anybody's hands after that came from such a
- *       version, or from an edit of one.
+ *       version, or from an edit of one. Then wait for the change streams to pass those transactions.
  *   <li>Lock every table that holds cells, against TRUNCATE, DROP and rewrites.
  *   <li>In one statement, confirm that those are still all the tables, collect the roots in all those versions, and
  *       delete the pages that they do not reach.
@@ -101,6 +101,11 @@ final class Sweep {
     private static final String PREPARED =
             "SELECT transaction FROM pg_prepared_xacts WHERE database = current_database()";
 
+    /** A change stream has the cells, and reads their pages from the table. */
+    private static final String STREAMS_BEHIND = """
+            SELECT slot_name FROM pg_replication_slots
+            WHERE database = current_database() AND plugin = 'pgoutput' AND confirmed_flush_lsn < $1::pg_lsn""";
+
     private static final String LOCK_HOLDERS = """
             SELECT coalesce(array_agg(relation), '{}'),
                    coalesce(bool_and(CASE WHEN scannable THEN blindfold.splice_try_lock(relation, column_number)
@@ -180,6 +185,10 @@ final class Sweep {
             if (!outlast(database, RUNNING, STILL_RUNNING, deadline)
                     || !outlast(database, OLDER_SNAPSHOT, OLDER_SNAPSHOT, deadline, horizon)
                     || !outlast(database, PREPARED, PREPARED, deadline)) {
+                return Outcome.OUTWAITED;
+            }
+            String logged = database.query("SELECT pg_current_wal_insert_lsn()").getFirst().text(0);
+            if (!outlast(database, STREAMS_BEHIND, STREAMS_BEHIND, deadline, logged)) {
                 return Outcome.OUTWAITED;
             }
             Row holders = database.query(LOCK_HOLDERS).getFirst();

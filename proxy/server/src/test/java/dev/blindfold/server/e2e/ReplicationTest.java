@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e;
 
+import dev.blindfold.testkit.ProxyProcess;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -43,16 +44,20 @@ class ReplicationTest {
     void theStreamIsPlainPostgresOwnAcrossChangesOfKey(boolean binary) throws SQLException {
         try (Twins twins = new Twins(STACK)) {
             twins.same("CREATE TYPE mood AS ENUM ('calm', 'cross')");
-            twins.same("CREATE TABLE people (mail varchar(40) PRIMARY KEY, pay numeric, seen timestamptz, mood mood, note text, n int)");
+            twins.same("CREATE TABLE people (mail varchar(40) PRIMARY KEY, pay numeric, seen timestamptz, mood mood, note text, n int, essay text)");
             twins.same("ALTER TABLE people ALTER note SET STORAGE EXTERNAL");
             twins.label("people.mail", "equality, like");
             twins.label("people.pay", "order");
             twins.label("people.mood", "equality");
             twins.label("people.note", "store");
+            twins.label("people.essay", "splice");
             createSlots();
             twins.same("INSERT INTO people VALUES ('a Zebu7', 7.50, '2020-02-02', 'calm', repeat('Zebu7', 3000), 1), ('b Zebu7', NULL, NULL, NULL, NULL, 2)");
             twins.same("UPDATE people SET pay = pay + 1 WHERE n = 1");
             twins.same("UPDATE people SET mail = 'c Zebu7' WHERE n = 2");
+            twins.same("UPDATE people SET essay = repeat('Zebu7', 9000) WHERE n = 2");
+            twins.same("UPDATE people SET essay = essay || '!' WHERE n = 2");
+            twins.same("UPDATE people SET essay = NULL WHERE n = 2");
             twins.label("people.seen", "order");
             STACK.proxy().run("", "key", "rotate", twins.schema() + ".people.mail").orThrow();
             twins.label("people.pay", "store");
@@ -70,23 +75,28 @@ class ReplicationTest {
     @Test
     void aSubscriberCopiesAndFollows() throws SQLException {
         Database subscriber = CLUSTER.newDatabase();
-        String table = "CREATE TABLE members (id int PRIMARY KEY, name text, fee numeric(8,2))";
-        subscriber.execute(table);
-        STACK.proxied().execute(
-                table,
-                "SECURITY LABEL FOR blindfold ON COLUMN members.name IS 'equality, search'",
-                "SECURITY LABEL FOR blindfold ON COLUMN members.fee IS 'order'",
-                "INSERT INTO members (id) SELECT generate_series(1, 200)", "UPDATE members SET name = 'm' || id, fee = id",
-                "CREATE PUBLICATION members FOR TABLE members",
-                // In one cluster, a subscription that made its own slot would wait for itself.
-                "SELECT pg_create_logical_replication_slot('members', 'pgoutput')");
-        subscriber.execute("CREATE SUBSCRIPTION members CONNECTION '" + FOLLOWER.uri() + "' PUBLICATION members WITH (create_slot = false)");
-        awaitSameMembers(subscriber);
-        STACK.proxy().kill();
-        STACK.proxy().restart();
-        STACK.proxied().execute("UPDATE members SET name = name || '!', fee = fee * 2 WHERE id % 3 = 0", "DELETE FROM members WHERE fee < 9");
-        awaitSameMembers(subscriber);
-        subscriber.execute("DROP SUBSCRIPTION members");
+        try (ProxyProcess proxy = ProxyProcess.start(CLUSTER.newDatabase())) {
+            Database proxied = proxy.database();
+            String table = "CREATE TABLE members (id int PRIMARY KEY, name text, fee numeric(8,2))";
+            subscriber.execute(table);
+            proxied.execute(
+                    table,
+                    "INSERT INTO members SELECT n, 'm' || n, n FROM generate_series(1, 200) n",
+                    "SECURITY LABEL FOR blindfold ON COLUMN members.name IS 'equality, search'",
+                    "SECURITY LABEL FOR blindfold ON COLUMN members.fee IS 'order'",
+                    "CREATE PUBLICATION everything FOR ALL TABLES",
+                    // In one cluster, a subscription that made its own slot would wait for itself.
+                    "SELECT pg_create_logical_replication_slot('members', 'pgoutput')");
+            assertThat(proxied.value("SELECT string_agg(tablename || attnames::text, ' ') FROM pg_publication_tables")).isEqualTo("members{id,name,fee}");
+            subscriber.execute("CREATE SUBSCRIPTION members CONNECTION '" + proxy.addUser("follower", "following", "--replication").uri()
+                    + "' PUBLICATION everything WITH (create_slot = false)");
+            awaitSameMembers(proxied, subscriber);
+            proxy.kill();
+            proxy.restart();
+            proxied.execute("UPDATE members SET name = name || '!', fee = fee * 2 WHERE id % 3 = 0", "DELETE FROM members WHERE fee < 9");
+            awaitSameMembers(proxied, subscriber);
+            subscriber.execute("DROP SUBSCRIPTION members");
+        }
     }
 
     @Test
@@ -137,9 +147,9 @@ class ReplicationTest {
         assertThat(proxied.value("SELECT sum(amount) FROM ledger")).isEqualTo("11");
     }
 
-    private static void awaitSameMembers(Database subscriber) throws SQLException {
+    private static void awaitSameMembers(Database proxied, Database subscriber) throws SQLException {
         String all = "SELECT string_agg(concat_ws(' ', id, name, fee), ',' ORDER BY id) FROM members";
-        String expected = STACK.proxied().value(all);
+        String expected = proxied.value(all);
         Machine.await("the subscriber", () -> {
             try {
                 return expected.equals(subscriber.value(all));

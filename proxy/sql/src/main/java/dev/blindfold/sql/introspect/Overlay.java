@@ -56,6 +56,7 @@ record Overlay(
             Map.entry("pg_constraint", constraints(false)),
             Map.entry("pg_description", comments()),
             Map.entry("pg_stats", statistics()),
+            Map.entry("pg_publication_tables", published()),
             Map.entry("pg_seclabel", labels()),
             Map.entry("pg_seclabels", labels()));
 
@@ -141,6 +142,14 @@ record Overlay(
                         + " AND NOT EXISTS (SELECT FROM blindfold.placements p WHERE x.schemaname" + EQUALS
                         + "p.schema_name AND x.tablename"
                         + EQUALS + "p.relation_name AND x.attname" + EQUALS + "p.column_name)");
+    }
+
+    private static Overlay published() {
+        return new Overlay(
+                "x.schemaname OPERATOR(pg_catalog.<>) 'blindfold'",
+                Map.of("attnames", "ARRAY(SELECT a FROM pg_catalog.unnest(x.attnames) a WHERE NOT pg_catalog.starts_with(a, 'bf$'))"),
+                null,
+                Map.of());
     }
 
     private static Overlay indexes(boolean printable) {
