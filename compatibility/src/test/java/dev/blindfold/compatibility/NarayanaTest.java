@@ -1,13 +1,9 @@
 package dev.blindfold.compatibility;
 
-import org.postgresql.xa.PGXAConnection;
-import org.postgresql.core.BaseConnection;
-import javax.transaction.xa.Xid;
-import javax.transaction.xa.XAException;
-import com.arjuna.ats.arjuna.common.arjPropertyManager;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.arjuna.ats.arjuna.common.ObjectStoreEnvironmentBean;
+import com.arjuna.ats.arjuna.common.arjPropertyManager;
 import com.arjuna.ats.arjuna.common.recoveryPropertyManager;
 import com.arjuna.ats.arjuna.recovery.RecoveryManager;
 import com.arjuna.ats.internal.arjuna.recovery.AtomicActionRecoveryModule;
@@ -18,15 +14,18 @@ import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Stack;
 import jakarta.transaction.TransactionManager;
-import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import javax.sql.XAConnection;
+import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
+import javax.transaction.xa.Xid;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.xa.PGXAConnection;
 import org.postgresql.xa.PGXADataSource;
 
 /** One XA transaction over a plain database and the proxy. */
@@ -39,7 +38,9 @@ class NarayanaTest {
         try (Cluster cluster = Cluster.start("max_prepared_transactions = 4");
                 Stack stack = Stack.start(cluster)) {
             for (Database database : List.of(stack.plain(), stack.proxied())) {
-                database.execute("CREATE TABLE accounts (id int PRIMARY KEY, balance int)", "INSERT INTO accounts VALUES (1, 100)");
+                database.execute(
+                        "CREATE TABLE accounts (id int PRIMARY KEY, balance int)",
+                        "INSERT INTO accounts VALUES (1, 100)");
             }
             stack.proxied().execute("SECURITY LABEL FOR blindfold ON COLUMN accounts.balance IS 'order'");
 
@@ -54,7 +55,8 @@ class NarayanaTest {
 
             recover(stack.proxied());
             assertThat(stack.proxied().value(BALANCE)).isEqualTo("120");
-            assertThat(stack.proxied().value("SELECT count(*) FROM pg_prepared_xacts")).isEqualTo("0");
+            assertThat(stack.proxied().value("SELECT count(*) FROM pg_prepared_xacts"))
+                    .isEqualTo("0");
         }
     }
 
@@ -96,7 +98,9 @@ class NarayanaTest {
                 return new XAResource[] {resource};
             }
         });
-        recoveryPropertyManager.getRecoveryEnvironmentBean().setRecoveryModules(List.of(new AtomicActionRecoveryModule(), resources));
+        recoveryPropertyManager
+                .getRecoveryEnvironmentBean()
+                .setRecoveryModules(List.of(new AtomicActionRecoveryModule(), resources));
         RecoveryManager recovery = RecoveryManager.manager(RecoveryManager.DIRECT_MANAGEMENT);
         recovery.scan();
         recovery.terminate();
@@ -106,7 +110,8 @@ class NarayanaTest {
     private static void keepLogIn(Path folder) {
         BeanPopulator.getDefaultInstance(ObjectStoreEnvironmentBean.class).setObjectStoreDir(folder.toString());
         for (String store : List.of("communicationStore", "stateStore")) {
-            BeanPopulator.getNamedInstance(ObjectStoreEnvironmentBean.class, store).setObjectStoreDir(folder.toString());
+            BeanPopulator.getNamedInstance(ObjectStoreEnvironmentBean.class, store)
+                    .setObjectStoreDir(folder.toString());
         }
         recoveryPropertyManager.getRecoveryEnvironmentBean().setRecoveryBackoffPeriod(1);
         arjPropertyManager.getCoordinatorEnvironmentBean().setTransactionStatusManagerEnable(false);

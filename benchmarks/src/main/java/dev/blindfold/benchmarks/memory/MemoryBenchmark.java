@@ -1,10 +1,8 @@
 package dev.blindfold.benchmarks.memory;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.ByteBuffer;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyIn;
-import org.postgresql.replication.PGReplicationStream;
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.benchmarks.measure.Table;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Reply;
@@ -14,6 +12,7 @@ import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.ProxyProcess;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -30,13 +29,17 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+import org.postgresql.replication.PGReplicationStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** Samples what is left of the proxy's heap after a full collection, at each quarter of four long jobs. */
 @Command(
         name = "memory",
-        description = "The proxy's live heap under many connections, many statements, a large result and a change stream.")
+        description =
+                "The proxy's live heap under many connections, many statements, a large result and a change stream.")
 public final class MemoryBenchmark implements Callable<Integer> {
     private static final int SAMPLES = 4;
     private static final int ROWS = 1000;
@@ -69,7 +72,8 @@ public final class MemoryBenchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws SQLException {
-        try (Cluster cluster = Cluster.start("max_connections = " + (connections + 20), "wal_level = logical", "wal_sender_timeout = 0");
+        try (Cluster cluster = Cluster.start(
+                        "max_connections = " + (connections + 20), "wal_level = logical", "wal_sender_timeout = 0");
                 ProxyProcess proxy = ProxyProcess.init(cluster.newDatabase())
                         .withJvmOptions("-Xmx" + heap + "m", "-XX:+UseSerialGC", COMPACT_FULLY)
                         .serve()) {
@@ -152,9 +156,10 @@ public final class MemoryBenchmark implements Callable<Integer> {
     }
 
     private void followSlowly(ProxyProcess proxy) throws SQLException {
-        proxy.database().execute(
-                "CREATE PUBLICATION people FOR TABLE people",
-                "SELECT pg_create_logical_replication_slot('people', 'pgoutput')");
+        proxy.database()
+                .execute(
+                        "CREATE PUBLICATION people FOR TABLE people",
+                        "SELECT pg_create_logical_replication_slot('people', 'pgoutput')");
         try (Connection writer = proxy.database().connect()) {
             CopyIn copy = writer.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY people FROM STDIN");
             for (int id = 1; id <= changes; id++) {
@@ -165,13 +170,16 @@ public final class MemoryBenchmark implements Callable<Integer> {
         }
         try (Connection follower = proxy.addUser("follower", "following", "--replication")
                 .connect("replication=database", "assumeMinServerVersion=10", "preferQueryMode=simple")) {
-            PGReplicationStream stream = follower.unwrap(PGConnection.class).getReplicationAPI().replicationStream().logical()
+            PGReplicationStream stream = follower.unwrap(PGConnection.class)
+                    .getReplicationAPI()
+                    .replicationStream()
+                    .logical()
                     .withSlotName("people")
                     .withSlotOption("proto_version", 1)
                     .withSlotOption("publication_names", "people")
                     .start();
             for (int count = 0; count < changes; ) {
-                ByteBuffer message = stream.read();
+                ByteBuffer message = requireNonNull(stream.read());
                 if (message.get() == 'I') {
                     count++;
                     if (!UTF_8.decode(message).toString().contains("newcomer " + count)) {

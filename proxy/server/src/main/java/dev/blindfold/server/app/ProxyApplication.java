@@ -1,6 +1,5 @@
 package dev.blindfold.server.app;
 
-import dev.blindfold.server.replication.WalSender;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.observe.Observers;
@@ -23,6 +22,7 @@ import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.server.relabel.PolicyEnforcer;
+import dev.blindfold.server.replication.WalSender;
 import dev.blindfold.server.session.ClientSession;
 import dev.blindfold.server.session.Session;
 import dev.blindfold.server.splice.Sweeper;
@@ -166,7 +166,8 @@ public class ProxyApplication {
                         client,
                         backend,
                         view,
-                        finishing.newFinisher(view.definitionSource()), sender == null ? null : new WalSender(sender, catalog));
+                        finishing.newFinisher(view.definitionSource()),
+                        sender == null ? null : new WalSender(sender, catalog));
             }
 
             @Override

@@ -115,7 +115,8 @@ public final class Users {
         boolean first = entries.format() == 1;
         return new Rights(
                 entries.require(ADMIN + name).equals("true"),
-entries.names().contains(REPLICATION + name) && entries.require(REPLICATION + name).equals("true"),
+                entries.names().contains(REPLICATION + name)
+                        && entries.require(REPLICATION + name).equals("true"),
                 first
                         ? ColumnList.ofFormat1(entries.verbatim(COLUMNS + name))
                         : ColumnList.parse(entries.require(COLUMNS + name)),

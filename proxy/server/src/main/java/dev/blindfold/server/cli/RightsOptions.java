@@ -12,7 +12,10 @@ final class RightsOptions {
     @Option(names = "--admin", negatable = true, description = "May set labels.")
     private @Nullable Boolean admin;
 
-    @Option(names = "--replication", negatable = true, description = "May follow changes by logical replication, in plaintext.")
+    @Option(
+            names = "--replication",
+            negatable = true,
+            description = "May follow changes by logical replication, in plaintext.")
     private @Nullable Boolean replication;
 
     @Option(
@@ -42,7 +45,7 @@ final class RightsOptions {
                 : new Rights.Role(role, passwords.read("password of the database role " + role));
         return old -> new Rights(
                 Objects.requireNonNullElse(admin, old.admin()),
-Objects.requireNonNullElse(replication, old.replication()),
+                Objects.requireNonNullElse(replication, old.replication()),
                 columns == null ? old.columns() : ColumnList.parse(columns),
                 writeOnly == null ? old.writeOnly() : ColumnList.parse(writeOnly),
                 role == null ? old.role() : login);

@@ -44,7 +44,8 @@ final class UserCommand {
                                     : rights.columns().toString())
                             + (rights.writeOnly().equals(ColumnList.NONE)
                                     ? ""
-                                    : "; may also write " + rights.writeOnly()) + (rights.replication() ? "; may replicate" : ""));
+                                    : "; may also write " + rights.writeOnly())
+                            + (rights.replication() ? "; may replicate" : ""));
         }
     }
 
@@ -59,7 +60,8 @@ final class UserCommand {
     @Command(description = "Change a user's rights, and end that user's sessions.")
     void change(@Parameters(paramLabel = "NAME") String name, @Mixin RightsOptions options, @Mixin HomeOption home) {
         if (options.isEmpty()) {
-            throw new SetupException("say what to change: --admin, --no-admin, --replication, --no-replication, --columns, --write-only or --role");
+            throw new SetupException(
+                    "say what to change: --admin, --no-admin, --replication, --no-replication, --columns, --write-only or --role");
         }
         Users users = home.users();
         UnaryOperator<Rights> change = options.change(passwords);

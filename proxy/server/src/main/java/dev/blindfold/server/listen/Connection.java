@@ -1,6 +1,5 @@
 package dev.blindfold.server.listen;
 
-import java.util.LinkedHashMap;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Message;
@@ -17,6 +16,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;

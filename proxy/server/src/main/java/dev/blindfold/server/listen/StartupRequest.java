@@ -1,8 +1,8 @@
 package dev.blindfold.server.listen;
 
-import dev.blindfold.server.replication.ReplicationCommand;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.Startup;
+import dev.blindfold.server.replication.ReplicationCommand;
 import dev.blindfold.sql.ddl.HeldSettingUses;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -24,7 +24,12 @@ import java.util.regex.Pattern;
  * @param unknownOptions protocol extensions that the client asked for, of which the proxy has none
  */
 record StartupRequest(
-        int protocol, String user, String database, boolean replication, Map<String, String> settings, List<String> unknownOptions) {
+        int protocol,
+        String user,
+        String database,
+        boolean replication,
+        Map<String, String> settings,
+        List<String> unknownOptions) {
     private static final Pattern WORD = Pattern.compile("(?:\\\\.|[^\\s\\\\])++", Pattern.DOTALL);
     private static final Pattern ASSIGNMENT = Pattern.compile("(?:-c|--)?([^=]+)=(.*)", Pattern.DOTALL);
 
@@ -54,7 +59,7 @@ record StartupRequest(
                 Math.min(version, Startup.PROTOCOL_3_2),
                 user,
                 database == null || database.isEmpty() ? user : database,
-replication,
+                replication,
                 settings,
                 unknownOptions);
     }
@@ -98,7 +103,7 @@ replication,
             }
             case "replication" -> {
                 if (!value.equals("database") && !word.matches("off|false|f|no|n|0")) {
-throw ReplicationCommand.ciphertextOnly("physical replication");
+                    throw ReplicationCommand.ciphertextOnly("physical replication");
                 }
             }
             default -> {}

@@ -1,13 +1,11 @@
 package dev.blindfold.server.lookup;
 
-import dev.blindfold.server.catalog.Contents;
-import dev.blindfold.sql.catalog.Name;
-import java.util.Map;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.ColumnPlace;
 import dev.blindfold.server.catalog.Anchor;
 import dev.blindfold.server.catalog.CatalogStore;
+import dev.blindfold.server.catalog.Contents;
 import dev.blindfold.server.catalog.ControlConnection;
 import dev.blindfold.server.catalog.DatabaseFacts;
 import dev.blindfold.server.catalog.KeyRing;
@@ -18,10 +16,12 @@ import dev.blindfold.server.home.Home;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.values.error.SetupException;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
@@ -82,13 +82,16 @@ public final class CatalogService implements AutoCloseable {
     /** An entry that a column has or once had, until its key is purged. */
     public Optional<EncryptedColumn> entry(int id) {
         Contents contents = shared.leases().renew().sound().snapshot().contents();
-        return Optional.ofNullable(contents.columns().getOrDefault(id, contents.retired().get(id)));
+        return Optional.ofNullable(
+                contents.columns().getOrDefault(id, contents.retired().get(id)));
     }
 
     /** The entry that a table's column has now. */
     public Optional<EncryptedColumn> entry(Name table, String column) {
         Contents contents = shared.leases().current().snapshot().contents();
-        return Optional.ofNullable(contents.placements().getOrDefault(table, Map.of()).get(column)).map(contents.columns()::get);
+        return Optional.ofNullable(
+                        contents.placements().getOrDefault(table, Map.of()).get(column))
+                .map(contents.columns()::get);
     }
 
     /** The backend is not used until the first look-up. */

@@ -216,10 +216,6 @@ final class CatalogView {
         ranDdl = true;
     }
 
-    boolean ranDdl() {
-        return ranDdl;
-    }
-
     void transactionEnded() {
         if (!ranDdl) {
             return;

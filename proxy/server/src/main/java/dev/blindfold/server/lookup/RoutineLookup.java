@@ -49,7 +49,8 @@ final class RoutineLookup {
     /** Gives the overloads that have moved their code. Returns why none may be called, if so. */
     private static Optional<String> judge(CatalogView session, Name name, Map<Integer, Overload> overloads) {
         List<Integer> suspects = overloads.entrySet().stream()
-                .filter(it -> !it.getValue().signature().builtin() || Verdicts.bypass(name.name()).isPresent())
+                .filter(it -> !it.getValue().signature().builtin()
+                        || Verdicts.bypass(name.name()).isPresent())
                 .map(Map.Entry::getKey)
                 .toList();
         if (suspects.isEmpty()) {

@@ -113,8 +113,10 @@ public final class Verdicts {
     /** Why a routine of this name would hand out ciphertext, or get plaintext, past the proxy. */
     static Optional<String> bypass(String routine) {
         return routine.matches("pg_logical_slot_(get|peek)(_binary)?_changes")
-                ? Optional.of("returns ciphertext: stream the slot through the proxy, or connect to the database directly")
-                : Optional.of("runs SQL that the proxy cannot see").filter(_ -> RUNS_SQL_TEXT.matcher(routine).matches());
+                ? Optional.of(
+                        "returns ciphertext: stream the slot through the proxy, or connect to the database directly")
+                : Optional.of("runs SQL that the proxy cannot see")
+                        .filter(_ -> RUNS_SQL_TEXT.matcher(routine).matches());
     }
 
     public static Footprint footprint(Code code) {
@@ -193,8 +195,8 @@ public final class Verdicts {
         Code code = routine.code();
         String subject = routine.name() + "()";
         Optional<String> bypass = bypass(routine.name());
-if (bypass.isPresent()) {
-return need(subject + " " + bypass.get(), Need.Kind.UNMET);
+        if (bypass.isPresent()) {
+            return need(subject + " " + bypass.get(), Need.Kind.UNMET);
         }
         if (COMPILED.contains(code.language())
                 || "blindfold".equals(code.name().schema())

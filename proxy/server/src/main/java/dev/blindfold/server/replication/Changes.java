@@ -1,5 +1,7 @@
 package dev.blindfold.server.replication;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.sql.tree.Lists;
@@ -10,7 +12,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
+
 /** Turns pgoutput's messages about stored tables into those about declared ones, one message at a time. */
 final class Changes {
     /** The kind, two places in the log and a time. */
@@ -92,7 +94,10 @@ final class Changes {
                 }
             }
             case 'M', 'b', 'P', 'K', 'r' -> {}
-            default -> throw SqlException.refusal("the proxy does not know pgoutput's message \"" + (char) kind + "\"", "Ask for an earlier proto_version.");
+            default ->
+                throw SqlException.refusal(
+                        "the proxy does not know pgoutput's message \"" + (char) kind + "\"",
+                        "Ask for an earlier proto_version.");
         }
     }
 
@@ -115,13 +120,21 @@ final class Changes {
         for (Published.Column column : table.columns()) {
             if (column.named() != null) {
                 open().begin('d').bytes(typeStart).int32(column.type().oid());
-                client.string(column.named().schema()).string(column.named().name()).end();
+                client.string(column.named().schema())
+                        .string(column.named().name())
+                        .end();
             }
         }
         open().begin('d').bytes(start).int32(table.oid());
-        client.string(table.schema()).string(table.name()).int8(table.identity()).int16(table.columns().size());
+        client.string(table.schema())
+                .string(table.name())
+                .int8(table.identity())
+                .int16(table.columns().size());
         for (Published.Column column : table.columns()) {
-            client.int8(column.flags()).string(column.name()).int32(column.type().oid()).int32(column.type().modifier());
+            client.int8(column.flags())
+                    .string(column.name())
+                    .int32(column.type().oid())
+                    .int32(column.type().modifier());
         }
         client.end();
     }
@@ -136,7 +149,8 @@ final class Changes {
         while (data.remaining() > 0) {
             int which = data.int8();
             List<Field> stored = Lists.generate(data.int16(), _ -> Field.read(data));
-            tuples.put(which, Lists.map(table.columns(), column -> column.reader().apply(stored)));
+            tuples.put(
+                    which, Lists.map(table.columns(), column -> column.reader().apply(stored)));
         }
         open().begin('d').bytes(start).int32(table.oid());
         tuples.forEach((which, fields) -> {
@@ -149,7 +163,9 @@ final class Changes {
     private void truncate(byte[] start, Message data) {
         int count = data.int32();
         int options = data.int8();
-        List<Integer> shown = Lists.generate(count, _ -> data.int32()).stream().filter(oid -> !table(oid).isHidden()).toList();
+        List<Integer> shown = Lists.generate(count, _ -> data.int32()).stream()
+                .filter(oid -> !table(oid).isHidden())
+                .toList();
         if (!shown.isEmpty()) {
             open().begin('d').bytes(start).int32(shown.size()).int8(options);
             shown.forEach(client::int32);

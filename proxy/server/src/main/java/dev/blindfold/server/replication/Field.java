@@ -3,6 +3,7 @@ package dev.blindfold.server.replication;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.MessageWriter;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One column of a row in the stream.
  *

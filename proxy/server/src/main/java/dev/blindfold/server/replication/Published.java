@@ -4,6 +4,7 @@ import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A table as the client of a stream is to see it.
  *
@@ -14,7 +15,8 @@ record Published(int oid, String schema, String name, int identity, List<Column>
     record Type(String schema, String name) {}
 
     /** @param reader makes the column's field from those of the stored row */
-    record Column(int flags, String name, SqlType type, @Nullable Type named, Function<List<Field>, Field> reader) {}
+    record Column(
+            int flags, String name, SqlType type, @Nullable Type named, Function<List<Field>, Field> reader) {}
 
     boolean isHidden() {
         return schema.equals("blindfold");

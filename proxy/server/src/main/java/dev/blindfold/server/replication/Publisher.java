@@ -1,6 +1,5 @@
 package dev.blindfold.server.replication;
 
-import java.util.function.Function;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Message;
@@ -20,7 +19,9 @@ import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Finds out what a stored table of the stream was declared as. The stream runs behind the catalog, so a column is known by
  * the domain that it had then, which may have been dropped since with a change of label or key.
@@ -60,9 +61,16 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
             Published.Type named = types.get(column.type().oid());
             EncryptedColumn entry = BYTEA.equals(named) ? entry(table, column) : null;
             int position = at;
-            table.columns().add(entry == null
-                    ? new Published.Column(column.flags(), column.name(), column.type(), named, row -> row.get(position))
-                    : decrypting(table, entry, stored, at));
+            table.columns()
+                    .add(
+                            entry == null
+                                    ? new Published.Column(
+                                            column.flags(),
+                                            column.name(),
+                                            column.type(),
+                                            named,
+                                            row -> row.get(position))
+                                    : decrypting(table, entry, stored, at));
         }
         return table;
     }
@@ -70,11 +78,14 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
     /** Null for a user's own domain over bytea. */
     private @Nullable EncryptedColumn entry(Published table, Stored column) {
         for (int look = 0; look < LOOKS; look++) {
-            List<Row> found = sql.transact(database -> database.query("SELECT * FROM blindfold.entry_of_domain($1)", Integer.toUnsignedString(column.type().oid())));
+            List<Row> found = sql.transact(database -> database.query(
+                    "SELECT * FROM blindfold.entry_of_domain($1)",
+                    Integer.toUnsignedString(column.type().oid())));
             if (!found.isEmpty()) {
                 return found.getFirst().isNull(0)
                         ? null
-                        : catalog.entry(found.getFirst().integer(0)).orElseThrow(() -> unreadable(table, column, "its key has been purged"));
+                        : catalog.entry(found.getFirst().integer(0))
+                                .orElseThrow(() -> unreadable(table, column, "its key has been purged"));
             }
             sql.transact(database -> database.execute("SELECT pg_catalog.pg_sleep(0.1)"));
         }
@@ -83,31 +94,39 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
 
     private Published.Column decrypting(Published table, EncryptedColumn entry, List<Stored> stored, int at) {
         Stored column = stored.get(at);
-        if (!session.identity().mayDecrypt(catalog.entry(new Name(table.schema(), table.name()), column.name()).orElse(entry))) {
-            throw new SqlException(SqlState.INSUFFICIENT_PRIVILEGE, "permission denied for encrypted column " + entry.name())
+        if (!session.identity()
+                .mayDecrypt(catalog.entry(new Name(table.schema(), table.name()), column.name())
+                        .orElse(entry))) {
+            throw new SqlException(
+                            SqlState.INSUFFICIENT_PRIVILEGE, "permission denied for encrypted column " + entry.name())
                     .with(SqlException.HINT, "Leave it out of the publication's list of columns.");
         }
-        int spelling = entry.facets().contains(Facet.WRITTEN) ? Lists.map(stored, Stored::name).indexOf(entry.companion(Facet.WRITTEN)) : at;
+        int spelling = entry.facets().contains(Facet.WRITTEN)
+                ? Lists.map(stored, Stored::name).indexOf(entry.companion(Facet.WRITTEN))
+                : at;
         if (spelling < 0) {
-            throw unreadable(table, column, "the publication's list of columns leaves out the hidden one that has its spelling");
+            throw unreadable(
+                    table, column, "the publication's list of columns leaves out the hidden one that has its spelling");
         }
         Function<byte[], Datum> open = opener(entry);
         Values values = session.values();
-        return new Published.Column(column.flags(), column.name(), entry.type(), named(entry.type()), row -> {
-            // An old key comes without its companions.
-            Field field = row.get(spelling).kind() == 'n' ? row.get(at) : row.get(spelling);
-            byte[] sent = field.bytes();
-            if (sent == null) {
-                return field;
-            }
-            boolean binary = field.kind() == 'b';
-            Datum value = open.apply(binary ? sent : values.parse(sent, SqlType.BYTEA).bytes());
-            Field plain = new Field(field.kind(), binary ? value.bytes() : values.print(value));
-            if (!sql.isSynced()) {
-                sql.sync();
-            }
-            return plain;
-        });
+        return new Published.Column(
+                column.flags(), column.name(), entry.declaredType(), named(entry.declaredType()), row -> {
+                    // An old key comes without its companions.
+                    Field field = row.get(spelling).kind() == 'n' ? row.get(at) : row.get(spelling);
+                    byte[] sent = field.bytes();
+                    if (sent == null) {
+                        return field;
+                    }
+                    boolean binary = field.kind() == 'b';
+                    Datum value = open.apply(
+                            binary ? sent : values.parse(sent, SqlType.BYTEA).bytes());
+                    Field plain = new Field(field.kind(), binary ? value.bytes() : values.print(value));
+                    if (!sql.isSynced()) {
+                        sql.sync();
+                    }
+                    return plain;
+                });
     }
 
     /** The sweep keeps a spliced value's pages until every slot has passed it. */

@@ -1,12 +1,13 @@
 package dev.blindfold.server.replication;
 
-import java.util.regex.MatchResult;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+
 /** A command of the replication protocol, as far as the proxy has to understand it. */
 public sealed interface ReplicationCommand {
     /** One that returns nothing of any table. */
@@ -21,21 +22,28 @@ public sealed interface ReplicationCommand {
 
     /** Empty for SQL. Throws for a command that would give the client ciphertext. */
     static Optional<ReplicationCommand> parse(String text) {
-        List<MatchResult> tokens = Words.TOKEN.matcher(text).results().limit(Words.MOST).toList();
+        List<MatchResult> tokens =
+                Words.TOKEN.matcher(text).results().limit(Words.MOST).toList();
         List<String> words = Lists.map(tokens, token -> Words.read(token.group()));
-        return Optional.ofNullable(switch (words.isEmpty() ? "" : words.getFirst()) {
-            case "identify_system", "timeline_history", "read_replication_slot", "drop_replication_slot", "alter_replication_slot" ->
-                new Harmless(text);
-            case "create_replication_slot" -> newSlot(text, tokens, words);
-            case "start_replication" -> {
-                if (words.size() < 4 || !words.get(1).equals("slot") || !words.get(3).equals("logical")) {
-                    throw ciphertextOnly("physical replication");
-                }
-                yield new Start(text, words.get(2));
-            }
-            case "base_backup", "upload_manifest" -> throw ciphertextOnly("a base backup");
-            default -> null;
-        });
+        return Optional.ofNullable(
+                switch (words.isEmpty() ? "" : words.getFirst()) {
+                    case "identify_system",
+                            "timeline_history",
+                            "read_replication_slot",
+                            "drop_replication_slot",
+                            "alter_replication_slot" -> new Harmless(text);
+                    case "create_replication_slot" -> newSlot(text, tokens, words);
+                    case "start_replication" -> {
+                        if (words.size() < 4
+                                || !words.get(1).equals("slot")
+                                || !words.get(3).equals("logical")) {
+                            throw ciphertextOnly("physical replication");
+                        }
+                        yield new Start(text, words.get(2));
+                    }
+                    case "base_backup", "upload_manifest" -> throw ciphertextOnly("a base backup");
+                    default -> null;
+                });
     }
 
     static SqlException ciphertextOnly(String what) {
@@ -69,7 +77,8 @@ public sealed interface ReplicationCommand {
 
     /** The protocol has a scanner of its own, with no comments and no escapes. */
     final class Words {
-        private static final Pattern TOKEN = Pattern.compile("\"(?:[^\"]++|\"\")*+\"|'(?:[^']++|'')*+'|[\\w$\\P{ASCII}]++|\\S");
+        private static final Pattern TOKEN =
+                Pattern.compile("\"(?:[^\"]++|\"\")*+\"|'(?:[^']++|'')*+'|[\\w$\\P{ASCII}]++|\\S");
 
         /** More than any command has, so a long statement of SQL is not read through. */
         private static final int MOST = 32;

@@ -1,6 +1,8 @@
 package dev.blindfold.server.replication;
 
-import java.io.InterruptedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Reply;
 import dev.blindfold.pgwire.backend.Row;
@@ -14,14 +16,14 @@ import dev.blindfold.server.lookup.CatalogService;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
+import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
+
 /**
  * A client's second connection to the database, in replication mode. That mode has no extended protocol, which the proxy
  * needs for SQL, so only the replication commands come here.
@@ -46,7 +48,9 @@ public final class WalSender {
             case ReplicationCommand.Harmless it -> ask(it.text(), client.out()::relay);
             case ReplicationCommand.SlotWithSnapshot it -> createWithSnapshot(it, sql, client.out());
             case ReplicationCommand.Start it -> {
-                sql.transact(database -> database.query("SELECT plugin FROM pg_catalog.pg_replication_slots WHERE slot_name OPERATOR(pg_catalog.=) $1 AND plugin IS NOT NULL", it.slot()))
+                sql.transact(database -> database.query(
+                                "SELECT plugin FROM pg_catalog.pg_replication_slots WHERE slot_name OPERATOR(pg_catalog.=) $1 AND plugin IS NOT NULL",
+                                it.slot()))
                         .forEach(row -> ReplicationCommand.requirePgoutput(row.text(0)));
                 printAs(sql.transact(_ -> session.settings()));
                 stream(it, new Changes(new Publisher(session, sql, catalog), client.out()), client);
@@ -68,17 +72,23 @@ public final class WalSender {
 
     private void createWithSnapshot(ReplicationCommand command, Backend sql, MessageWriter client) {
         if (sql.status() != 'T') {
-            throw new SqlException(SqlState.INTERNAL_ERROR, "CREATE_REPLICATION_SLOT ... (SNAPSHOT 'use') must be called inside a transaction");
+            throw new SqlException(
+                    SqlState.INTERNAL_ERROR,
+                    "CREATE_REPLICATION_SLOT ... (SNAPSHOT 'use') must be called inside a transaction");
         }
         Row block = sql.channel()
-                .query("SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NULL, pg_catalog.current_setting('transaction_read_only')")
+                .query(
+                        "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NULL, pg_catalog.current_setting('transaction_read_only')")
                 .getFirst();
         if (!block.flag(0)) {
-            throw new SqlException(SqlState.INTERNAL_ERROR, "CREATE_REPLICATION_SLOT ... (SNAPSHOT 'use') must be called before any query");
+            throw new SqlException(
+                    SqlState.INTERNAL_ERROR,
+                    "CREATE_REPLICATION_SLOT ... (SNAPSHOT 'use') must be called before any query");
         }
         // Only a transaction that has not read can take a snapshot, and the proxy's own look-ups have.
         sql.transact(database -> database.execute("ROLLBACK"));
-        sql.transact(database -> database.execute("BEGIN ISOLATION LEVEL REPEATABLE READ" + (block.text(1).equals("on") ? ", READ ONLY" : "")));
+        sql.transact(database -> database.execute(
+                "BEGIN ISOLATION LEVEL REPEATABLE READ" + (block.text(1).equals("on") ? ", READ ONLY" : "")));
         List<Message> answer = new ArrayList<>();
         ask(command.text(), answer::add);
         for (Message message : answer) {
@@ -95,7 +105,8 @@ public final class WalSender {
 
     /** The database prints the plain columns, and SET has reached only the other connection. */
     private void printAs(Settings settings) {
-        ask(Settings.PRINTING.stream()
+        ask(
+                Settings.PRINTING.stream()
                         .map(name -> "pg_catalog.set_config('" + name + "', " + quoted(settings.get(name)) + ", false)")
                         .collect(Collectors.joining(", ", "SELECT ", "")),
                 _ -> {});

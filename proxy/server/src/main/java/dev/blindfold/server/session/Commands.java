@@ -1,7 +1,6 @@
 package dev.blindfold.server.session;
 
 import dev.blindfold.pgwire.message.Parameter;
-import java.util.function.BooleanSupplier;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.ddl.SchemaCommand;
@@ -17,7 +16,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
-import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** Decides what each kind of statement needs from the session. */

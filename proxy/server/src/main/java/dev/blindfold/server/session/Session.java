@@ -1,9 +1,5 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.server.replication.ReplicationCommand;
-import dev.blindfold.server.replication.WalSender;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Message;
@@ -12,13 +8,17 @@ import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.auth.Identity;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
+import dev.blindfold.server.replication.ReplicationCommand;
+import dev.blindfold.server.replication.WalSender;
 import dev.blindfold.server.spool.Headroom;
 import dev.blindfold.server.spool.Spools;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -41,7 +41,13 @@ public final class Session implements ClientSession {
     private final Headroom rowRoom = new Headroom();
     private boolean skipping;
 
-    public Session(Identity identity, Wire client, Backend backend, SessionCatalog catalog, Finisher finisher, @Nullable WalSender sender) {
+    public Session(
+            Identity identity,
+            Wire client,
+            Backend backend,
+            SessionCatalog catalog,
+            Finisher finisher,
+            @Nullable WalSender sender) {
         this.sender = sender;
         this.client = client;
         this.backend = backend;

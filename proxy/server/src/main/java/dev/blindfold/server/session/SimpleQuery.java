@@ -1,6 +1,5 @@
 package dev.blindfold.server.session;
 
-import java.util.Set;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Reply;
 import dev.blindfold.pgwire.message.Bind;
@@ -14,6 +13,7 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -120,8 +120,9 @@ final class SimpleQuery {
         Transaction.Action action = transaction.action();
         boolean wasImplicit = implicitBlock;
         boolean begins = transaction.begins();
-        boolean ends =
-                Set.of(Transaction.Action.COMMIT, Transaction.Action.ROLLBACK, Transaction.Action.PREPARE).contains(action) && !transaction.chain();
+        boolean ends = Set.of(Transaction.Action.COMMIT, Transaction.Action.ROLLBACK, Transaction.Action.PREPARE)
+                        .contains(action)
+                && !transaction.chain();
         if (wasImplicit && !begins && !ends) {
             throw new SqlException(
                     SqlState.NO_ACTIVE_SQL_TRANSACTION, "this statement can only be used in transaction blocks");

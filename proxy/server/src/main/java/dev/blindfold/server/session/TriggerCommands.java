@@ -1,12 +1,12 @@
 package dev.blindfold.server.session;
 
-import java.util.function.BooleanSupplier;
 import dev.blindfold.server.ddl.SchemaCommand;
 import dev.blindfold.server.trigger.DeferredTriggers;
 import dev.blindfold.server.trigger.Truncation;
 import dev.blindfold.sql.ddl.SetConstraints;
 import dev.blindfold.sql.ddl.Truncate;
 import dev.blindfold.sql.parse.ParsedStatement;
+import java.util.function.BooleanSupplier;
 
 /** The statements that fire triggers without writing rows. */
 final class TriggerCommands {

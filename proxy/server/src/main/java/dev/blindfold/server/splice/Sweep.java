@@ -187,7 +187,9 @@ final class Sweep {
                     || !outlast(database, PREPARED, PREPARED, deadline)) {
                 return Outcome.OUTWAITED;
             }
-            String logged = database.query("SELECT pg_current_wal_insert_lsn()").getFirst().text(0);
+            String logged = database.query("SELECT pg_current_wal_insert_lsn()")
+                    .getFirst()
+                    .text(0);
             if (!outlast(database, STREAMS_BEHIND, STREAMS_BEHIND, deadline, logged)) {
                 return Outcome.OUTWAITED;
             }

@@ -40,7 +40,9 @@ class UsersTest {
     void oneProcessSeesWhatAnotherWrites() {
         Users serving = new Users(Home.create(folder));
         Users editing = new Users(Home.create(folder));
-        Rights rights = new Rights(false, false,
+        Rights rights = new Rights(
+                false,
+                false,
                 ColumnList.parse("staff.name, a.\"B, #\".*"),
                 ColumnList.parse("*.t.c"),
                 new Rights.Role("clerk", "a = b #c "));

@@ -63,7 +63,7 @@ class LoginTest {
         assertState("0A000", () -> proxied.connect("options=-c standard_conforming_strings=off"));
         assertState("0A000", () -> proxied.connect("options=--client-encoding=LATIN1"));
         assertState("42501", () -> proxied.connect("replication=database", "assumeMinServerVersion=10"));
-assertState("0A000", () -> proxied.connect("replication=true", "assumeMinServerVersion=10"));
+        assertState("0A000", () -> proxied.connect("replication=true", "assumeMinServerVersion=10"));
     }
 
     @Test

@@ -1,6 +1,5 @@
 package dev.blindfold.server.e2e;
 
-import dev.blindfold.testkit.ProxyProcess;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
+import dev.blindfold.testkit.ProxyProcess;
 import dev.blindfold.testkit.Stack;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
@@ -23,7 +23,11 @@ import org.postgresql.replication.PGReplicationStream;
 
 /** Logical replication and two-phase commit, which both need settings of the cluster. */
 class ReplicationTest {
-    private static final Cluster CLUSTER = Cluster.start("wal_level = logical", "max_prepared_transactions = 4", "logical_decoding_work_mem = 64kB", "wal_retrieve_retry_interval = 200ms");
+    private static final Cluster CLUSTER = Cluster.start(
+            "wal_level = logical",
+            "max_prepared_transactions = 4",
+            "logical_decoding_work_mem = 64kB",
+            "wal_retrieve_retry_interval = 200ms");
     private static final Stack STACK = Stack.start(CLUSTER);
     private static final Database FOLLOWER = STACK.proxy().addUser("follower", "following", "--replication");
 
@@ -44,7 +48,8 @@ class ReplicationTest {
     void theStreamIsPlainPostgresOwnAcrossChangesOfKey(boolean binary) throws SQLException {
         try (Twins twins = new Twins(STACK)) {
             twins.same("CREATE TYPE mood AS ENUM ('calm', 'cross')");
-            twins.same("CREATE TABLE people (mail varchar(40) PRIMARY KEY, pay numeric, seen timestamptz, mood mood, note text, n int, essay text)");
+            twins.same(
+                    "CREATE TABLE people (mail varchar(40) PRIMARY KEY, pay numeric, seen timestamptz, mood mood, note text, n int, essay text)");
             twins.same("ALTER TABLE people ALTER note SET STORAGE EXTERNAL");
             twins.label("people.mail", "equality, like");
             twins.label("people.pay", "order");
@@ -52,14 +57,17 @@ class ReplicationTest {
             twins.label("people.note", "store");
             twins.label("people.essay", "splice");
             createSlots();
-            twins.same("INSERT INTO people VALUES ('a Zebu7', 7.50, '2020-02-02', 'calm', repeat('Zebu7', 3000), 1), ('b Zebu7', NULL, NULL, NULL, NULL, 2)");
+            twins.same(
+                    "INSERT INTO people VALUES ('a Zebu7', 7.50, '2020-02-02', 'calm', repeat('Zebu7', 3000), 1), ('b Zebu7', NULL, NULL, NULL, NULL, 2)");
             twins.same("UPDATE people SET pay = pay + 1 WHERE n = 1");
             twins.same("UPDATE people SET mail = 'c Zebu7' WHERE n = 2");
             twins.same("UPDATE people SET essay = repeat('Zebu7', 9000) WHERE n = 2");
             twins.same("UPDATE people SET essay = essay || '!' WHERE n = 2");
             twins.same("UPDATE people SET essay = NULL WHERE n = 2");
             twins.label("people.seen", "order");
-            STACK.proxy().run("", "key", "rotate", twins.schema() + ".people.mail").orThrow();
+            STACK.proxy()
+                    .run("", "key", "rotate", twins.schema() + ".people.mail")
+                    .orThrow();
             twins.label("people.pay", "store");
             twins.same("DELETE FROM people WHERE n = 2");
             twins.same("ALTER TABLE people REPLICA IDENTITY FULL");
@@ -87,13 +95,17 @@ class ReplicationTest {
                     "CREATE PUBLICATION everything FOR ALL TABLES",
                     // In one cluster, a subscription that made its own slot would wait for itself.
                     "SELECT pg_create_logical_replication_slot('members', 'pgoutput')");
-            assertThat(proxied.value("SELECT string_agg(tablename || attnames::text, ' ') FROM pg_publication_tables")).isEqualTo("members{id,name,fee}");
-            subscriber.execute("CREATE SUBSCRIPTION members CONNECTION '" + proxy.addUser("follower", "following", "--replication").uri()
+            assertThat(proxied.value("SELECT string_agg(tablename || attnames::text, ' ') FROM pg_publication_tables"))
+                    .isEqualTo("members{id,name,fee}");
+            subscriber.execute("CREATE SUBSCRIPTION members CONNECTION '"
+                    + proxy.addUser("follower", "following", "--replication").uri()
                     + "' PUBLICATION everything WITH (create_slot = false)");
             awaitSameMembers(proxied, subscriber);
             proxy.kill();
             proxy.restart();
-            proxied.execute("UPDATE members SET name = name || '!', fee = fee * 2 WHERE id % 3 = 0", "DELETE FROM members WHERE fee < 9");
+            proxied.execute(
+                    "UPDATE members SET name = name || '!', fee = fee * 2 WHERE id % 3 = 0",
+                    "DELETE FROM members WHERE fee < 9");
             awaitSameMembers(proxied, subscriber);
             subscriber.execute("DROP SUBSCRIPTION members");
         }
@@ -101,7 +113,10 @@ class ReplicationTest {
 
     @Test
     void whatWouldBeCiphertextOrIsNotAllowedIsRefused() throws SQLException {
-        STACK.proxied().execute("CREATE TABLE wages (id int PRIMARY KEY, pay int)", "SECURITY LABEL FOR blindfold ON COLUMN wages.pay IS 'store'");
+        STACK.proxied()
+                .execute(
+                        "CREATE TABLE wages (id int PRIMARY KEY, pay int)",
+                        "SECURITY LABEL FOR blindfold ON COLUMN wages.pay IS 'store'");
         try (Connection follower = replicating(FOLLOWER)) {
             for (String command : List.of(
                     "CREATE_REPLICATION_SLOT other LOGICAL test_decoding",
@@ -110,13 +125,19 @@ class ReplicationTest {
                     "BASE_BACKUP",
                     "SELECT * FROM pg_logical_slot_peek_binary_changes('other', NULL, NULL)",
                     "CREATE PUBLICATION rich FOR TABLE wages WHERE (pay IS NULL OR pay > '1')")) {
-                assertThat(Answer.of(follower, command, List.of()).state()).as(command).isEqualTo("0A000");
+                assertThat(Answer.of(follower, command, List.of()).state())
+                        .as(command)
+                        .isEqualTo("0A000");
             }
             assertThat(Answer.of(follower, "IDENTIFY_SYSTEM", List.of()).rows()).hasSize(1);
         }
         Database limited = STACK.proxy().addUser("limited", "limited", "--replication", "--columns", "");
-        STACK.proxied().execute("SELECT pg_create_logical_replication_slot('limited', 'pgoutput')", "INSERT INTO wages VALUES (1, 5)");
-        assertThatThrownBy(() -> changes(limited, "limited", false)).hasMessageContaining("permission denied for encrypted column wages.pay");
+        STACK.proxied()
+                .execute(
+                        "SELECT pg_create_logical_replication_slot('limited', 'pgoutput')",
+                        "INSERT INTO wages VALUES (1, 5)");
+        assertThatThrownBy(() -> changes(limited, "limited", false))
+                .hasMessageContaining("permission denied for encrypted column wages.pay");
     }
 
     @Test
@@ -134,9 +155,14 @@ class ReplicationTest {
                 "CREATE TABLE ledger (id int PRIMARY KEY, amount int)",
                 "SECURITY LABEL FOR blindfold ON COLUMN ledger.amount IS 'order'",
                 "INSERT INTO ledger VALUES (1, 10)",
-                "BEGIN", "UPDATE ledger SET amount = amount + 1", "PREPARE TRANSACTION 'kept'",
-                "BEGIN", "INSERT INTO ledger VALUES (2, 500)", "PREPARE TRANSACTION 'dropped'");
-        assertThatThrownBy(() -> proxied.execute("SET lock_timeout = 100", "SECURITY LABEL FOR blindfold ON COLUMN ledger.amount IS 'store'"))
+                "BEGIN",
+                "UPDATE ledger SET amount = amount + 1",
+                "PREPARE TRANSACTION 'kept'",
+                "BEGIN",
+                "INSERT INTO ledger VALUES (2, 500)",
+                "PREPARE TRANSACTION 'dropped'");
+        assertThatThrownBy(() -> proxied.execute(
+                        "SET lock_timeout = 100", "SECURITY LABEL FOR blindfold ON COLUMN ledger.amount IS 'store'"))
                 .hasMessageStartingWith("55P03");
         assertThatThrownBy(() -> proxied.execute("BEGIN", "CREATE TABLE late (a int)", "PREPARE TRANSACTION 'late'"))
                 .hasMessageStartingWith("0A000");
@@ -162,7 +188,9 @@ class ReplicationTest {
     private static void createSlots() throws SQLException {
         STACK.plain().execute("SELECT pg_create_logical_replication_slot('plain', 'pgoutput')");
         try (Connection follower = replicating(FOLLOWER)) {
-            assertThat(Answer.of(follower, "CREATE_REPLICATION_SLOT proxied LOGICAL pgoutput", List.of()).message()).isEmpty();
+            assertThat(Answer.of(follower, "CREATE_REPLICATION_SLOT proxied LOGICAL pgoutput", List.of())
+                            .message())
+                    .isEmpty();
         }
     }
 
@@ -174,7 +202,11 @@ class ReplicationTest {
     private static List<String> changes(Database database, String slot, boolean binary) throws SQLException {
         List<String> changes = new ArrayList<>();
         try (Connection connection = replicating(database)) {
-            PGReplicationStream stream = connection.unwrap(PGConnection.class).getReplicationAPI().replicationStream().logical()
+            PGReplicationStream stream = connection
+                    .unwrap(PGConnection.class)
+                    .getReplicationAPI()
+                    .replicationStream()
+                    .logical()
                     .withSlotName(slot)
                     .withSlotOption("proto_version", 2)
                     .withSlotOption("streaming", true)
@@ -188,14 +220,17 @@ class ReplicationTest {
                 inStream = kind == 'S' || (inStream && kind != 'E');
                 if ("RYIUD".indexOf(kind) >= 0) {
                     message.position(message.position() + (inStream ? 8 : 4));
-                    String change = kind + ISO_8859_1.decode(message).toString().replaceAll("(?s)(?<=.mood\0)....(?=\u00ff{4})", "");
+                    String change = kind
+                            + ISO_8859_1.decode(message).toString().replaceAll("(?s)(?<=.mood\0)....(?=\u00ff{4})", "");
                     if ("RY".indexOf(kind) < 0 || !changes.contains(change)) {
                         changes.add(change);
                     }
                 }
             }
             stream.close();
-            assertThat(Answer.of(connection, "DROP_REPLICATION_SLOT " + slot + " WAIT", List.of()).message()).isEmpty();
+            assertThat(Answer.of(connection, "DROP_REPLICATION_SLOT " + slot + " WAIT", List.of())
+                            .message())
+                    .isEmpty();
         }
         return changes;
     }

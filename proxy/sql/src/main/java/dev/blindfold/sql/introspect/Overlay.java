@@ -147,7 +147,9 @@ record Overlay(
     private static Overlay published() {
         return new Overlay(
                 "x.schemaname OPERATOR(pg_catalog.<>) 'blindfold'",
-                Map.of("attnames", "ARRAY(SELECT a FROM pg_catalog.unnest(x.attnames) a WHERE NOT pg_catalog.starts_with(a, 'bf$'))"),
+                Map.of(
+                        "attnames",
+                        "ARRAY(SELECT a FROM pg_catalog.unnest(x.attnames) a WHERE NOT pg_catalog.starts_with(a, 'bf$'))"),
                 null,
                 Map.of());
     }
