@@ -112,6 +112,19 @@ CREATE FUNCTION blindfold.has_condition(target oid) RETURNS boolean
 LANGUAGE sql STABLE STRICT
 RETURN (blindfold.trigger_parts(pg_catalog.pg_get_triggerdef(target))).condition IS NOT NULL;
 
+-- A body that does what a compiled routine does, for the proxy to run in its place.
+CREATE FUNCTION blindfold.equivalent(routine oid) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN CASE routine WHEN 'pg_catalog.suppress_redundant_updates_trigger'::regproc::oid THEN $$
+BEGIN
+    IF TG_WHEN <> 'BEFORE' OR TG_LEVEL <> 'ROW' OR TG_OP <> 'UPDATE' THEN
+        RAISE trigger_protocol_violated;
+    ELSIF NEW::text = OLD::text THEN
+        RETURN NULL;
+    END IF;
+    RETURN NEW;
+END $$ END;
+
 DROP FUNCTION blindfold.routine_bodies(oid[], name[]);
 
 -- Routines as declared: those given, and the users' that have one of the names, or one of the words in their text or types.
@@ -136,13 +149,14 @@ BEGIN
     END IF;
     RETURN QUERY
     SELECT p.oid, CASE WHEN n.oid = pg_my_temp_schema() THEN 'pg_temp' ELSE n.nspname END, p.proname, p.prokind,
-           CASE p.prokind WHEN 'a' THEN 'sql' ELSE coalesce(
+           CASE WHEN p.prokind = 'a' THEN 'sql' WHEN blindfold.equivalent(p.oid) IS NOT NULL THEN 'plpgsql' ELSE coalesce(
                blindfold.declared_language(p.prosrc), (SELECT l.lanname FROM pg_language l WHERE l.oid = p.prolang)) END,
            CASE p.prokind WHEN 'a' THEN (
                SELECT 'SELECT ' || string_agg(step::text || '()', ', ') FROM pg_aggregate a,
                unnest(ARRAY[a.aggtransfn, a.aggfinalfn, a.aggcombinefn, a.aggmtransfn, a.aggmfinalfn]) step
                WHERE a.aggfnoid = p.oid AND step <> 0)
-           ELSE coalesce(blindfold.declared_body(p.prosrc), pg_catalog.pg_get_function_sqlbody(p.oid), p.prosrc) END,
+           ELSE coalesce(blindfold.declared_body(p.prosrc), blindfold.equivalent(p.oid),
+                         pg_catalog.pg_get_function_sqlbody(p.oid), p.prosrc) END,
            p.prorettype, p.proretset, p.proisstrict, p.provolatile, p.prosecdef, pg_get_userbyid(p.proowner),
            coalesce(p.proconfig, '{}'), coalesce(p.proargnames, '{}'), coalesce(p.proargmodes::text[], '{}'), types.list::text[],
            ARRAY(SELECT coalesce(pg_get_function_arg_default(p.oid, place), '')
@@ -270,3 +284,36 @@ CREATE FUNCTION blindfold.column_names(target oid, numbers smallint[]) RETURNS t
 LANGUAGE sql STABLE STRICT
 RETURN ARRAY(SELECT attname::text FROM unnest(numbers) WITH ORDINALITY listed (number, place)
              JOIN pg_attribute ON attrelid = target AND attnum = number ORDER BY place);
+
+-- The action of a rule's placeholder, with the declared CREATE RULE as its argument.
+CREATE FUNCTION blindfold.applied_by_proxy(declaration text) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE feature_not_supported USING
+        MESSAGE = 'this write needs a rule that handles encrypted columns, which only the proxy can apply',
+        HINT = 'Write to the view through the proxy, in a statement of its own, with the privilege on the whole view.';
+END $$;
+
+-- Null for any rule but a placeholder.
+CREATE FUNCTION blindfold.declared_rule(target oid) RETURNS text
+LANGUAGE sql STABLE STRICT
+RETURN replace(substring(pg_catalog.pg_get_ruledef(target), $re$ DO INSTEAD +SELECT (?:"?blindfold"?\.)?"?applied_by_proxy"?\('((?:[^']|'')*)'::$re$),
+               '''''', '''');
+
+CREATE FUNCTION blindfold.pg_get_ruledef(target oid, pretty boolean DEFAULT false) RETURNS text
+LANGUAGE sql STABLE STRICT
+RETURN coalesce(blindfold.declared_rule(target), pg_catalog.pg_get_ruledef(target, pretty));
+
+-- The rules for writes, as declared, on one relation or on all of the users'.
+CREATE FUNCTION blindfold.stored_rules(target oid)
+RETURNS TABLE (schema_name text, relation_name text, rule_name name, event text, declaration text, fires boolean, moved boolean)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT address.object_names[1], address.object_names[2], rulename,
+           CASE ev_type WHEN '2' THEN 'UPDATE' WHEN '3' THEN 'INSERT' ELSE 'DELETE' END, blindfold.pg_get_ruledef(oid),
+           ev_enabled IN ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END::"char"),
+           blindfold.declared_rule(oid) IS NOT NULL
+    FROM pg_rewrite, pg_identify_object_as_address('pg_class'::regclass, ev_class, 0) address
+    WHERE ev_type <> '1' AND oid >= 16384 AND ev_class = coalesce(target, ev_class)
+    ORDER BY oid;
+END;

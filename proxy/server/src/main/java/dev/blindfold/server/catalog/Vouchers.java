@@ -57,6 +57,10 @@ public record Vouchers(Map<String, String> entries, Map<String, String> temporar
                 + digest(Lists.concat(parts, trigger.arguments()));
     }
 
+    public static String keyOf(StoredRule rule) {
+        return rule.relation().sql() + " rule " + digest(List.of(rule.event().name(), rule.text()));
+    }
+
     public static boolean isTemporary(String key) {
         return key.startsWith(Name.quote(Temporaries.SCHEMA) + ".");
     }
@@ -67,10 +71,12 @@ public record Vouchers(Map<String, String> entries, Map<String, String> temporar
         if (vouchers.entries.isEmpty()) {
             return List.of();
         }
-        return Stream.concat(
+        return Stream.of(
                         StoredRoutine.mentioning(database, List.of("")).stream().filter(vouchers::isAltered),
                         StoredTrigger.all(database).stream()
-                                .filter(it -> !it.isCopy() && it.moved() && !vouchers.cover(it)))
+                                .filter(it -> !it.isCopy() && it.moved() && !vouchers.cover(it)),
+                        StoredRule.all(database).stream().filter(it -> it.moved() && !vouchers.cover(it)))
+                .flatMap(code -> code)
                 .map(Vouchers::alteration)
                 .toList();
     }
@@ -93,6 +99,10 @@ public record Vouchers(Map<String, String> entries, Map<String, String> temporar
 
     public boolean cover(StoredTrigger trigger) {
         return stateOf(keyOf(trigger)) != null;
+    }
+
+    public boolean cover(StoredRule rule) {
+        return stateOf(keyOf(rule)) != null;
     }
 
     /** Whether a routine of this name, in any schema, has moved. Its callers pass secrets, so no other may stand in. */

@@ -1,5 +1,6 @@
 package dev.blindfold.server.code;
 
+import dev.blindfold.server.catalog.StoredRule;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.catalog.StoredRoutine;
@@ -90,6 +91,9 @@ public final class Relocation {
             StoredTrigger.all(relocation.database()).stream()
                     .filter(trigger -> trigger.moved() || vouchers.cover(trigger))
                     .forEach(trigger -> entries.put(Vouchers.keyOf(trigger), Vouchers.KEPT));
+            StoredRule.all(relocation.database()).stream()
+                    .filter(StoredRule::moved)
+                    .forEach(rule -> entries.put(Vouchers.keyOf(rule), Vouchers.KEPT));
             gone.forEach(key -> entries.putIfAbsent(key, null));
             work.editor().vouch(entries);
         });

@@ -267,6 +267,8 @@ public final class Verdicts {
             String subject, Code code, Footprint footprint, @Nullable StoredTrigger onCells, boolean inTrigger) {
         Optional<Need> need = cells(footprint, onCells)
                 .or(() -> policies(footprint))
+                .or(() -> Optional.of("calls pg_trigger_depth, and the database does not count the proxy's triggers")
+                        .filter(_ -> onCells != null && footprint.routines().stream().anyMatch(it -> it.name().equals("pg_trigger_depth"))))
                 .flatMap(use -> need(subject + " " + use, Need.Kind.CERTAIN))
                 .or(() -> unseen(footprint, inTrigger).flatMap(what -> need(subject + " " + what, Need.Kind.POSSIBLE)))
                 .or(() -> setOff(subject, footprint, inTrigger));

@@ -36,11 +36,17 @@ final class Embedded {
     }
 
     Value value(Sql expression) {
-        Substitution text = interpreter.substitution(expression, frame);
-        if (text.whole() != null) {
-            return frame.get(text.whole());
+        Substitution text = interpreter.substitution(expression, frame, true);
+        Value value = text.whole() != null ? frame.get(text.whole()) : single(run(job(text, 2)));
+        if (text.choices().isEmpty()) {
+            return value;
         }
-        Table table = run(job(text, 2));
+        return value.isNull()
+                ? Table.blank(frame.get(text.choices().getFirst()))
+                : frame.get(text.choices().get((int) Datums.toLong(((Value.Scalar) value).datum())));
+    }
+
+    private static Value single(Table table) {
         if (table.shape().fields().size() != 1) {
             throw new SqlException(
                     SqlState.SYNTAX_ERROR,

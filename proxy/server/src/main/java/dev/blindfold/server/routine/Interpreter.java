@@ -86,8 +86,12 @@ public final class Interpreter implements TriggerCode {
         transactions = new Transactions(this, host);
     }
 
-    /** A client's statement, if it calls routines of the trusted side. */
+    /** A client's statement, if it calls routines of the trusted side or has them write a view. */
     public Optional<Inner> prepare(ParsedStatement statement, List<SqlType> declared) {
+        return ViewRun.of(this, statement, declared).or(() -> withCalls(statement, declared));
+    }
+
+    private Optional<Inner> withCalls(ParsedStatement statement, List<SqlType> declared) {
         Lookups lookups = new Lookups(context.catalog());
         Optional<Enclosure> enclosure = Enclosure.of(statement);
         ParsedStatement query =
@@ -112,9 +116,7 @@ public final class Interpreter implements TriggerCode {
                 boolean returnsRows = !statement.is(StatementKind.CALL)
                         || !description.fields().isEmpty();
                 for (List<Value> row : returnsRows ? table.rows() : List.<List<Value>>of()) {
-                    List<byte @Nullable []> sent = new ArrayList<>();
-                    row.forEach(value -> sent.add(conversions.send(value, formats.isBinary(sent.size()))));
-                    sink.accept(new Row(sent));
+                    sink.accept(sent(row, formats));
                 }
                 return table.tag();
             }
@@ -199,6 +201,20 @@ public final class Interpreter implements TriggerCode {
                 .holds(frame.program().uses().getFirst().sql()));
     }
 
+    Row sent(List<Value> row, Formats formats) {
+        List<byte @Nullable []> sent = new ArrayList<>();
+        row.forEach(value -> sent.add(conversions.send(value, formats.isBinary(sent.size()))));
+        return new Row(sent);
+    }
+
+    /** Runs one action of a rule for one row. */
+    Table act(Code action, Firing firing) {
+        Frame frame = frame(action);
+        TriggerVariables.set(frame, firing, this);
+        Embedded embedded = new Embedded(this, frame, null);
+        return embedded.run(embedded.job(frame.program().uses().getFirst().sql(), Job.ALL));
+    }
+
     /** The arguments have the types that the routine takes. */
     Results call(Callee callee, List<Value> arguments) {
         Code code = callee.code();
@@ -266,9 +282,13 @@ public final class Interpreter implements TriggerCode {
     }
 
     Substitution substitution(Sql sql, Frame frame) {
+        return substitution(sql, frame, false);
+    }
+
+    Substitution substitution(Sql sql, Frame frame, boolean isValue) {
         Substitution known = substitutions.get(sql);
         if (known == null || !known.holdsFor(frame::shapeOf)) {
-            known = Substitution.of(sql, context.catalog(), frame::shapeOf);
+            known = isValue ? Substitution.ofValue(sql, context.catalog(), frame::shapeOf) : Substitution.of(sql, context.catalog(), frame::shapeOf);
             substitutions.put(sql, known);
         }
         return known;
@@ -395,7 +415,7 @@ public final class Interpreter implements TriggerCode {
     }
 
     /** The outermost work starts the clock of {@code statement_timeout}. */
-    private <T> T timed(Supplier<T> work) {
+    <T> T timed(Supplier<T> work) {
         if (interruption != null) {
             return work.get();
         }

@@ -28,7 +28,10 @@ public final class Dependents {
                             WHERE g.attrelid = adrelid AND g.attnum = adnum AND starts_with(g.attname, 'bf$'))
                     FROM pg_attrdef WHERE oid = objid)
                 WHEN 'pg_rewrite'::regclass THEN (
-                    SELECT ev_type <> '1' FROM pg_rewrite WHERE oid = objid)
+                    SELECT r.ev_type <> '1' AND NOT EXISTS (
+                        SELECT FROM direct v JOIN pg_rewrite own ON v.classid = own.tableoid AND v.objid = own.oid
+                        WHERE v.refobjsubid = v.attnum AND own.ev_type = '1' AND own.ev_class = r.ev_class)
+                    FROM pg_rewrite r WHERE oid = objid)
                 WHEN 'pg_policy'::regclass THEN false
                 WHEN 'pg_statistic_ext'::regclass THEN (SELECT stxexprs IS NOT NULL FROM pg_statistic_ext WHERE oid = objid)
                 WHEN 'pg_trigger'::regclass THEN false

@@ -1,5 +1,15 @@
 package dev.blindfold.server.view;
 
+import dev.blindfold.server.catalog.Vouchers;
+import dev.blindfold.sql.catalog.Name;
+import java.util.Optional;
+import dev.blindfold.values.error.SqlState;
+import dev.blindfold.sql.tree.Lists;
+import java.util.Map;
+import dev.blindfold.sql.ddl.ViewRule;
+import dev.blindfold.server.catalog.StoredRule;
+import java.util.List;
+import dev.blindfold.sql.ddl.SqlText;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.table.Dependents;
 import dev.blindfold.server.table.SchemaWork;
@@ -19,7 +29,10 @@ import dev.blindfold.values.error.SqlException;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** CREATE RULE. The database runs a rule's actions where the proxy cannot see them, so they may touch no secret. */
+/**
+ * CREATE RULE. The database runs a rule's actions where the proxy cannot see them, so they may touch no secret.
+ * A view's rule that does moves to the proxy, if it can.
+ */
 final class Rules {
     private Rules() {}
 
@@ -27,15 +40,41 @@ final class Rules {
         SessionCatalog catalog = work.context().catalog();
         Relation relation = catalog.relation(rule.relation())
                 .orElseThrow(() -> new Errors(source).noRelation(rule.relation(), Position.NONE));
+        try {
         for (WrittenQuery action : rule.actions()) {
             if (action.references(catalog).usesEncryptedTable() || relation.isEncrypted()) {
                 requirePlain(rule, relation, Binder.bindAction(action.tree(), relation, catalog, action.errors()));
             }
         }
+        } catch (SqlException refusal) {
+            Optional<ViewRule> movable = ViewRule.of(source).filter(_ -> relation.view() != null && refusal.state().equals(SqlState.FEATURE_NOT_SUPPORTED));
+            return move(work, movable.orElseThrow(() -> refusal), relation, source);
+        }
         String tag = work.forward(source);
         work.changed();
         WrittenQuery.parse("TABLE " + relation.name().sql()).references(catalog);
         return tag;
+    }
+
+    /** The statements that make a view's rules again. */
+    static List<String> on(SchemaWork work, int view) {
+        List<StoredRule> rules = StoredRule.on(work.context().database(), view);
+        rules.stream().filter(StoredRule::moved).forEach(rule -> rule.vouched(work.context().catalog().vouchers()));
+        return Lists.map(rules, StoredRule::text);
+    }
+
+    /** Leaves a placeholder in the database. The rule may have been found there, so this takes an admin. */
+    private static String move(SchemaWork work, ViewRule rule, Relation view, ParsedStatement source) {
+        if (!work.context().identity().isAdmin()) {
+            throw SqlException.refusal("rule " + rule.name() + " would need the values of encrypted columns", "Have an admin make it, or use a trigger in its place.");
+        }
+        String declared = ViewRule.declaration(source, work.context().catalog());
+        work.execute("CREATE %sRULE %s AS ON %s TO %s DO INSTEAD SELECT blindfold.applied_by_proxy(%s)".formatted(
+                ViewRule.replaces(source) ? "OR REPLACE " : "", Name.quote(rule.name()), rule.event(), view.name().sql(), SqlText.literal(declared)));
+        StoredRule stored = new StoredRule(view.name(), rule.name(), rule.event(), declared, true, true);
+        work.editor().vouch(Map.of(Vouchers.keyOf(stored), Vouchers.KEPT));
+        work.changed();
+        return "CREATE RULE";
     }
 
     /** A RETURNING list stands for all the relation's columns, hidden ones too. */

@@ -139,9 +139,7 @@ public record SavedView(
                 Lists.concat(
                         work.texts(FITTED, SchemaWork.oid(oid)),
                         Privileges.of(work, oid, materialized ? "MATERIALIZED VIEW" : "VIEW")),
-                work.texts(
-                        "SELECT pg_get_ruledef(oid) FROM pg_rewrite WHERE ev_class = $1 AND ev_type <> '1' ORDER BY oid",
-                        SchemaWork.oid(oid)),
+                Rules.on(work, oid),
                 materialized ? SavedContent.of(work, view) : null);
     }
 

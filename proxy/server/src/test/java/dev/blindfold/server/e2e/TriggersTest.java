@@ -10,7 +10,7 @@ class TriggersTest {
     private static final String PETS = """
             CREATE TABLE pet (id int PRIMARY KEY, name text, fed int DEFAULT 0)
             label pet.name equality
-            CREATE FUNCTION say() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% % % % %: % to %', TG_NAME, TG_WHEN, TG_LEVEL, TG_OP, TG_ARGV, OLD, NEW; RETURN coalesce(NEW, OLD); END $$
+            CREATE FUNCTION say() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% % % % % %: % to %', TG_RELID::regclass, TG_NAME, TG_WHEN, TG_LEVEL, TG_OP, TG_ARGV, OLD, NEW; RETURN coalesce(NEW, OLD); END $$
             """;
 
     @Test
@@ -32,6 +32,8 @@ class TriggersTest {
                 INSERT INTO pet VALUES (2, 'Hush again'), (3, NULL) ON CONFLICT (id) DO UPDATE SET name = excluded.name RETURNING *
                 MERGE INTO pet USING (VALUES (1), (4)) v (n) ON id = n WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (n, 'Hush d')
                 ALTER TABLE pet DISABLE TRIGGER c
+                CREATE TRIGGER z BEFORE UPDATE ON pet FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()
+                UPDATE pet SET fed = 7 WHERE id IN (2, 3)
                 DELETE FROM pet WHERE id = 3
                 SET session_replication_role = replica
                 INSERT INTO pet VALUES (5, 'Hush e')
@@ -108,6 +110,27 @@ class TriggersTest {
     }
 
     @Test
+    void theRulesOfAViewMoveAsTriggersDo() throws SQLException {
+        check("""
+                CREATE TABLE owner (id serial, name text, town text)
+                CREATE VIEW card AS SELECT id, name, town, '/' || name AS path FROM owner
+                CREATE RULE adds AS ON INSERT TO card DO INSTEAD INSERT INTO owner (name, town) VALUES (coalesce(NEW.name, NEW.path), NEW.town)
+                CREATE RULE edits AS ON UPDATE TO card DO INSTEAD (UPDATE owner SET name = NEW.name WHERE id = OLD.id; UPDATE owner SET town = NEW.town WHERE id = OLD.id)
+                label owner.name equality
+                INSERT INTO card (name, path, town) VALUES ('Hush a', NULL, 'Ely'), (NULL, 'Hush b', DEFAULT)
+                UPDATE card SET name = name || '!', town = 'Rye' WHERE id = 1
+                CREATE RULE drops AS ON DELETE TO card DO INSTEAD DELETE FROM owner WHERE name = OLD.name
+                DELETE FROM card WHERE path = '/Hush b'
+                SELECT * FROM card
+                behind CREATE OR REPLACE RULE drops AS ON DELETE TO card DO INSTEAD SELECT blindfold.applied_by_proxy('CREATE RULE drops AS ON DELETE TO card DO INSTEAD DELETE FROM owner WHERE id = OLD.id') =>
+                !0A000 outside the proxy | DELETE FROM card
+                DROP RULE drops ON card
+                label owner.name NULL
+                behind SELECT count(*) FROM pg_rules WHERE schemaname = '@schema' AND definition LIKE '%owner%' AND definition NOT LIKE '%blindfold%' => 2
+                """);
+    }
+
+    @Test
     void areThoseOfTheTableThatHoldsTheRow() throws SQLException {
         check("""
                 CREATE TABLE visit (year int, who text) PARTITION BY RANGE (year)
@@ -115,7 +138,7 @@ class TriggersTest {
                 CREATE TABLE late (who text, year int)
                 ALTER TABLE visit ATTACH PARTITION late FOR VALUES FROM (10) TO (20)
                 label visit.who equality
-                CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% % on %: % to %', TG_NAME, TG_OP, TG_TABLE_NAME, OLD, NEW; IF TG_OP = 'DELETE' THEN RETURN OLD; END IF; NEW.who := NEW.who || '+'; RETURN NEW; END $$
+                CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% % on %: % to %', TG_NAME, TG_OP, TG_TABLE_NAME, OLD, NEW; IF TG_OP <> 'DELETE' THEN NEW.who := NEW.who || '+'; END IF; RETURN CASE TG_OP WHEN 'DELETE' THEN OLD ELSE NEW END; END $$
                 CREATE TRIGGER everywhere AFTER INSERT OR UPDATE OR DELETE ON visit FOR EACH ROW EXECUTE FUNCTION tell()
                 CREATE TRIGGER here BEFORE INSERT OR DELETE ON late FOR EACH ROW EXECUTE FUNCTION tell()
                 INSERT INTO visit VALUES (1, 'Hush a'), (11, 'Hush b') RETURNING *

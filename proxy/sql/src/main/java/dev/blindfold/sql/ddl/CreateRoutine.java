@@ -100,11 +100,15 @@ public record CreateRoutine(
     /** The names in an unquoted body mean for good what they mean when it is made. */
     public String qualifiedBody(Catalog catalog) {
         SqlText text = new SqlText(source);
+        qualify(source, source.node().children("sql_body"), text, catalog);
+        return text.text(unquoted(text));
+    }
+
+    /** Gives their schemas to the relations and users' functions that these parts of a statement name. */
+    static void qualify(ParsedStatement source, List<Node> parts, SqlText text, Catalog catalog) {
         Set<String> commonTables = new HashSet<>();
         source.node().walk(node -> commonTables.add(node.text("ctename")));
-        source.node()
-                .children("sql_body")
-                .forEach(part -> part.walk(node -> {
+        parts.forEach(part -> part.walk(node -> {
                     Optional<String> schema = Optional.empty();
                     if (node.isRelation() && !node.has("schemaname") && !commonTables.contains(node.text("relname"))) {
                         schema = Optional.ofNullable(catalog.relation(node.relationName())
@@ -124,7 +128,6 @@ public record CreateRoutine(
                     schema.ifPresent(it ->
                             text.replace(new SqlText.Span(node.location(), node.location()), Name.quote(it) + "."));
                 }));
-        return text.text(unquoted(text));
     }
 
     private static SqlText.Span unquoted(SqlText text) {

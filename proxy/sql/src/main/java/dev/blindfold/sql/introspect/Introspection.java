@@ -49,6 +49,7 @@ public final class Introspection {
             "pg_get_viewdef",
             "pg_get_functiondef",
             "pg_get_function_sqlbody",
+            "pg_get_ruledef",
             "pg_get_triggerdef",
             "obj_description");
 

@@ -24,12 +24,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param parameters what {@code $1}, {@code $2} and so on stand for
  * @param shapes all that was asked: the text holds while the answers do
+ * @param choices if the SQL is a CASE that picks one of some rows, those rows; it then gives the index of one
  * @param whole the variable or field that the SQL is nothing but, if so
  */
 public record Substitution(
         String sql,
         List<Reference> parameters,
         Map<Reference, Shape> shapes,
+        List<Reference> choices,
         @Nullable Reference whole) {
     /** Other statements take no parameters, and a name in them is never a variable. */
     private static final Set<String> TAKE_PARAMETERS = Set.of(
@@ -47,6 +49,13 @@ public record Substitution(
 
     public static Substitution of(Sql sql, Catalog catalog, Function<Reference, Shape> shapes) {
         return new Editor(sql, shapes).edit(catalog);
+    }
+
+    /** For an expression, whose caller heeds the choices. */
+    public static Substitution ofValue(Sql sql, Catalog catalog, Function<Reference, Shape> shapes) {
+        Editor editor = new Editor(sql, shapes);
+        editor.findChoices(sql.statement().node());
+        return editor.edit(catalog);
     }
 
     /** The SQL with an expression in place of each call of a built-in function that takes no arguments. */
@@ -86,6 +95,7 @@ public record Substitution(
         private final Map<Reference, Shape> shapes = new LinkedHashMap<>();
         private final List<Reference> parameters = new ArrayList<>();
         private final StringBuilder text = new StringBuilder();
+        private final Map<Integer, Reference> choices = new LinkedHashMap<>();
         private int copied;
 
         /** Apart, a plain value can go into a plain column and an encrypted one. But GROUP BY matches equal expressions. */
@@ -102,7 +112,7 @@ public record Substitution(
         Substitution edit(Catalog catalog) {
             Node statement = sql.statement().node();
             if (!TAKE_PARAMETERS.contains(statement.type())) {
-                return new Substitution(sql.statement().sql(), parameters, shapes, null);
+                return new Substitution(sql.statement().sql(), parameters, shapes, List.of(), null);
             }
             statement.walk(node -> sharesParameters |= node.has("groupClause") || node.has("distinctClause"));
             NameUses.in(statement, catalog).stream()
@@ -111,10 +121,57 @@ public record Substitution(
                     .filter(use -> tokens.indexAt(use.location()) >= copied)
                     .forEachOrdered(this::replace);
             copyUpTo(tokens.size());
-            return new Substitution(text.toString(), parameters, shapes, whole);
+            return new Substitution(text.toString(), parameters, shapes, List.copyOf(choices.values()), whole);
+        }
+
+        /** As one value, a row would be secret in all its fields. So a choice among rows is made here. */
+        private void findChoices(Node statement) {
+            List<Node> targets = statement.children("targetList");
+            if (!statement.is("SelectStmt") || statement.has("fromClause") || targets.size() != 1 || !targets.getFirst().child("val").is("CaseExpr")) {
+                return;
+            }
+            Node choice = targets.getFirst().child("val");
+            List<Node> results = new ArrayList<>(Lists.map(choice.children("args"), when -> when.child("result")));
+            Optional.ofNullable(choice.optionalChild("defresult")).ifPresent(results::add);
+            for (Node result : results) {
+                if (result.is("ColumnRef") && result.names("fields").size() == 1) {
+                    rowNamed(result.names("fields").getFirst()).ifPresent(row -> choices.put(result.location(), row));
+                }
+            }
+            if (choices.size() + results.stream().filter(it -> it.flag("isnull")).count() < results.size()) {
+                choices.clear();
+            }
+        }
+
+        /** If a COALESCE of rows has its first argument here, moves past it and returns the row that it picks. */
+        private Optional<Reference> coalesced(int first) {
+            if (first < copied + 2 || !tokens.text(first - 2, first - 1).equalsIgnoreCase("coalesce")) {
+                return Optional.empty();
+            }
+            List<Reference> rows = new ArrayList<>();
+            tokens.moveTo(first);
+            do {
+                Optional<Reference> row = Set.of(",", ")").contains(tokens.peek(1)) && tokens.peek(0).matches("[a-z_]\\w*") ? rowNamed(tokens.name()) : Optional.empty();
+                if (row.isEmpty()) {
+                    return row;
+                }
+                rows.add(row.get());
+            } while (tokens.accept(","));
+            tokens.next();
+            return rows.stream().filter(it -> shape(it) instanceof Shape.Row row && !row.isNull()).findFirst().or(() -> Optional.of(rows.getFirst()));
+        }
+
+        private Optional<Reference> rowNamed(String name) {
+            return sql.names().find(List.of(name), _ -> false).map(it -> Reference.to(it.variable())).filter(it -> shape(it) instanceof Shape.Row);
         }
 
         private void replace(NameUses.NameUse use) {
+            if (choices.containsKey(use.location())) {
+                copyUpTo(tokens.indexAt(use.location()));
+                text.append(List.copyOf(choices.keySet()).indexOf(use.location())).append(' ');
+                copied = tokens.indexAt(use.location()) + 1;
+                return;
+            }
             Names.Found found = sql.names()
                     .find(use.names(), variable -> !(shape(Reference.to(variable)) instanceof Shape.Scalar))
                     .orElse(null);
@@ -127,9 +184,14 @@ public record Substitution(
                 return;
             }
             int first = tokens.indexAt(use.location());
-            tokens.moveTo(first + 2 * found.parts() - 1);
-            Reference reference = fields(Reference.to(found.variable()));
-            if (use.selected()
+            Optional<Reference> picked = coalesced(first);
+            if (picked.isPresent()) {
+                first -= 2;
+            } else {
+                tokens.moveTo(first + 2 * found.parts() - 1);
+            }
+            Reference reference = picked.orElseGet(() -> fields(Reference.to(found.variable())));
+            if ((use.selected() || picked.isPresent())
                     && tokens.at(")")
                     && tokens.peek(1).equals(".")
                     && tokens.text(first - 1, first).equals("(")) {
