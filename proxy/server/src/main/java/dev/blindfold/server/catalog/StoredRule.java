@@ -1,15 +1,15 @@
 package dev.blindfold.server.catalog;
 
-import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.Name;
-import java.util.List;
+import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.ddl.ViewRule;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import dev.blindfold.values.error.SqlException;
-import dev.blindfold.pgwire.backend.SqlChannel;
-import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.catalog.Trigger;
 
 /**
  * A rule as its author declared it, by the database's word.
@@ -30,7 +30,13 @@ public record StoredRule(Name relation, String name, Trigger.Event event, String
     private static List<StoredRule> read(SqlChannel database, @Nullable String relation) {
         return Lists.map(
                 database.query("SELECT * FROM blindfold.stored_rules($1)", relation),
-                row -> new StoredRule(new Name(row.text(0), row.text(1)), row.text(2), Trigger.Event.valueOf(row.text(3)), row.text(4), row.flag(5), row.flag(6)));
+                row -> new StoredRule(
+                        new Name(row.text(0), row.text(1)),
+                        row.text(2),
+                        Trigger.Event.valueOf(row.text(3)),
+                        row.text(4),
+                        row.flag(5),
+                        row.flag(6)));
     }
 
     /** Refuses a placeholder that the catalog does not vouch for. */

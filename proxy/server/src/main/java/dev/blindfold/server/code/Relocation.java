@@ -1,9 +1,9 @@
 package dev.blindfold.server.code;
 
-import dev.blindfold.server.catalog.StoredRule;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.catalog.StoredRoutine;
+import dev.blindfold.server.catalog.StoredRule;
 import dev.blindfold.server.catalog.StoredTrigger;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.lookup.Verdicts;

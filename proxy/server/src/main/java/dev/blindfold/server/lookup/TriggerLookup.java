@@ -44,6 +44,20 @@ final class TriggerLookup {
                 standIn(trigger).filter(it -> !found.contains(it)).ifPresent(found::add);
             }
         }
+        // The proxy assigns every column of a row that a BEFORE trigger has seen.
+        if (found.stream()
+                .anyMatch(it -> it.eachRow()
+                        && it.timing() == Trigger.Timing.BEFORE
+                        && it.events().contains(Trigger.Event.UPDATE))) {
+            reached.stream()
+                    .filter(it -> it.fires()
+                            && !it.moved()
+                            && !it.declared().columns().isEmpty())
+                    .map(it -> it.declared()
+                            .standingIn(Set.of(Trigger.Event.UPDATE))
+                            .stopping("its UPDATE OF is tested in the database, which would see every column assigned"))
+                    .forEach(found::add);
+        }
         return List.copyOf(found);
     }
 

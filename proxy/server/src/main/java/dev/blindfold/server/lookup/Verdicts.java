@@ -18,6 +18,7 @@ import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -268,7 +269,9 @@ public final class Verdicts {
         Optional<Need> need = cells(footprint, onCells)
                 .or(() -> policies(footprint))
                 .or(() -> Optional.of("calls pg_trigger_depth, and the database does not count the proxy's triggers")
-                        .filter(_ -> onCells != null && footprint.routines().stream().anyMatch(it -> it.name().equals("pg_trigger_depth"))))
+                        .filter(_ -> onCells != null
+                                && footprint.routines().stream()
+                                        .anyMatch(it -> it.name().equals("pg_trigger_depth"))))
                 .flatMap(use -> need(subject + " " + use, Need.Kind.CERTAIN))
                 .or(() -> unseen(footprint, inTrigger).flatMap(what -> need(subject + " " + what, Need.Kind.POSSIBLE)))
                 .or(() -> setOff(subject, footprint, inTrigger));
@@ -319,7 +322,8 @@ public final class Verdicts {
 
     private Optional<Need> setOff(String subject, Footprint footprint, boolean inTrigger) {
         Set<String> called = unvisited("call", footprint.routines(), inTrigger);
-        Set<String> written = unvisited("write", footprint.written(), inTrigger);
+        Set<Trigger.Event> events = footprint.events();
+        Set<String> written = unvisited("write " + events, footprint.written(), inTrigger);
         Set<String> read = unvisited("read", footprint.relations(), inTrigger);
         read.removeAll(written);
         Set<Integer> triggered = new HashSet<>();
@@ -330,7 +334,15 @@ public final class Verdicts {
                 .or(() -> new Insertions(session.database(), snapshot)
                         .byWrites(subject, written)
                         .flatMap(reason -> need(reason, Need.Kind.POSSIBLE)))
-                .or(() -> first(StoredTrigger.on(session.database(), triggered), this::trigger)
+                .or(() -> first(
+                                StoredTrigger.on(session.database(), triggered).stream()
+                                        // A view or a parent may turn one kind of write into another.
+                                        .filter(it ->
+                                                !written.contains(it.table().name())
+                                                        || !Collections.disjoint(
+                                                                it.declared().events(), events))
+                                        .toList(),
+                                this::trigger)
                         .map(need -> need.by(subject + " fires a trigger that cannot stay in the database: ")));
     }
 

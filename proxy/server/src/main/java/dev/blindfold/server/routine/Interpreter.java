@@ -288,7 +288,9 @@ public final class Interpreter implements TriggerCode {
     Substitution substitution(Sql sql, Frame frame, boolean isValue) {
         Substitution known = substitutions.get(sql);
         if (known == null || !known.holdsFor(frame::shapeOf)) {
-            known = isValue ? Substitution.ofValue(sql, context.catalog(), frame::shapeOf) : Substitution.of(sql, context.catalog(), frame::shapeOf);
+            known = isValue
+                    ? Substitution.ofValue(sql, context.catalog(), frame::shapeOf)
+                    : Substitution.of(sql, context.catalog(), frame::shapeOf);
             substitutions.put(sql, known);
         }
         return known;

@@ -1,38 +1,38 @@
 package dev.blindfold.server.routine;
 
-import dev.blindfold.pgwire.backend.SqlChannel;
-import dev.blindfold.server.execute.Lookups;
-import java.util.function.BooleanSupplier;
-import dev.blindfold.sql.parse.Provenance;
-import dev.blindfold.server.execute.Inner;
-import dev.blindfold.values.SqlType;
-import java.util.Optional;
-import dev.blindfold.pgwire.message.Parameter;
-import dev.blindfold.values.error.SqlState;
-import dev.blindfold.values.error.SqlException;
-import java.util.function.Consumer;
-import dev.blindfold.sql.plan.ParameterTypes;
-import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.parse.ParsedStatement;
-import java.util.ArrayList;
-import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.pgwire.message.Formats;
-import java.util.Map;
-import dev.blindfold.server.execute.RowHooks;
-import dev.blindfold.server.execute.Context;
-import dev.blindfold.sql.ddl.ViewRule;
-import dev.blindfold.values.Description;
-import dev.blindfold.server.execute.Value;
-import dev.blindfold.server.catalog.StoredRule;
-import dev.blindfold.sql.routine.CallPlan;
-import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
-import dev.blindfold.server.execute.Firing;
-import dev.blindfold.sql.routine.ViewWrite;
-import java.util.stream.Collectors;
 import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.server.catalog.StoredRule;
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Firing;
+import dev.blindfold.server.execute.Inner;
+import dev.blindfold.server.execute.Lookups;
+import dev.blindfold.server.execute.RowHooks;
+import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.ddl.ViewRule;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Provenance;
+import dev.blindfold.sql.plan.ParameterTypes;
+import dev.blindfold.sql.routine.CallPlan;
+import dev.blindfold.sql.routine.ViewWrite;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a write to a view by its INSTEAD OF triggers, or by its rule, on the trusted side. */
 final class ViewRun implements Inner {
@@ -48,9 +48,14 @@ final class ViewRun implements Inner {
         static Facts read(SqlChannel database, ViewWrite.Aim aim) {
             String oid = Integer.toUnsignedString(aim.view().oid());
             return new Facts(
-                    StoredRule.on(database, aim.view().oid()).stream().filter(it -> it.event() == aim.event() && it.fires()).toList(),
-                    database.query(MAY_WRITE, oid, aim.event().name()).getFirst().flag(0),
-                    database.query(DEFAULTS, oid).stream().collect(Collectors.toMap(row -> row.text(0), row -> row.text(1))));
+                    StoredRule.on(database, aim.view().oid()).stream()
+                            .filter(it -> it.event() == aim.event() && it.fires())
+                            .toList(),
+                    database.query(MAY_WRITE, oid, aim.event().name())
+                            .getFirst()
+                            .flag(0),
+                    database.query(DEFAULTS, oid).stream()
+                            .collect(Collectors.toMap(row -> row.text(0), row -> row.text(1))));
         }
     }
 
@@ -66,7 +71,12 @@ final class ViewRun implements Inner {
     private final Description description;
     private final BooleanSupplier current;
 
-    private ViewRun(Interpreter interpreter, ViewWrite write, Provenance provenance, @Nullable ViewRule rule, BooleanSupplier current) {
+    private ViewRun(
+            Interpreter interpreter,
+            ViewWrite write,
+            Provenance provenance,
+            @Nullable ViewRule rule,
+            BooleanSupplier current) {
         this.current = current;
         this.interpreter = interpreter;
         this.write = write;
@@ -95,16 +105,25 @@ final class ViewRun implements Inner {
         Facts facts = Facts.read(context.database(), aim);
         List<StoredRule> rules = facts.rules();
         boolean byRule = rules.size() == 1 && rules.getFirst().moved();
-        if (!facts.mayWrite() || !(byRule || (rules.isEmpty() && !insteadOf(aim.view(), aim.event()).isEmpty()))) {
+        if (!facts.mayWrite()
+                || !(byRule
+                        || (rules.isEmpty()
+                                && !insteadOf(aim.view(), aim.event()).isEmpty()))) {
             return Optional.empty();
         }
         ViewWrite write = ViewWrite.plan(aim, facts.defaults(), statement, declared, lookups);
         ViewRule rule = byRule ? rules.getFirst().vouched(context.catalog().vouchers()) : null;
         if (rule != null && write.returning() != null && rule.actions().stream().noneMatch(ViewRule.Action::returns)) {
-            throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED,
-                    "cannot perform " + aim.event() + " RETURNING on relation \"" + aim.view().name().name() + '"');
+            throw new SqlException(
+                    SqlState.FEATURE_NOT_SUPPORTED,
+                    "cannot perform " + aim.event() + " RETURNING on relation \""
+                            + aim.view().name().name() + '"');
         }
-        return Optional.of(new ViewRun(interpreter, write, statement.provenance(), rule,
+        return Optional.of(new ViewRun(
+                interpreter,
+                write,
+                statement.provenance(),
+                rule,
                 () -> lookups.areCurrent() && facts.equals(Facts.read(context.database(), aim))));
     }
 
@@ -120,24 +139,31 @@ final class ViewRun implements Inner {
 
     @Override
     public String run(List<Parameter> arguments, Formats formats, Consumer<Row> sink) {
-        List<Value> given = Lists.generate(arguments.size(), i -> conversions
-                .receive(arguments.get(i), description.parameters().get(i))
-                .concealed(provenance.parameters().get(i)));
+        List<Value> given = Lists.generate(
+                arguments.size(),
+                i -> conversions
+                        .receive(arguments.get(i), description.parameters().get(i))
+                        .concealed(provenance.parameters().get(i)));
         List<List<Value>> returned = new ArrayList<>();
-        long count = interpreter.timed(() -> rule == null ? byTriggers(given, returned) : byRule(rule, given, returned));
+        long count =
+                interpreter.timed(() -> rule == null ? byTriggers(given, returned) : byRule(rule, given, returned));
         returned.forEach(row -> sink.accept(interpreter.sent(row, formats)));
         return write.tag() + " " + count;
     }
 
     private static List<Trigger> insteadOf(Relation view, Trigger.Event event) {
         return view.triggers().stream()
-                .filter(it -> it.timing() == Trigger.Timing.INSTEAD && it.events().contains(event))
+                .filter(it ->
+                        it.timing() == Trigger.Timing.INSTEAD && it.events().contains(event))
                 .toList();
     }
 
     private long byTriggers(List<Value> given, List<List<Value>> returned) {
         RowHooks hooks = context.hooks(view);
-        hooks.start(Set.of(write.event()), Set.copyOf(Lists.map(write.assigned(), i -> view.columns().get(i).name())));
+        hooks.start(
+                Set.of(write.event()),
+                Set.copyOf(
+                        Lists.map(write.assigned(), i -> view.columns().get(i).name())));
         long count = 0;
         for (Change change : changes(given)) {
             Value.Row row = fire(change);
@@ -153,7 +179,8 @@ final class ViewRun implements Inner {
     private Value.@Nullable Row fire(Change change) {
         Value.Row now = change.fresh();
         for (Trigger trigger : insteadOf(view, write.event())) {
-            Value.Row result = interpreter.fire(trigger.function(), firing(trigger.name(), trigger.arguments(), change.old(), now));
+            Value.Row result = interpreter.fire(
+                    trigger.function(), firing(trigger.name(), trigger.arguments(), change.old(), now));
             if (result == null) {
                 return null;
             }
@@ -169,12 +196,14 @@ final class ViewRun implements Inner {
             List<Change> changes = changes(given);
             if (changes.size() > 1 && !action.isSameRowByRow()) {
                 throw SqlException.refusal(
-                        "rule " + declared.name() + " uses encrypted columns, so it runs row by row, and would see its own changes",
+                        "rule " + declared.name()
+                                + " uses encrypted columns, so it runs row by row, and would see its own changes",
                         "Write one row at a time, or use a trigger.");
             }
             long changed = 0;
             for (Change change : changes) {
-                Table done = interpreter.act(action.code(), firing(declared.name(), List.of(), change.old(), change.fresh()));
+                Table done = interpreter.act(
+                        action.code(), firing(declared.name(), List.of(), change.old(), change.fresh()));
                 changed += done.count();
                 done.rows().forEach(row -> returned.addAll(returning(given, row)));
             }
@@ -184,43 +213,70 @@ final class ViewRun implements Inner {
     }
 
     private List<List<Value>> returning(List<Value> given, List<Value> row) {
-        return write.returning() == null ? List.of() : query(write.returning(), given, row).rows();
+        return write.returning() == null
+                ? List.of()
+                : query(write.returning(), given, row).rows();
     }
 
     private Firing firing(String name, List<String> arguments, Value.@Nullable Row old, Value.@Nullable Row fresh) {
-        return new Firing(name, Trigger.Timing.INSTEAD.words(), "ROW", write.event().name(), view, arguments, old, fresh, Map.of());
+        return new Firing(
+                name,
+                Trigger.Timing.INSTEAD.words(),
+                "ROW",
+                write.event().name(),
+                view,
+                arguments,
+                old,
+                fresh,
+                Map.of());
     }
 
     private List<Change> changes(List<Value> given) {
-        Value.Row shape = interpreter.runner().run("SELECT * FROM " + view.name().sql() + " WHERE false", List.of()).shape();
+        Value.Row shape = interpreter
+                .runner()
+                .run("SELECT * FROM " + view.name().sql() + " WHERE false", List.of())
+                .shape();
         int width = shape.fields().size();
         // A trigger may encrypt the value of any column, so the database is not shown a constant until it is stored.
         Set<Integer> shielded = write.constant().stream()
-                .filter(i -> shape.fields().get(i).secret() == null && provenance.secret().isEmpty())
+                .filter(i -> shape.fields().get(i).secret() == null
+                        && provenance.secret().isEmpty())
                 .collect(Collectors.toSet());
-        List<Value> nulls = Lists.generate(width, i -> Value.Scalar.nullOf(view.columns().get(i).type())
-                .concealed(shielded.contains(i) ? interpreter.runner().anyColumn() : shape.fields().get(i).secret()));
+        List<Value> nulls = Lists.generate(
+                width,
+                i -> Value.Scalar.nullOf(view.columns().get(i).type())
+                        .concealed(
+                                shielded.contains(i)
+                                        ? interpreter.runner().anyColumn()
+                                        : shape.fields().get(i).secret()));
         boolean inserts = write.event() == Trigger.Event.INSERT;
         return Lists.map(query(write.rows(), given, nulls).rows(), row -> {
             List<Value> fresh = new ArrayList<>(row.subList(0, width));
             for (int i = 0; i < write.assigned().size(); i++) {
                 int column = write.assigned().get(i);
-                Value value = conversions.assign(row.get(inserts ? i : width + i), view.columns().get(column).type());
+                Value value = conversions.assign(
+                        row.get(inserts ? i : width + i),
+                        view.columns().get(column).type());
                 fresh.set(column, shielded.contains(column) ? revealed(value) : value);
             }
-            return new Change(inserts ? null : shape.with(row.subList(0, width)), write.event() == Trigger.Event.DELETE ? null : shape.with(fresh));
+            return new Change(
+                    inserts ? null : shape.with(row.subList(0, width)),
+                    write.event() == Trigger.Event.DELETE ? null : shape.with(fresh));
         });
     }
 
     private static Value revealed(Value constant) {
         return switch (constant) {
             case Value.Scalar it -> new Value.Scalar(it.type(), it.bytes(), null);
-            case Value.Row it -> new Value.Row(it.type(), it.names(), Lists.map(it.fields(), ViewRun::revealed), it.isNull());
+            case Value.Row it ->
+                new Value.Row(it.type(), it.names(), Lists.map(it.fields(), ViewRun::revealed), it.isNull());
         };
     }
 
     private Table query(CallPlan.Piece piece, List<Value> given, List<Value> row) {
         List<Value> slots = Lists.concat(given, row);
-        return interpreter.runner().run(new Job("", slots, provenance.literals(), given.size(), Job.ALL).part(piece, slots::get, Job.ALL));
+        return interpreter
+                .runner()
+                .run(new Job("", slots, provenance.literals(), given.size(), Job.ALL).part(piece, slots::get, Job.ALL));
     }
 }

@@ -1,15 +1,7 @@
 package dev.blindfold.server.view;
 
-import dev.blindfold.server.catalog.Vouchers;
-import dev.blindfold.sql.catalog.Name;
-import java.util.Optional;
-import dev.blindfold.values.error.SqlState;
-import dev.blindfold.sql.tree.Lists;
-import java.util.Map;
-import dev.blindfold.sql.ddl.ViewRule;
 import dev.blindfold.server.catalog.StoredRule;
-import java.util.List;
-import dev.blindfold.sql.ddl.SqlText;
+import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.table.Dependents;
 import dev.blindfold.server.table.SchemaWork;
@@ -18,15 +10,23 @@ import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.bind.WrittenQuery;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.QueryDefinition;
+import dev.blindfold.sql.ddl.SqlText;
+import dev.blindfold.sql.ddl.ViewRule;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.secrecy.Writes;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -41,13 +41,14 @@ final class Rules {
         Relation relation = catalog.relation(rule.relation())
                 .orElseThrow(() -> new Errors(source).noRelation(rule.relation(), Position.NONE));
         try {
-        for (WrittenQuery action : rule.actions()) {
-            if (action.references(catalog).usesEncryptedTable() || relation.isEncrypted()) {
-                requirePlain(rule, relation, Binder.bindAction(action.tree(), relation, catalog, action.errors()));
+            for (WrittenQuery action : rule.actions()) {
+                if (action.references(catalog).usesEncryptedTable() || relation.isEncrypted()) {
+                    requirePlain(rule, relation, Binder.bindAction(action.tree(), relation, catalog, action.errors()));
+                }
             }
-        }
         } catch (SqlException refusal) {
-            Optional<ViewRule> movable = ViewRule.of(source).filter(_ -> relation.view() != null && refusal.state().equals(SqlState.FEATURE_NOT_SUPPORTED));
+            Optional<ViewRule> movable = ViewRule.of(source)
+                    .filter(_ -> relation.view() != null && refusal.state().equals(SqlState.FEATURE_NOT_SUPPORTED));
             return move(work, movable.orElseThrow(() -> refusal), relation, source);
         }
         String tag = work.forward(source);
@@ -59,18 +60,27 @@ final class Rules {
     /** The statements that make a view's rules again. */
     static List<String> on(SchemaWork work, int view) {
         List<StoredRule> rules = StoredRule.on(work.context().database(), view);
-        rules.stream().filter(StoredRule::moved).forEach(rule -> rule.vouched(work.context().catalog().vouchers()));
+        rules.stream()
+                .filter(StoredRule::moved)
+                .forEach(rule -> rule.vouched(work.context().catalog().vouchers()));
         return Lists.map(rules, StoredRule::text);
     }
 
     /** Leaves a placeholder in the database. The rule may have been found there, so this takes an admin. */
     private static String move(SchemaWork work, ViewRule rule, Relation view, ParsedStatement source) {
         if (!work.context().identity().isAdmin()) {
-            throw SqlException.refusal("rule " + rule.name() + " would need the values of encrypted columns", "Have an admin make it, or use a trigger in its place.");
+            throw SqlException.refusal(
+                    "rule " + rule.name() + " would need the values of encrypted columns",
+                    "Have an admin make it, or use a trigger in its place.");
         }
         String declared = ViewRule.declaration(source, work.context().catalog());
-        work.execute("CREATE %sRULE %s AS ON %s TO %s DO INSTEAD SELECT blindfold.applied_by_proxy(%s)".formatted(
-                ViewRule.replaces(source) ? "OR REPLACE " : "", Name.quote(rule.name()), rule.event(), view.name().sql(), SqlText.literal(declared)));
+        work.execute("CREATE %sRULE %s AS ON %s TO %s DO INSTEAD SELECT blindfold.applied_by_proxy(%s)"
+                .formatted(
+                        ViewRule.replaces(source) ? "OR REPLACE " : "",
+                        Name.quote(rule.name()),
+                        rule.event(),
+                        view.name().sql(),
+                        SqlText.literal(declared)));
         StoredRule stored = new StoredRule(view.name(), rule.name(), rule.event(), declared, true, true);
         work.editor().vouch(Map.of(Vouchers.keyOf(stored), Vouchers.KEPT));
         work.changed();

@@ -46,6 +46,7 @@ class CodePlacementTest {
                 INSERT INTO guest VALUES (1, 'Hush', 'Hush too', 5)
                 UPDATE guest SET mail = 'Hush too'
                 SELECT counts(1), pairs(), finds('Hush too')
+                UPDATE guest SET spare = NULL
                 label guest.spare NULL
                 label guest.mail store
                 %2$son_cells stamps

@@ -125,6 +125,7 @@ class TriggersTest {
                 behind CREATE OR REPLACE RULE drops AS ON DELETE TO card DO INSTEAD SELECT blindfold.applied_by_proxy('CREATE RULE drops AS ON DELETE TO card DO INSTEAD DELETE FROM owner WHERE id = OLD.id') =>
                 !0A000 outside the proxy | DELETE FROM card
                 DROP RULE drops ON card
+                TRUNCATE owner
                 label owner.name NULL
                 behind SELECT count(*) FROM pg_rules WHERE schemaname = '@schema' AND definition LIKE '%owner%' AND definition NOT LIKE '%blindfold%' => 2
                 """);

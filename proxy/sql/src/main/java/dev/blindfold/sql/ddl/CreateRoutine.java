@@ -109,25 +109,25 @@ public record CreateRoutine(
         Set<String> commonTables = new HashSet<>();
         source.node().walk(node -> commonTables.add(node.text("ctename")));
         parts.forEach(part -> part.walk(node -> {
-                    Optional<String> schema = Optional.empty();
-                    if (node.isRelation() && !node.has("schemaname") && !commonTables.contains(node.text("relname"))) {
-                        schema = Optional.ofNullable(catalog.relation(node.relationName())
-                                .orElseThrow(() -> new Errors(source)
-                                        .noRelation(node.relationName(), new Position(node.location())))
-                                .name()
-                                .schema());
-                    } else if (node.is("FuncCall") && node.names("funcname").size() == 1) {
-                        schema = catalog.routine(Name.of(node.names("funcname")))
-                                .map(it -> it.overloads().stream()
-                                        .map(each -> each.signature().schema())
-                                        .distinct()
-                                        .toList())
-                                .filter(schemas -> schemas.size() == 1 && !schemas.contains("pg_catalog"))
-                                .map(List::getFirst);
-                    }
-                    schema.ifPresent(it ->
-                            text.replace(new SqlText.Span(node.location(), node.location()), Name.quote(it) + "."));
-                }));
+            Optional<String> schema = Optional.empty();
+            if (node.isRelation() && !node.has("schemaname") && !commonTables.contains(node.text("relname"))) {
+                schema = Optional.ofNullable(catalog.relation(node.relationName())
+                        .orElseThrow(
+                                () -> new Errors(source).noRelation(node.relationName(), new Position(node.location())))
+                        .name()
+                        .schema());
+            } else if (node.is("FuncCall") && node.names("funcname").size() == 1) {
+                schema = catalog.routine(Name.of(node.names("funcname")))
+                        .map(it -> it.overloads().stream()
+                                .map(each -> each.signature().schema())
+                                .distinct()
+                                .toList())
+                        .filter(schemas -> schemas.size() == 1 && !schemas.contains("pg_catalog"))
+                        .map(List::getFirst);
+            }
+            schema.ifPresent(
+                    it -> text.replace(new SqlText.Span(node.location(), node.location()), Name.quote(it) + "."));
+        }));
     }
 
     private static SqlText.Span unquoted(SqlText text) {

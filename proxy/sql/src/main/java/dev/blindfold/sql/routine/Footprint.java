@@ -3,11 +3,13 @@ package dev.blindfold.sql.routine;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -57,6 +59,25 @@ public record Footprint(
      * @param isResult whether the routine returns it
      */
     public record Piece(ParsedStatement statement, @Nullable Names variables, boolean isResult, Set<Name> relations) {}
+
+    /** The kinds of write that it may make, to any table. */
+    public Set<Trigger.Event> events() {
+        Set<Trigger.Event> events = EnumSet.noneOf(Trigger.Event.class);
+        pieces().forEach(piece -> piece.statement()
+                .node()
+                .walk(node -> events.addAll(
+                        switch (node.type()) {
+                            case "InsertStmt" ->
+                                node.has("onConflictClause")
+                                        ? Set.of(Trigger.Event.INSERT, Trigger.Event.UPDATE)
+                                        : Set.of(Trigger.Event.INSERT);
+                            case "UpdateStmt" -> Set.of(Trigger.Event.UPDATE);
+                            case "DeleteStmt" -> Set.of(Trigger.Event.DELETE);
+                            case "MergeStmt", "CopyStmt", "TruncateStmt" -> EnumSet.allOf(Trigger.Event.class);
+                            default -> Set.<Trigger.Event>of();
+                        })));
+        return isRead() ? events : EnumSet.allOf(Trigger.Event.class);
+    }
 
     /** What is known are the values of a trigger's own variables, by {@link CommandText#ofTrigger}. */
     public static Footprint of(Code code, Map<String, String> known) {

@@ -127,7 +127,10 @@ public record Substitution(
         /** As one value, a row would be secret in all its fields. So a choice among rows is made here. */
         private void findChoices(Node statement) {
             List<Node> targets = statement.children("targetList");
-            if (!statement.is("SelectStmt") || statement.has("fromClause") || targets.size() != 1 || !targets.getFirst().child("val").is("CaseExpr")) {
+            if (!statement.is("SelectStmt")
+                    || statement.has("fromClause")
+                    || targets.size() != 1
+                    || !targets.getFirst().child("val").is("CaseExpr")) {
                 return;
             }
             Node choice = targets.getFirst().child("val");
@@ -138,7 +141,9 @@ public record Substitution(
                     rowNamed(result.names("fields").getFirst()).ifPresent(row -> choices.put(result.location(), row));
                 }
             }
-            if (choices.size() + results.stream().filter(it -> it.flag("isnull")).count() < results.size()) {
+            if (choices.size()
+                            + results.stream().filter(it -> it.flag("isnull")).count()
+                    < results.size()) {
                 choices.clear();
             }
         }
@@ -151,24 +156,34 @@ public record Substitution(
             List<Reference> rows = new ArrayList<>();
             tokens.moveTo(first);
             do {
-                Optional<Reference> row = Set.of(",", ")").contains(tokens.peek(1)) && tokens.peek(0).matches("[a-z_]\\w*") ? rowNamed(tokens.name()) : Optional.empty();
+                Optional<Reference> row = Set.of(",", ")").contains(tokens.peek(1))
+                                && tokens.peek(0).matches("[a-z_]\\w*")
+                        ? rowNamed(tokens.name())
+                        : Optional.empty();
                 if (row.isEmpty()) {
                     return row;
                 }
                 rows.add(row.get());
             } while (tokens.accept(","));
             tokens.next();
-            return rows.stream().filter(it -> shape(it) instanceof Shape.Row row && !row.isNull()).findFirst().or(() -> Optional.of(rows.getFirst()));
+            return rows.stream()
+                    .filter(it -> shape(it) instanceof Shape.Row row && !row.isNull())
+                    .findFirst()
+                    .or(() -> Optional.of(rows.getFirst()));
         }
 
         private Optional<Reference> rowNamed(String name) {
-            return sql.names().find(List.of(name), _ -> false).map(it -> Reference.to(it.variable())).filter(it -> shape(it) instanceof Shape.Row);
+            return sql.names()
+                    .find(List.of(name), _ -> false)
+                    .map(it -> Reference.to(it.variable()))
+                    .filter(it -> shape(it) instanceof Shape.Row);
         }
 
         private void replace(NameUses.NameUse use) {
             if (choices.containsKey(use.location())) {
                 copyUpTo(tokens.indexAt(use.location()));
-                text.append(List.copyOf(choices.keySet()).indexOf(use.location())).append(' ');
+                text.append(List.copyOf(choices.keySet()).indexOf(use.location()))
+                        .append(' ');
                 copied = tokens.indexAt(use.location()) + 1;
                 return;
             }

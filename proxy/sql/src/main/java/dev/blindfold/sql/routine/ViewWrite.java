@@ -1,18 +1,17 @@
 package dev.blindfold.sql.routine;
 
-import dev.blindfold.values.SqlType;
-import java.util.Optional;
-import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.parse.Node;
-import java.util.Map;
 import dev.blindfold.sql.catalog.Catalog;
-import java.util.List;
-import dev.blindfold.crypto.splice.Piece;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.StoredView;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.SqlType;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A write to a view whose place is taken by triggers or by a rule, as two queries. Their slots are the statement's
@@ -41,15 +40,20 @@ public record ViewWrite(
         if (!Set.of("InsertStmt", "UpdateStmt", "DeleteStmt").contains(node.type()) || node.has("onConflictClause")) {
             return Optional.empty();
         }
-        Trigger.Event event = node.is("InsertStmt") ? Trigger.Event.INSERT : node.is("UpdateStmt") ? Trigger.Event.UPDATE : Trigger.Event.DELETE;
+        Trigger.Event event = node.is("InsertStmt")
+                ? Trigger.Event.INSERT
+                : node.is("UpdateStmt") ? Trigger.Event.UPDATE : Trigger.Event.DELETE;
         return catalog.relation(node.child("relation").relationName())
                 .filter(it -> it.kind() == 'v' && it.hazard() == null)
-                .filter(it -> it.fires(event) || (it.view() != null && it.view().intercepted().contains(StoredView.Access.valueOf(event.name()))))
+                .filter(it -> it.fires(event)
+                        || (it.view() != null
+                                && it.view().intercepted().contains(StoredView.Access.valueOf(event.name()))))
                 .map(it -> new Aim(it, event));
     }
 
     /** The defaults are those of the view's columns, by name. */
-    public static ViewWrite plan(Aim aim, Map<String, String> defaults, ParsedStatement statement, List<SqlType> declared, Catalog catalog) {
+    public static ViewWrite plan(
+            Aim aim, Map<String, String> defaults, ParsedStatement statement, List<SqlType> declared, Catalog catalog) {
         return new ViewWritePlanner(aim.view(), defaults, statement, declared, catalog).plan(aim.event());
     }
 
