@@ -124,8 +124,21 @@ public final class RowPipeline {
             if (triggers != null) {
                 triggers.after(it.row(), values.subList(pipeline.width() + 1, values.size()));
             }
-            emit(new Row(values.subList(0, pipeline.width())));
+            emit(withRelayed(values.subList(0, pipeline.width()), it.row()));
         }
+    }
+
+    private Row withRelayed(List<byte @Nullable []> returned, StagedRow row) {
+        List<byte @Nullable []> values = new ArrayList<>(returned);
+        pipeline.relayed()
+                .forEach((output, column) -> values.set(
+                        output,
+                        Lists.ifPresent(
+                                loader.datum(row, column),
+                                value -> formats.isBinary(output)
+                                        ? value.bytes()
+                                        : context.values().print(value))));
+        return new Row(values);
     }
 
     /** Returns the rows that triggers have not dropped. */

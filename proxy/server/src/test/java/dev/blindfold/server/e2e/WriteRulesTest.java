@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e;
 
+import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.blindfold.testkit.Stack;
@@ -72,11 +73,28 @@ class WriteRulesTest {
     }
 
     @Test
-    void anOuterJoinIsLockedOnlyIfTheDatabaseRunsIt() {
+    void aTableIsLockedBesideAnOuterJoin() {
         String join = "SELECT a.id, b.id FROM lockers a LEFT JOIN lockers b ON %s WHERE a.pin > 11 FOR UPDATE OF a";
         twins.same(join.formatted("b.id = a.id + 1"));
-        assertThat(twins.throughProxy(join.formatted("b.pin = a.pin + 11")).state())
-                .isEqualTo("0A000");
+        twins.same(join.formatted("b.pin = a.pin + 11"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "INSERT INTO lockers AS l SELECT n, 'c', n + 1 FROM generate_series(1, 900) n ON CONFLICT (id) DO UPDATE SET pin = l.pin + excluded.pin WHERE l.pin > 5 RETURNING id",
+                "UPDATE lockers SET pin = pin * 2 WHERE pin > 5",
+                "MERGE INTO lockers USING generate_series(1, 900) n ON id = n WHEN MATCHED AND pin > 5 THEN UPDATE SET pin = pin + n WHEN NOT MATCHED THEN INSERT VALUES (n, 'c', n + 1)"
+            })
+    void aBatchTakesAFewStatements(String sql) {
+        twins.same("INSERT INTO lockers SELECT n, 'c', n + 1 FROM generate_series(4, 600) n");
+        assertThat(twins.same(sql).count()).isGreaterThan(500);
+        // Counts the Execute messages for the unnamed portal.
+        assertThat(Pattern.compile("E\\x00{3}\\x09\\x00")
+                        .matcher(twins.traffic().text())
+                        .results()
+                        .count())
+                .isBetween(2L, 50L);
     }
 
     /** The change makes one row fail the condition, and another meet it. The third meets it before and after. */

@@ -34,12 +34,17 @@ public final class References {
     /** An array type's name of this length may have been cut, so it does not show its element's. */
     private static final int CUT_NAME_BYTES = 60;
 
+    private static final Set<String> WRITES = Set.of("InsertStmt", "UpdateStmt", "MergeStmt");
+
     private final Catalog catalog;
     private final Errors errors;
     private boolean encrypted;
     private boolean changesSettings;
     private boolean namesRelation;
     private boolean seeds;
+
+    /** Only a write shows which fields of {@link PopulatedRows} are secret. */
+    private boolean writesEncrypted;
 
     private References(Catalog catalog, Errors errors) {
         this.catalog = catalog;
@@ -49,6 +54,10 @@ public final class References {
     /** Throws if a relation does not exist, or if the statement would reach ciphertext by a way that is not seen. */
     static References of(Node statement, Catalog catalog, Errors errors) {
         References references = new References(catalog, errors);
+        statement.walk(node -> references.writesEncrypted |= WRITES.contains(node.type())
+                && catalog.relation(node.child("relation").relationName())
+                        .filter(Relation::isEncrypted)
+                        .isPresent());
         references.visit(statement, Set.of());
         return references;
     }
@@ -77,9 +86,7 @@ public final class References {
 
     private void visit(Node node, Set<String> outerCtes) {
         Set<String> ctes = with(node, outerCtes);
-        if (node.is("RangeFunction") && populatesRows(node)) {
-            encrypted = true;
-            namesRelation = true;
+        if (writesEncrypted && node.is("RangeFunction") && populatesRows(node)) {
             visit(firstCall(node).children("args").getLast(), ctes);
             return;
         }

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.plan;
 
+import java.util.Map;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param unlocked the table, if its rows may not have been locked, and so may change before they are deleted
  * @param width how many of the write's outputs are the client's
  * @param returned how many it has in all. A row's number may follow the client's, and then the row as stored.
+ * @param relayed for each of the client's outputs that the write only has a NULL for, the column with its value
  */
 public record Pipeline(
         int number,
@@ -33,7 +35,8 @@ public record Pipeline(
         Locks.@Nullable Table unlocked,
         @Nullable Triggered triggers,
         int width,
-        int returned) {
+        int returned,
+        Map<Integer, Integer> relayed) {
     /** The column that numbers the rows, from 0. */
     public static final int ROW = 0;
 
@@ -137,7 +140,7 @@ public record Pipeline(
 
     /** For a write inside WITH, whose outputs are not the statement's. */
     public Pipeline insideWith() {
-        return new Pipeline(number, columns, source, defaults, changes, conflicts, address, unlocked, triggers, -1, -1);
+        return new Pipeline(number, columns, source, defaults, changes, conflicts, address, unlocked, triggers, -1, -1, Map.of());
     }
 
     public List<Change> allChanges() {

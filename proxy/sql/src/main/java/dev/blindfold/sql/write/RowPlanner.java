@@ -1,5 +1,6 @@
 package dev.blindfold.sql.write;
 
+import java.util.Collections;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
@@ -53,6 +54,7 @@ final class RowPlanner {
     private final List<ChangePlanner> changes = new ArrayList<>();
     private final List<Pipeline.Default> defaults = new ArrayList<>();
     private final Map<String, Integer> stored = new HashMap<>();
+    private final Map<Integer, Integer> relayed = new HashMap<>();
     private final List<Integer> address = new ArrayList<>();
 
     RowPlanner(Analysis analysis, Finishing finishing, Obstacle reason, Write write) {
@@ -159,7 +161,12 @@ final class RowPlanner {
 
     /** The write no longer reads the other tables, so the columns that RETURNING takes from them are staged too. */
     List<Target> returning() {
-        return Lists.map(write.returning(), target -> {
+        return Lists.generate(write.returning().size(), i -> {
+            Target target = write.returning().get(i);
+            if (isRelayed(target.value())) {
+                relayed.put(i, staging.plain(target.value()));
+                return target;
+            }
             Set<String> others = Trees.inventory(target.value()).freeAliases();
             others.remove(write.table().name());
             return target.with(
@@ -173,6 +180,20 @@ final class RowPlanner {
                         }
                     }.expr(target.value()));
         });
+    }
+
+    /** A secret that is no table's column has no key to be sealed under. If only the other items make it, it stays in the proxy. */
+    private boolean isRelayed(Expr value) {
+        Set<String> read = Trees.inventory(value).freeAliases();
+        return !(write instanceof Write.Merge)
+                && !read.isEmpty()
+                && Collections.disjoint(read, Set.of(write.table().name(), Write.OLD, Write.NEW))
+                && analysis.secrets().influence(value).isPresent()
+                && Trees.inventory(value).expressions().stream()
+                        .anyMatch(it -> it instanceof Expr.Column column
+                                && read.contains(column.alias())
+                                && analysis.secrets().influence(it).isPresent()
+                                && Staging.columnBehind(analysis, it).isEmpty());
     }
 
     /** Checks the query that has the staged outputs, and takes the plan that the function makes for it. */
@@ -215,10 +236,17 @@ final class RowPlanner {
         Pipeline.Conflicts conflicting = conflicts == null ? null : conflicts.apply(planned.removeLast());
         boolean replaced = !events(RowNeeds::isReplaced).isEmpty();
         List<Target> returning = new ArrayList<>(rewritten.returning());
+        relayed.forEach((output, column) -> returning.set(
+                output,
+                returning
+                        .get(output)
+                        .with(new Expr.Cast(
+                                Expr.Literal.NULL,
+                                analysis.nameOf(staging.table().columns().get(column).type())))));
         boolean after = !events(RowNeeds::firesAfter).isEmpty();
         if (row != null
                 && !replaced
-                && (!events(RowNeeds::followsRows).isEmpty() || (conflicts != null && !returning.isEmpty()))) {
+                && (!events(RowNeeds::followsRows).isEmpty() || !relayed.isEmpty() || (conflicts != null && !returning.isEmpty()))) {
             returning.add(new Target(row, "row"));
             if (after && changes.getFirst().needs().canReturnRow() && !(write instanceof Write.Delete)) {
                 table.columns().forEach(column -> returning.add(new Target(own(column.name()), column.name())));
@@ -238,7 +266,8 @@ final class RowPlanner {
                 unlocked(),
                 triggered(replaced),
                 write.returning().size(),
-                returning.size());
+                returning.size(),
+                relayed);
         return new Result(
                 pipeline, query, WithQueries.forSecondReader(write.with(), statement, query, analysis, reason));
     }
@@ -257,6 +286,7 @@ final class RowPlanner {
     private From returnedRows(List<Target> returning) {
         if (changes.size() > 1
                 || write instanceof Write.Merge
+                || !relayed.isEmpty()
                 || returning.stream()
                         .flatMap(target -> Trees.inventory(target.value()).freeAliases().stream())
                         .anyMatch(alias -> !alias.equals(write.table().name()))) {

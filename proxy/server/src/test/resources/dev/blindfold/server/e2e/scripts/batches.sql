@@ -75,11 +75,11 @@ merge into users as t using (select cast('Zebu7a' as varchar(255)) email, cast('
   s.balance) when matched then update set name=s.name, balance = t.balance + s.balance;
 UPDATE users u SET name = v.name, balance = u.balance + 1 FROM (SELECT unnest('{1,2}'::bigint[]) id,
   unnest('{Zebu7r,Zebu7s}'::text[]) name) v WHERE u.id = v.id RETURNING u.id, v.name, upper(v.name), (SELECT title FROM teams WHERE
-  id = u.team) /* refused */;
+  id = u.team);
 UPDATE users SET balance = balance + 1 WHERE id < 3 RETURNING id, (SELECT sum(balance) FROM users), (SELECT max(u.name) FROM users
   u WHERE u.id = users.id);
 UPDATE users u SET balance = u.balance + 1 FROM (SELECT id, upper(name) n, balance FROM users WHERE id < 3 FOR UPDATE) o WHERE
-  o.id = u.id RETURNING o.n, o.balance, u.balance /* refused */;
+  o.id = u.id RETURNING o.n, o.balance, u.balance;
 WITH a AS (UPDATE users SET balance = balance - 5 WHERE id = 1 RETURNING id, balance), b AS (UPDATE users SET balance = balance +
   5 WHERE id = 2 RETURNING id, balance) INSERT INTO log (uid, what) SELECT id, 'now ' || balance FROM (SELECT * FROM a UNION ALL
   SELECT * FROM b) x RETURNING uid, what;
