@@ -18,3 +18,16 @@ CREATE FUNCTION blindfold.has_words(body text, wanted text) RETURNS boolean LANG
 RETURN regexp_split_to_array(regexp_replace(lower(body), U&'\03C2(?![[:alnum:]])', U&'\03C3', 'g'), '[^[:alnum:]]+') || ARRAY['']
     @> regexp_split_to_array(regexp_replace(lower(wanted), U&'\03C2(?![[:alnum:]])', U&'\03C3', 'g'), '[^[:alnum:]]+');
 CREATE AGGREGATE blindfold.product(numeric) (STYPE = numeric, SFUNC = numeric_mul);
+-- What SET does to a part of an encrypted array or jsonb value.
+CREATE FUNCTION blindfold.with_element(whole anyarray, part anycompatible, VARIADIC at integer[]) RETURNS anyarray
+LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
+  CASE cardinality(at) WHEN 1 THEN whole[at[1]] := part; WHEN 2 THEN whole[at[1]][at[2]] := part;
+    ELSE whole[at[1]][at[2]][at[3]] := part; END CASE;
+  RETURN whole; END $$;
+CREATE FUNCTION blindfold.with_slice(whole anyarray, part anycompatible, low integer, high integer) RETURNS anyarray
+LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN whole[low:high] := part; RETURN whole; END $$;
+CREATE FUNCTION blindfold.with_key(whole jsonb, part jsonb, VARIADIC at text[]) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
+  CASE cardinality(at) WHEN 1 THEN whole[at[1]] := part; WHEN 2 THEN whole[at[1]][at[2]] := part;
+    ELSE whole[at[1]][at[2]][at[3]] := part; END CASE;
+  RETURN whole; END $$;

@@ -50,7 +50,7 @@ final class WriteBinder {
                 new Write.Update(
                         ctes.with(),
                         table,
-                        assignments(it.assignments(), relation, exprs, false),
+                        updates(it.assignments(), into, exprs),
                         from.from(),
                         into.filter(exprs.optional(it.where())),
                         returning);
@@ -61,7 +61,7 @@ final class WriteBinder {
                         it.clauses(),
                         when -> when(
                                 when,
-                                relation,
+                                into,
                                 switch (when.matched()) {
                                     case MATCHED -> exprs;
                                     case NOT_MATCHED -> binder.in(ctes.scope().nested(from.items()));
@@ -175,6 +175,11 @@ final class WriteBinder {
         return sql == null || !applies ? Expr.Literal.NULL : ExpressionBuilder.parse(sql);
     }
 
+    private List<Write.Assignment> updates(List<Write.Assignment> written, WriteTarget into, ExpressionBinder exprs) {
+        return new PartAssignments(binder.catalog(), into.relation(), into.table().name())
+                .whole(assignments(written, into.relation(), exprs, false));
+    }
+
     private static List<Write.Assignment> assignments(
             List<Write.Assignment> assignments, Relation relation, ExpressionBinder exprs, boolean inserting) {
         Set<String> assigned = new HashSet<>();
@@ -208,7 +213,7 @@ final class WriteBinder {
                 keys.exprs(clause.keys()),
                 keys.optional(clause.keyFilter()),
                 clause.constraint(),
-                assignments(clause.assignments(), relation, exprs, false),
+                updates(clause.assignments(), into, exprs),
                 Lists.ifPresent(
                         exprs.optional(clause.where()),
                         where -> into.isView()
@@ -245,7 +250,8 @@ final class WriteBinder {
         }.expr(condition);
     }
 
-    private static Write.When when(Write.When when, Relation relation, ExpressionBinder exprs) {
+    private Write.When when(Write.When when, WriteTarget into, ExpressionBinder exprs) {
+        Relation relation = into.relation();
         List<Write.Assignment> assignments = when.assignments();
         if (when.action() == Write.When.Action.INSERT) {
             List<String> names = assignments.stream()
@@ -268,6 +274,6 @@ final class WriteBinder {
                 exprs.optional(when.condition()),
                 when.action(),
                 when.overriding(),
-                assignments(assignments, relation, exprs, when.action() == Write.When.Action.INSERT));
+                when.action() == Write.When.Action.INSERT ? assignments(assignments, relation, exprs, true) : updates(assignments, into, exprs));
     }
 }

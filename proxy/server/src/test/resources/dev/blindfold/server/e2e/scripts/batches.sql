@@ -30,11 +30,11 @@ INSERT INTO users (email, name, visits, prefs) SELECT * FROM UNNEST(('{Zebu7a,Ze
   users.name), visits = users.visits + EXCLUDED.visits, prefs = coalesce(users.prefs,'{}') || EXCLUDED.prefs RETURNING users.id;
 UPDATE users SET name = (CASE WHEN (users.id = 1) THEN 'Zebu7 p' WHEN (users.id = 2) THEN 'Zebu7 q' ELSE NULL END)::text WHERE
   users.id IN (1, 2);
-INSERT INTO users (email, name, mood) SELECT p0::VARCHAR, p1::TEXT, p2::mood FROM (VALUES ('Zebu7e', 'Zebu7 E', 'low', 0),
-  ('Zebu7f', 'Zebu7 F', 'high', 1)) AS sent(p0, p1, p2, position) ORDER BY position RETURNING users.id, users.id AS id__1;
+INSERT INTO users (email, name, mood) SELECT p0::VARCHAR, p1::TEXT, p2::mood FROM (VALUES ('Zebu7e', 'Zebu7 E', 'sad', 0),
+  ('Zebu7f', 'Zebu7 F', 'glad', 1)) AS sent(p0, p1, p2, position) ORDER BY position RETURNING users.id, users.id AS id__1;
 WITH source AS (INSERT INTO users(email, name, team, mood, tags) SELECT body.email, body.name, body.team, body.mood, body.tags
   FROM (SELECT
-  '[{"email":"Zebu7g","name":"Zebu7 G","team":1,"mood":"low","tags":["Zebu7"]},{"email":"Zebu7a","name":null,"team":2}]'::json AS
+  '[{"email":"Zebu7g","name":"Zebu7 G","team":1,"mood":"sad","tags":["Zebu7"]},{"email":"Zebu7a","name":null,"team":2}]'::json AS
   json_data) payload, LATERAL (SELECT email, name, team, mood, tags FROM json_to_recordset(payload.json_data) AS _(email character
   varying(255), name text, team integer, mood mood, tags text[]) ) body ON CONFLICT(email) DO UPDATE SET email = EXCLUDED.email,
   name = EXCLUDED.name, team = EXCLUDED.team WHERE set_config('batch.inserted', (coalesce(nullif(current_setting('batch.inserted',
@@ -110,8 +110,11 @@ SELECT u.id, t.title FROM users u LEFT JOIN teams t ON t.id = u.team WHERE u.nam
   SKIP LOCKED;
 SELECT t.id, j.id FROM teams t, LATERAL (SELECT id FROM users WHERE team = t.id AND name LIKE 'Q%' ORDER BY id LIMIT 1 FOR UPDATE
   SKIP LOCKED) j /* refused */;
-UPDATE users SET tags[1] = 'Zebu7 t' WHERE id = 1 RETURNING tags /* refused */;
-UPDATE users SET prefs['k'] = '"Zebu7"' WHERE id = 1 RETURNING prefs /* refused */;
+UPDATE users SET tags[1] = 'Zebu7 t' WHERE id = 1 RETURNING tags;
+UPDATE users SET tags[4] = upper(name), tags[-1:0] = '{a,b}' WHERE id < 4 RETURNING tags;
+UPDATE users SET tags[1][1] = 'x' WHERE id = 1 /* fails */;
+UPDATE users SET prefs['k'] = '"Zebu7"' WHERE id = 1 RETURNING prefs;
+UPDATE users SET prefs['l'][1]['m'] = to_jsonb(name) WHERE id < 4 RETURNING prefs;
 UPDATE users SET (name, balance) = (SELECT upper(name), fee FROM members WHERE members.id = users.id) WHERE id < 3 RETURNING name,
   balance;
 UPDATE users SET (name, visits) = (name || 'x', visits + 1) WHERE id < 3 RETURNING name, visits;
