@@ -2,19 +2,18 @@ package dev.blindfold.sql.bind;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Write;
+import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import dev.blindfold.sql.catalog.Catalog;
-import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.tree.Write;
-import dev.blindfold.values.SqlType;
-import dev.blindfold.values.BuiltinTypes;
-
 
 /** Turns {@code SET tags[1] = x} on an encrypted column into an assignment of the whole value, which the finishing database makes. */
 public final class PartAssignments {
@@ -79,8 +78,8 @@ public final class PartAssignments {
             return Optional.empty();
         }
         List<Expr> arguments = new ArrayList<>(List.of(before, typed(assignment.value(), element.orElse(JSONB))));
-        steps.forEach(step ->
-                arguments.add(cast(requireNonNull(step.upper()), element.isPresent() ? SqlType.INTEGER : SqlType.TEXT)));
+        steps.forEach(step -> arguments.add(
+                cast(requireNonNull(step.upper()), element.isPresent() ? SqlType.INTEGER : SqlType.TEXT)));
         return Optional.of(Expr.Call.of(
                 "blindfold", element.isPresent() ? "with_element" : "with_key", arguments.toArray(Expr[]::new)));
     }

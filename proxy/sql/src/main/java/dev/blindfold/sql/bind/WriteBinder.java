@@ -31,7 +31,6 @@ final class WriteBinder {
         QueryBinder.Ctes ctes = binder.queries().with(written.with(), outer);
         WriteTarget into = WriteTarget.of(binder, written);
         Write write = into.onTable(written);
-        Relation relation = into.relation();
         Scope.Item target = into.item();
         From.Table table = into.table();
         FromBinder.Items from = new FromBinder(binder, ctes.scope())
@@ -176,7 +175,8 @@ final class WriteBinder {
     }
 
     private List<Write.Assignment> updates(List<Write.Assignment> written, WriteTarget into, ExpressionBinder exprs) {
-        return new PartAssignments(binder.catalog(), into.relation(), into.table().name())
+        return new PartAssignments(
+                        binder.catalog(), into.relation(), into.table().name())
                 .whole(assignments(written, into.relation(), exprs, false));
     }
 
@@ -274,6 +274,8 @@ final class WriteBinder {
                 exprs.optional(when.condition()),
                 when.action(),
                 when.overriding(),
-                when.action() == Write.When.Action.INSERT ? assignments(assignments, relation, exprs, true) : updates(assignments, into, exprs));
+                when.action() == Write.When.Action.INSERT
+                        ? assignments(assignments, relation, exprs, true)
+                        : updates(assignments, into, exprs));
     }
 }

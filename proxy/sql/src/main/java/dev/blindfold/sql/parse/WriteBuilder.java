@@ -16,6 +16,7 @@ import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 
@@ -118,25 +119,32 @@ final class WriteBuilder {
                 Target.values(select.targets());
             default -> throw Fields.unknown("this source of a multiple-column assignment");
         };
-        if (items.stream().anyMatch(Expr.Star.class::isInstance)) {
-            throw Fields.unknown("* in a multiple-column assignment");
-        }
-        if (items.size() != count) {
+        boolean starred = items.stream().anyMatch(Expr.Star.class::isInstance);
+        if (!starred && items.size() != count) {
             throw new SqlException(SqlState.SYNTAX_ERROR, "number of columns does not match number of values");
         }
-        if (!(source instanceof Expr.Subquery subquery)) {
+        if (!starred && !(source instanceof Expr.Subquery)) {
             return items.get(index);
         }
+        Query row = source instanceof Expr.Subquery it
+                ? it.query()
+                : Query.of(Query.Select.of(Target.unnamed(items), List.of(), null));
         // Each column runs the subquery anew, so it must not be free to pick another row.
-        if (!subquery.query().limit().equals(Query.Limit.NONE)) {
+        if (!row.limit().equals(Query.Limit.NONE)) {
             throw Fields.unknown("LIMIT in a multiple-column assignment");
+        }
+        if (starred) {
+            // Only the binder knows how many columns a * has. It compares those of a union.
+            Query none = Query.of(Query.Select.of(
+                    Target.unnamed(Collections.nCopies(count, Expr.Literal.NULL)), List.of(), Expr.Literal.FALSE));
+            row = Query.of(new Query.SetOperation("UNION", true, row, none));
         }
         From.Alias alias = new From.Alias("source", Lists.generate(count, i -> "c" + i));
         return Expr.Subquery.of(
                 Expr.Subquery.Use.SCALAR,
                 Query.of(Query.Select.of(
                         Target.unnamed(List.of(Expr.Column.of(alias.name(), "c" + index))),
-                        List.of(new From.Derived(subquery.query(), false, alias)),
+                        List.of(new From.Derived(row, false, alias)),
                         null)));
     }
 

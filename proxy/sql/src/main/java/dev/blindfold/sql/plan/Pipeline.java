@@ -1,6 +1,5 @@
 package dev.blindfold.sql.plan;
 
-import java.util.Map;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
@@ -9,6 +8,7 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -140,7 +140,8 @@ public record Pipeline(
 
     /** For a write inside WITH, whose outputs are not the statement's. */
     public Pipeline insideWith() {
-        return new Pipeline(number, columns, source, defaults, changes, conflicts, address, unlocked, triggers, -1, -1, Map.of());
+        return new Pipeline(
+                number, columns, source, defaults, changes, conflicts, address, unlocked, triggers, -1, -1, Map.of());
     }
 
     public List<Change> allChanges() {

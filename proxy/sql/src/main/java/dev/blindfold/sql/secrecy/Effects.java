@@ -1,7 +1,6 @@
 package dev.blindfold.sql.secrecy;
 
 import dev.blindfold.sql.bind.PartAssignments;
-
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
@@ -175,7 +174,9 @@ public final class Effects {
         if (call.function().equals(PRODUCT) || call.name().equals(List.of(INTERNAL, ADD_CELLS))) {
             return AGGREGATE;
         }
-        if (call.function().equals(HAS_WORDS) || PartAssignments.FUNCTIONS.contains(call.function()) || call.name().getFirst().equals(INTERNAL)) {
+        if (call.function().equals(HAS_WORDS)
+                || PartAssignments.FUNCTIONS.contains(call.function())
+                || call.name().getFirst().equals(INTERNAL)) {
             return PURE;
         }
         return catalog.routine(Name.of(call.name()))

@@ -145,7 +145,10 @@ final class Parts {
         }
         RowPlanner.Result staged = planner.stage(write);
         Pipeline pipeline = staged.pipeline();
-        if (pipeline.triggers() != null || pipeline.conflicts() != null || pipeline.unlocked() != null || !pipeline.relayed().isEmpty()) {
+        if (pipeline.triggers() != null
+                || pipeline.conflicts() != null
+                || pipeline.unlocked() != null
+                || !pipeline.relayed().isEmpty()) {
             return Optional.empty();
         }
         Statement rest = replacing(statement, cte, WithQueries.replace(staged.write(), With.NONE));

@@ -1,6 +1,5 @@
 package dev.blindfold.sql.write;
 
-import java.util.Collections;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
@@ -27,6 +26,7 @@ import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -216,8 +216,11 @@ final class RowPlanner {
         if (lenient && !events(RowNeeds::firesBefore).isEmpty()) {
             throw refusal("A trigger would get rows that the table's policies keep from the write.");
         }
-        boolean locks = events.contains(Trigger.Event.UPDATE) || (deletes && !facts.has(WriteFacts.Trait.LOCK_DENIED));
-        return new LockPlanner.Wanted(write.table(), !locks ? "" : deletes ? "UPDATE" : "NO KEY UPDATE", "", lenient);
+        // A MERGE that also updates takes the stronger lock only as it deletes a row.
+        String strength = events.contains(Trigger.Event.UPDATE)
+                ? "NO KEY UPDATE"
+                : deletes && !facts.has(WriteFacts.Trait.LOCK_DENIED) ? "UPDATE" : "";
+        return new LockPlanner.Wanted(write.table(), strength, "", lenient);
     }
 
     /**
@@ -242,11 +245,14 @@ final class RowPlanner {
                         .get(output)
                         .with(new Expr.Cast(
                                 Expr.Literal.NULL,
-                                analysis.nameOf(staging.table().columns().get(column).type())))));
+                                analysis.nameOf(
+                                        staging.table().columns().get(column).type())))));
         boolean after = !events(RowNeeds::firesAfter).isEmpty();
         if (row != null
                 && !replaced
-                && (!events(RowNeeds::followsRows).isEmpty() || !relayed.isEmpty() || (conflicts != null && !returning.isEmpty()))) {
+                && (!events(RowNeeds::followsRows).isEmpty()
+                        || !relayed.isEmpty()
+                        || (conflicts != null && !returning.isEmpty()))) {
             returning.add(new Target(row, "row"));
             if (after && changes.getFirst().needs().canReturnRow() && !(write instanceof Write.Delete)) {
                 table.columns().forEach(column -> returning.add(new Target(own(column.name()), column.name())));

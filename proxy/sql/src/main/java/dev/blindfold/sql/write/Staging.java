@@ -138,7 +138,8 @@ final class Staging {
 
     /** The pipeline that only keeps the rows, for the rest of a statement. */
     Pipeline holding(Pipeline.Load source) {
-        return new Pipeline(number, columns, source, List.of(), List.of(), null, List.of(), null, null, -1, -1, Map.of());
+        return new Pipeline(
+                number, columns, source, List.of(), List.of(), null, List.of(), null, null, -1, -1, Map.of());
     }
 
     /**

@@ -124,7 +124,9 @@ INSERT INTO users AS u (email, name, visits) VALUES ('Zebu7a', 'Zebu7 n', 3) ON 
 INSERT INTO members AS m VALUES (1, 'Zebu7', 3), (2, 'm2', 2) ON CONFLICT (id) DO UPDATE SET name = excluded.name, fee =
   excluded.fee WHERE m.* IS DISTINCT FROM excluded.* RETURNING *;
 INSERT INTO members AS m VALUES (1, 'Zebu7', 3), (2, 'm2', 2) ON CONFLICT (id) DO UPDATE SET (id, name, fee) = ROW(excluded.*)
-  WHERE m IS DISTINCT FROM excluded RETURNING * /* refused */;
+  WHERE m IS DISTINCT FROM excluded RETURNING *;
+UPDATE members SET (name, fee) = ROW(v.*) FROM (VALUES ('Zebu7 v', 7)) v (x, y) WHERE id = 3 RETURNING members.*;
+UPDATE members SET (name, fee) = ROW(v.*) FROM (VALUES ('Zebu7 v', 7, 8)) v (x, y, z) WHERE id = 3 /* fails */;
 INSERT INTO members AS m VALUES (1, 'Zebu7', 3), (2, 'm2', 2) ON CONFLICT (id) DO UPDATE SET (name, fee) = (SELECT excluded.name
   || count(*), max(fee) + m.fee FROM members) RETURNING *;
 CREATE TEMP TABLE stage (LIKE members);
