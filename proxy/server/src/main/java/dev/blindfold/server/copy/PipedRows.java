@@ -107,7 +107,9 @@ final class PipedRows implements CopyIn.Sink {
         if (whole) {
             feed.write();
         }
-        return "COPY " + feed.end();
+        long written = feed.end();
+        // A row counts whatever an INSTEAD OF trigger returns.
+        return "COPY " + (table.relation().kind() == 'v' ? feed.taken() : written);
     }
 
     @Override

@@ -22,6 +22,7 @@ public final class RowFeed {
     private final RowPipeline pipeline;
     private List<StagedRow> rows = new ArrayList<>();
     private Budget budget = new Budget(Long.MAX_VALUE);
+    private long taken;
 
     public RowFeed(Context context, ParsedStatement source, Planned planned) {
         Execution execution = new Execution(context, source, planned, List.of());
@@ -72,7 +73,18 @@ public final class RowFeed {
         return pipeline.count();
     }
 
+    /** How many rows have passed the condition. */
+    public long taken() {
+        return taken;
+    }
+
     private List<StagedRow> wanted(List<StagedRow> all) {
+        List<StagedRow> wanted = passing(all);
+        taken += wanted.size();
+        return wanted;
+    }
+
+    private List<StagedRow> passing(List<StagedRow> all) {
         if (plan.source().width() == 0) {
             return all;
         }

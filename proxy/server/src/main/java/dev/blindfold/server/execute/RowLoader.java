@@ -62,20 +62,37 @@ final class RowLoader {
         }
     }
 
-    /** Has the database evaluate a default for each of the rows that takes it. */
-    void fill(Pipeline.Default filled, List<StagedRow> rows) {
-        List<StagedRow> takers =
-                rows.stream().filter(row -> row.holds(filled.guard())).toList();
-        if (takers.isEmpty()) {
+    /** Has the database evaluate the defaults that each row takes. It goes row by row, since one may read another's sequence. */
+    void fill(List<Pipeline.Default> all, List<StagedRow> rows) {
+        List<Pipeline.Default> defaults = all.stream()
+                .filter(it -> rows.stream().anyMatch(row -> row.holds(it.guard())))
+                .toList();
+        if (defaults.isEmpty()) {
             return;
         }
-        Request request = Request.of(
-                "SELECT " + filled.sql() + " FROM pg_catalog.generate_series(1, $1::pg_catalog.int4)", takers.size());
-        Iterator<StagedRow> next = takers.iterator();
+        int width = defaults.size();
+        StringBuilder taken = new StringBuilder();
+        rows.forEach(row -> defaults.forEach(it -> taken.append(row.holds(it.guard()) ? '1' : '0')));
+        List<String> values = Lists.generate(
+                width,
+                i ->
+                        "CASE WHEN pg_catalog.get_bit($1::pg_catalog.varbit, pg_catalog.int4pl(n, %s)) OPERATOR(pg_catalog.=) 1 THEN %s END"
+                                .formatted(i, defaults.get(i).sql()));
+        String sql =
+                "SELECT %s FROM pg_catalog.generate_series(0, pg_catalog.int4mi(pg_catalog.length($1::pg_catalog.varbit), 1), $2::pg_catalog.int4) AS n"
+                        .formatted(String.join(", ", values));
+        Formats formats = new Formats(
+                Lists.map(defaults, it -> pipeline.columns().get(it.column()).isBinary()));
+        Iterator<StagedRow> next = rows.iterator();
         context.database()
-                .run(
-                        pipeline.columns().get(filled.column()).isBinary() ? request.binary() : request,
-                        value -> next.next().set(filled.column(), value.raw(0)));
+                .run(new Request(sql, Request.of(sql, taken.toString(), width).parameters(), formats), fetched -> {
+                    StagedRow row = next.next();
+                    for (int i = 0; i < width; i++) {
+                        if (row.holds(defaults.get(i).guard())) {
+                            row.set(defaults.get(i).column(), fetched.raw(i));
+                        }
+                    }
+                });
     }
 
     @Nullable

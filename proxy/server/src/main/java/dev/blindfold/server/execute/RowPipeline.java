@@ -76,7 +76,7 @@ public final class RowPipeline {
 
     /** Takes some of the statement's rows all the way into the table. The filter sees them with their defaults. */
     void add(List<StagedRow> given, UnaryOperator<List<StagedRow>> filter) {
-        fillDefaults(given, pipeline.defaults());
+        loader.fill(pipeline.defaults(), given);
         List<StagedRow> rows = filter.apply(given);
         if (triggers == null || !triggers.rowAtATime() || rows.isEmpty()) {
             process(rows);
@@ -97,10 +97,6 @@ public final class RowPipeline {
 
     long count() {
         return count;
-    }
-
-    private void fillDefaults(List<StagedRow> rows, List<Pipeline.Default> defaults) {
-        defaults.forEach(filled -> loader.fill(filled, rows));
     }
 
     private void process(List<StagedRow> fetched) {
@@ -208,11 +204,11 @@ public final class RowPipeline {
         if (rows.stream().anyMatch(row -> row.get(conflicts.tuple()) != null)) {
             loader.fill(conflicts.compute(), rows);
             rows.stream().filter(row -> !row.holds(guard)).forEach(passedOver::add);
-            fillDefaults(
-                    rows,
+            loader.fill(
                     pipeline.defaults().stream()
                             .filter(it -> it.guard() == guard)
-                            .toList());
+                            .toList(),
+                    rows);
             prepare(rows, List.of(conflicts.change()));
         }
         if (send(rows, returned) == rows.size()) {

@@ -96,7 +96,7 @@ final class Frame {
                         it.names(),
                         it.isNull(),
                         it.type().is(Code.RECORD) ? null : conversions.spelling(it.type()),
-                        it.secret() == null
+                        (it.secret() == null || interpreter.context().catalog().isPortable(it.type()))
                                 && conversions
                                         .relation(it.type())
                                         .filter(Relation::isEncrypted)

@@ -158,6 +158,10 @@ public final class Callees {
                     : argument.mode() == 'v' && call.style() != Expr.Call.Style.VARIADIC
                             ? new Expr.Form(Syntax.ARRAY, positional.subList(i, positional.size()))
                             : positional.get(i);
+            if (argument.mode() == 'o' && Trees.inventory(value).parameters().isEmpty()) {
+                // What stands for an OUT argument is not evaluated.
+                value = Expr.Literal.NULL;
+            }
             // A row is converted field by field when it is passed, so that each field keeps its own secrecy.
             return argument.type().is(Code.RECORD) || Callee.isComposite(argument.type(), catalog)
                     ? value

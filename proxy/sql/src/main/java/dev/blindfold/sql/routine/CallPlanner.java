@@ -8,6 +8,7 @@ import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.bind.Callees;
 import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
@@ -156,6 +157,16 @@ public final class CallPlanner {
             if (((Query.Select) ((Query) rest).body()).from().isEmpty()
                     && values.stream().noneMatch(it -> Trees.contains(it, effects::spansRows))) {
                 return new CallPlan.Single(query.names(), stages.computation(values, _ -> false));
+            }
+            Callee only = select.targets().size() == 1 && select.from().isEmpty()
+                    ? callees.of(select.targets().getFirst().value())
+                    : null;
+            if (only != null
+                    && only.code().returnsSet()
+                    && only.code().result().is(Code.RECORD)
+                    && only.columns().isEmpty()) {
+                // A record with no type could not be read back from an array.
+                return new CallPlan.Listing(query.names(), List.of(0), "SELECT");
             }
             if (select.from().size() == 1
                     && select.from().getFirst() instanceof From.Functions item

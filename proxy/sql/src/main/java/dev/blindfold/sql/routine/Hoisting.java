@@ -139,7 +139,7 @@ final class Hoisting extends TreeMapper {
         return within(() -> {
             List<From> from = items(select.from(), select.where());
             Expr where = conditions(select.where());
-            level().exact = query.limit().equals(Query.Limit.NONE) && !effects.isGrouped(select, query.order());
+            level().exact = keepsAll(query.limit(), select) && !effects.isGrouped(select, query.order());
             level().early = levels.size() > 2 && !effects.isGrouped(select, query.order());
             level().groupBy = Lists.map(select.groupBy(), key -> expr(select.resolve(key)));
             Expr having = optional(select.having());
@@ -381,6 +381,14 @@ final class Hoisting extends TreeMapper {
     private static SqlException misplacedSet() {
         return SqlException.refusal(
                 "a routine that runs on the trusted side and returns a set cannot be called here", "Call it in FROM.");
+    }
+
+    /** With no FROM there is one row to compute, which a LIMIT above 0 leaves alone. */
+    private static boolean keepsAll(Query.Limit limit, Query.Select select) {
+        return limit.equals(Query.Limit.NONE)
+                || (select.from().isEmpty()
+                        && limit.count() instanceof Expr.Literal it
+                        && it.text().matches("[1-9]\\d*"));
     }
 
     private Level level() {

@@ -169,8 +169,9 @@ final class ChangePlanner {
         }
         generate();
         boolean drawsIdentity = false;
-        for (String name : inputs) {
-            if (fresh.containsKey(name)
+        for (String name : Lists.map(table.columns(), Relation.Column::name)) {
+            if (!inputs.contains(name)
+                    || fresh.containsKey(name)
                     || facts().columns(WriteFacts.Mark.GENERATED).contains(name)) {
                 continue;
             }

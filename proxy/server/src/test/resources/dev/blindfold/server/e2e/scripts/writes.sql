@@ -72,3 +72,9 @@ SECURITY LABEL FOR blindfold ON COLUMN wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww
 SELECT '{(Zebu7)}'::_wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww /* refused */;
 SELECT "bf$1$sum" FROM people /* fails */;
 SELECT count(*) FROM people;
+-- Defaults that a check needs are drawn row by row.
+CREATE SEQUENCE ticket;
+CREATE TABLE tickets (a integer DEFAULT nextval('ticket'), word text, b integer DEFAULT -currval('ticket'), CHECK (b + a = 0 AND word <> ''));
+SECURITY LABEL FOR blindfold ON COLUMN tickets.word IS 'store';
+INSERT INTO tickets (word) SELECT 'Zebu7 ' || n FROM generate_series(1, 3) n;
+SELECT a, b FROM tickets;
