@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** How the catalog keeps a table's row rules: among the definitions of each encrypted column that a rule involves. */
@@ -14,6 +15,14 @@ public final class StoredRules {
 
     public static String kindOf(int entry) {
         return "rules of " + entry;
+    }
+
+    /** The expressions of the generated columns among one entry's definitions. */
+    public static List<String> generating(Map<String, String> definitions) {
+        return definitions.entrySet().stream()
+                .filter(it -> it.getKey().startsWith(RowRule.Kind.GENERATED + " "))
+                .map(Map.Entry::getValue)
+                .toList();
     }
 
     public static String nameOf(RowRule rule) {

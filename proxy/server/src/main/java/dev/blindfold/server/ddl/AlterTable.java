@@ -114,7 +114,8 @@ final class AlterTable {
     private void alter(TableColumn column, TableAlteration.OnColumn action, String sql) {
         AlterColumn altered = new AlterColumn(work, column, alteration.only());
         boolean plain = column.encrypted() == null;
-        boolean generated = RowRules.generating(work, column).isPresent();
+        boolean generated =
+                column.table().isTable() && RowRules.generating(work, column).isPresent();
         switch (action) {
             case TableAlteration.DropColumn it -> drop(altered, it.cascade(), sql);
             case TableAlteration.SetDefault _

@@ -19,12 +19,11 @@ import java.util.Objects;
 
 /** A child's own definition of an encrypted column that it also inherits, as a backup has after ALTER TABLE INHERIT. */
 record RepeatedColumn(SchemaWork work, TableColumn parent, ColumnDefinition definition) {
-    /** The definition for the database. A partition's list has no types, and so repeats nothing. */
+    /** The definition for the database. */
     static ColumnDefinition in(SchemaWork work, Mentions parents, ColumnDefinition definition) {
         return parents.encrypted().stream()
                 .flatMap(parent -> TableColumn.encryptedIn(parent).stream())
-                .filter(column -> column.name().equals(definition.name())
-                        && !definition.type().isEmpty())
+                .filter(column -> column.name().equals(definition.name()))
                 .findFirst()
                 .map(column -> new RepeatedColumn(work, column, definition).ofCell())
                 .orElse(definition);
@@ -32,6 +31,18 @@ record RepeatedColumn(SchemaWork work, TableColumn parent, ColumnDefinition defi
 
     /** A definition of the parent's cell, once it is known to say the same as the parent's. */
     private ColumnDefinition ofCell() {
+        if (definition.type().isEmpty()) {
+            // A partition's list has no types.
+            List<Constraint> kept = new ArrayList<>();
+            for (Constraint constraint : definition.constraints()) {
+                if (constraint instanceof Constraint.Default it) {
+                    requireSameDefault(it.value());
+                } else {
+                    kept.add(constraint);
+                }
+            }
+            return definition.with("", kept);
+        }
         if (definition.setsStorage()) {
             throw SqlException.refusal(
                     "a child cannot declare encrypted column " + parent + " with STORAGE",

@@ -80,14 +80,23 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
 
     private void retypeEncrypted(TableColumn column) {
         EncryptedColumn entry = column.entry();
-        SqlType type = type();
+        SqlType declared = type();
+        EncryptedColumn.UserDomain domain = ColumnTypes.domain(work, column, declared);
+        // A query's output is described with the type under its domain.
+        SqlType type = domain == null
+                ? declared
+                : work.context()
+                        .catalog()
+                        .outputs("SELECT NULL::" + action.type())
+                        .getFirst()
+                        .type();
         Clause using = action.using();
         Expr source = using == null ? null : using.tree();
         boolean casts = source instanceof Expr.Cast cast
                 && work.context()
                         .catalog()
                         .type(Printer.print(cast.type()))
-                        .filter(type::equals)
+                        .filter(declared::equals)
                         .isPresent()
                 && isOwnValue(cast.value());
         Values.Coercion coercion = casts ? Values.Coercion.EXPLICIT : Values.Coercion.ASSIGNMENT;
@@ -98,7 +107,6 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view or rule");
         }
-        EncryptedColumn.UserDomain domain = ColumnTypes.named(work, column, action.type());
         if (values == null
                 && type.equals(entry.type())
                 && Objects.equals(domain, entry.userDomain())

@@ -1,5 +1,6 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.catalog.StoredRules;
 import dev.blindfold.server.definition.Definition;
 import dev.blindfold.server.relabel.Labelling;
 import dev.blindfold.server.table.Checks;
@@ -142,9 +143,10 @@ final class TypeChanges {
                     if (use.matcher(rules(entry)).find() && !holders(entry).isEmpty()) {
                         throw SqlException.refusal(
                                 "cannot drop or rename " + lost.identity()
-                                        + ", which the default or a check of encrypted column " + entry.name()
+                                        + ", which the default, a check or a generated column of encrypted column "
+                                        + entry.name()
                                         + " uses",
-                                "Drop the default or the check first.");
+                                "Drop that first.");
                     }
                 }
             }
@@ -170,9 +172,11 @@ final class TypeChanges {
         return found;
     }
 
-    /** The text of its default and checks, without the quotes of names. */
-    private static String rules(EncryptedColumn entry) {
-        return (entry.appliedDefault() + " " + Lists.map(entry.checks(), EncryptedColumn.Check::expression))
+    /** The text of its default, its checks and the generated columns that involve it, without the quotes of names. */
+    private String rules(EncryptedColumn entry) {
+        List<String> generated =
+                StoredRules.generating(work.context().catalog().definitions(StoredRules.kindOf(entry.id())));
+        return (entry.appliedDefault() + " " + generated + Lists.map(entry.checks(), EncryptedColumn.Check::expression))
                 .replace("\"", "");
     }
 }

@@ -64,6 +64,7 @@ public record GeneratedColumn(TableColumn.Id id, String sql, boolean inDatabase,
         work.seize(id.table());
         TableColumn column = TableColumn.of(work, id);
         Relation table = column.table();
+        RowRules.requireRoot(work, table);
         value.secretsIn(table).forEach(input -> work.requireAccess(requireNonNull(input.encrypted())));
         refuseInput(value, id.name());
         RowRules.generated(work, table).forEach(other -> refuseInput(value, other.name()));
@@ -143,13 +144,14 @@ public record GeneratedColumn(TableColumn.Id id, String sql, boolean inDatabase,
                 .filter(_ -> affected && column.encrypted() == null)
                 .flatMap(it -> forDatabase(work, column.table(), it))
                 .flatMap(it ->
-                        LastColumns.from(work, column, type -> type + " " + new Constraint.Generated(it, true).sql()));
+                        LastColumns.from(work, column, type -> type + " " + new Constraint.Generated(it, true).sql()))
+                .filter(it -> value.names().stream().noneMatch(it::includes));
         if (remade.isEmpty()
                 && column.encrypted() == null
                 && value.secretsIn(column.table()).isEmpty()) {
             throw SqlException.refusal(
                     "column " + column + " cannot become a generated column of the database's again where it stands",
-                    "PostgreSQL can only add one, as the last column. Drop the column and add it again afterwards, or use DROP EXPRESSION.");
+                    "PostgreSQL can only add one, as the last column, and this one or a later one has dependents. Drop the column and add it again afterwards, or use DROP EXPRESSION.");
         }
         RowRules.generate(work, column, remade.isPresent() ? null : sql);
         remade.ifPresent(columns -> columns.replace(work));

@@ -84,7 +84,8 @@ final class TableRewrite {
                 || !new ColumnReader(work, column).isAllNull()) {
             return false;
         }
-        Optional<LastColumns> last = LastColumns.from(work, column, _ -> typeOf(change, Facet.CELL));
+        Optional<LastColumns> last =
+                LastColumns.from(work, column, _ -> typeOf(change, Facet.CELL)).filter(it -> !it.rewrites());
         last.ifPresent(columns -> {
             work.editor().whileUnconstrained(target, () -> columns.replace(work));
             Collations.carry(work, column, target);

@@ -30,16 +30,6 @@ public final class ColumnTypes {
                                 .integer(0)));
     }
 
-    /** Null unless a type's name, as the client means it, is a domain's. */
-    public static EncryptedColumn.@Nullable UserDomain named(SchemaWork work, TableColumn column, String name) {
-        int oid = work.context()
-                .database()
-                .query("SELECT $1::pg_catalog.regtype::pg_catalog.oid", name)
-                .getFirst()
-                .integer(0);
-        return domain(work, column, SqlType.of(oid));
-    }
-
     /** Null unless the type is a domain. */
     public static EncryptedColumn.@Nullable UserDomain domain(SchemaWork work, TableColumn column, SqlType type) {
         if (BuiltinTypes.isBuiltin(type)) {

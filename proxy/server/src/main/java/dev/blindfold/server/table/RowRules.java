@@ -138,12 +138,7 @@ public final class RowRules {
                         .allMatch(column -> changes(work, column, rules).isEmpty())) {
             return;
         }
-        if (hasParent(work, table)) {
-            throw SqlException.refusal(
-                    "table %s cannot have generated columns of its own that involve encrypted columns"
-                            .formatted(table.name().name()),
-                    "A partition or child shares them with its parent. Change the parent instead.");
-        }
+        requireRoot(work, table);
         work.seize(table.oid());
         for (TableColumn column : TableColumn.encryptedIn(table)) {
             work.editor().define(StoredRules.kindOf(column.entry().id()), changes(work, column, rules));
@@ -161,6 +156,15 @@ public final class RowRules {
                 .forEach(rule -> changes.put(StoredRules.nameOf(rule), rule.sql()));
         changes.entrySet().removeIf(change -> Objects.equals(change.getValue(), stored.get(change.getKey())));
         return changes;
+    }
+
+    public static void requireRoot(SchemaWork work, Relation table) {
+        if (hasParent(work, table)) {
+            throw SqlException.refusal(
+                    "table %s cannot have generated columns of its own that involve encrypted columns"
+                            .formatted(table.name().name()),
+                    "A partition or child shares them with its parent. Change the parent instead.");
+        }
     }
 
     private static boolean hasParent(SchemaWork work, Relation table) {

@@ -45,6 +45,7 @@ class ColumnMigrationsTest {
                 ALTER TABLE note ALTER title TYPE text USING title::text
                 23514 INSERT INTO note VALUES (3, 'no')
                 ALTER TABLE note ADD body text COLLATE "C", ADD rank int
+                CREATE INDEX ON note (rank)
                 COMMENT ON COLUMN note.rank IS 'last'
                 SELECT file = pg_relation_filenode('note') AS as_text FROM before
                 label note.body equality, like
@@ -80,7 +81,7 @@ class ColumnMigrationsTest {
                 CREATE TABLE west () INHERITS (top)
                 CREATE TABLE early () INHERITS (east, west)
                 INSERT INTO early VALUES (1, 'open')
-                label top.word equality, like
+                label top.word equality
                 CREATE TABLE late () INHERITS (east, west)
                 INSERT INTO late VALUES (2, 'Hush')
                 ALTER TABLE late NO INHERIT east

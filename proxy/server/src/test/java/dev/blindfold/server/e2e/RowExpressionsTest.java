@@ -159,6 +159,31 @@ class RowExpressionsTest {
     }
 
     @Test
+    void aGeneratedColumnReturnsToItsPlace() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE card (id int PRIMARY KEY, name text, loud text GENERATED ALWAYS AS (upper(name)) STORED, doc tsvector GENERATED ALWAYS AS (to_tsvector('simple', name)) STORED, made date NOT NULL DEFAULT '2020-01-01', code text COLLATE "C", blank int)
+                CREATE INDEX ON card USING gin (doc)
+                ALTER TABLE card ADD UNIQUE (made, code), ADD CHECK (blank > id)
+                CREATE FUNCTION twice(text) RETURNS text LANGUAGE sql IMMUTABLE RETURN $1 || $1
+                ALTER TABLE card ADD echo text GENERATED ALWAYS AS (twice(name)) STORED
+                COMMENT ON COLUMN card.made IS 'when'
+                label card.name store
+                label card.code equality, like
+                INSERT INTO card (id, name, code) VALUES (1, 'ann', 'Hush 1'), (2, NULL, NULL)
+                !0A000 cannot drop or rename | DROP FUNCTION twice
+                label card.name NULL
+                label card.loud NULL
+                label card.doc NULL
+                behind SELECT string_agg(attname, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = 'card'::regclass AND attgenerated = 's' => loud doc
+                23505 INSERT INTO card (id, code) VALUES (3, 'Hush 1')
+                23514 UPDATE card SET blank = 0
+                INSERT INTO card (id, name, code) VALUES (3, 'bo', 'Hush 3')
+                SELECT * FROM card WHERE code LIKE 'Hush%' OR id = 2 ORDER BY id
+                SELECT indexdef FROM pg_indexes WHERE schemaname = '@schema' ORDER BY 1
+                SELECT column_name, is_nullable, generation_expression, column_default, collation_name, col_description('card'::regclass, ordinal_position::int) FROM information_schema.columns WHERE table_schema = '@schema' ORDER BY ordinal_position""");
+    }
+
+    @Test
     void generatedColumnsFollowTheirInputs() throws SQLException {
         SchemaScript.check("""
                 CREATE TABLE person (id int, given text, whole text GENERATED ALWAYS AS (given || ' ' || id) STORED, family text, known boolean GENERATED ALWAYS AS (given IS NOT NULL) STORED)
@@ -185,10 +210,9 @@ class RowExpressionsTest {
                 SELECT table_name, column_name, is_nullable, is_generated, generation_expression, column_default FROM information_schema.columns WHERE table_schema = '@schema' ORDER BY table_name, ordinal_position
                 !0A000 while it is generated | SECURITY LABEL FOR blindfold ON COLUMN person.size IS NULL
                 DELETE FROM person WHERE id = 13
-                !0A000 where it stands | SECURITY LABEL FOR blindfold ON COLUMN person."First" IS NULL
-                ALTER TABLE person ALTER known DROP EXPRESSION
                 label person."First" NULL
                 label person.size NULL
+                CREATE VIEW families AS SELECT family FROM person
                 !0A000 where it stands | SECURITY LABEL FOR blindfold ON COLUMN person.whole IS NULL
                 ALTER TABLE person ALTER whole DROP EXPRESSION
                 UPDATE person SET "First" = 'Bo'

@@ -115,7 +115,8 @@ class SchemaChangeTest {
                 label t1.word like, nocase
                 label t.n sum
                 ALTER TABLE t ATTACH PARTITION t2 FOR VALUES FROM (10) TO (20)
-                CREATE TABLE t3 PARTITION OF t FOR VALUES FROM (20) TO (30)
+                !0A000 another type or default | CREATE TABLE t3 PARTITION OF t (word DEFAULT 'other') DEFAULT
+                CREATE TABLE t3 PARTITION OF t (word DEFAULT 'none') FOR VALUES FROM (20) TO (30)
                 CREATE TABLE t4 (LIKE t INCLUDING ALL)
                 INSERT INTO t4 VALUES (31, 'Hush four', 4)
                 ALTER TABLE t ATTACH PARTITION t4 DEFAULT
