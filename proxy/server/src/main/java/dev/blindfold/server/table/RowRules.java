@@ -88,6 +88,7 @@ public final class RowRules {
     /** Records the checks as DDL has left them, and refuses rules that some write would get past. */
     static void settle(SchemaWork work, Relation table) {
         RowChecks.requireShared(work, table);
+        parentsOf(work, table).forEach(parent -> RowChecks.requireShared(work, work.relation(parent)));
         if (table.isEncrypted() && !hasParent(work, table)) {
             store(work, table, Lists.concat(generated(work, table), RowChecks.carriedBy(work, table)));
         }
@@ -168,8 +169,13 @@ public final class RowRules {
     }
 
     private static boolean hasParent(SchemaWork work, Relation table) {
-        return !work.query("SELECT FROM pg_inherits WHERE inhrelid = $1", SchemaWork.oid(table.oid()))
-                .isEmpty();
+        return !parentsOf(work, table).isEmpty();
+    }
+
+    private static List<Integer> parentsOf(SchemaWork work, Relation table) {
+        return Lists.map(
+                work.query("SELECT inhparent FROM pg_inherits WHERE inhrelid = $1", SchemaWork.oid(table.oid())),
+                row -> row.integer(0));
     }
 
     private static String describe(RowRule rule) {
