@@ -10,10 +10,14 @@ import java.util.Set;
 
 /** Asks the session's connection for a table's primary key and statistics. */
 final class TableLookup {
-    /** A table that has never been analysed is taken to have the wide rows that ciphertext makes. */
+    /**
+     * A table that has grown since it was analysed has more rows in proportion. One that has never been is taken to have the
+     * wide rows that ciphertext makes.
+     */
     private static final String FACTS = """
             SELECT a.attname, k.oid IS NOT NULL, s.n_distinct,
-                CASE WHEN c.reltuples OPERATOR(pg_catalog.>) 0 THEN c.reltuples
+                CASE WHEN c.reltuples OPERATOR(pg_catalog.>) 0 THEN c.reltuples OPERATOR(pg_catalog.*) GREATEST(1,
+                        pg_catalog.pg_relation_size(c.oid) OPERATOR(pg_catalog./) 8192.0 OPERATOR(pg_catalog./) GREATEST(c.relpages, 1))
                     WHEN c.relhassubclass THEN -1
                     ELSE pg_catalog.pg_relation_size(c.oid) OPERATOR(pg_catalog./) 500 END,
                 GREATEST(s.null_frac, s.most_common_freqs[1])

@@ -142,7 +142,7 @@ final class Comparisons {
 
     /** The two sides as the database must compare them. */
     Pair pair(Operand left, String symbol, Operand right) {
-        String operation = "operator " + symbol;
+        String operation = symbol.isEmpty() ? "a user's operator" : "operator " + symbol;
         Capability needed = NEEDS.get(symbol);
         if (needed == null || (left.origin() == null && right.origin() == null)) {
             return new Pair(exprs.plain(left, operation), exprs.plain(right, operation));

@@ -83,7 +83,7 @@ public record Estimates(Analysis analysis) {
     }
 
     /** The rows of the table whose column this is. */
-    OptionalDouble rows(Expr column) {
+    public OptionalDouble rows(Expr column) {
         return source(column) instanceof Expr.Column it
                 ? analysis.statistics(it.alias()).stream()
                         .mapToDouble(TableFacts::rows)

@@ -5,6 +5,7 @@ import dev.blindfold.sql.rel.Facts;
 import dev.blindfold.sql.rel.Lowering;
 import dev.blindfold.sql.rel.Rel;
 import dev.blindfold.sql.rel.Splitter;
+import dev.blindfold.sql.rewrite.Estimates;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * join. The condition reads the other's tables a second time, so it is made only where no row can then be missing.
  */
 record Partners(Rel block, Splitter splitter) {
+    /** The database scans about this many rows in the time that one takes to fetch and finish. */
+    private static final int SCANS_PER_FETCH = 10;
+
     /** @param through the derived table's column that leads to it; two of those need not come from the same row */
     private record Source(Rel.Fetched partner, Expr.@Nullable Column through) {}
 
@@ -36,7 +40,8 @@ record Partners(Rel block, Splitter splitter) {
                 boolean crosses = !way.isEmpty()
                         && own.contains(way.getFirst().alias())
                         && !own.contains(way.getLast().alias());
-                Expr.Column theirs = crosses ? fetchedFor(way.getLast(), own) : null;
+                Expr.Column theirs =
+                        crosses && !isCheapWhole(way.getFirst(), way.getLast()) ? fetchedFor(way.getLast(), own) : null;
                 Rel.Fetched partner = theirs == null ? null : partner(theirs.alias());
                 if (theirs != null
                         && partner != null
@@ -77,6 +82,15 @@ record Partners(Rel block, Splitter splitter) {
             found = next;
         }
         return own.contains(found.alias()) ? null : found;
+    }
+
+    /** Whether fetching a joined table whole costs less than reading a derived table's much larger one again. */
+    private boolean isCheapWhole(Expr.Column mine, Expr.Column derived) {
+        Estimates estimates = new Estimates(splitter.analysis());
+        return block.aliases().contains(derived.alias())
+                && partner(derived.alias()) == null
+                && estimates.rows(mine).orElse(Double.MAX_VALUE)
+                        < estimates.rows(derived).orElse(0) / SCANS_PER_FETCH;
     }
 
     /** A whole table of the same block seldom lacks many keys. */
