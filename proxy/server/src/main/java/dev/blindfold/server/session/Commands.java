@@ -1,5 +1,6 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.sql.ddl.PreparedCopy;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;

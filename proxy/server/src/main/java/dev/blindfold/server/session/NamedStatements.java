@@ -1,5 +1,9 @@
 package dev.blindfold.server.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.blindfold.sql.ddl.PreparedCopy;
+import dev.blindfold.server.view.QueryDefinitions;
+import dev.blindfold.server.ddl.SchemaCommand;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
@@ -89,6 +93,28 @@ final class NamedStatements {
                 unchanged);
     }
 
+    Command copy(PreparedCopy copy) {
+        return Command.Local.of(() -> {
+            state.checkSettings();
+            Prepared target = statements.current(copy.name());
+            ParsedStatement statement = copy.with(target.source());
+            List<SqlType> types = QueryDefinitions.parametersOf(state, statement, target.declared());
+            List<SqlType> all = types.isEmpty() ? target.declared() : types;
+            if (all.size() != copy.arguments().size()) {
+                throw wrongArguments(target);
+            }
+            List<Parameter> arguments = Lists.generate(types.size(), i -> {
+                Expr.Literal literal = copy.arguments().get(i);
+                return new Parameter(types.get(i), false, literal.kind() == Expr.Literal.Kind.NULL ? null : literal.text().getBytes(UTF_8));
+            });
+            return new SchemaCommand(state, arguments).run(statement);
+        });
+    }
+
+    private static SqlException wrongArguments(Prepared target) {
+        return new SqlException(SqlState.SYNTAX_ERROR, "wrong number of parameters for prepared statement \"" + target.name() + "\"");
+    }
+
     Command deallocate(ParsedStatement statement) {
         String name = Handles.name(statement);
         return Command.Local.of(() -> {
@@ -127,9 +153,7 @@ final class NamedStatements {
             ParsedStatement execute, Prepared target, List<SqlType> types, EncryptedColumn column) {
         List<Expr> given = Handles.arguments(execute);
         if (given.size() != types.size()) {
-            throw new SqlException(
-                    SqlState.SYNTAX_ERROR,
-                    "wrong number of parameters for prepared statement \"" + target.name() + "\"");
+            throw wrongArguments(target);
         }
         Planning planning = new Planning(state, execute);
         planning.references(execute);

@@ -1,5 +1,6 @@
 package dev.blindfold.server.view;
 
+import java.util.Set;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.table.Audit;
@@ -41,14 +42,14 @@ final class MaterializedViews {
 
     private MaterializedViews() {}
 
-    /** Makes one that has no rows yet. To be called under the search path that is given. */
-    static Relation create(SchemaWork work, Destination destination, StoredQuery named, String searchPath) {
+    /** Makes one that has no rows yet. To be called under the search path that is given, with the columns of its unique indexes. */
+    static Relation create(SchemaWork work, Destination destination, StoredQuery named, String searchPath, Set<String> unique) {
         named.requireLasting("materialized views");
         if (named.readsTemporary()) {
             throw new SqlException(
                     SqlState.FEATURE_NOT_SUPPORTED, "materialized views must not use temporary tables or views");
         }
-        Relation feed = new ResultTable(work, named.reread()).create(FEED);
+        Relation feed = new ResultTable(work, named.reread()).create(FEED, unique);
         StringJoiner columns = new StringJoiner(", ");
         namesInView(feed)
                 .forEach((inFeed, inView) -> columns.add(Name.quote(inView) + " "

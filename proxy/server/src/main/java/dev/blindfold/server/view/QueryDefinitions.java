@@ -1,5 +1,11 @@
 package dev.blindfold.server.view;
 
+import dev.blindfold.sql.ddl.IndexCreation;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.catalog.ViewDefinition;
@@ -46,6 +52,34 @@ public final class QueryDefinitions {
                         source,
                         new Planning(context, source).plan(copy.query().tree(), declared))
                 .parameters();
+    }
+
+    /**
+     * Call it before CREATE INDEX. A concurrent refresh needs a unique index, and a materialized view's computed column has no
+     * label of its own by which an admin could allow one.
+     */
+    public static void prepareFor(SchemaWork work, IndexCreation index) {
+        Relation view = index.unique() ? work.find(index.table()).filter(it -> it.kind() == 'm').orElse(null) : null;
+        if (view == null || index.concurrent() || !work.context().identity().isAdmin()) {
+            return;
+        }
+        List<String> keys = Lists.map(index.keys(), IndexCreation.Key::column);
+        List<String> randomized = randomized(view, keys);
+        if (!randomized.isEmpty()) {
+            SavedView.remake(work, List.of(view.oid()), saved -> saved.comparing(view.name(), randomized));
+            work.changed();
+            List<String> left = randomized(work.find(index.table()).orElseThrow(), keys);
+            randomized.stream().filter(column -> !left.contains(column)).forEach(column -> work.context().notice(
+                    "NOTICE",
+                    new SqlException("00000", "column %s.%s is in a unique index, so it gets the label 'equality'".formatted(view.name().name(), column))));
+        }
+    }
+
+    private static List<String> randomized(Relation view, List<String> columns) {
+        return TableColumn.encryptedIn(view).stream()
+                .filter(column -> columns.contains(column.name()) && column.entry().label().equals(Label.of(Capability.STORE)))
+                .map(TableColumn::name)
+                .toList();
     }
 
     /** Returns the command tag. */
@@ -103,11 +137,11 @@ public final class QueryDefinitions {
         }
         StoredQuery named = stored.named(target.columns());
         if (statement.materialized()) {
-            Relation view = MaterializedViews.create(work, target, named, StoredQuery.searchPath(work));
+            Relation view = MaterializedViews.create(work, target, named, StoredQuery.searchPath(work), Set.of());
             return statement.withData() ? MaterializedViews.feed(work, view, named.reread(), false) : tag;
         }
         ResultTable result = new ResultTable(work, named.reread(), work.arguments(), source.provenance());
-        Relation table = result.create(target);
+        Relation table = result.create(target, Set.of());
         String filled = statement.withData() ? result.fill(table) : tag;
         Audit.settle(work, table.oid());
         return filled;

@@ -1,5 +1,8 @@
 package dev.blindfold.server.view;
 
+import java.util.Set;
+import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
@@ -46,6 +49,11 @@ import java.util.StringJoiner;
  * is computed from a secret has {@code store}.
  */
 final class ResultTable {
+    /** The relations whose rows, or arrays of them, a table's columns hold. */
+    private static final String ROW_TYPES = """
+            SELECT r.typrelid FROM pg_attribute JOIN pg_type t ON t.oid = atttypid JOIN pg_type r ON r.oid IN (t.oid, t.typelem)
+            JOIN pg_class c ON c.oid = r.typrelid AND relkind <> 'c' WHERE attrelid = $1""";
+
     private final SchemaWork work;
     private final Query query;
     private final List<Parameter> arguments;
@@ -65,8 +73,8 @@ final class ResultTable {
         types = Lists.map(arguments, Parameter::type);
     }
 
-    /** Makes it, empty. */
-    Relation create(Destination destination) {
+    /** Makes it, empty. The computed columns that are named get {@code equality} in place of {@code store}. */
+    Relation create(Destination destination, Set<String> compared) {
         Catalog catalog = work.context().catalog();
         StoredQuery named = StoredQuery.bind(work, withoutParameters());
         named.encryptedColumns().forEach(work::requireAccess);
@@ -75,11 +83,14 @@ final class ResultTable {
                         .sql()
                 + " WITH NO DATA");
         Relation table = Destinations.made(work, destination);
+        for (var row : work.query(ROW_TYPES, SchemaWork.oid(table.oid()))) {
+            Optional.of(work.relation(row.integer(0))).filter(Relation::isEncrypted).ifPresent(it -> RowTypes.requireUnused(work, it));
+        }
         List<Optional<Origins.Origin>> origins =
                 Origins.of(Binder.bind(query, types, catalog, new Errors(ParsedStatement.EMPTY)), catalog);
         for (int i = 0; i < origins.size(); i++) {
             TableColumn column = new TableColumn(table, table.columns().get(i));
-            origins.get(i).ifPresent(origin -> encrypt(column, origin));
+            origins.get(i).ifPresent(origin -> encrypt(column, origin, compared));
         }
         // What else counts as secret depends on how the rows would be written, which only the planner knows.
         while (true) {
@@ -93,7 +104,7 @@ final class ResultTable {
                 PlainTarget target = PlainTarget.behind(e)
                         .filter(it -> it.table().oid() == oid)
                         .orElseThrow(() -> e);
-                encrypt(TableColumn.of(table, target.column()), new Origins.Origin(target.source(), false));
+                encrypt(TableColumn.of(table, target.column()), new Origins.Origin(target.source(), false), compared);
             }
         }
     }
@@ -132,16 +143,20 @@ final class ResultTable {
     }
 
     /** The table is new and empty, so nobody has to be told and nothing converted. */
-    private void encrypt(TableColumn column, Origins.Origin origin) {
+    private void encrypt(TableColumn column, Origins.Origin origin, Set<String> compared) {
         work.internally(() -> {
             EncryptedColumn source = origin.column();
-            Label label = origin.copied() ? source.label() : Label.of(Capability.STORE);
+            boolean isCompared = !origin.copied() && compared.contains(column.name());
+            Label label = origin.copied() ? source.label() : Label.of(isCompared ? Capability.EQUALITY : Capability.STORE);
+            if (isCompared) {
+                LabelParser.check(label, column.name(), column.column().type(), Collations.of(work, column));
+            }
             SqlType type = origin.copied() ? source.type() : column.column().type();
             KeyRef key = origin.copied()
                     ? source.key()
                     : work.editor()
                             .createKey(
-                                    null, CellFormat.RANDOMIZED, Family.of(type), Collations.of(work, column), label);
+                                    null, isCompared ? CellFormat.DETERMINISTIC : CellFormat.RANDOMIZED, Family.of(type), Collations.of(work, column), label);
             EncryptedColumn entry = work.editor().createColumn(column.toString(), type, label, key, null, List.of());
             Collations.carry(work, column, entry);
             StringJoiner steps = new StringJoiner(", ", column.alterTable(), "");

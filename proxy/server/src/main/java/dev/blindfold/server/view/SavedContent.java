@@ -1,5 +1,7 @@
 package dev.blindfold.server.view;
 
+import java.util.Set;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.table.Indexes;
@@ -24,12 +26,18 @@ final class SavedContent {
             FROM pg_index JOIN pg_class c ON c.oid = indexrelid
             WHERE indrelid = $1 AND NOT starts_with(relname, 'bf$') ORDER BY indexrelid""";
 
+    private static final String UNIQUE = """
+            SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey[:indnkeyatts - 1])
+            WHERE indrelid = $1 AND indisunique""";
+
     private final Relation view;
+    private final List<String> unique;
     private final List<Row> indexes;
     private final boolean populated;
     private @Nullable Relation rows;
 
-    private SavedContent(Relation view, List<Row> indexes, boolean populated) {
+    private SavedContent(Relation view, List<String> unique, List<Row> indexes, boolean populated) {
+this.unique = unique;
         this.view = view;
         this.indexes = indexes;
         this.populated = populated;
@@ -39,10 +47,19 @@ final class SavedContent {
         String oid = SchemaWork.oid(view.oid());
         return new SavedContent(
                 view,
-                work.query(INDEXES, oid),
+                work.texts(UNIQUE, oid), work.query(INDEXES, oid),
                 work.query("SELECT relispopulated FROM pg_class WHERE oid = $1", oid)
                         .getFirst()
                         .flag(0));
+    }
+
+    /** The columns of its unique indexes. */
+    Set<String> unique() {
+        return Set.copyOf(unique);
+    }
+
+    SavedContent comparing(List<String> columns) {
+        return new SavedContent(view, Lists.concat(unique, columns), indexes, populated);
     }
 
     /** Copies the rows, which may be older than those of the view's tables. */

@@ -1,5 +1,6 @@
 package dev.blindfold.server.view;
 
+import java.util.function.UnaryOperator;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.lookup.Verdicts;
@@ -90,7 +91,11 @@ public record SavedView(
 
     /** Makes some views again as things now stand, with all that depends on them. */
     static void remake(SchemaWork work, List<Integer> oids) {
-        List<SavedView> views = above(work, oids);
+        remake(work, oids, view -> view);
+    }
+
+    static void remake(SchemaWork work, List<Integer> oids, UnaryOperator<SavedView> change) {
+        List<SavedView> views = Lists.map(above(work, oids), change);
         work.internally(() -> {
             SavedPolicies policies = SavedPolicies.lift(work, List.of(), views);
             views.reversed().forEach(view -> view.drop(work));
@@ -141,6 +146,11 @@ public record SavedView(
                         Privileges.of(work, oid, materialized ? "MATERIALIZED VIEW" : "VIEW")),
                 Rules.on(work, oid),
                 materialized ? SavedContent.of(work, view) : null);
+    }
+
+    /** If it is that materialized view, the same with these columns about to be in a unique index. */
+    SavedView comparing(Name materialized, List<String> columns) {
+        return content == null || !view.name().equals(materialized) ? this : new SavedView(view, definition, extras, rules, content.comparing(columns));
     }
 
     /** As SQL for internal steps. */
@@ -220,7 +230,7 @@ public record SavedView(
         }
         if (content != null) {
             return work.editor()
-                    .view(MaterializedViews.create(work, view, stored, definition.searchPath())
+                    .view(MaterializedViews.create(work, view, stored, definition.searchPath(), content.unique())
                             .oid());
         }
         ViewBody body = ViewBody.of(work, stored, view.clauses().contains("check_option="));

@@ -28,6 +28,11 @@ class QueryResultsTest {
                 42P07 CREATE TABLE copied AS TABLE t
                 CREATE TABLE IF NOT EXISTS copied AS SELECT id FROM t WHERE name = 'Hush a'
                 42601 CREATE TABLE wide (a, b) AS SELECT name FROM t
+                PREPARE few (int, text) AS SELECT id, name FROM t WHERE id = $1 OR name = $2
+                CREATE TABLE chosen AS EXECUTE few (3, 'Hush a')
+                SELECT * FROM chosen ORDER BY id
+                42601 CREATE TABLE unchosen AS EXECUTE few (3)
+                !0A000 row type | CREATE TABLE whole AS SELECT t FROM t
                 CREATE TABLE moved AS WITH gone AS (DELETE FROM t WHERE name = 'Hush d' RETURNING *) TABLE gone
                 DROP TABLE t
                 SELECT * FROM moved
@@ -57,6 +62,14 @@ class QueryResultsTest {
                 ALTER TABLE t RENAME town TO city
                 REFRESH MATERIALIZED VIEW later
                 TABLE later
+                CREATE UNIQUE INDEX later_key ON later (upper, id)
+                CREATE UNIQUE INDEX m_sum ON m (sum)
+                UPDATE t SET city = 'Hush too' WHERE id = 4
+                REFRESH MATERIALIZED VIEW CONCURRENTLY later
+                label t.pay equality
+                SELECT * FROM later WHERE upper = upper('Hush too')
+                SELECT * FROM m WHERE sum = 8
+                DROP INDEX later_key, m_sum
                 2BP01 DROP TABLE t
                 42809 DELETE FROM m
                 SELECT matviewname, hasindexes, ispopulated, obj_description(matviewname::text::regclass, 'pg_class') FROM pg_matviews WHERE schemaname = current_schema ORDER BY 1

@@ -17,7 +17,7 @@ class RowSecurityTest {
             """;
 
     @ParameterizedTest
-    @ValueSource(strings = {"equality"})
+    @ValueSource(strings = {"equality", "store"})
     void showsAndAcceptsOnlyTheRowsOfTheSetting(String label) throws SQLException {
         check(TABLE + """
                 CREATE POLICY own ON note USING (reader = current_setting('@schema.reader'))
@@ -110,6 +110,57 @@ class RowSecurityTest {
                 SET ROLE pg_signal_backend
                 SELECT id FROM note
                 !0A000 through a view | TABLE ids
+                """);
+    }
+
+    @Test
+    void theProxyAppliesThemToEveryCommand() throws SQLException {
+        check(TABLE + """
+                label note.reader store
+                CREATE POLICY see ON note FOR SELECT USING (reader IN (current_setting('@schema.user'), 'Hush all'))
+                CREATE POLICY own ON note USING (reader = current_setting('@schema.user'))
+                CREATE VIEW whole WITH (security_invoker) AS TABLE note
+                GRANT ALL ON whole TO PUBLIC
+                INSERT INTO note VALUES (1, 'Hush a', '1'), (2, 'Hush b', 'no number'), (3, 'Hush all', '3')
+                SET @schema.user = 'Hush a'
+                SET ROLE pg_signal_backend
+                UPDATE whole SET body = body::int + 1 RETURNING *
+                SELECT * FROM note WHERE body::int > 0 FOR UPDATE
+                INSERT INTO note VALUES (1, 'Hush a'), (4, 'Hush a') ON CONFLICT (id) DO UPDATE SET body = note.body::int + 1
+                42501 INSERT INTO note VALUES (2, 'Hush a') ON CONFLICT (id) DO UPDATE SET reader = excluded.reader, body = note.body::int + 1
+                42501 INSERT INTO note VALUES (1, 'Hush a') ON CONFLICT (id) DO UPDATE SET reader = 'Hush b'
+                INSERT INTO note VALUES (2, 'Hush a') ON CONFLICT (id) DO UPDATE SET body = 'x' WHERE note.id > 2
+                MERGE INTO note USING (VALUES (1), (5)) s (id) ON note.id = s.id WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (s.id, 'Hush a')
+                MERGE INTO note USING (VALUES (2)) s (id) ON note.id = s.id WHEN MATCHED THEN DELETE
+                42501 MERGE INTO note USING (VALUES (3)) s (id) ON note.id = s.id WHEN MATCHED THEN UPDATE SET reader = 'Hush a'
+                42501 MERGE INTO note USING (VALUES (6)) s (id) ON note.id = s.id WHEN NOT MATCHED THEN INSERT VALUES (6, 'Hush b')
+                SELECT * FROM whole ORDER BY id
+                RESET ROLE
+                SELECT * FROM note ORDER BY id
+                """);
+    }
+
+    @Test
+    void takesItsValuesFromTheClaimsOfAToken() throws SQLException {
+        check(TABLE + """
+                CREATE TABLE plan (id int PRIMARY KEY, author int, title text)
+                GRANT ALL ON plan TO PUBLIC
+                ALTER TABLE plan ENABLE ROW LEVEL SECURITY
+                label note.reader equality
+                label plan.title store
+                CREATE FUNCTION claims() RETURNS jsonb STABLE LANGUAGE sql AS $$ SELECT current_setting('@schema.claims')::jsonb $$
+                CREATE FUNCTION subject() RETURNS int STABLE LANGUAGE sql AS $$ SELECT (@schema.claims() ->> 'sub')::int $$
+                CREATE FUNCTION my_notes() RETURNS SETOF int STABLE LANGUAGE sql AS $$ SELECT id FROM @schema.note WHERE reader = @schema.claims() ->> 'mail' $$
+                CREATE POLICY own ON note USING (reader = claims() ->> 'mail')
+                CREATE POLICY own ON plan USING (author = (SELECT subject()))
+                CREATE POLICY noted ON plan FOR SELECT USING (id IN (SELECT my_notes()))
+                INSERT INTO note VALUES (1, 'Hush a'), (2, 'Hush b')
+                INSERT INTO plan VALUES (1, 0), (2, 0), (3, 7)
+                SELECT set_config('@schema.claims', '{"sub": 7, "mail": "Hush a"}', false)
+                SET ROLE pg_signal_backend
+                TABLE note
+                INSERT INTO plan VALUES (3, 7, 'Hush') ON CONFLICT (id) DO UPDATE SET title = excluded.title || subject()
+                SELECT * FROM plan ORDER BY id
                 """);
     }
 

@@ -60,7 +60,7 @@ public final class QueryDefinitionBuilder {
 
     private static QueryDefinition tableAs(ParsedStatement statement, Node node) {
         if (!node.child("query").is("SelectStmt")) {
-            throw SqlException.refusal("CREATE TABLE AS EXECUTE is not supported", "Write the query out.");
+            throw SqlException.refusal("CREATE TABLE AS EXECUTE has to be a client's own statement", "Write the query out.");
         }
         return new QueryDefinition.Copy(
                 into(node.child("into")),
@@ -123,7 +123,7 @@ public final class QueryDefinitionBuilder {
         return new Node(select.type(), fields);
     }
 
-    private static Destination into(Node into) {
+    static Destination into(Node into) {
         Fields.only(into, "rel colNames accessMethod options onCommit tableSpaceName skipData");
         String onCommit = into.text("onCommit").substring("ONCOMMIT_".length()).replace('_', ' ');
         return destination(
