@@ -1,6 +1,6 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.sql.ddl.IndexCreation;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.code.CodeChange;
 import dev.blindfold.server.execute.Context;

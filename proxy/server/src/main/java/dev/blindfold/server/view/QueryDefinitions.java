@@ -1,6 +1,6 @@
 package dev.blindfold.server.view;
 
-import dev.blindfold.sql.ddl.IndexCreation;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.server.table.TableColumn;
@@ -55,20 +55,19 @@ public final class QueryDefinitions {
     }
 
     /**
-     * Call it before CREATE INDEX. A concurrent refresh needs a unique index, and a materialized view's computed column has no
+     * Call it before CREATE UNIQUE INDEX. A concurrent refresh needs a unique index, and a materialized view's computed column has no
      * label of its own by which an admin could allow one.
      */
-    public static void prepareFor(SchemaWork work, IndexCreation index) {
-        Relation view = index.unique() ? work.find(index.table()).filter(it -> it.kind() == 'm').orElse(null) : null;
-        if (view == null || index.concurrent() || !work.context().identity().isAdmin()) {
+    public static void prepareUnique(SchemaWork work, Name table, List<String> keys) {
+        Relation view = work.context().catalog().relation(table).filter(it -> it.kind() == 'm').orElse(null);
+        if (view == null || !work.context().identity().isAdmin()) {
             return;
         }
-        List<String> keys = Lists.map(index.keys(), IndexCreation.Key::column);
         List<String> randomized = randomized(view, keys);
         if (!randomized.isEmpty()) {
             SavedView.remake(work, List.of(view.oid()), saved -> saved.comparing(view.name(), randomized));
             work.changed();
-            List<String> left = randomized(work.find(index.table()).orElseThrow(), keys);
+            List<String> left = randomized(work.context().catalog().relation(table).orElseThrow(), keys);
             randomized.stream().filter(column -> !left.contains(column)).forEach(column -> work.context().notice(
                     "NOTICE",
                     new SqlException("00000", "column %s.%s is in a unique index, so it gets the label 'equality'".formatted(view.name().name(), column))));
