@@ -102,7 +102,7 @@ public final class CodeChange {
             relocation.settle(changed);
         }
         for (Name name : trustedCalls) {
-            if (isTrusted(name)) {
+            if (isTrusted(name) && !isOnlyInProxysDefaults(name)) {
                 throw SqlException.refusal(
                         "this statement would have the database call routine " + name
                                 + ", which handles encrypted columns",
@@ -123,6 +123,17 @@ public final class CodeChange {
             trustedCalls.add(name);
             changed.add(name.name());
         }
+    }
+
+    /** The proxy makes the calls of an encrypted column's default, and the database has no such default. */
+    private boolean isOnlyInProxysDefaults(Name routine) {
+        String pinned = """
+                SELECT FROM pg_depend JOIN pg_proc p ON refclassid = p.tableoid AND refobjid = p.oid
+                WHERE proname = $1 AND classid IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass, 'pg_class'::regclass)""";
+        return catalog.encryptedColumns().stream()
+                        .anyMatch(column -> column.defaultSql() != null
+                                && column.defaultSql().contains(routine.name()))
+                && work.query(pinned, routine.name()).isEmpty();
     }
 
     private boolean isTrusted(Name name) {

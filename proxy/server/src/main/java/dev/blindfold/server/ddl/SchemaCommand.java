@@ -1,6 +1,5 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.code.CodeChange;
 import dev.blindfold.server.execute.Context;
@@ -25,6 +24,7 @@ import dev.blindfold.server.view.TrustedCallers;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.CodeStatement;
 import dev.blindfold.sql.ddl.Definer;
+import dev.blindfold.sql.ddl.IndexCreation;
 import dev.blindfold.sql.ddl.QueryDefinition;
 import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
 import dev.blindfold.sql.ddl.ReservedNames;
@@ -127,7 +127,10 @@ public final class SchemaCommand {
             case SchemaStatement.NewTable _ -> plain ? work.forward(statement) : new CreateTable(work, statement).run();
             case SchemaStatement.NewShard shard ->
                 plain ? work.forward(statement) : Shards.create(work, statement, shard.table(), mentions);
-            case SchemaStatement.NewIndex _ -> Indexes.create(work, statement);
+            case SchemaStatement.NewIndex _ -> {
+                QueryDefinitions.prepareFor(work, IndexCreation.of(statement));
+                yield Indexes.create(work, statement);
+            }
             case SchemaStatement.Rename _ -> Renames.run(work, statement);
             case SchemaStatement.Drop _, SchemaStatement.EnumChange _ ->
                 RowRules.following(work, () -> work.forward(statement));

@@ -45,7 +45,12 @@ public final class Lookups implements Catalog {
         this(catalog, catalog::result);
     }
 
-    Lookups(Catalog catalog, Function<String, CallResult> calls) {
+    /** One that can also call the routines of policies and defaults. */
+    public static Lookups of(Context context) {
+        return new Lookups(context.catalog(), query -> PolicyValues.result(context, query));
+    }
+
+    private Lookups(Catalog catalog, Function<String, CallResult> calls) {
         this.catalog = catalog;
         this.calls = calls;
     }

@@ -71,7 +71,7 @@ public final class Planning implements Describer {
     public Planning(Context context, ParsedStatement source) {
         this.context = context;
         this.source = source;
-        this.lookups = new Lookups(context.catalog(), query -> PolicyValues.result(context, query));
+        this.lookups = Lookups.of(context);
     }
 
     /** Makes the database ready for a query that is sent as written, inside a definition. */

@@ -12,6 +12,7 @@ import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.bind.References;
+import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.command.Handles;
 import dev.blindfold.sql.command.SelectShape;
@@ -244,6 +245,10 @@ final class Runner {
         }
         Inner inner = host.prepare(statement, types);
         List<Description.Field> fields = inner.description().fields();
+        if (readsRows && SettingCall.maySetHeld(statement, context.catalog())) {
+            OutputSecret held = new OutputSecret(context.catalog().heldFor(), null);
+            return new Ordinary(inner, fields, Collections.nCopies(fields.size(), held), true);
+        }
         if (statement.is(StatementKind.DECLARE)) {
             cursors.put(Handles.name(statement), secretsOf(statement.query(), types));
         }
@@ -263,7 +268,7 @@ final class Runner {
     private List<OutputSecret> secretsOf(ParsedStatement statement, List<SqlType> types) {
         return statement.provenance().secret().isPresent()
                         || References.of(statement, context.catalog()).usesEncryptedTable()
-                ? OutputSecrets.of(statement, types, context.catalog())
+                ? OutputSecrets.of(statement, types, Lookups.of(context))
                 : List.of();
     }
 

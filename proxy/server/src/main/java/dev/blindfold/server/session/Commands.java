@@ -1,6 +1,5 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.sql.ddl.PreparedCopy;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;
@@ -11,6 +10,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.command.Handles;
 import dev.blindfold.sql.command.PositionedWrite;
 import dev.blindfold.sql.command.Transaction;
+import dev.blindfold.sql.ddl.PreparedCopy;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.tree.Lists;
@@ -86,7 +86,8 @@ final class Commands {
                     effect.run();
                     return tag;
                 });
-            case CREATE_TABLE_AS, SELECT -> tableAs(statement, declared);
+            case CREATE_TABLE_AS, SELECT ->
+                PreparedCopy.of(statement).map(named::copy).orElseGet(() -> tableAs(statement, declared));
             default ->
                 Command.Local.of(() -> {
                     state.checkSettings();

@@ -1,14 +1,15 @@
 package dev.blindfold.server.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.blindfold.sql.ddl.PreparedCopy;
-import dev.blindfold.server.view.QueryDefinitions;
-import dev.blindfold.server.ddl.SchemaCommand;
+
 import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.server.ddl.SchemaCommand;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
+import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.command.Handles;
+import dev.blindfold.sql.ddl.PreparedCopy;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.secrecy.Effects;
@@ -105,14 +106,20 @@ final class NamedStatements {
             }
             List<Parameter> arguments = Lists.generate(types.size(), i -> {
                 Expr.Literal literal = copy.arguments().get(i);
-                return new Parameter(types.get(i), false, literal.kind() == Expr.Literal.Kind.NULL ? null : literal.text().getBytes(UTF_8));
+                return new Parameter(
+                        types.get(i),
+                        false,
+                        literal.kind() == Expr.Literal.Kind.NULL
+                                ? null
+                                : literal.text().getBytes(UTF_8));
             });
             return new SchemaCommand(state, arguments).run(statement);
         });
     }
 
     private static SqlException wrongArguments(Prepared target) {
-        return new SqlException(SqlState.SYNTAX_ERROR, "wrong number of parameters for prepared statement \"" + target.name() + "\"");
+        return new SqlException(
+                SqlState.SYNTAX_ERROR, "wrong number of parameters for prepared statement \"" + target.name() + "\"");
     }
 
     Command deallocate(ParsedStatement statement) {

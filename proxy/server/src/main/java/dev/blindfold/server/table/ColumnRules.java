@@ -2,6 +2,7 @@ package dev.blindfold.server.table;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.definition.Definitions;
+import dev.blindfold.server.lookup.RoutineUses;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
@@ -174,10 +175,10 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
             String[] parts = need.split(" ", 2);
             int oid = Integer.parseUnsignedInt(parts[0]);
             Definitions definitions = work.context().catalog().userDefinitions();
-            if (!definitions.provides(oid)) {
+            if (!definitions.provides(oid) && !readsOnlySettings(work, oid)) {
                 throw SqlException.refusal(
                                 "the default of encrypted column %s cannot use %s".formatted(column, parts[1]),
-                                "The proxy evaluates it, and has only the functions that read no table or state of the session.")
+                                "The proxy evaluates it, and has only the functions that read no table, and no state of the session but a user's setting.")
                         .with(
                                 SqlException.DETAIL,
                                 definitions
@@ -186,6 +187,15 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
                                         .orElse(null));
             }
         }
+    }
+
+    /** Such a function gives back what the client has said, so it can be called once before a statement. */
+    private static boolean readsOnlySettings(SchemaWork work, int function) {
+        return work
+                .texts("SELECT proname FROM pg_proc WHERE oid = $1 AND provolatile = 's'", SchemaWork.oid(function))
+                .stream()
+                .anyMatch(
+                        name -> RoutineUses.of(work.context().database(), name).onlySettings());
     }
 
     private static ColumnRules read(SchemaWork work, List<Row> rows, int table, TableColumn column) {

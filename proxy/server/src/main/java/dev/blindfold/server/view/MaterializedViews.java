@@ -1,6 +1,5 @@
 package dev.blindfold.server.view;
 
-import java.util.Set;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.table.Audit;
@@ -19,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
 
@@ -43,7 +43,8 @@ final class MaterializedViews {
     private MaterializedViews() {}
 
     /** Makes one that has no rows yet. To be called under the search path that is given, with the columns of its unique indexes. */
-    static Relation create(SchemaWork work, Destination destination, StoredQuery named, String searchPath, Set<String> unique) {
+    static Relation create(
+            SchemaWork work, Destination destination, StoredQuery named, String searchPath, Set<String> unique) {
         named.requireLasting("materialized views");
         if (named.readsTemporary()) {
             throw new SqlException(

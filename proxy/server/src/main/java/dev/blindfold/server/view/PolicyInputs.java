@@ -1,29 +1,24 @@
 package dev.blindfold.server.view;
 
 import dev.blindfold.server.catalog.StoredPolicy;
-import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.execute.OpenCondition;
+import dev.blindfold.server.lookup.RoutineUses;
 import dev.blindfold.server.lookup.SessionCatalog;
-import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.sql.bind.SessionCalls;
 import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,9 +29,6 @@ import org.jspecify.annotations.Nullable;
  */
 record PolicyInputs(
         List<StoredPolicy.Setting> settings, List<String> trustedCalls, List<String> secretCalls, OpenCondition open) {
-    /** What the routines of a name use, themselves or through others: users' settings, and whether any table. */
-    private record Uses(Set<String> settings, boolean tables) {}
-
     /** A setting is held if its value, or that of a routine which reads it, meets an encrypted column. */
     static PolicyInputs of(SchemaWork work, Query condition) {
         SessionCatalog catalog = work.context().catalog();
@@ -50,8 +42,9 @@ record PolicyInputs(
         for (int i = 0; i < read.size(); i++) {
             owned.put(read.get(i), all.meets(i).orElse(null));
         }
-        List<Uses> uses =
-                Lists.map(all.calls(), call -> usesOf(work, call.name().getLast()));
+        List<RoutineUses> uses = Lists.map(
+                all.calls(),
+                call -> RoutineUses.of(work.context().database(), call.name().getLast()));
         for (int i = 0; i < uses.size(); i++) {
             Set<String> names = uses.get(i).settings();
             all.meets(read.size() + i).ifPresent(column -> names.forEach(name -> owned.put(name, column)));
@@ -83,26 +76,5 @@ record PolicyInputs(
                         .filter(name -> trusted.get(name) != null)
                         .toList(),
                 new OpenCondition(work.context(), condition, held, trusted));
-    }
-
-    private static Uses usesOf(SchemaWork work, String routine) {
-        Set<String> settings = new TreeSet<>();
-        boolean tables = false;
-        Set<String> seen = new HashSet<>(Set.of(routine));
-        for (Set<String> names = Set.of(routine); !names.isEmpty(); ) {
-            List<Footprint> footprints = Lists.map(
-                    StoredRoutine.named(work.context().database(), names), it -> Verdicts.footprint(it.code()));
-            footprints.stream()
-                    .flatMap(it -> it.settings().stream())
-                    .filter(name -> name.contains("."))
-                    .forEach(settings::add);
-            tables |= footprints.stream().anyMatch(it -> !it.relations().isEmpty());
-            names = footprints.stream()
-                    .flatMap(it -> it.routines().stream())
-                    .map(Name::name)
-                    .filter(seen::add)
-                    .collect(Collectors.toSet());
-        }
-        return new Uses(settings, tables);
     }
 }

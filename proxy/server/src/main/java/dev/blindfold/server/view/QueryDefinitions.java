@@ -1,11 +1,5 @@
 package dev.blindfold.server.view;
 
-import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.values.error.SqlException;
-import dev.blindfold.server.table.TableColumn;
-import dev.blindfold.sql.catalog.Label;
-import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.catalog.ViewDefinition;
@@ -17,13 +11,20 @@ import dev.blindfold.server.lookup.PolicyLookup;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.bind.WrittenQuery;
+import dev.blindfold.sql.catalog.Capability;
+import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Destination;
+import dev.blindfold.sql.ddl.IndexCreation;
 import dev.blindfold.sql.ddl.QueryDefinition;
 import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -55,11 +56,20 @@ public final class QueryDefinitions {
     }
 
     /**
-     * Call it before CREATE UNIQUE INDEX. A concurrent refresh needs a unique index, and a materialized view's computed column has no
+     * Call it before CREATE INDEX. A concurrent refresh needs a unique index, and a materialized view's computed column has no
      * label of its own by which an admin could allow one.
      */
-    public static void prepareUnique(SchemaWork work, Name table, List<String> keys) {
-        Relation view = work.context().catalog().relation(table).filter(it -> it.kind() == 'm').orElse(null);
+    public static void prepareFor(SchemaWork work, IndexCreation index) {
+        if (!index.unique() || index.concurrent()) {
+            return;
+        }
+        Name table = index.table();
+        List<String> keys = Lists.map(index.keys(), IndexCreation.Key::column);
+        Relation view = work.context()
+                .catalog()
+                .relation(table)
+                .filter(it -> it.kind() == 'm')
+                .orElse(null);
         if (view == null || !work.context().identity().isAdmin()) {
             return;
         }
@@ -67,16 +77,24 @@ public final class QueryDefinitions {
         if (!randomized.isEmpty()) {
             SavedView.remake(work, List.of(view.oid()), saved -> saved.comparing(view.name(), randomized));
             work.changed();
-            List<String> left = randomized(work.context().catalog().relation(table).orElseThrow(), keys);
-            randomized.stream().filter(column -> !left.contains(column)).forEach(column -> work.context().notice(
-                    "NOTICE",
-                    new SqlException("00000", "column %s.%s is in a unique index, so it gets the label 'equality'".formatted(view.name().name(), column))));
+            List<String> left =
+                    randomized(work.context().catalog().relation(table).orElseThrow(), keys);
+            randomized.stream()
+                    .filter(column -> !left.contains(column))
+                    .forEach(column -> work.context()
+                            .notice(
+                                    "NOTICE",
+                                    new SqlException(
+                                            "00000",
+                                            "column %s.%s is in a unique index, so it gets the label 'equality'"
+                                                    .formatted(view.name().name(), column))));
         }
     }
 
     private static List<String> randomized(Relation view, List<String> columns) {
         return TableColumn.encryptedIn(view).stream()
-                .filter(column -> columns.contains(column.name()) && column.entry().label().equals(Label.of(Capability.STORE)))
+                .filter(column -> columns.contains(column.name())
+                        && column.entry().label().equals(Label.of(Capability.STORE)))
                 .map(TableColumn::name)
                 .toList();
     }

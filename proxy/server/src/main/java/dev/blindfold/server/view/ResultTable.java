@@ -1,13 +1,11 @@
 package dev.blindfold.server.view;
 
-import java.util.Set;
-import dev.blindfold.sql.catalog.LabelParser;
-import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.bind.Binder;
@@ -18,6 +16,7 @@ import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
 import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Destination;
@@ -42,6 +41,7 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
 
 /**
@@ -84,7 +84,9 @@ final class ResultTable {
                 + " WITH NO DATA");
         Relation table = Destinations.made(work, destination);
         for (var row : work.query(ROW_TYPES, SchemaWork.oid(table.oid()))) {
-            Optional.of(work.relation(row.integer(0))).filter(Relation::isEncrypted).ifPresent(it -> RowTypes.requireUnused(work, it));
+            Optional.of(work.relation(row.integer(0)))
+                    .filter(Relation::isEncrypted)
+                    .ifPresent(it -> RowTypes.requireUnused(work, it));
         }
         List<Optional<Origins.Origin>> origins =
                 Origins.of(Binder.bind(query, types, catalog, new Errors(ParsedStatement.EMPTY)), catalog);
@@ -147,16 +149,27 @@ final class ResultTable {
         work.internally(() -> {
             EncryptedColumn source = origin.column();
             boolean isCompared = !origin.copied() && compared.contains(column.name());
-            Label label = origin.copied() ? source.label() : Label.of(isCompared ? Capability.EQUALITY : Capability.STORE);
+            Label label =
+                    origin.copied() ? source.label() : Label.of(isCompared ? Capability.EQUALITY : Capability.STORE);
             if (isCompared) {
-                LabelParser.check(label, column.name(), column.column().type(), Collations.of(work, column));
+                LabelParser.check(
+                        label,
+                        column.name(),
+                        column.column().type(),
+                        Collations.of(work, column),
+                        work.context().catalog().userTypes());
             }
             SqlType type = origin.copied() ? source.type() : column.column().type();
             KeyRef key = origin.copied()
                     ? source.key()
                     : work.editor()
                             .createKey(
-                                    null, isCompared ? CellFormat.DETERMINISTIC : CellFormat.RANDOMIZED, Family.of(type), Collations.of(work, column), label);
+                                    null,
+                                    isCompared ? CellFormat.DETERMINISTIC : CellFormat.RANDOMIZED,
+                                    Family.ofCells(
+                                            type, work.context().catalog().userTypes()),
+                                    Collations.of(work, column),
+                                    label);
             EncryptedColumn entry = work.editor().createColumn(column.toString(), type, label, key, null, List.of());
             Collations.carry(work, column, entry);
             StringJoiner steps = new StringJoiner(", ", column.alterTable(), "");

@@ -1,7 +1,5 @@
 package dev.blindfold.server.view;
 
-import java.util.Set;
-import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.table.Indexes;
@@ -12,10 +10,12 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Destination;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.secrecy.PlainTarget;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The rows and indexes of a materialized view that is going to be made again. */
@@ -37,7 +37,7 @@ final class SavedContent {
     private @Nullable Relation rows;
 
     private SavedContent(Relation view, List<String> unique, List<Row> indexes, boolean populated) {
-this.unique = unique;
+        this.unique = unique;
         this.view = view;
         this.indexes = indexes;
         this.populated = populated;
@@ -47,7 +47,8 @@ this.unique = unique;
         String oid = SchemaWork.oid(view.oid());
         return new SavedContent(
                 view,
-                work.texts(UNIQUE, oid), work.query(INDEXES, oid),
+                work.texts(UNIQUE, oid),
+                work.query(INDEXES, oid),
                 work.query("SELECT relispopulated FROM pg_class WHERE oid = $1", oid)
                         .getFirst()
                         .flag(0));

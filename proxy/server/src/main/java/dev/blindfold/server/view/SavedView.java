@@ -1,6 +1,5 @@
 package dev.blindfold.server.view;
 
-import java.util.function.UnaryOperator;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.lookup.Verdicts;
@@ -20,6 +19,7 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -150,7 +150,9 @@ public record SavedView(
 
     /** If it is that materialized view, the same with these columns about to be in a unique index. */
     SavedView comparing(Name materialized, List<String> columns) {
-        return content == null || !view.name().equals(materialized) ? this : new SavedView(view, definition, extras, rules, content.comparing(columns));
+        return content == null || !view.name().equals(materialized)
+                ? this
+                : new SavedView(view, definition, extras, rules, content.comparing(columns));
     }
 
     /** As SQL for internal steps. */

@@ -117,19 +117,19 @@ class RowSecurityTest {
     void theProxyAppliesThemToEveryCommand() throws SQLException {
         check(TABLE + """
                 label note.reader store
-                CREATE POLICY see ON note FOR SELECT USING (reader IN (current_setting('@schema.user'), 'Hush all'))
-                CREATE POLICY own ON note USING (reader = current_setting('@schema.user'))
+                CREATE POLICY see ON note FOR SELECT USING (reader IN (current_setting('@schema.who'), 'Hush all'))
+                CREATE POLICY own ON note USING (reader = current_setting('@schema.who'))
                 CREATE VIEW whole WITH (security_invoker) AS TABLE note
                 GRANT ALL ON whole TO PUBLIC
                 INSERT INTO note VALUES (1, 'Hush a', '1'), (2, 'Hush b', 'no number'), (3, 'Hush all', '3')
-                SET @schema.user = 'Hush a'
+                SET @schema.who = 'Hush a'
                 SET ROLE pg_signal_backend
                 UPDATE whole SET body = body::int + 1 RETURNING *
                 SELECT * FROM note WHERE body::int > 0 FOR UPDATE
                 INSERT INTO note VALUES (1, 'Hush a'), (4, 'Hush a') ON CONFLICT (id) DO UPDATE SET body = note.body::int + 1
                 42501 INSERT INTO note VALUES (2, 'Hush a') ON CONFLICT (id) DO UPDATE SET reader = excluded.reader, body = note.body::int + 1
                 42501 INSERT INTO note VALUES (1, 'Hush a') ON CONFLICT (id) DO UPDATE SET reader = 'Hush b'
-                INSERT INTO note VALUES (2, 'Hush a') ON CONFLICT (id) DO UPDATE SET body = 'x' WHERE note.id > 2
+                INSERT INTO note VALUES (1, 'Hush a') ON CONFLICT (id) DO UPDATE SET body = 'x' WHERE note.id > 2
                 MERGE INTO note USING (VALUES (1), (5)) s (id) ON note.id = s.id WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (s.id, 'Hush a')
                 MERGE INTO note USING (VALUES (2)) s (id) ON note.id = s.id WHEN MATCHED THEN DELETE
                 42501 MERGE INTO note USING (VALUES (3)) s (id) ON note.id = s.id WHEN MATCHED THEN UPDATE SET reader = 'Hush a'
@@ -154,11 +154,14 @@ class RowSecurityTest {
                 CREATE POLICY own ON note USING (reader = claims() ->> 'mail')
                 CREATE POLICY own ON plan USING (author = (SELECT subject()))
                 CREATE POLICY noted ON plan FOR SELECT USING (id IN (SELECT my_notes()))
+                CREATE FUNCTION mail() RETURNS text STABLE LANGUAGE sql AS $$ SELECT @schema.claims() ->> 'mail' $$
+                ALTER TABLE note ALTER reader SET DEFAULT mail()
                 INSERT INTO note VALUES (1, 'Hush a'), (2, 'Hush b')
                 INSERT INTO plan VALUES (1, 0), (2, 0), (3, 7)
                 SELECT set_config('@schema.claims', '{"sub": 7, "mail": "Hush a"}', false)
                 SET ROLE pg_signal_backend
-                TABLE note
+                INSERT INTO note (id) VALUES (9) RETURNING reader
+                SELECT * FROM note ORDER BY id
                 INSERT INTO plan VALUES (3, 7, 'Hush') ON CONFLICT (id) DO UPDATE SET title = excluded.title || subject()
                 SELECT * FROM plan ORDER BY id
                 """);

@@ -179,7 +179,7 @@ final class RowFilters extends TreeMapper {
                         clause.keyFilter(),
                         clause.constraint(),
                         clause.assignments(),
-                        then(clause.where(), demand),
+                        clause.where() == null ? demand : then(demand, clause.where()),
                         clause.excluded()),
                 insert.returning());
     }

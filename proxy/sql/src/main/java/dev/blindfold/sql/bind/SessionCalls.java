@@ -17,6 +17,7 @@ import dev.blindfold.values.SqlType;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * The calls of users' routines that have no argument from a row, such as {@code current_tenant()}. Where a policy has one of a
@@ -74,10 +75,27 @@ public final class SessionCalls {
 
     /** An unbound tree with the results of such calls of trusted routines in their places. */
     static Expr made(Expr condition, Catalog catalog) {
+        return made(condition, catalog, call -> isTrusted(call.name(), catalog));
+    }
+
+    /** Likewise for an encrypted column's default, whose routine may read settings wherever it runs. */
+    static Expr madeInDefault(Expr value, Catalog catalog) {
+        return made(
+                value,
+                catalog,
+                call -> !catalog.isPortable(Name.of(call.name()))
+                        && catalog.routine(Name.of(call.name()))
+                                        .orElseThrow()
+                                        .meantBy(call.arguments().size())
+                                        .volatility()
+                                == 's');
+    }
+
+    private static Expr made(Expr condition, Catalog catalog, Predicate<Expr.Call> chosen) {
         return new TreeMapper() {
             @Override
             public Expr expr(Expr expr) {
-                if (!(expr instanceof Expr.Call call && isOne(call, catalog) && isTrusted(call.name(), catalog))) {
+                if (!(expr instanceof Expr.Call call && isOne(call, catalog) && chosen.test(call))) {
                     return super.expr(expr);
                 }
                 CallResult result = catalog.result(SessionCalls.query(call, catalog));

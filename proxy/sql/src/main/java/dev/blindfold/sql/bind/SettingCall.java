@@ -3,6 +3,8 @@ package dev.blindfold.sql.bind;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.command.SelectShape;
+import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Position;
 import dev.blindfold.sql.tree.Query;
@@ -94,5 +96,18 @@ public record SettingCall(Expr.Call call, @Nullable String name) {
 
     private boolean readsUsers() {
         return !sets() && name != null && name.contains(".");
+    }
+
+    /** Whether it is a SELECT with no FROM, one of whose outputs may set a held setting. */
+    public static boolean maySetHeld(ParsedStatement statement, Catalog catalog) {
+        return !catalog.heldSettings().isEmpty()
+                && statement.sql().toLowerCase(Locale.ROOT).contains(SET)
+                && SelectShape.lacksFrom(statement)
+                && statement.tree() instanceof Query query
+                && query.body() instanceof Query.Select select
+                && select.targets().stream()
+                        .flatMap(target -> of(target.value()).stream())
+                        .anyMatch(it -> it.sets()
+                                && (it.name() == null || catalog.heldSettings().containsKey(it.name())));
     }
 }

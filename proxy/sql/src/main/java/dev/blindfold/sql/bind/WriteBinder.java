@@ -165,13 +165,17 @@ final class WriteBinder {
     }
 
     /** Replaces DEFAULT for an encrypted column with the expression that the catalog keeps. An UPDATE of a view does not see its table's. */
-    private static Expr value(Expr value, Relation relation, Relation.Column column, boolean inserting) {
+    private Expr value(Expr value, Relation relation, Relation.Column column, boolean inserting) {
         if (column.encrypted() == null || !value.equals(Expr.Keyword.DEFAULT)) {
             return value;
         }
         String sql = column.encrypted().appliedDefault();
         boolean applies = inserting ? isFilledIn(relation, column) : relation.kind() != 'v';
-        return sql == null || !applies ? Expr.Literal.NULL : ExpressionBuilder.parse(sql);
+        if (sql == null || !applies) {
+            return Expr.Literal.NULL;
+        }
+        Expr written = ExpressionBuilder.parse(sql);
+        return binder.expandsViews() ? SessionCalls.madeInDefault(written, binder.catalog()) : written;
     }
 
     private List<Write.Assignment> updates(List<Write.Assignment> written, WriteTarget into, ExpressionBinder exprs) {
@@ -180,7 +184,7 @@ final class WriteBinder {
                 .whole(assignments(written, into.relation(), exprs, false));
     }
 
-    private static List<Write.Assignment> assignments(
+    private List<Write.Assignment> assignments(
             List<Write.Assignment> assignments, Relation relation, ExpressionBinder exprs, boolean inserting) {
         Set<String> assigned = new HashSet<>();
         return Lists.map(assignments, it -> {

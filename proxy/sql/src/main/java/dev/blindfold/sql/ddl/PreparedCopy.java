@@ -24,7 +24,8 @@ public record PreparedCopy(String head, String name, List<Expr.Literal> argument
             return Optional.empty();
         }
         return Optional.of(new PreparedCopy(
-                QueryDefinitionBuilder.into(node.child("into")).head(node.flag("if_not_exists") ? "TABLE IF NOT EXISTS" : "TABLE"),
+                QueryDefinitionBuilder.into(node.child("into"))
+                        .head(node.flag("if_not_exists") ? "TABLE IF NOT EXISTS" : "TABLE"),
                 node.child("query").text("name"),
                 Lists.map(node.child("query").children("params"), PreparedCopy::literal),
                 !node.child("into").flag("skipData")));
@@ -48,6 +49,7 @@ public record PreparedCopy(String head, String name, List<Expr.Literal> argument
         if (ExpressionBuilder.expr(argument) instanceof Expr.Literal it) {
             return it;
         }
-        throw SqlException.refusal("CREATE TABLE AS EXECUTE takes only constants as its arguments", "Write the query out.");
+        throw SqlException.refusal(
+                "CREATE TABLE AS EXECUTE takes only constants as its arguments", "Write the query out.");
     }
 }

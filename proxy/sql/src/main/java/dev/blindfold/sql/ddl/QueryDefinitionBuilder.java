@@ -60,7 +60,8 @@ public final class QueryDefinitionBuilder {
 
     private static QueryDefinition tableAs(ParsedStatement statement, Node node) {
         if (!node.child("query").is("SelectStmt")) {
-            throw SqlException.refusal("CREATE TABLE AS EXECUTE has to be a client's own statement", "Write the query out.");
+            throw SqlException.refusal(
+                    "CREATE TABLE AS EXECUTE has to be a client's own statement", "Write the query out.");
         }
         return new QueryDefinition.Copy(
                 into(node.child("into")),
