@@ -21,6 +21,7 @@ public final class RowFeed {
     private final RowLoader loader;
     private final RowPipeline pipeline;
     private List<StagedRow> rows = new ArrayList<>();
+    private long passed;
     private Budget budget = new Budget(Long.MAX_VALUE);
     private long taken;
 
@@ -62,7 +63,11 @@ public final class RowFeed {
 
     /** Writes the rows that have been added since the last call. */
     public void write() {
-        pipeline.add(rows, this::wanted);
+        pipeline.add(rows, all -> {
+            List<StagedRow> kept = wanted(all);
+            passed += kept.size();
+            return kept;
+        });
         rows = new ArrayList<>();
         budget = new Budget(Long.MAX_VALUE);
     }
@@ -70,7 +75,8 @@ public final class RowFeed {
     /** Returns how many rows were written. */
     public long end() {
         pipeline.end();
-        return pipeline.count();
+        // Unlike INSERT, COPY counts a row whatever an INSTEAD OF trigger returns.
+        return plan.triggers() != null && plan.triggers().tag() != null ? passed : pipeline.count();
     }
 
     /** How many rows have passed the condition. */
@@ -88,8 +94,8 @@ public final class RowFeed {
         if (plan.source().width() == 0) {
             return all;
         }
-        BitSet passed = new BitSet();
-        loader.run(plan.source().plan(), all, Formats.TEXT, row -> passed.set(row.integer(0)));
-        return passed.stream().mapToObj(all::get).toList();
+        BitSet met = new BitSet();
+        loader.run(plan.source().plan(), all, Formats.TEXT, row -> met.set(row.integer(0)));
+        return met.stream().mapToObj(all::get).toList();
     }
 }

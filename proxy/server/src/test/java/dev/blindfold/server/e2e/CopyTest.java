@@ -146,6 +146,17 @@ class CopyTest {
     }
 
     @Test
+    void countsTheRowsThatAnInsteadOfTriggerTakes() throws SQLException {
+        sides.table("t", "word text", "word store");
+        sides.both("CREATE VIEW inlet AS SELECT ''::text AS word");
+        sides.both(
+                "CREATE FUNCTION take() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN INSERT INTO t VALUES (NEW.word); RETURN NULL; END$$");
+        sides.both("CREATE TRIGGER take INSTEAD OF INSERT ON inlet FOR EACH ROW EXECUTE FUNCTION take()");
+        assertThat(sides.copyIn("COPY inlet FROM STDIN", "a\nb\n")).isEqualTo("COPY 2");
+        assertThat(sides.copyOut("COPY t TO STDOUT")).isEqualTo("a\nb\n");
+    }
+
+    @Test
     void filtersRowsWithTheirDefaults() throws SQLException {
         sides.table("t", "id serial, n int, word text DEFAULT 'none', tags int[]", "n order", "word store");
         String rows = IntStream.range(0, 5000)
@@ -157,7 +168,8 @@ class CopyTest {
                 .isEqualTo("COPY 1");
         assertThat(sides.copyIn("COPY t (n) FROM STDIN WHERE n > 1", "2\nx\n")).startsWith("22P02 COPY t, line 2");
         assertThat(sides.copyIn("COPY t FROM STDIN WHERE n > (SELECT 1)", "")).startsWith("0A000");
-        assertThat(sides.copyOut("COPY t TO STDOUT")).hasLineCount(501);
+        assertThat(sides.copyOut("COPY (SELECT * FROM t ORDER BY id) TO STDOUT"))
+                .hasLineCount(501);
     }
 
     @Test

@@ -84,13 +84,13 @@ class WriteRulesTest {
             strings = {
                 "INSERT INTO lockers AS l SELECT n, 'c', n + 1 FROM generate_series(1, 900) n ON CONFLICT (id) DO UPDATE SET pin = l.pin + excluded.pin WHERE l.pin > 5 RETURNING id",
                 "UPDATE lockers SET pin = pin * 2 WHERE pin > 5",
-                "MERGE INTO lockers USING generate_series(1, 900) n ON id = n WHEN MATCHED AND pin > 5 THEN UPDATE SET pin = pin + n WHEN NOT MATCHED THEN INSERT VALUES (n, 'c', n + 1)"
+                "MERGE INTO lockers USING generate_series(1, 900) n ON id = n WHEN MATCHED AND pin > 5 THEN UPDATE SET pin = pin + 1 WHEN NOT MATCHED THEN INSERT VALUES (n, 'c', 7)"
             })
     void aBatchTakesAFewStatements(String sql) {
         twins.same("INSERT INTO lockers SELECT n, 'c', n + 1 FROM generate_series(4, 600) n");
         assertThat(twins.same(sql).count()).isGreaterThan(500);
-        // Counts the Execute messages for the unnamed portal.
-        assertThat(Pattern.compile("E\\x00{3}\\x09\\x00")
+        // Counts the Execute messages: a length, a portal and no limit on rows.
+        assertThat(Pattern.compile("E\\x00{3}[\\x09-\\x3f][ -~]*\\x00{5}")
                         .matcher(twins.traffic().text())
                         .results()
                         .count())
