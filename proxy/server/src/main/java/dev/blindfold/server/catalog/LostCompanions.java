@@ -69,7 +69,7 @@ record LostCompanions(Name table, String column, EncryptedColumn entry, Set<Face
         Label label = new Label(
                 Set.copyOf(words),
                 old.key(),
-                old.boldyreva(),
+                old.order(),
                 old.strength(),
                 old.cipher(),
                 old.lanes(),

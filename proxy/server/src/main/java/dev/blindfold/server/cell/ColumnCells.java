@@ -1,5 +1,6 @@
 package dev.blindfold.server.cell;
 
+import dev.blindfold.sql.catalog.Label;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.crypto.DecryptionException;
@@ -78,7 +79,7 @@ final class ColumnCells implements Cells {
             case PRODUCT, TALLY -> new NumberCompanions.Products(products.get(), scale());
             case RANK ->
                 new RankCompanion(
-                        (column.label().boldyreva() ? schemes.boldyrevaRanks : schemes.ranks).get(), column.key());
+                        (column.label().order() == Label.Order.BOLDYREVA ? schemes.boldyrevaRanks : schemes.ranks).get(), column.key());
         };
     }
 

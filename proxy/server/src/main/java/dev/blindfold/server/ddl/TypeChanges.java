@@ -1,6 +1,7 @@
 package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.catalog.StoredRules;
+import java.util.function.UnaryOperator;
 import dev.blindfold.server.definition.Definition;
 import dev.blindfold.server.relabel.Labelling;
 import dev.blindfold.server.table.Checks;
@@ -71,11 +72,12 @@ final class TypeChanges {
 
     /** Judges the statement once it has run; a refusal rolls it back. */
     void audit(SchemaStatement statement) {
-        if (statement instanceof SchemaStatement.EnumChange(Name name, String value) && value != null) {
+        if (statement instanceof SchemaStatement.EnumChange(Name name, String from, String to) && from != null) {
             work.context()
                     .catalog()
                     .type(name.sql())
-                    .ifPresent(type -> RenamedNames.refuseValue(work, type.oid(), value));
+                    .ifPresent(type -> follow(new RenamedValue(work, type, from, to)));
+            return;
         }
         Map<Integer, Set<String>> after = facts();
         for (EncryptedColumn entry : typed) {
@@ -91,12 +93,35 @@ final class TypeChanges {
         refuseLostNames();
     }
 
+    private void follow(RenamedValue renamed) {
+        RenamedNames.refuseValue(work, renamed.type().oid(), renamed.from());
+        for (EncryptedColumn entry : work.context().catalog().encryptedColumns()) {
+            EncryptedColumn ruled = renamed.inRules(entry);
+            if (entry.userDomain() != null) {
+                for (TableColumn.Id id : holders(entry)) {
+                    ruled = ruled.withDomain(ColumnTypes.domain(work, TableColumn.of(work, id), entry.declaredType()));
+                }
+            }
+            if (!ruled.equals(entry)) {
+                work.editor().updateColumn(ruled);
+            }
+        }
+        for (EncryptedColumn entry : typed) {
+            // One that is tied to an earlier column has been rewritten with it, and its old entry has no holder.
+            for (TableColumn.Id id : holders(entry)) {
+                UnaryOperator<byte[]> edit = renamed.inValues(entry.type(), entry);
+                if (edit != null) {
+                    new Labelling(work).edit(TableColumn.of(work, id), edit);
+                }
+            }
+        }
+    }
+
     private void follow(TableColumn column, Set<String> before, Set<String> now) {
         EncryptedColumn entry = column.entry();
         if (before.stream().anyMatch(it -> it.startsWith("shape") && !now.contains(it))) {
             throw SqlException.refusal(
-                    "cannot drop the type of encrypted column " + entry.name()
-                            + ", rename its values or change its fields",
+                    "cannot drop the type of encrypted column " + entry.name() + ", or change its fields",
                     "Remove the column's label first, or drop the column.");
         }
         ColumnTypes.requirePortable(work, column, entry.declaredType());

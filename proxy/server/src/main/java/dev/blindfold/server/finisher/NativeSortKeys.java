@@ -1,5 +1,6 @@
 package dev.blindfold.server.finisher;
 
+import dev.blindfold.values.Canonical;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_CHAR;
@@ -53,6 +54,19 @@ final class NativeSortKeys {
         }
     }
 
+    /** Needs no library. */
+    private record CodePoints() implements SortKeys {
+        @Override
+        public String version() {
+            return "code points";
+        }
+
+        @Override
+        public byte[] of(byte[] text) {
+            return text;
+        }
+    }
+
     private record Library(SymbolLookup symbols, String suffix) {
         MethodHandle link(String name, FunctionDescriptor type) {
             return Linker.nativeLinker().downcallHandle(symbols.findOrThrow(name + suffix), type);
@@ -73,6 +87,9 @@ final class NativeSortKeys {
     /** Empty if this machine lacks the library or the locale. */
     Optional<SortKeys> find(Collation collation) {
         return known.computeIfAbsent(collation, _ -> {
+            if (Canonical.canOrder(collation)) {
+                return Optional.of(new CodePoints());
+            }
             try {
                 return collation.provider() == 'i' ? icu(collation) : glibc(collation.collate());
             } catch (IOException | IllegalArgumentException | NoSuchElementException missing) {

@@ -111,12 +111,11 @@ final class KeyGroup {
     }
 
     CellFormat format() {
-        List<Label> labels = labels().toList();
-        Set<CellFormat> formats = labels.stream().map(KeyGroup::formatOf).collect(Collectors.toSet());
+        Set<CellFormat> formats = labels().map(KeyGroup::formatOf).collect(Collectors.toSet());
         if (formats.contains(CellFormat.SPLICED) && formats.size() > 1) {
             throw mismatch("splice and other labels");
         }
-        if (formats.containsAll(List.of(CellFormat.ORDERED, CellFormat.ORDERED_BOLDYREVA))) {
+        if (labels().filter(label -> label.has(Capability.ORDER)).map(Label::order).distinct().count() > 1) {
             throw mismatch("two schemes of order");
         }
         CellFormat format = Collections.max(formats);
@@ -230,7 +229,11 @@ final class KeyGroup {
             return CellFormat.SPLICED;
         }
         if (label.has(Capability.ORDER)) {
-            return label.boldyreva() ? CellFormat.ORDERED_BOLDYREVA : CellFormat.ORDERED;
+            return switch (label.order()) {
+                case BITS -> CellFormat.ORDERED;
+                case BOLDYREVA -> CellFormat.ORDERED_BOLDYREVA;
+                case PREFIX -> CellFormat.DETERMINISTIC;
+            };
         }
         return label.has(Capability.EQUALITY) ? CellFormat.DETERMINISTIC : CellFormat.RANDOMIZED;
     }
@@ -240,7 +243,7 @@ final class KeyGroup {
         return new Label(
                 word.capabilities(),
                 label.key(),
-                label.boldyreva(),
+                label.order(),
                 label.strength(),
                 word.cipher(),
                 word.lanes(),

@@ -1,5 +1,7 @@
 package dev.blindfold.server.relabel;
 
+import java.util.function.UnaryOperator;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.Checks;
@@ -171,6 +173,11 @@ public final class Labelling {
     /** As {@link #rotate}, if the key that it has has ceased to suit it. */
     public void renew(TableColumn found) {
         rekey(found, false);
+    }
+
+    /** As {@link #rotate}, and changes the binary form of each value. The tied columns have the same type. */
+    public void edit(TableColumn found, UnaryOperator<byte[]> edit) {
+        new Labelling(work, changes -> converter.accept(Lists.map(changes, it -> it.withEdit(edit)))).rotate(found);
     }
 
     private void rekey(TableColumn found, boolean always) {

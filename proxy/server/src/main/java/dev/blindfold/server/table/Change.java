@@ -1,5 +1,6 @@
 package dev.blindfold.server.table;
 
+import java.util.function.UnaryOperator;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.execute.CellWriter;
@@ -22,12 +23,19 @@ import org.jspecify.annotations.Nullable;
  * @param target its new entry, or null to decrypt it
  * @param coercion how values get to the target's type, if that is another
  * @param using what takes the place of the column's own values, if anything
+ * @param edit what becomes of each value's binary form first
  */
 public record Change(
         TableColumn column,
         @Nullable EncryptedColumn target,
         Values.Coercion coercion,
-        @Nullable RowValues using) {
+        @Nullable RowValues using,
+        UnaryOperator<byte[]> edit) {
+    public Change(
+            TableColumn column, @Nullable EncryptedColumn target, Values.Coercion coercion, @Nullable RowValues using) {
+        this(column, target, coercion, using, UnaryOperator.identity());
+    }
+
     public Change(TableColumn column, @Nullable EncryptedColumn target) {
         this(column, target, Values.Coercion.ASSIGNMENT, null);
     }
@@ -36,6 +44,10 @@ public record Change(
     public boolean keepsValues() {
         return using == null
                 && (target == null || target.type().equals(column.column().type()));
+    }
+
+    public Change withEdit(UnaryOperator<byte[]> other) {
+        return new Change(column, target, coercion, using, other);
     }
 
     /** What the column and its companions are to hold, the cell first. */
@@ -56,7 +68,8 @@ public record Change(
         EncryptedColumn entry = ColumnRules.NONE.applyTo(requireNonNull(target)).withDomain(null);
         Values codec = work.context().values();
         List<@Nullable Datum> converted = new ArrayList<>();
-        for (Datum value : values) {
+        for (Datum old : values) {
+            Datum value = old == null ? null : new Datum(old.type(), edit.apply(old.bytes()));
             converted.add(
                     value == null || value.type().equals(entry.type())
                             ? value

@@ -76,7 +76,7 @@ public final class Indexes {
                                 "an encrypted value of " + owner + " is too long for a btree index")
                         .with(
                                 SqlException.HINT,
-                                "An entry holds about 2,600 bytes of a value with equality, and under 300 with order.")
+                                "An entry holds about 2,600 bytes of a value. With order it holds under 300, unless the label has ope=prefix.")
                 : error;
     }
 

@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e;
 
+import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.blindfold.testkit.Cluster;
@@ -78,13 +79,14 @@ class CollatedOrderTest {
         }
     }
 
-    @Test
-    void longPaddedAndChangedTextsKeepTheirPlaces() throws SQLException {
+    @ParameterizedTest
+    @CsvSource({"en-US-x-icu, en_US.utf8, order", "C, C, 'order, ope=prefix'"})
+    void longPaddedAndChangedTextsKeepTheirPlaces(String first, String second, String label) throws SQLException {
         try (Twins twins = new Twins(STACK)) {
             twins.same(
-                    "CREATE TABLE notes (id int, v text COLLATE \"en-US-x-icu\" UNIQUE, c char(12) COLLATE \"en_US.utf8\")");
-            twins.label("notes.v", "order");
-            twins.label("notes.c", "order");
+                    "CREATE TABLE notes (id int, v text COLLATE \"%s\" UNIQUE, c char(12) COLLATE \"%s\")".formatted(first, second));
+            twins.label("notes.v", label);
+            twins.label("notes.c", label);
             twins.same(
                     "INSERT INTO notes VALUES (1, repeat('Zebu7', 400) || 'b', 'Zebu7'), (2, repeat('Zebu7', 400) || 'A', 'zebu7 a')");
             twins.same("SELECT id FROM notes ORDER BY v LIMIT 1");

@@ -81,12 +81,8 @@ class EnumColumnsTest {
         sides.both("ALTER TYPE mood RENAME TO temper");
         sides.both(
                 "INSERT INTO t VALUES (3, 'mad'), (4, DEFAULT); ALTER TABLE t ALTER m SET DEFAULT 'sad'; INSERT INTO t (id) VALUES (5)");
-        for (String sql : List.of(
-                "ALTER TYPE temper RENAME VALUE 'glad' TO 'happy'",
-                "DROP TYPE temper",
-                "DROP TYPE temper CASCADE",
-                "ALTER TABLE t ALTER m TYPE text",
-                "ALTER TABLE t ADD CHECK (m IS NOT NULL) NOT VALID")) {
+        sides.both("ALTER TYPE temper RENAME VALUE 'sad' TO 'blue'");
+        for (String sql : List.of("DROP TYPE temper", "DROP TYPE temper CASCADE")) {
             assertThatThrownBy(() -> Jdbc.execute(sides.proxied(), sql))
                     .as(sql)
                     .hasFieldOrPropertyWithValue("SQLState", "0A000");
@@ -94,7 +90,7 @@ class EnumColumnsTest {
         sides.query(ALL);
         Jdbc.execute(sides.proxied(), "SECURITY LABEL FOR blindfold ON COLUMN t.m IS NULL");
         sides.both("INSERT INTO t (id) VALUES (6)");
-        assertThat(sides.query("SELECT m FROM t ORDER BY m")).startsWith("sad|sad|it's fine|glad|mad|");
+        assertThat(sides.query("SELECT m FROM t ORDER BY m")).startsWith("blue|blue|it's fine|glad|mad|");
         Jdbc.execute(sides.proxied(), "SECURITY LABEL FOR blindfold ON COLUMN t.m IS 'store'");
         sides.both("DROP SCHEMA " + sides.schema() + " CASCADE");
     }

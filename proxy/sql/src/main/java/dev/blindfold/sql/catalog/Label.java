@@ -13,11 +13,19 @@ import org.jspecify.annotations.Nullable;
 public record Label(
         Set<Capability> capabilities,
         @Nullable String key,
-        boolean boldyreva,
+        Order order,
         @Nullable Integer strength,
         Cipher cipher,
         int lanes,
         Signature signature) {
+    /** How {@code order} is preserved. */
+    public enum Order {
+        BITS,
+        BOLDYREVA,
+        /** Of the start of a text alone, in a companion. */
+        PREFIX
+    }
+
     public enum Cipher {
         GCM,
         CTR,
@@ -34,7 +42,7 @@ public record Label(
     /** A label of these words, with no options. */
     public static Label of(Capability... words) {
         return new Label(
-                Set.copyOf(EnumSet.of(Capability.STORE, words)), null, false, null, Cipher.GCM, 1, Signature.NONE);
+                Set.copyOf(EnumSet.of(Capability.STORE, words)), null, Order.BITS, null, Cipher.GCM, 1, Signature.NONE);
     }
 
     public boolean has(Capability capability) {

@@ -60,7 +60,8 @@ public final class LabelParser {
         return new Label(
                 Set.copyOf(words),
                 keyName(options.get("key")),
-                choice(options, "ope", "boldyreva").isPresent(),
+                Label.Order.valueOf(
+                        choice(options, "ope", "boldyreva", "prefix").orElse("bits").toUpperCase(Locale.ROOT)),
                 choice(options, "strength", "112", "128", "192", "256")
                         .map(Integer::valueOf)
                         .orElse(null),
@@ -81,8 +82,8 @@ public final class LabelParser {
         if (label.key() != null) {
             text.add("key=" + label.key());
         }
-        if (label.boldyreva()) {
-            text.add("ope=boldyreva");
+        if (label.order() != Label.Order.BITS) {
+            text.add("ope=" + label.order().name().toLowerCase(Locale.ROOT));
         }
         if (label.strength() != null) {
             text.add("strength=" + label.strength());
@@ -105,6 +106,10 @@ public final class LabelParser {
     }
 
     private static void check(Label label, String column, SqlType type, Family family, Collation collation) {
+        if (label.order() == Label.Order.PREFIX && family != Family.TEXT) {
+            throw invalid("label option ope=prefix does not suit the type of column " + column)
+                    .with(SqlException.HINT, "It needs text, varchar, char or citext.");
+        }
         for (Capability capability : Capability.values()) {
             if (label.has(capability)) {
                 checkType(capability, column, type, family);

@@ -1,5 +1,6 @@
 package dev.blindfold.server.e2e.random;
 
+import java.util.function.IntFunction;
 import dev.blindfold.sql.tree.Lists;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -27,8 +28,13 @@ final class Changes {
         String otherId = other.scope().getFirst().sql();
         List<Term> both = Lists.concat(own, other.scope());
         String target = table.name() + " AS t";
-        return switch (dice.below(12)) {
+        return switch (dice.below(16)) {
             case 0, 1, 2 -> upsert() + returning();
+            case 12, 13, 14 -> bulk() + returning();
+            case 15 ->
+                "WITH changed AS (UPDATE " + target + " SET " + assignment(own) + " WHERE " + exprs.condition(own, 0)
+                        + " RETURNING *) SELECT " + exprs.term(Lists.concat(table.as("c"), other.scope()), 1).sql()
+                        + " FROM changed c JOIN " + other.sql() + " ON c.id = " + otherId;
             case 3 ->
                 "INSERT INTO " + target + " SELECT " + otherId + values(other.scope())
                         + " FROM " + other.sql() + " WHERE " + exprs.condition(other.scope(), 1)
@@ -49,6 +55,17 @@ final class Changes {
         };
     }
 
+    /** The statements of a transaction that changes the row under a cursor. */
+    List<String> underCursor() {
+        return List.of(
+                "BEGIN",
+                "DECLARE place CURSOR FOR SELECT t.id FROM " + table.name() + " t WHERE t.id = " + dice.below(IDS)
+                        + " OR " + exprs.condition(own, 0) + " ORDER BY t.id FOR UPDATE",
+                "FETCH place",
+                "UPDATE " + table.name() + " AS t SET " + assignment(own) + " WHERE CURRENT OF place",
+                "COMMIT");
+    }
+
     String insert(int id) {
         return "INSERT INTO " + table.name() + " AS t VALUES " + row(id);
     }
@@ -56,12 +73,54 @@ final class Changes {
     private String upsert() {
         String rows = insert(dice.below(IDS)) + (dice.percent(30) ? ", " + row(dice.below(IDS)) : "");
         String key = dice.percent(75) ? "(id)" : "ON CONSTRAINT " + table.name() + "_pkey";
+        return rows + " ON CONFLICT " + key + onConflict();
+    }
+
+    private String onConflict() {
         List<Term> excluded = table.as("excluded");
-        return rows + " ON CONFLICT " + key + " DO "
-                + (dice.percent(30)
-                        ? "NOTHING"
-                        : "UPDATE SET "
-                                + (dice.percent(50) ? copy(excluded) : assignment(Lists.concat(own, excluded))));
+        List<Term> both = Lists.concat(own, excluded);
+        return dice.percent(30)
+                ? " DO NOTHING"
+                : " DO UPDATE SET " + (dice.percent(50) ? copy(excluded) : assignment(both))
+                        + (dice.percent(30) ? " WHERE " + exprs.condition(both, 0) : "");
+    }
+
+    /** Writes one column of several rows, which come as a VALUES list, as arrays or as one JSON parameter. */
+    private String bulk() {
+        Term column = dice.pick(Lists.rest(table.columns()));
+        String type = column.kind().widest();
+        int first = dice.below(IDS - 3);
+        List<Integer> ids = List.of(first + 2, first, first + 3);
+        List<String> texts = Lists.map(ids, _ -> {
+            Object value = column.kind().value(dice, column.secret());
+            return value instanceof Kind.Spelt spelt ? spelt.text() : value.toString();
+        });
+        // An array of arrays would be flattened, and a string is no JSON array or object.
+        boolean nests = List.of(Kind.ARRAY, Kind.JSON).contains(column.kind());
+        String rows = switch (nests ? 0 : dice.below(3)) {
+            case 0 ->
+                "(VALUES " + each(i -> "(%d, %s::%s)".formatted(ids.get(i), exprs.spell(texts.get(i)), type))
+                        + ") r (id, v)";
+            case 1 ->
+                "unnest(%s, %s::%s[]) r (id, v)"
+                        .formatted(
+                                exprs.bind(ids.stream().mapToInt(id -> id).toArray()),
+                                exprs.bind(texts.toArray(String[]::new)),
+                                type);
+            default ->
+                "jsonb_to_recordset(%s::jsonb) r (id integer, v %s)"
+                        .formatted(
+                                exprs.bind("[" + each(i -> "{\"id\": %d, \"v\": \"%s\"}".formatted(ids.get(i), texts.get(i))) + "]"),
+                                type);
+        };
+        return dice.percent(50)
+                ? "UPDATE %s AS t SET %s = r.v FROM %s WHERE t.id = r.id".formatted(table.name(), column.sql(), rows)
+                : "INSERT INTO %s AS t (id, %s) SELECT id, v FROM %s ON CONFLICT (id)%s"
+                        .formatted(table.name(), column.sql(), rows, onConflict());
+    }
+
+    private static String each(IntFunction<String> row) {
+        return String.join(", ", Lists.generate(3, row));
     }
 
     private String clauses(List<Term> source) {
@@ -124,6 +183,7 @@ final class Changes {
                     case TEXT -> "right(" + value.sql() + ", 40)";
                     case SMALL -> value.sql() + " % 7";
                     case BIG, DECIMAL -> value.sql() + " % 10000000000000";
+                    case ARRAY -> "(" + value.sql() + ")[1:3]";
                     default -> value.sql();
                 };
     }

@@ -75,7 +75,7 @@ final class Expressions {
             String function = dice.pick("sum", "sum", "avg");
             return new Term(function + "(" + term.sql() + ")" + filter, Kind.DECIMAL, term.secret());
         }
-        if (term.kind() != Kind.FLAG && dice.percent(60)) {
+        if (term.kind().hasExtremes() && dice.percent(60)) {
             return new Term(dice.pick("min(", "max(") + term.sql() + ")" + filter, term.kind(), term.secret());
         }
         return new Term(
@@ -96,9 +96,11 @@ final class Expressions {
     }
 
     String spell(Object value) {
+        if (value instanceof Kind.Spelt(String text, String type)) {
+            return spell(text) + "::" + type;
+        }
         if (dice.percent(35)) {
-            parameters.add(value);
-            return "?" + (parameters.size() - 1) + "?";
+            return bind(value);
         }
         return switch (value) {
             case String text -> "'" + text.replace("'", "''") + "'";
@@ -106,6 +108,11 @@ final class Expressions {
             case java.time.LocalDate _ -> "date '" + value + "'";
             default -> "timestamp '" + value + "'";
         };
+    }
+
+    String bind(Object value) {
+        parameters.add(value);
+        return "?" + (parameters.size() - 1) + "?";
     }
 
     private Term around(Term term, List<Term> scope, int depth) {
@@ -140,7 +147,10 @@ final class Expressions {
     private Term computed(Term term, Term other, boolean both) {
         String sql = term.sql();
         return switch (term.kind()) {
-            case SMALL -> new Term("(" + sql + dice.pick(" + ", " - ", " * ") + other.sql() + ")", Kind.SMALL, both);
+            case SMALL ->
+                dice.percent(15)
+                        ? new Term("halved(" + sql + ")", Kind.SMALL, term.secret())
+                        : new Term("(" + sql + dice.pick(" + ", " - ", " * ") + other.sql() + ")", Kind.SMALL, both);
             case BIG, DECIMAL ->
                 dice.percent(50)
                         ? new Term("(" + sql + dice.pick(" + ", " - ") + other.sql() + ")", term.kind(), both)
@@ -149,7 +159,9 @@ final class Expressions {
                                 term.kind(),
                                 term.secret());
             case TEXT ->
-                switch (dice.below(3)) {
+                switch (dice.below(4)) {
+                    case 3 ->
+                        apply(term, Kind.TEXT, "masked(%s)", "unaccent(%s)", "encode(digest(%s, 'sha1'), 'hex')");
                     case 0 -> new Term("(" + sql + " || " + other.sql() + ")", Kind.TEXT, both);
                     case 1 -> new Term("length(" + sql + ")", Kind.SMALL, term.secret());
                     default -> new Term(dice.pick("lower(", "upper(", "btrim(") + sql + ")", Kind.TEXT, term.secret());
@@ -160,7 +172,25 @@ final class Expressions {
                         : new Term(sql + "::timestamp", Kind.TIMESTAMP, term.secret());
             case TIMESTAMP -> new Term(sql + "::date", Kind.DATE, term.secret());
             case FLAG -> new Term("(NOT " + sql + ")", Kind.FLAG, term.secret());
+            case FLOAT -> apply(term, Kind.FLOAT, "abs(%s)");
+            case PADDED, CASELESS, UUID, ENUM -> apply(term, Kind.TEXT, "%s::text", "lower(%s::text)");
+            case BYTES -> apply(term, Kind.TEXT, "encode(%s, 'hex')", "md5(%s)");
+            case TIME -> apply(term, Kind.TIME, "(%s + interval '4 hours')");
+            case INSTANT -> apply(term, Kind.TIMESTAMP, "(%s AT TIME ZONE 'Asia/Tokyo')", "%s::timestamp");
+            case INTERVAL -> apply(term, Kind.INTERVAL, "(-%s)");
+            case INET -> apply(term, Kind.TEXT, "host(%s)");
+            case ARRAY ->
+                dice.percent(50)
+                        ? apply(term, Kind.TEXT, "(%s)[1]", "array_to_string(%s, '/')")
+                        : new Term("(" + sql + " || " + other.sql() + ")", Kind.ARRAY, both);
+            case COMPOSITE -> apply(term, Kind.TEXT, "(%s).street", "(%s).feel::text");
+            case JSON -> apply(term, Kind.TEXT, "(%s ->> 'name')");
+            case HSTORE -> apply(term, Kind.TEXT, "(%s -> 'name')");
         };
+    }
+
+    private Term apply(Term term, Kind result, String... forms) {
+        return new Term(dice.pick(forms).formatted(term.sql()), result, term.secret());
     }
 
     /** The conditions that only some kinds have. */
@@ -168,7 +198,8 @@ final class Expressions {
         String mark = term.secret() ? Twins.WORD : "";
         return switch (term.kind()) {
             case TEXT ->
-                switch (dice.below(4)) {
+                switch (dice.below(5)) {
+                    case 4 -> "similarity(" + term.sql() + ", " + constant(term) + ") > 0.5";
                     case 0 ->
                         "blindfold.has_words(" + term.sql() + ", "
                                 + spell(dice.pick("oak ", "ASH ", "tree elm ") + mark) + ")";
@@ -186,15 +217,27 @@ final class Expressions {
                                 " >= -0.5",
                                 " < 3000000000",
                                 " = ANY (" + spell(1) + "::integer || ARRAY[0, 3])");
-            case BIG -> {
-                parameters.add(new long[] {
-                    (Long) Kind.BIG.value(dice, term.secret()), (Long) Kind.BIG.value(dice, term.secret())
-                });
-                yield term.sql() + dice.pick(" = ANY (?", " <> ALL (?") + (parameters.size() - 1) + "?)";
-            }
+            case BIG ->
+                term.sql()
+                        + dice.pick(" = ANY (", " <> ALL (")
+                        + bind(new long[] {
+                            (Long) Kind.BIG.value(dice, term.secret()), (Long) Kind.BIG.value(dice, term.secret())
+                        })
+                        + ")";
             case DATE -> term.sql() + dice.pick(" < ", " = ", " >= ") + spell(Kind.TIMESTAMP.value(dice, true));
             case FLAG -> dice.pick(term.sql(), term.sql() + " IS NOT TRUE");
-            case DECIMAL, TIMESTAMP -> term.sql() + " > " + constant(term);
+            case DECIMAL, TIMESTAMP, BYTES, UUID, TIME -> term.sql() + " > " + constant(term);
+            case FLOAT -> term.sql() + dice.pick(" = '-0'", " < 1", " >= 0.75");
+            case PADDED -> term.sql() + dice.pick(" = 'Oak%s '", " LIKE 'Oak%s%%'").formatted(mark);
+            case INSTANT -> term.sql() + dice.pick(" > date '1999-12-31'", " = '1999-12-31 06:00Z'", " < now()");
+            case INTERVAL -> term.sql() + dice.pick(" = '1 day'", " < '1 day 12:00'");
+            case INET -> term.sql() + dice.pick(" <<= '10.0.0.0/8'", " > '10.0.0.0'");
+            case ENUM -> term.sql() + dice.pick(" > 'calm'", " IN ('sad', 'Wild')", " = ANY ('{glad,angry}')");
+            case CASELESS ->
+                term.sql() + dice.pick(" = 'OAK%s'", " < 'oak%s'", " LIKE '%%K%s'", " = 'oak%s'::text").formatted(mark);
+            case ARRAY -> term.sql() + dice.pick(" @> ", " && ") + constant(term);
+            case COMPOSITE -> "(" + term.sql() + dice.pick(").feel > 'calm'", ").floor IS NULL");
+            case JSON, HSTORE -> term.sql() + " @> " + constant(term);
         };
     }
 }

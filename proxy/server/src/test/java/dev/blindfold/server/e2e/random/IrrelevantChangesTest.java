@@ -29,8 +29,7 @@ class IrrelevantChangesTest {
     /** A line with {@code @table} runs for each table. */
     private static final List<String> CHANGES = List.of("""
             CREATE EXTENSION citext
-            CREATE EXTENSION pgcrypto
-            CREATE EXTENSION pg_trgm
+            CREATE EXTENSION ltree
             """, """
             CREATE TYPE odd AS ENUM ('one')
             CREATE FUNCTION lower(odd) RETURNS int RETURN 0
@@ -56,7 +55,7 @@ class IrrelevantChangesTest {
             """, """
             CREATE SCHEMA further
             CREATE TABLE further.@table (id text, k0 text)
-            SET search_path = nowhere, @schema, further, pg_catalog
+            SET search_path = nowhere, @schema, further, public, pg_catalog
             """);
 
     private record Sample(String sql, List<Object> parameters) {
@@ -81,6 +80,7 @@ class IrrelevantChangesTest {
     void changeNoAnswer() throws SQLException {
         try (Twins twins = new Twins(Stack.shared())) {
             Dice dice = new Dice(SEED, twins.schema());
+            Schema.prepare(twins);
             List.of("t0", "t1").forEach(name -> tables.add(create(twins, dice, name)));
             List<Sample> samples = Lists.generate(STATEMENTS, _ -> sample(dice));
             List<List<Answer>> before = Lists.map(samples, sample -> outcome(twins, sample));
@@ -107,7 +107,7 @@ class IrrelevantChangesTest {
     }
 
     private static Term.Table create(Twins twins, Dice dice, String name) {
-        List<Kind> kinds = List.of(Kind.values());
+        List<Kind> kinds = Kind.COMMON;
         List<Term> columns = Lists.generate(kinds.size(), i -> new Term("k" + i, kinds.get(i), dice.percent(70)));
         twins.same(columns.stream()
                 .map(column -> ", " + column.sql() + " " + column.kind().type(dice))
@@ -119,7 +119,7 @@ class IrrelevantChangesTest {
         Term.Table table = new Term.Table(name, Lists.concat(List.of(new Term("id", Kind.SMALL, false)), columns));
         for (int id = 0; id < ROWS; id++) {
             List<Object> values = new ArrayList<>();
-            Sample.of(new Changes(dice, new Queries(dice, List.of(table), values), table).insert(id), values)
+            Sample.of(new Changes(dice, new Queries(dice, List.of(table), List.of(), values), table).insert(id), values)
                     .run(twins);
         }
         return table;
@@ -127,7 +127,7 @@ class IrrelevantChangesTest {
 
     private Sample sample(Dice dice) {
         List<Object> values = new ArrayList<>();
-        Queries queries = new Queries(dice, tables, values);
+        Queries queries = new Queries(dice, tables, List.of(), values);
         return Sample.of(
                 dice.percent(25)
                         ? new Changes(dice, queries, dice.pick(tables)).any()

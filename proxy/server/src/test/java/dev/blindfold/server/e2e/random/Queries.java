@@ -25,12 +25,14 @@ final class Queries {
 
     private final Dice dice;
     private final List<Term.Table> tables;
+    private final List<Term.Table> views;
     private final Expressions exprs;
     private int aliases;
 
-    Queries(Dice dice, List<Term.Table> tables, List<Object> parameters) {
+    Queries(Dice dice, List<Term.Table> tables, List<Term.Table> views, List<Object> parameters) {
         this.dice = dice;
         this.tables = tables;
+        this.views = views;
         this.exprs = new Expressions(dice, this, parameters);
     }
 
@@ -53,7 +55,7 @@ final class Queries {
                 query.sql() + " ORDER BY " + keys + dice.pick("", " LIMIT 3", " LIMIT 2 OFFSET 1"), query.outputs());
     }
 
-    /** A subquery with one output of this kind, or of any; a scalar one is an aggregate. */
+    /** A subquery with one output of this kind, or of any; a scalar one has at most one row. */
     Term correlated(List<Term> outer, @Nullable Kind kind, boolean scalar) {
         Source source = table();
         List<Term> fitting = source.scope().stream()
@@ -61,14 +63,35 @@ final class Queries {
                 .toList();
         Term output = dice.pick(fitting);
         String where = dice.percent(70) ? " WHERE " + link(source.scope(), outer) : "";
+        String rest = " FROM " + source.sql() + where;
         String sql = !scalar
-                ? output.sql()
-                : (output.kind() == Kind.FLAG ? "bool_or(" : dice.pick("min(", "max(")) + output.sql() + ")";
-        return new Term("SELECT " + sql + " FROM " + source.sql() + where, output.kind(), output.secret());
+                ? output.sql() + rest
+                : output.kind().hasExtremes()
+                        ? dice.pick("min(", "max(") + output.sql() + ")" + rest
+                        : output.sql() + rest + " ORDER BY 1 LIMIT 1";
+        return new Term("SELECT " + sql, output.kind(), output.secret());
+    }
+
+    /** Rows with their related rows, as an object-relational mapper fetches them. */
+    String nested() {
+        Source parent = table();
+        Source child = table();
+        String id = child.scope().getFirst().sql();
+        String rest = " FROM " + child.sql() + " WHERE " + link(child.scope(), parent.scope());
+        String field = exprs.term(child.scope(), 1).sql();
+        String children = dice.pick(
+                "SELECT json_agg(json_build_object('id', %s, 'v', %s) ORDER BY %1$s)%s",
+                "SELECT coalesce(jsonb_agg(to_jsonb(r) ORDER BY r.id), '[]') FROM (SELECT %s, %s AS v%s) r",
+                "SELECT row_to_json(r) FROM (SELECT %s, %s AS v%s ORDER BY 1 LIMIT 1) r");
+        return "SELECT " + dice.pick(parent.scope()).sql() + ", (" + children.formatted(id, field, rest) + ") FROM "
+                + parent.sql() + " WHERE " + exprs.condition(parent.scope(), 0);
     }
 
     Source table() {
-        Term.Table table = dice.pick(tables);
+        return aliased(dice.pick(tables));
+    }
+
+    private Source aliased(Term.Table table) {
         String alias = "a" + ++aliases;
         return new Source(table.name() + " " + alias, table.as(alias));
     }
@@ -172,7 +195,7 @@ final class Queries {
 
     private Source item(int depth) {
         if (depth <= 0 || dice.percent(80)) {
-            return table();
+            return views.isEmpty() || dice.percent(90) ? table() : aliased(dice.pick(views));
         }
         Made inner = query(depth - 1);
         String alias = "d" + ++aliases;
