@@ -67,13 +67,7 @@ record LostCompanions(Name table, String column, EncryptedColumn entry, Set<Face
     private EncryptedColumn with(Set<Capability> words) {
         Label old = entry.label();
         Label label = new Label(
-                Set.copyOf(words),
-                old.key(),
-                old.order(),
-                old.strength(),
-                old.cipher(),
-                old.lanes(),
-                old.signature());
+                Set.copyOf(words), old.key(), old.order(), old.strength(), old.cipher(), old.lanes(), old.signature());
         return entry.withLabel(label);
     }
 }

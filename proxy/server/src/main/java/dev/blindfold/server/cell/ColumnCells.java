@@ -1,6 +1,5 @@
 package dev.blindfold.server.cell;
 
-import dev.blindfold.sql.catalog.Label;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.crypto.DecryptionException;
@@ -10,6 +9,7 @@ import dev.blindfold.crypto.product.ProductCipher;
 import dev.blindfold.crypto.splice.DlEcb;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Comparison;
 import dev.blindfold.values.Datum;
@@ -79,7 +79,9 @@ final class ColumnCells implements Cells {
             case PRODUCT, TALLY -> new NumberCompanions.Products(products.get(), scale());
             case RANK ->
                 new RankCompanion(
-                        (column.label().order() == Label.Order.BOLDYREVA ? schemes.boldyrevaRanks : schemes.ranks).get(), column.key());
+                        (column.label().order() == Label.Order.BOLDYREVA ? schemes.boldyrevaRanks : schemes.ranks)
+                                .get(),
+                        column.key());
         };
     }
 

@@ -1,23 +1,22 @@
 package dev.blindfold.server.ddl;
 
-import java.util.ArrayList;
-import java.util.Objects;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.sql.catalog.EncryptedColumn;
-import dev.blindfold.sql.ddl.SqlText;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.BuiltinTypes;
-import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -29,12 +28,13 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
             SELECT typtype, typbasetype, typelem, ARRAY(SELECT type FROM blindfold.declared_fields(typrelid))
             FROM pg_type WHERE oid = $1""";
 
-    private static final Pattern CONSTANT = Pattern.compile("('(?:[^']|'')*+')(?:::((?:\"[^\"]*\"|[\\w$.])++(?:\\[])?))?");
+    private static final Pattern CONSTANT =
+            Pattern.compile("('(?:[^']|'')*+')(?:::((?:\"[^\"]*\"|[\\w$.])++(?:\\[])?))?");
 
     /** The entry with the new name in its default and checks. */
     EncryptedColumn inRules(EncryptedColumn entry) {
-        String defaultSql = entry.type().is(type) && SqlText.literal(from).equals(entry.defaultSql())
-                ? SqlText.literal(to)
+        String defaultSql = entry.type().is(type) && quoted(from).equals(entry.defaultSql())
+                ? quoted(to)
                 : Lists.ifPresent(entry.defaultSql(), sql -> inText(sql, entry));
         return new ColumnRules(defaultSql, entry.checks())
                 .withChecks(it ->
@@ -48,8 +48,8 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
             SqlType of = spelling == null || !spelling.contains(".")
                     ? SqlType.TEXT
                     : work.context().catalog().type(spelling).orElse(SqlType.TEXT);
-            if (of.is(type) && constant.group(1).equals(SqlText.literal(from))) {
-                return Matcher.quoteReplacement(SqlText.literal(to) + "::" + spelling);
+            if (of.is(type) && constant.group(1).equals(quoted(from))) {
+                return Matcher.quoteReplacement(quoted(to) + "::" + spelling);
             }
             if (!of.is(type) && constant.group(1).contains(from.replace("'", "''")) && inValues(of, entry) != null) {
                 throw SqlException.refusal(
@@ -100,6 +100,11 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
         };
     }
 
+    /** As PostgreSQL prints it. */
+    private static String quoted(String label) {
+        return "'" + label.replace("'", "''") + "'";
+    }
+
     private static UnaryOperator<byte[]> inElements(UnaryOperator<byte[]> element) {
         return array -> {
             ByteBuffer in = ByteBuffer.wrap(array);
@@ -128,7 +133,9 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
     private static void copyPart(ByteBuffer in, UnaryOperator<byte[]> change, ByteArrayOutputStream out) {
         int length = in.getInt();
         byte[] part = length < 0 ? new byte[0] : change.apply(take(in, length));
-        out.writeBytes(ByteBuffer.allocate(Integer.BYTES).putInt(length < 0 ? length : part.length).array());
+        out.writeBytes(ByteBuffer.allocate(Integer.BYTES)
+                .putInt(length < 0 ? length : part.length)
+                .array());
         out.writeBytes(part);
     }
 

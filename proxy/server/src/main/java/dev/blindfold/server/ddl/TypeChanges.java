@@ -1,7 +1,6 @@
 package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.catalog.StoredRules;
-import java.util.function.UnaryOperator;
 import dev.blindfold.server.definition.Definition;
 import dev.blindfold.server.relabel.Labelling;
 import dev.blindfold.server.table.Checks;
@@ -23,6 +22,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -73,10 +73,7 @@ final class TypeChanges {
     /** Judges the statement once it has run; a refusal rolls it back. */
     void audit(SchemaStatement statement) {
         if (statement instanceof SchemaStatement.EnumChange(Name name, String from, String to) && from != null) {
-            work.context()
-                    .catalog()
-                    .type(name.sql())
-                    .ifPresent(type -> follow(new RenamedValue(work, type, from, to)));
+            work.context().catalog().type(name.sql()).ifPresent(type -> follow(new RenamedValue(work, type, from, to)));
             return;
         }
         Map<Integer, Set<String>> after = facts();

@@ -1,6 +1,5 @@
 package dev.blindfold.server.finisher;
 
-import dev.blindfold.values.Canonical;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_CHAR;
@@ -9,6 +8,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.values.Canonical;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SortKeys;
 import java.io.IOException;

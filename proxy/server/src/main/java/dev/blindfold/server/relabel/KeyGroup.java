@@ -115,7 +115,11 @@ final class KeyGroup {
         if (formats.contains(CellFormat.SPLICED) && formats.size() > 1) {
             throw mismatch("splice and other labels");
         }
-        if (labels().filter(label -> label.has(Capability.ORDER)).map(Label::order).distinct().count() > 1) {
+        if (labels().filter(label -> label.has(Capability.ORDER))
+                        .map(Label::order)
+                        .distinct()
+                        .count()
+                > 1) {
             throw mismatch("two schemes of order");
         }
         CellFormat format = Collections.max(formats);

@@ -1,6 +1,5 @@
 package dev.blindfold.server.table;
 
-import java.util.function.UnaryOperator;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.execute.CellWriter;
@@ -15,6 +14,7 @@ import dev.blindfold.values.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**

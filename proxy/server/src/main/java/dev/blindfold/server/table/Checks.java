@@ -105,8 +105,7 @@ public record Checks(AlterColumn altered, EncryptedColumn.Check check) {
     }
 
     static void requireKnownCollation(SchemaWork work, TableColumn column) {
-        if (!column.entry().checks().isEmpty()
-                && !isKnown(work, column.entry().key().collation())) {
+        if (!column.entry().checks().isEmpty() && !isKnown(work, Collations.of(work, column))) {
             throw SqlException.refusal(
                     "the proxy cannot evaluate check %s under the collation of encrypted column %s"
                             .formatted(column.entry().checks().getFirst().name(), column),

@@ -1,6 +1,5 @@
 package dev.blindfold.server.e2e;
 
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.blindfold.testkit.Cluster;
@@ -12,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The label {@code order} under the collations of glibc and ICU. The cluster is local, so it has this machine's locales. */
@@ -83,8 +83,8 @@ class CollatedOrderTest {
     @CsvSource({"en-US-x-icu, en_US.utf8, order", "C, C, 'order, ope=prefix'"})
     void longPaddedAndChangedTextsKeepTheirPlaces(String first, String second, String label) throws SQLException {
         try (Twins twins = new Twins(STACK)) {
-            twins.same(
-                    "CREATE TABLE notes (id int, v text COLLATE \"%s\" UNIQUE, c char(12) COLLATE \"%s\")".formatted(first, second));
+            twins.same("CREATE TABLE notes (id int, v text COLLATE \"%s\" UNIQUE, c char(12) COLLATE \"%s\")"
+                    .formatted(first, second));
             twins.label("notes.v", label);
             twins.label("notes.c", label);
             twins.same(

@@ -95,6 +95,18 @@ class EnumColumnsTest {
         sides.both("DROP SCHEMA " + sides.schema() + " CASCADE");
     }
 
+    @Test
+    void followsARenamedValueIntoArraysFieldsAndChecks() throws SQLException {
+        sides.both("CREATE TYPE pair AS (word text, m mood)");
+        sides.table("u", "m mood CHECK (m <> 'glad'), many mood[], p pair", "m order", "many store", "p store");
+        sides.same("INSERT INTO u VALUES ('sad', '{{sad,NULL},{glad,sad}}', '(sad,sad)'), (NULL, '{}', '(,)')");
+        sides.same("ALTER TYPE mood RENAME VALUE 'sad' TO 'downcast'");
+        sides.same("ALTER TYPE mood RENAME VALUE 'glad' TO 'sad'");
+        sides.same("SELECT * FROM u WHERE m < 'sad' OR m IS NULL");
+        sides.same("SELECT m, m, count(*) FROM t GROUP BY ROLLUP (1, 2)");
+        assertThat(sides.agree("INSERT INTO u VALUES ('sad')").state()).isEqualTo("23514");
+    }
+
     private static String insert(Connection connection, String label) throws SQLException {
         try (PreparedStatement insert = connection.prepareStatement("INSERT INTO t VALUES (8, ?) RETURNING m")) {
             insert.setObject(1, label, Types.OTHER);

@@ -8,6 +8,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.SortKey;
 import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Binds SELECT, VALUES, set operations and WITH. */
 final class QueryBinder {
@@ -142,17 +144,17 @@ final class QueryBinder {
         Scope scope = ctes.scope().nested(from.items());
         ExpressionBinder exprs = new ExpressionBinder(binder, scope, select.windows());
         List<Target> targets = exprs.expand(select.targets());
+        List<Expr> groupBy = Lists.map(select.groupBy(), key -> groupKey(key, targets, scope, exprs));
         Query.Select bound = new Query.Select(
                 Lists.ifPresent(select.distinctOn(), keys -> Lists.map(keys, key -> key(key, targets, exprs::expr))),
-                targets,
+                toldApart(targets, groupBy),
                 from.from(),
                 exprs.optional(select.where()),
-                Lists.map(select.groupBy(), key -> groupKey(key, targets, scope, exprs)),
+                groupBy,
                 exprs.optional(select.having()),
                 Map.of());
         // A wrong name is an error even in a window that nothing uses.
         select.windows().values().forEach(exprs::window);
-        refuseRepeatedOutputInGroupingSets(bound);
         List<SortKey> order = Lists.map(query.order(), key -> key.with(key(key.value(), targets, exprs::expr)));
         List<Query.Lock> locks = Lists.map(query.locks(), lock -> lock(lock, from.items()));
         Query settled = OuterAggregates.settle(
@@ -160,21 +162,45 @@ final class QueryBinder {
         return binder.expansions().areThroughStub() ? DependentKeys.added(settled, binder::isAggregate) : settled;
     }
 
-    /** PostgreSQL tells two equal outputs apart in a grouping set, which a tree of expressions cannot. */
-    private static void refuseRepeatedOutputInGroupingSets(Query.Select select) {
-        List<Expr> outputs = Target.values(select.targets());
-        boolean sets = select.groupBy().stream()
-                .anyMatch(key -> key instanceof Expr.Form form && form.syntax().isGroupingSet());
-        if (sets
-                && select.groupBy().stream()
-                        .anyMatch(key -> Trees.contains(
-                                key,
-                                it -> it instanceof Expr.Ordinal(int index)
-                                        && outputs.indexOf(outputs.get(index)) != index))) {
-            throw SqlException.refusal(
-                    "a grouping set names an output that repeats another, in a statement that uses an encrypted table",
-                    "Group by the first of the two.");
+    /**
+     * PostgreSQL tells two equal outputs apart in a grouping set, which a tree of expressions cannot. So the later one
+     * gets another spelling. Every other use of the expression means the earlier.
+     */
+    private static List<Target> toldApart(List<Target> targets, List<Expr> groupBy) {
+        if (groupBy.stream()
+                .noneMatch(key -> key instanceof Expr.Form form && form.syntax().isGroupingSet())) {
+            return targets;
         }
+        List<Expr> outputs = Target.values(targets);
+        List<Target> apart = new ArrayList<>(targets);
+        List<Integer> named =
+                groupBy.stream().flatMap(QueryBinder::ordinalsIn).distinct().toList();
+        for (int index : named) {
+            Expr value = outputs.get(index);
+            int first = outputs.indexOf(value);
+            if (first == index) {
+                continue;
+            }
+            if (!named.subList(0, named.indexOf(index)).contains(first)) {
+                throw SqlException.refusal(
+                        "a grouping set names an output before the one that it repeats, in a statement that uses an encrypted table",
+                        "Group by the first of the two.");
+            }
+            while (Target.values(apart).contains(value)) {
+                value = Expr.Form.of(Syntax.COALESCE, value);
+            }
+            apart.set(index, targets.get(index).with(value));
+        }
+        return apart;
+    }
+
+    private static Stream<Integer> ordinalsIn(Expr key) {
+        return switch (key) {
+            case Expr.Ordinal(int index) -> Stream.of(index);
+            case Expr.Form form
+            when form.syntax().isGroupingSet() -> form.operands().stream().flatMap(QueryBinder::ordinalsIn);
+            default -> Stream.empty();
+        };
     }
 
     /** In GROUP BY an input column wins over an output of the same name; in ORDER BY the output wins. */

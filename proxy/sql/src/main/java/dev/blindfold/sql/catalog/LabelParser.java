@@ -60,8 +60,9 @@ public final class LabelParser {
         return new Label(
                 Set.copyOf(words),
                 keyName(options.get("key")),
-                Label.Order.valueOf(
-                        choice(options, "ope", "boldyreva", "prefix").orElse("bits").toUpperCase(Locale.ROOT)),
+                Label.Order.valueOf(choice(options, "ope", "boldyreva", "prefix")
+                        .orElse("bits")
+                        .toUpperCase(Locale.ROOT)),
                 choice(options, "strength", "112", "128", "192", "256")
                         .map(Integer::valueOf)
                         .orElse(null),

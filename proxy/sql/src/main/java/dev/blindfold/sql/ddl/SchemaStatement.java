@@ -44,7 +44,7 @@ public sealed interface SchemaStatement {
     record Drop() implements SchemaStatement {}
 
     /** ALTER TYPE of an enum, which either adds a value or renames one. */
-    record EnumChange(Name type, @Nullable String renamed) implements SchemaStatement {}
+    record EnumChange(Name type, @Nullable String renamed, String value) implements SchemaStatement {}
 
     record Grant() implements SchemaStatement {}
 
@@ -93,7 +93,8 @@ public sealed interface SchemaStatement {
                         : new Other();
             case "IndexStmt" -> new NewIndex();
             case "RenameStmt", "AlterObjectSchemaStmt" -> new Rename();
-            case "AlterEnumStmt" -> new EnumChange(Name.of(node.names("typeName")), node.optionalText("oldVal"));
+            case "AlterEnumStmt" ->
+                new EnumChange(Name.of(node.names("typeName")), node.optionalText("oldVal"), node.text("newVal"));
             case "GrantStmt" -> new Grant();
             case "CreateStatsStmt", "CreatePublicationStmt", "AlterPublicationStmt" -> new Observer();
             case "TruncateStmt",

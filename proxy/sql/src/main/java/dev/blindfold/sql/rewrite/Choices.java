@@ -118,7 +118,9 @@ final class Choices {
             throw Obstacle.of(it.column(), "NULLIF with a conversion", null);
         }
         Expr equal = new Comparisons(rewriter).compare(value, "=", other);
-        return repeatable(form, it).map(facet -> Expr.Form.of(Syntax.CASE, equal, Expr.Literal.NULL, facet));
+        SqlType type = it.column().userDomain() == null ? it.type() : it.type().unmodified();
+        return repeatable(form, it.withType(type))
+                .map(facet -> Expr.Form.of(Syntax.CASE, equal, Expr.Literal.NULL, facet));
     }
 
     /** Makes the same choice for each facet. */

@@ -90,7 +90,11 @@ final class Unifier {
                 && cells.stream().anyMatch(it -> it.facets().containsKey(Facet.WRITTEN))) {
             throw Obstacle.of(column, operation + " of values of different types", null);
         }
-        Operand.Encrypted common = new Operand.Encrypted(column, requireNonNull(type), stored, first.facets(), checked);
+        // A domain gives its modifier only to a result that is of the domain too.
+        boolean leavesDomain = cells.stream().anyMatch(it -> it.column().userDomain() != null)
+                && cells.stream().anyMatch(it -> !it.column().declaredType().equals(column.declaredType()));
+        SqlType result = leavesDomain ? requireNonNull(type).unmodified() : requireNonNull(type);
+        Operand.Encrypted common = new Operand.Encrypted(column, result, stored, first.facets(), checked);
         return Lists.map(arms, arm -> common.withFacets(facetsOf(arm, common, facets)));
     }
 

@@ -1,8 +1,8 @@
 package dev.blindfold.server.e2e.random;
 
-import java.util.function.IntFunction;
 import dev.blindfold.sql.tree.Lists;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 
 /** Random writes. Their effect is defined: no row is changed from more than one source row. */
@@ -33,7 +33,9 @@ final class Changes {
             case 12, 13, 14 -> bulk() + returning();
             case 15 ->
                 "WITH changed AS (UPDATE " + target + " SET " + assignment(own) + " WHERE " + exprs.condition(own, 0)
-                        + " RETURNING *) SELECT " + exprs.term(Lists.concat(table.as("c"), other.scope()), 1).sql()
+                        + " RETURNING *) SELECT "
+                        + exprs.term(Lists.concat(table.as("c"), other.scope()), 1)
+                                .sql()
                         + " FROM changed c JOIN " + other.sql() + " ON c.id = " + otherId;
             case 3 ->
                 "INSERT INTO " + target + " SELECT " + otherId + values(other.scope())
@@ -110,7 +112,9 @@ final class Changes {
             default ->
                 "jsonb_to_recordset(%s::jsonb) r (id integer, v %s)"
                         .formatted(
-                                exprs.bind("[" + each(i -> "{\"id\": %d, \"v\": \"%s\"}".formatted(ids.get(i), texts.get(i))) + "]"),
+                                exprs.bind("["
+                                        + each(i -> "{\"id\": %d, \"v\": \"%s\"}".formatted(ids.get(i), texts.get(i)))
+                                        + "]"),
                                 type);
         };
         return dice.percent(50)

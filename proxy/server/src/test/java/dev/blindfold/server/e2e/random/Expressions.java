@@ -160,8 +160,7 @@ final class Expressions {
                                 term.secret());
             case TEXT ->
                 switch (dice.below(4)) {
-                    case 3 ->
-                        apply(term, Kind.TEXT, "masked(%s)", "unaccent(%s)", "encode(digest(%s, 'sha1'), 'hex')");
+                    case 3 -> apply(term, Kind.TEXT, "masked(%s)", "unaccent(%s)", "encode(digest(%s, 'sha1'), 'hex')");
                     case 0 -> new Term("(" + sql + " || " + other.sql() + ")", Kind.TEXT, both);
                     case 1 -> new Term("length(" + sql + ")", Kind.SMALL, term.secret());
                     default -> new Term(dice.pick("lower(", "upper(", "btrim(") + sql + ")", Kind.TEXT, term.secret());
@@ -228,13 +227,16 @@ final class Expressions {
             case FLAG -> dice.pick(term.sql(), term.sql() + " IS NOT TRUE");
             case DECIMAL, TIMESTAMP, BYTES, UUID, TIME -> term.sql() + " > " + constant(term);
             case FLOAT -> term.sql() + dice.pick(" = '-0'", " < 1", " >= 0.75");
-            case PADDED -> term.sql() + dice.pick(" = 'Oak%s '", " LIKE 'Oak%s%%'").formatted(mark);
+            case PADDED ->
+                term.sql() + dice.pick(" = 'Oak%s '", " LIKE 'Oak%s%%'").formatted(mark);
             case INSTANT -> term.sql() + dice.pick(" > date '1999-12-31'", " = '1999-12-31 06:00Z'", " < now()");
             case INTERVAL -> term.sql() + dice.pick(" = '1 day'", " < '1 day 12:00'");
             case INET -> term.sql() + dice.pick(" <<= '10.0.0.0/8'", " > '10.0.0.0'");
             case ENUM -> term.sql() + dice.pick(" > 'calm'", " IN ('sad', 'Wild')", " = ANY ('{glad,angry}')");
             case CASELESS ->
-                term.sql() + dice.pick(" = 'OAK%s'", " < 'oak%s'", " LIKE '%%K%s'", " = 'oak%s'::text").formatted(mark);
+                term.sql()
+                        + dice.pick(" = 'OAK%s'", " < 'oak%s'", " LIKE '%%K%s'", " = 'oak%s'::text")
+                                .formatted(mark);
             case ARRAY -> term.sql() + dice.pick(" @> ", " && ") + constant(term);
             case COMPOSITE -> "(" + term.sql() + dice.pick(").feel > 'calm'", ").floor IS NULL");
             case JSON, HSTORE -> term.sql() + " @> " + constant(term);

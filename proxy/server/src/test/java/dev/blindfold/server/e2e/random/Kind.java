@@ -117,7 +117,9 @@ enum Kind {
             case TIME -> spelt(4 * n + ":30");
             case INSTANT -> spelt("1999-12-31 " + 4 * n + ":00+02");
             case INTERVAL -> spelt(12 * (n - 1) + " hours");
-            case INET -> spelt(List.of("10.0.0.1", "10.0.0.0/8", "10.0.0.1/7", "::1", "9.1.0.0/16", "fe80::/10").get(n));
+            case INET ->
+                spelt(List.of("10.0.0.1", "10.0.0.0/8", "10.0.0.1/7", "::1", "9.1.0.0/16", "fe80::/10")
+                        .get(n));
             case ENUM -> spelt(MOODS.get(n));
             case ARRAY -> spelt(n == 0 ? "{}" : "{" + name + (n % 2 == 0 ? ",oak}" : "}"));
             case COMPOSITE -> spelt("(%s,%s,%s)".formatted(name, n == 0 ? "" : n, MOODS.get(n)));

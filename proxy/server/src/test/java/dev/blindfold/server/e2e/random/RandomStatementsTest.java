@@ -7,8 +7,6 @@ import dev.blindfold.server.e2e.random.Referee.Verdict;
 import dev.blindfold.testkit.Stack;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -40,14 +38,17 @@ class RandomStatementsTest {
                     runSchema(new Referee(twins, seed, score));
                 }
                 if (STATEMENTS > LONG_RUN) {
-                    System.out.printf("%d done, %d wrong, %d refused%n", score.statements, score.wrong.size(), score.refused());
+                    System.out.printf(
+                            "%d done, %d wrong, %d refused%n", score.statements, score.wrong.size(), score.refused());
                 }
             }
         } finally {
             report();
         }
         assertThat(score.wrong).isEmpty();
-        assertThat(score.refused() + score.errors).as("statements that compared no rows").isLessThan(STATEMENTS / 10);
+        assertThat(score.refused() + score.errors)
+                .as("statements that compared no rows")
+                .isLessThan(STATEMENTS / 10);
     }
 
     /** Stops once the two sides may hold different rows. */
@@ -70,7 +71,9 @@ class RandomStatementsTest {
     private static void read(Referee referee, Dice dice, Schema schema) {
         List<Object> parameters = new ArrayList<>();
         Queries queries = schema.queries(parameters);
-        String sql = dice.percent(5) ? queries.nested() : queries.query(dice.below(3)).sql();
+        String sql = dice.percent(5)
+                ? queries.nested()
+                : queries.query(dice.below(3)).sql();
         if (dice.percent(98)) {
             referee.check(sql, parameters);
             return;
@@ -100,15 +103,14 @@ class RandomStatementsTest {
 
     private void report() {
         System.out.printf(
-                "%d statements: %d wrong, %d refused (%.3f%%), %d failed alike on both sides, %d matched the statement's description%n",
+                "%d statements: %d wrong, %d refused (%.3f%%), %d failed alike on both sides, %d matched the statement's description, %d kept a domain's precision%n",
                 score.statements,
                 score.wrong.size(),
                 score.refused(),
                 100.0 * score.refused() / score.statements,
                 score.errors,
-                score.described);
-        score.refusals.forEach((why, statements) -> System.out.printf(
-                "%7d %s%n        as in %s%n",
-                statements.size(), why, Collections.min(statements, Comparator.comparingInt(String::length))));
+                score.described,
+                score.overPrecise);
+        score.refusals.forEach((why, count) -> System.out.printf("%7d %s%n", count, why));
     }
 }

@@ -19,6 +19,9 @@ record Referee(Twins twins, long seed, Score score) {
     private static final Pattern PICKS =
             Pattern.compile("DISTINCT|GROUP BY|UNION|INTERSECT|EXCEPT|ORDER BY|FETCH|min\\(|max\\(| v\\d ");
 
+    /** Only the domain has this precision. A finished result can keep it where PostgreSQL's has none. */
+    private static final String PRICE = "(18,2)";
+
     enum Verdict {
         SAME,
         FAILED_ALIKE,
@@ -28,16 +31,16 @@ record Referee(Twins twins, long seed, Score score) {
 
     /** The count over all schemas. */
     static final class Score {
-        /** The statements, by the reason given. */
-        final Map<String, List<String>> refusals = new TreeMap<>();
+        final Map<String, Integer> refusals = new TreeMap<>();
 
         final List<String> wrong = new ArrayList<>();
         int statements;
         int errors;
         int described;
+        int overPrecise;
 
         int refused() {
-            return refusals.values().stream().mapToInt(List::size).sum();
+            return refusals.values().stream().mapToInt(Integer::intValue).sum();
         }
     }
 
@@ -56,7 +59,9 @@ record Referee(Twins twins, long seed, Score score) {
             return wrong(sql, parameters, leak.getMessage(), "no leak");
         }
         if (answer.isRefusal()) {
-            score.refusals.computeIfAbsent(reason(answer), _ -> new ArrayList<>()).add(sql);
+            if (score.refusals.merge(reason(answer), 1, Integer::sum) == 1) {
+                System.out.printf("%nseed %d: %s%n  refused: %s%n", seed, sql, reason(answer));
+            }
             return Verdict.REFUSED;
         }
         Answer expected = Answer.of(twins.plain(), sql, parameters);
@@ -64,15 +69,25 @@ record Referee(Twins twins, long seed, Score score) {
             score.described++;
             expected = expected.describedBy(twins.plain(), sql, parameters);
         }
+        if (expected.columns().equals(Lists.map(answer.columns(), it -> it.replace(PRICE, "(0,0)")))
+                && !expected.columns().equals(answer.columns())) {
+            score.overPrecise++;
+            expected = new Answer(answer.columns(), expected.rows(), expected.count(), "", "");
+        }
         boolean ordered = Twins.isOrdered(sql);
         score.errors += expected.state().isEmpty() ? 0 : 1;
         if (answer.comparable(ordered).equals(expected.comparable(ordered))
                 || (PICKS.matcher(sql).find()
-                        && withoutScales(answer).comparable(ordered).equals(withoutScales(expected).comparable(ordered)))) {
+                        && withoutScales(answer)
+                                .comparable(ordered)
+                                .equals(withoutScales(expected).comparable(ordered)))) {
             return expected.state().isEmpty() ? Verdict.SAME : Verdict.FAILED_ALIKE;
         }
         return wrong(
-                sql, parameters, answer.comparable(ordered) + answer.message(), expected.comparable(ordered) + expected.message());
+                sql,
+                parameters,
+                answer.comparable(ordered) + answer.message(),
+                expected.comparable(ordered) + expected.message());
     }
 
     /** Runs the statements of a transaction, and rolls it back unless all succeed. */
@@ -95,7 +110,12 @@ record Referee(Twins twins, long seed, Score score) {
     }
 
     private static String reason(Answer refusal) {
-        return String.join(" ", refusal.message().lines().filter(line -> !line.contains("Position:")).toList())
+        return String.join(
+                        " ",
+                        refusal.message()
+                                .lines()
+                                .filter(line -> !line.contains("Position:"))
+                                .toList())
                 .replaceAll("[tv]\\d\\.\\w+|\\bk\\d+", "_");
     }
 

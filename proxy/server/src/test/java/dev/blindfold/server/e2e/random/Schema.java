@@ -23,7 +23,7 @@ final class Schema {
             CREATE EXTENSION IF NOT EXISTS pgcrypto SCHEMA public;
             CREATE EXTENSION IF NOT EXISTS unaccent SCHEMA public;
             CREATE DOMAIN points AS integer CHECK (VALUE > -6);
-            CREATE DOMAIN price AS numeric(16,2);
+            CREATE DOMAIN price AS numeric(18,2);
             CREATE DOMAIN phrase AS text CHECK (length(VALUE) < 200);
             CREATE FUNCTION masked(t text) RETURNS text LANGUAGE sql IMMUTABLE RETURN left(t, 2) || '***';
             CREATE FUNCTION halved(n bigint) RETURNS integer LANGUAGE plpgsql AS 'BEGIN RETURN n / 2; END';
@@ -76,7 +76,8 @@ final class Schema {
                 + ")");
         columns.stream()
                 .filter(Term::secret)
-                .forEach(column -> twins.label(name + "." + column.sql(), column.kind().label(dice)));
+                .forEach(column ->
+                        twins.label(name + "." + column.sql(), column.kind().label(dice)));
         Term.Table table = new Term.Table(name, columns);
         tables.add(table);
         for (int id = 0; id < ROWS; id++) {
@@ -92,7 +93,12 @@ final class Schema {
                 .formatted(table.name(), ROWS + 1, exprs.condition(columns, 0), exprs.condition(columns, 0)));
         define(exprs -> "CREATE INDEX ON %s (%s) WHERE %s"
                 .formatted(table.name(), dice.pick(columns).sql(), exprs.condition(columns, 0)));
-        define(exprs -> "CREATE INDEX ON %s ((%s))".formatted(table.name(), exprs.term(columns, 1).sql()));
+        if (dice.percent(30)) {
+            define(_ -> "ALTER TABLE %s ADD g text GENERATED ALWAYS AS (upper(k3) || k0::text) STORED"
+                    .formatted(table.name()));
+        }
+        define(exprs -> "CREATE INDEX ON %s ((%s))"
+                .formatted(table.name(), exprs.term(columns, 1).sql()));
     }
 
     private void derive(String kind) {
@@ -109,7 +115,11 @@ final class Schema {
             views.add(new Term.Table(
                     name,
                     Lists.generate(
-                            outputs.size(), i -> new Term("c" + i, outputs.get(i).kind(), outputs.get(i).secret()))));
+                            outputs.size(),
+                            i -> new Term(
+                                    "c" + i,
+                                    outputs.get(i).kind(),
+                                    outputs.get(i).secret()))));
         }
     }
 

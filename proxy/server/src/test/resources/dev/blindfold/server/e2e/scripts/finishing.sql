@@ -12,6 +12,7 @@ SELECT p.id, p.town, upper(p.name), sum(p.age * b.total) FROM people p JOIN bill
 SELECT p.town, upper(p.name), sum(p.age * p.age) FROM people p GROUP BY p.town /* fails */;
 SELECT lower(note), count(*), string_agg(name, '/' ORDER BY id) FROM people GROUP BY lower(note) ORDER BY 1;
 SELECT town, note, count(*), grouping(note) FROM people GROUP BY ROLLUP (town, note);
+SELECT note, note, town, town, count(*) FROM people GROUP BY ROLLUP (1, 2, 3, 4);
 SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY age), sum(DISTINCT age), stddev(age), blindfold.product(ratio) FROM people;
 SELECT id, sum(wage) OVER (ORDER BY age RANGE BETWEEN 5 PRECEDING AND CURRENT ROW) FROM people ORDER BY id;
 SELECT t.town, p.id FROM towns t FULL JOIN people p ON t.mayor = left(p.name, 2);
