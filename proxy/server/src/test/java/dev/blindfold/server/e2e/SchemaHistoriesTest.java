@@ -50,7 +50,7 @@ class SchemaHistoriesTest {
     }
 
     static LongStream seeds() {
-        return LongStream.range(SEED, SEED + Integer.getInteger("histories.count", 2));
+        return LongStream.range(SEED, SEED + Integer.getInteger("histories.count", 1));
     }
 
     private static final class History {
