@@ -138,6 +138,15 @@ final class DatabaseValues implements Values {
                     : "%s, (SELECT count(pg_catalog.%s(e, %d, false)) FROM unnest(%s) e)"
                             .formatted(sql, check, target.modifier(), whole);
         }
+        boolean inDomains = check == null
+                && !value.type().is(target)
+                && types.elementOf(types.base(target))
+                        .filter(it -> LENGTH_CHECKS.containsKey(types.base(it).oid()))
+                        .isPresent();
+        if (inDomains && coercion != Coercion.EXPLICIT) {
+            // A cast would cut each element to its domain's length, where reading the text checks it.
+            sql = "SELECT $1::text[]::text::" + types.spelling(target);
+        }
         return new Datum(target, ask(Request.of(sql, value).binary()));
     }
 

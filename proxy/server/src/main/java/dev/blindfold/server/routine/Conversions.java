@@ -266,7 +266,10 @@ final class Conversions {
         SqlType base = base(type);
         if (!base.is(type)) {
             // The cast runs the domain's checks.
-            return cast(assign(value, base), type);
+            Value whole = assign(value, base);
+            Value checked = cast(whole, type);
+            requireUncut(whole, checked);
+            return checked;
         }
         if (value.isNull()) {
             return nullOf(type);
@@ -292,6 +295,22 @@ final class Conversions {
         return text == null || Value.Scalar.isBinary(type) || nullOf(type) instanceof Value.Row || type.is(Code.VOID)
                 ? parse(text, type)
                 : cast(Value.Scalar.text(text).concealed(secret), type);
+    }
+
+    /** A cast cuts a string to its domain's length, where an assignment may only drop spaces. */
+    private void requireUncut(Value whole, Value cut) {
+        String before = BuiltinTypes.isCollatable(whole.type()) ? text(whole) : null;
+        String after = before == null ? null : text(cut);
+        if (before != null
+                && after != null
+                && before.chars().skip(after.length()).anyMatch(it -> it != ' ')) {
+            throw new SqlException(
+                    "22001",
+                    "value too long for type %s(%d)"
+                            .formatted(
+                                    BuiltinTypes.displayName(whole.type().unmodified()),
+                                    after.codePointCount(0, after.length())));
+        }
     }
 
     private Value cast(Value value, SqlType type) {

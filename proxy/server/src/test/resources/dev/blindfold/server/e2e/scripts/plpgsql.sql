@@ -155,3 +155,5 @@ DO $$ BEGIN EXECUTE format('SELECT FROM towns /* %s */', (SELECT email FROM peop
 DO $$ DECLARE m text := (SELECT email FROM people WHERE id = 1); BEGIN
   CREATE TABLE picked AS SELECT id, name, m FROM people WHERE email = m; END $$;
 SELECT * FROM picked;
+CREATE DOMAIN initials AS varchar(3);
+DO $$ DECLARE i initials; BEGIN SELECT email INTO i FROM people WHERE id = 1; END $$ /* fails */;

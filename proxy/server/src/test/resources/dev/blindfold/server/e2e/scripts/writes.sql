@@ -78,3 +78,9 @@ CREATE TABLE tickets (a integer DEFAULT nextval('ticket'), word text, b integer 
 SECURITY LABEL FOR blindfold ON COLUMN tickets.word IS 'store';
 INSERT INTO tickets (word) SELECT 'Zebu7 ' || n FROM generate_series(1, 3) n;
 SELECT a, b FROM tickets;
+CREATE DOMAIN short_code AS varchar(3);
+CREATE TABLE coded (codes short_code[]);
+SECURITY LABEL FOR blindfold ON COLUMN coded.codes IS 'store';
+INSERT INTO coded VALUES (ARRAY['Zebu7']) /* fails */;
+INSERT INTO coded VALUES (ARRAY['abc  ', NULL]);
+SELECT codes::text FROM coded;
