@@ -19,6 +19,7 @@ import dev.blindfold.values.error.SqlState;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,6 +80,14 @@ public final class CopyPlanner {
         String alias = insert.table().name();
         Set<String> tested = where == null ? Set.of() : RowNeeds.columnsIn(where, alias, rows.table());
         change.require(tested);
+        if (where != null) {
+            // A row that is left out has drawn its numbers too.
+            WriteFacts facts = rows.analysis().writeFacts(rows.table());
+            change.require(facts.sequences().keySet().stream()
+                    .filter(name -> rows.table().column(name).isPresent())
+                    .collect(Collectors.toSet()));
+            change.require(facts.columns(WriteFacts.Mark.IDENTITY));
+        }
         change.endInsert(insert.overriding());
         if (where != null) {
             staging.select(Expr.Column.of(alias, Staging.ownName(Pipeline.ROW)));
