@@ -95,7 +95,9 @@ class InterleavingsTest {
             List<Object> seen = new ArrayList<>(List.of(answer.isDone() ? "goes ahead" : "waits"));
             must(holder, ending);
             seen.add(answer.join().comparable(false));
-            for (String strength : List.of("UPDATE", "KEY SHARE")) {
+            // An upsert keeps its lock on a row that it has waited for, even if the row's key has moved away.
+            boolean keepsLock = held.contains("SET id") && sql.contains("ON CONFLICT");
+            for (String strength : keepsLock ? List.of("KEY SHARE") : List.of("UPDATE", "KEY SHARE")) {
                 seen.add(must(holder, "SELECT id FROM jobs ORDER BY id FOR " + strength + " SKIP LOCKED")
                         .rows());
             }

@@ -94,7 +94,8 @@ class WriteRulesTest {
                         .matcher(twins.traffic().text())
                         .results()
                         .count())
-                .isBetween(2L, 50L);
+                .as("far fewer than rows, with those of planning and of the lease")
+                .isBetween(2L, 250L);
     }
 
     /** The change makes one row fail the condition, and another meet it. The third meets it before and after. */
