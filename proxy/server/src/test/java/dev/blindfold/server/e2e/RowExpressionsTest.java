@@ -174,7 +174,8 @@ class RowExpressionsTest {
                 label card.name NULL
                 label card.loud NULL
                 label card.doc NULL
-                behind SELECT string_agg(attname, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = 'card'::regclass AND attgenerated = 's' => loud doc
+                label card.echo NULL
+                behind SELECT string_agg(attname, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = 'card'::regclass AND attgenerated = 's' => loud doc echo
                 23505 INSERT INTO card (id, code) VALUES (3, 'Hush 1')
                 23514 UPDATE card SET blank = 0
                 INSERT INTO card (id, name, code) VALUES (3, 'bo', 'Hush 3')
