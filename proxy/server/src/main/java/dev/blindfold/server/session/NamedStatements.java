@@ -113,7 +113,10 @@ final class NamedStatements {
                                 ? null
                                 : literal.text().getBytes(UTF_8));
             });
-            return new SchemaCommand(state, arguments).run(statement);
+            boolean existed = state.catalog().relation(copy.table()).isPresent();
+            String tag = new SchemaCommand(state, arguments).run(statement);
+            // Unlike a query that is written out, EXECUTE counts its rows even WITH NO DATA.
+            return copy.withData() || existed ? tag : "SELECT 0";
         });
     }
 

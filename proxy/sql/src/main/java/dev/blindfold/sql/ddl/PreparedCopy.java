@@ -1,5 +1,6 @@
 package dev.blindfold.sql.ddl;
 
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -16,7 +17,7 @@ import java.util.Optional;
  * @param head the statement up to its query
  * @param name the prepared statement's
  */
-public record PreparedCopy(String head, String name, List<Expr.Literal> arguments, boolean withData) {
+public record PreparedCopy(Name table, String head, String name, List<Expr.Literal> arguments, boolean withData) {
     /** Empty for any other statement. */
     public static Optional<PreparedCopy> of(ParsedStatement statement) {
         Node node = statement.node();
@@ -24,6 +25,7 @@ public record PreparedCopy(String head, String name, List<Expr.Literal> argument
             return Optional.empty();
         }
         return Optional.of(new PreparedCopy(
+                node.child("into").child("rel").relationName(),
                 QueryDefinitionBuilder.into(node.child("into"))
                         .head(node.flag("if_not_exists") ? "TABLE IF NOT EXISTS" : "TABLE"),
                 node.child("query").text("name"),
