@@ -163,9 +163,10 @@ public final class CallPlanner {
                     : null;
             if (only != null
                     && only.code().returnsSet()
+                    && only.code().language().equals("sql")
                     && only.code().result().is(Code.RECORD)
                     && only.columns().isEmpty()) {
-                // A record with no type could not be read back from an array.
+                // A record with no type could not be read back from an array. PL/pgSQL cannot return one here.
                 return new CallPlan.Listing(query.names(), List.of(0), "SELECT");
             }
             if (select.from().size() == 1

@@ -120,6 +120,6 @@ CREATE FUNCTION late(address text, other text, n integer) RETURNS void LANGUAGE 
   EXECUTE format('UPDATE bills SET items = $2, email = %L WHERE email = $1', other) USING address, n; END $$;
 SELECT late('k@Zebu7', 'l@Zebu7', 44);
 SELECT email FROM bills WHERE items = 44;
-SELECT loose();
+SELECT loose() /* fails */;
 SELECT bill('once@Zebu7', 1) LIMIT 1;
 CALL raise_by('no@Zebu7', 1, (1 / 0)::text);
