@@ -11,7 +11,8 @@ import java.util.stream.Stream;
 
 /**
  * An index that a change of its column's type would not carry over, because it has an expression, a predicate, an
- * operator class, a collation, a companion or partitions. The database rebuilds all the others by itself.
+ * operator class, a collation, a companion or partitions. The database rebuilds all the others by itself, and
+ * {@link Companions} sees to the proxy's own.
  *
  * @param definition in terms of the columns that users see
  * @param extras the commands that restore what the definition leaves out
@@ -25,7 +26,8 @@ public record SavedIndex(
             JOIN pg_index i ON d.classid = 'pg_class'::regclass AND i.indexrelid = d.objid
             JOIN pg_class c ON c.oid = i.indexrelid
             JOIN pg_am method ON method.oid = c.relam
-            WHERE NOT c.relispartition AND NOT (method.amname = 'gin' AND strpos(c.relname, 'bf$') > 0) AND (
+            WHERE NOT c.relispartition AND NOT (method.amname = 'gin' AND strpos(c.relname, 'bf$') > 0)
+              AND a.attname NOT LIKE 'bf$%$rank' AND (
                 starts_with(a.attname, 'bf$') OR i.indexprs IS NOT NULL OR i.indpred IS NOT NULL
                 OR method.amname NOT IN ('btree', 'hash') OR c.relkind = 'I'
                 OR EXISTS (
