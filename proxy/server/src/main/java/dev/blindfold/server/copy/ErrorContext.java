@@ -3,6 +3,7 @@ package dev.blindfold.server.copy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.values.error.SqlException;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The CONTEXT of an error in COPY's data, as PostgreSQL words it. */
@@ -13,6 +14,16 @@ record ErrorContext(String table) {
 
     SqlException atLine(SqlException error, long line) {
         return error.with(FIELD, prefix() + line);
+    }
+
+    /** For a later error, which keeps the context that it has, such as a trigger's. It does not hold on to the row. */
+    UnaryOperator<SqlException> around(InputRow row) {
+        long line = row.line();
+        String text = quotedLine(row);
+        return error -> {
+            String inner = error.fields().get(FIELD);
+            return error.with(FIELD, (inner == null ? "" : inner + "\n") + prefix() + line + text);
+        };
     }
 
     SqlException inRow(SqlException error, InputRow row) {

@@ -62,7 +62,7 @@ final class PipedRows implements CopyIn.Sink {
         RowReader.Batch batch = reader.readAll(rows);
         skipped.addAll(batch.skipped());
         for (int row = 0; row < batch.rows().size(); row++) {
-            feed.next();
+            feed.next(table.errors().around(batch.rows().get(row)));
             List<@Nullable Datum> values = batch.values().get(row);
             for (int i = 0; i < values.size(); i++) {
                 Datum value = values.get(i);

@@ -9,10 +9,12 @@ import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.write.CopyPlanner;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Hands the rows of a COPY to the {@link RowPipeline}, a batch at a time. Fields go by their position in the COPY. */
@@ -37,9 +39,9 @@ public final class RowFeed {
         pipeline.start();
     }
 
-    /** Begins a row. */
-    public void next() {
-        rows.add(new StagedRow(plan.columns().size()));
+    /** Begins a row. The origin adds its place in the file to an error that is known to be the row's. */
+    public void next(UnaryOperator<SqlException> origin) {
+        rows.add(new StagedRow(plan.columns().size(), origin));
     }
 
     /** A value of unknown type is the text of a plain field. */

@@ -114,7 +114,7 @@ public final class RowPipeline {
         for (Returned it : returned) {
             Pipeline.Violation violation = unfit.get(it.row());
             if (violation != null) {
-                throw violation.error();
+                throw it.row().blame(violation.error());
             }
             List<byte @Nullable []> values = it.values().values();
             if (triggers != null) {
@@ -163,7 +163,7 @@ public final class RowPipeline {
         for (int i = 0; i < violations.size(); i++) {
             if (failed.flag(i + 1)) {
                 if (!violations.get(i).ifWritten()) {
-                    throw violations.get(i).error();
+                    throw row.blame(violations.get(i).error());
                 }
                 unfit.putIfAbsent(row, violations.get(i));
             }

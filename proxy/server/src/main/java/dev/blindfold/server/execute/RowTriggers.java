@@ -81,7 +81,12 @@ final class RowTriggers {
 
     private boolean fire(Pipeline.Change change, StagedRow row) {
         RowHooks.Changed changed = changed(change, row, image(row, change.fresh()));
-        List<@Nullable Datum> result = fired.tag() == null ? hooks.before(changed) : hooks.instead(changed);
+        List<@Nullable Datum> result;
+        try {
+            result = fired.tag() == null ? hooks.before(changed) : hooks.instead(changed);
+        } catch (SqlException e) {
+            throw row.blame(e);
+        }
         for (int i = 0; result != null && i < change.fresh().size(); i++) {
             int index = change.fresh().get(i);
             String name = fired.table().columns().get(i).name();

@@ -1,10 +1,12 @@
 package dev.blindfold.server.execute;
 
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.values.error.SqlException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One row of a {@link Pipeline}. Each value is in binary or text, as its column says, and is sealed at most once. */
@@ -12,8 +14,20 @@ final class StagedRow {
     private final List<byte @Nullable []> values;
     private final Map<Integer, Map<Facet, byte[]>> sealed = new HashMap<>(0);
 
+    private final UnaryOperator<SqlException> origin;
+
     StagedRow(int width) {
+        this(width, error -> error);
+    }
+
+    /** The origin adds to an error where the row came from. */
+    StagedRow(int width, UnaryOperator<SqlException> origin) {
+        this.origin = origin;
         values = Arrays.<byte @Nullable []>asList(new byte[width][]);
+    }
+
+    SqlException blame(SqlException error) {
+        return origin.apply(error);
     }
 
     byte @Nullable [] get(int column) {

@@ -157,6 +157,12 @@ class CopyTest {
     }
 
     @Test
+    void namesTheLineThatFailsACheckOfTheWholeRow() throws SQLException {
+        sides.table("t", "low int, high int, CHECK (low < high)", "low store");
+        assertThat(sides.copyIn("COPY t FROM STDIN", "1\t2\n3\t2\n4\t5\n")).startsWith("23514 COPY t, line 2");
+    }
+
+    @Test
     void filtersRowsWithTheirDefaults() throws SQLException {
         sides.table("t", "id serial, n int, word text DEFAULT 'none', tags int[]", "n order", "word store");
         String rows = IntStream.range(0, 5000)
