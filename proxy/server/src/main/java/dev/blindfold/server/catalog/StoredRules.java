@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** How the catalog keeps a table's row rules: among the definitions of each encrypted column that a rule involves. */
 public final class StoredRules {
@@ -17,12 +18,11 @@ public final class StoredRules {
         return "rules of " + entry;
     }
 
-    /** The expressions of the generated columns among one entry's definitions. */
-    public static List<String> generating(Map<String, String> definitions) {
+    /** The generated columns among one entry's definitions. */
+    public static Map<String, String> generating(Map<String, String> definitions) {
         return definitions.entrySet().stream()
                 .filter(it -> it.getKey().startsWith(RowRule.Kind.GENERATED + " "))
-                .map(Map.Entry::getValue)
-                .toList();
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     public static String nameOf(RowRule rule) {

@@ -3,7 +3,6 @@ package dev.blindfold.server.ddl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.pgwire.backend.Row;
-import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.tree.Lists;
@@ -31,15 +30,13 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
     private static final Pattern CONSTANT =
             Pattern.compile("('(?:[^']|'')*+')(?:::((?:\"[^\"]*\"|[\\w$.])++(?:\\[])?))?");
 
-    /** The entry with the new name in its default and checks. */
-    EncryptedColumn inRules(EncryptedColumn entry) {
-        String defaultSql = entry.type().is(type) && quoted(from).equals(entry.defaultSql())
+    private static final Pattern ELEMENT = Pattern.compile("(?<=[{,])(?:\"(?:[^\"\\\\]|\\\\.)*+\"|[^{},\"]++)(?=[,}])");
+
+    /** An expression of the entry's, with the new name. The default of an enum column has no cast. */
+    String inRule(String printed, EncryptedColumn entry) {
+        return entry.type().is(type) && quoted(from).equals(printed) && printed.equals(entry.defaultSql())
                 ? quoted(to)
-                : Lists.ifPresent(entry.defaultSql(), sql -> inText(sql, entry));
-        return new ColumnRules(defaultSql, entry.checks())
-                .withChecks(it ->
-                        new EncryptedColumn.Check(it.name(), inText(it.expression(), entry), it.state(), it.comment()))
-                .applyTo(entry);
+                : inText(printed, entry);
     }
 
     private String inText(String printed, EncryptedColumn entry) {
@@ -51,14 +48,34 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
             if (of.is(type) && constant.group(1).equals(quoted(from))) {
                 return Matcher.quoteReplacement(quoted(to) + "::" + spelling);
             }
+            if (work.context()
+                    .catalog()
+                    .userTypes()
+                    .elementOf(of)
+                    .filter(type::is)
+                    .isPresent()) {
+                return Matcher.quoteReplacement(inArray(constant.group(1)) + "::" + spelling);
+            }
             if (!of.is(type) && constant.group(1).contains(from.replace("'", "''")) && inValues(of, entry) != null) {
                 throw SqlException.refusal(
-                        "cannot rename an enum's value that the default or a check of encrypted column " + entry.name()
-                                + " has inside a quoted array or row",
-                        "Drop the default or the check, and add it again afterwards.");
+                        "cannot rename an enum's value that the default, a check or a generated column of encrypted column "
+                                + entry.name() + " has inside a quoted row",
+                        "Drop that, and add it again afterwards.");
             }
             return Matcher.quoteReplacement(constant.group());
         });
+    }
+
+    private String inArray(String constant) {
+        String old = asElement(from);
+        return ELEMENT.matcher(constant)
+                .replaceAll(it -> Matcher.quoteReplacement(it.group().equals(old) ? asElement(to) : it.group()));
+    }
+
+    /** As PostgreSQL prints it in a quoted array. */
+    private String asElement(String label) {
+        String array = work.texts("SELECT ARRAY[$1::text]::text", label).getFirst();
+        return array.substring(1, array.length() - 1).replace("'", "''");
     }
 
     /** What becomes of a type's values, in binary; null if they cannot hold the enum. */

@@ -15,6 +15,7 @@ import dev.blindfold.sql.parse.ParsedStatement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** RENAME and SET SCHEMA. The catalog follows columns by itself; the text of views has to be helped along. */
@@ -40,7 +41,8 @@ final class Renames {
             if (renaming.kind() == Renaming.Kind.COLUMN) {
                 relation.ifPresent(owner -> RenamedNames.refuseField(work, owner.oid(), renaming.from()));
             }
-            return rename(work, statement, renaming, relation.orElse(null));
+            Supplier<String> step = () -> rename(work, statement, renaming, relation.orElse(null));
+            return relation.filter(it -> it.kind() == 'c').isPresent() ? RowRules.following(work, step) : step.get();
         }
         RenamedNames names = new RenamedNames(work);
         String tag = RowRules.following(work, () -> rename(work, statement, renaming, relation.orElse(null)));

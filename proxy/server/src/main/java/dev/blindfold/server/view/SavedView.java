@@ -95,10 +95,24 @@ public record SavedView(
     }
 
     static void remake(SchemaWork work, List<Integer> oids, UnaryOperator<SavedView> change) {
+        remake(work, oids, change, () -> {});
+    }
+
+    /** Runs a step while some views are gone. The rows of the materialized ones are in temporary tables meanwhile. */
+    public static void without(SchemaWork work, List<Integer> oids, Runnable step) {
+        if (oids.isEmpty()) {
+            step.run();
+        } else {
+            remake(work, oids, view -> view, step);
+        }
+    }
+
+    private static void remake(SchemaWork work, List<Integer> oids, UnaryOperator<SavedView> change, Runnable between) {
         List<SavedView> views = Lists.map(above(work, oids), change);
         work.internally(() -> {
             SavedPolicies policies = SavedPolicies.lift(work, List.of(), views);
             views.reversed().forEach(view -> view.drop(work));
+            between.run();
             views.forEach(view -> view.create(work));
             policies.restore();
         });

@@ -82,11 +82,10 @@ class EnumColumnsTest {
         sides.both(
                 "INSERT INTO t VALUES (3, 'mad'), (4, DEFAULT); ALTER TABLE t ALTER m SET DEFAULT 'sad'; INSERT INTO t (id) VALUES (5)");
         sides.both("ALTER TYPE temper RENAME VALUE 'sad' TO 'blue'");
-        for (String sql : List.of("DROP TYPE temper", "DROP TYPE temper CASCADE")) {
-            assertThatThrownBy(() -> Jdbc.execute(sides.proxied(), sql))
-                    .as(sql)
-                    .hasFieldOrPropertyWithValue("SQLState", "0A000");
-        }
+        assertThatThrownBy(() -> Jdbc.execute(sides.proxied(), "DROP TYPE temper"))
+                .hasFieldOrPropertyWithValue("SQLState", "2BP01");
+        assertThatThrownBy(() -> Jdbc.execute(sides.proxied(), "DROP TYPE temper CASCADE"))
+                .hasFieldOrPropertyWithValue("SQLState", "0A000");
         sides.query(ALL);
         Jdbc.execute(sides.proxied(), "SECURITY LABEL FOR blindfold ON COLUMN t.m IS NULL");
         sides.both("INSERT INTO t (id) VALUES (6)");

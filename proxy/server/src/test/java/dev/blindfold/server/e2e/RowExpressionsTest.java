@@ -159,6 +159,76 @@ class RowExpressionsTest {
     }
 
     @Test
+    void rulesAndMaterializedRowsFollowNewNames() throws SQLException {
+        SchemaScript.check("""
+                CREATE TYPE state AS ENUM ('new', 'on hold')
+                CREATE TYPE pair AS (a int, b int)
+                CREATE FUNCTION tidy(t text) RETURNS text LANGUAGE sql IMMUTABLE RETURN lower(t)
+                CREATE TABLE job (s state, past state[] DEFAULT '{new,"on hold"}', name text CHECK (tidy(name) <> 'x'), p pair CHECK ((p).a > 0), held text GENERATED ALWAYS AS (CASE WHEN s = 'on hold' THEN tidy(name) END) STORED)
+                label job.s order
+                label job.past store
+                label job.name store
+                label job.p store
+                INSERT INTO job (s, name) VALUES ('on hold', 'Hush 1')
+                CREATE MATERIALIZED VIEW seen AS SELECT s, past[2] AS last FROM job
+                DELETE FROM job
+                ALTER TYPE state RENAME VALUE 'on hold' TO 'it''s, parked'
+                ALTER TYPE state RENAME VALUE 'new' TO 'on hold'
+                ALTER TYPE state RENAME TO "Phase"
+                ALTER FUNCTION tidy RENAME TO "Neat"
+                SELECT s::text, last::text FROM seen
+                INSERT INTO job (s, name) VALUES ('on hold', 'Hush 2'), ('it''s, parked', 'Hush 3') RETURNING past::text, held
+                23514 INSERT INTO job (name) VALUES ('X')
+                2BP01 DROP TYPE pair
+                !0A000 job.p | ALTER TYPE pair RENAME ATTRIBUTE a TO c""");
+    }
+
+    @Test
+    void aColumnOrderedUnderALanguageCanChangeAgain() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE who (name varchar(20) COLLATE "und-x-icu")
+                label who.name order
+                INSERT INTO who VALUES ('Hush b'), ('Hush C')
+                CREATE TABLE twin (LIKE who INCLUDING ALL)
+                ALTER TABLE who ALTER name TYPE text COLLATE "und-x-icu" USING name || '!'
+                label who.name order, like, key=@schema
+                behind SELECT count(*) FROM pg_indexes WHERE schemaname = '@schema' AND indexdef LIKE '%btree%rank%' => 2
+                SELECT name FROM who WHERE name > 'Hush a' ORDER BY name LIMIT 1
+                label who.name store
+                label twin.name NULL
+                behind SELECT count(*) FROM pg_indexes WHERE schemaname = '@schema' => 0""");
+    }
+
+    @Test
+    void compositesTakeRowsAndFields() throws SQLException {
+        SchemaScript.check("""
+                CREATE TYPE place AS (street varchar(8), zip int)
+                CREATE TABLE home (id int PRIMARY KEY, at place, past place[], note text)
+                label home.at store
+                label home.past store
+                INSERT INTO home (id, at) VALUES (1, ROW('Hush 1', 1)), (2, ('Hush 2', NULL)), (3, NULL)
+                22001 INSERT INTO home (id, at) VALUES (4, ROW('Hush too long', 1))
+                22001 UPDATE home SET at.street = (at).street || 'too long'
+                !0A000 record | UPDATE home SET at = ROW(note, note)
+                UPDATE home SET at.zip = coalesce((at).zip, 0) + 1.6, past[1] = at, past[2] = ROW('Hush 3', 3)
+                INSERT INTO home (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET at.street = 'Hush 4', at.zip = (home.at).zip * 2
+                SELECT id, at::text, past::text FROM home ORDER BY id""");
+    }
+
+    @Test
+    void aViewWithACheckOptionTakesComputedWrites() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE purse (id int PRIMARY KEY, coins int)
+                label purse.coins order
+                CREATE VIEW filled AS SELECT * FROM purse WHERE coins > 2 WITH CHECK OPTION
+                INSERT INTO filled VALUES (1, 5)
+                UPDATE filled SET coins = coins - 1 RETURNING coins
+                44000 UPDATE filled SET coins = coins - 2
+                44000 INSERT INTO filled VALUES (1, 9) ON CONFLICT (id) DO UPDATE SET coins = filled.coins - excluded.coins
+                INSERT INTO filled VALUES (1, 9) ON CONFLICT (id) DO UPDATE SET coins = filled.coins + excluded.coins RETURNING coins""");
+    }
+
+    @Test
     void aGeneratedColumnReturnsToItsPlace() throws SQLException {
         SchemaScript.check("""
                 CREATE TABLE card (id int PRIMARY KEY, name text, loud text GENERATED ALWAYS AS (upper(name)) STORED, doc tsvector GENERATED ALWAYS AS (to_tsvector('simple', name)) STORED, made date NOT NULL DEFAULT '2020-01-01', code text COLLATE "C", blank int)
@@ -170,7 +240,8 @@ class RowExpressionsTest {
                 label card.name store
                 label card.code equality, like
                 INSERT INTO card (id, name, code) VALUES (1, 'ann', 'Hush 1'), (2, NULL, NULL)
-                !0A000 cannot drop or rename | DROP FUNCTION twice
+                2BP01 DROP FUNCTION twice
+                !0A000 cannot drop or rename | DROP FUNCTION twice CASCADE
                 label card.name NULL
                 label card.loud NULL
                 label card.doc NULL

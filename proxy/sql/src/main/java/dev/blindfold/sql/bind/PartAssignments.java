@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Write;
-import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Turns {@code SET tags[1] = x} on an encrypted column into an assignment of the whole value, which the finishing database makes. */
+/** Turns {@code SET tags[1] = x} or {@code SET home.zip = x} on an encrypted column into an assignment of the whole value, which the finishing database makes. */
 public final class PartAssignments {
     /** Only the finishing database has them. */
     public static final Set<String> FUNCTIONS =
@@ -25,11 +25,13 @@ public final class PartAssignments {
     private static final int MOST_SUBSCRIPTS = 3;
 
     private final Catalog catalog;
+    private final CompositeValues composites;
     private final Relation table;
     private final String alias;
 
-    PartAssignments(Catalog catalog, Relation table, String alias) {
-        this.catalog = catalog;
+    PartAssignments(Binder binder, Relation table, String alias) {
+        catalog = binder.catalog();
+        composites = new CompositeValues(catalog, binder.typing());
         this.table = table;
         this.alias = alias;
     }
@@ -53,23 +55,34 @@ public final class PartAssignments {
 
     private Optional<Expr> changed(Expr before, Write.Assignment assignment) {
         Relation.Column column = table.column(assignment.column()).orElseThrow();
-        List<Expr.Step> steps = assignment.steps();
-        if (column.encrypted() == null
-                || steps.isEmpty()
-                || steps.size() > MOST_SUBSCRIPTS
-                || steps.stream().anyMatch(step -> step.upper() == null)) {
+        return column.encrypted() == null || assignment.steps().isEmpty()
+                ? Optional.empty()
+                : changed(before, column.type().unmodified(), assignment.steps(), assignment.value());
+    }
+
+    private Optional<Expr> changed(Expr before, SqlType type, List<Expr.Step> steps, Expr value) {
+        if (steps.isEmpty()) {
+            return Optional.of(value);
+        }
+        Expr.Step first = steps.getFirst();
+        if (first.field() != null) {
+            return composites.withField(
+                    before,
+                    type,
+                    first.field(),
+                    (field, its) -> changed(field, its.unmodified(), Lists.rest(steps), value));
+        }
+        if (steps.size() > MOST_SUBSCRIPTS || steps.stream().anyMatch(step -> step.upper() == null)) {
             return Optional.empty();
         }
-        SqlType type = column.type().unmodified();
-        Optional<SqlType> element = BuiltinTypes.elementOf(type);
-        Expr.Step first = steps.getFirst();
+        Optional<SqlType> element = catalog.userTypes().elementOf(type);
         if (steps.stream().anyMatch(Expr.Step::slice)) {
             return element.filter(_ -> steps.size() == 1 && first.lower() != null)
                     .map(_ -> Expr.Call.of(
                             "blindfold",
                             "with_slice",
                             before,
-                            typed(assignment.value(), type),
+                            typed(value, type),
                             cast(requireNonNull(first.lower()), SqlType.INTEGER),
                             cast(requireNonNull(first.upper()), SqlType.INTEGER)));
         }
@@ -77,7 +90,7 @@ public final class PartAssignments {
         if (element.isEmpty() && !(type.is(JSONB) && isOpen(requireNonNull(first.upper())))) {
             return Optional.empty();
         }
-        List<Expr> arguments = new ArrayList<>(List.of(before, typed(assignment.value(), element.orElse(JSONB))));
+        List<Expr> arguments = new ArrayList<>(List.of(before, typed(value, element.orElse(JSONB))));
         steps.forEach(step -> arguments.add(
                 cast(requireNonNull(step.upper()), element.isPresent() ? SqlType.INTEGER : SqlType.TEXT)));
         return Optional.of(Expr.Call.of(
@@ -85,7 +98,7 @@ public final class PartAssignments {
     }
 
     private Expr typed(Expr value, SqlType type) {
-        return isOpen(value) || value.equals(Expr.Literal.NULL) ? cast(value, type) : value;
+        return isOpen(value) || value.equals(Expr.Literal.NULL) ? cast(value, type) : composites.typed(value, type);
     }
 
     private static boolean isOpen(Expr value) {

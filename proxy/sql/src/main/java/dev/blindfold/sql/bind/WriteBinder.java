@@ -166,8 +166,11 @@ final class WriteBinder {
 
     /** Replaces DEFAULT for an encrypted column with the expression that the catalog keeps. An UPDATE of a view does not see its table's. */
     private Expr value(Expr value, Relation relation, Relation.Column column, boolean inserting) {
-        if (column.encrypted() == null || !value.equals(Expr.Keyword.DEFAULT)) {
+        if (column.encrypted() == null) {
             return value;
+        }
+        if (!value.equals(Expr.Keyword.DEFAULT)) {
+            return new CompositeValues(binder.catalog(), binder.typing()).typed(value, column.type());
         }
         String sql = column.encrypted().appliedDefault();
         boolean applies = inserting ? isFilledIn(relation, column) : relation.kind() != 'v';
@@ -179,8 +182,7 @@ final class WriteBinder {
     }
 
     private List<Write.Assignment> updates(List<Write.Assignment> written, WriteTarget into, ExpressionBinder exprs) {
-        return new PartAssignments(
-                        binder.catalog(), into.relation(), into.table().name())
+        return new PartAssignments(binder, into.relation(), into.table().name())
                 .whole(assignments(written, into.relation(), exprs, false));
     }
 
@@ -188,7 +190,11 @@ final class WriteBinder {
             List<Write.Assignment> assignments, Relation relation, ExpressionBinder exprs, boolean inserting) {
         Set<String> assigned = new HashSet<>();
         return Lists.map(assignments, it -> {
-            Expr value = value(exprs.expr(it.value()), relation, column(relation, it.column()), inserting);
+            Relation.Column column = column(relation, it.column());
+            Expr bound = exprs.expr(it.value());
+            Expr value = it.steps().isEmpty() || bound.equals(Expr.Keyword.DEFAULT)
+                    ? value(bound, relation, column, inserting)
+                    : bound;
             if (it.steps().isEmpty() && !assigned.add(it.column())) {
                 throw new SqlException(
                         SqlState.SYNTAX_ERROR, "multiple assignments to same column \"" + it.column() + "\"");

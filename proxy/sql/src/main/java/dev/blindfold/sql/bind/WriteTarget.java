@@ -12,6 +12,7 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TreeMapper;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -95,9 +96,18 @@ record WriteTarget(
         }
         return !(write instanceof Write.Merge)
                 && !binder.expansions().areThroughStub()
-                && (checked || view.check() == StoredView.CheckOption.NONE)
+                && (checked || view.check() == StoredView.CheckOption.NONE || computes(write))
                 && needs(write).stream().allMatch(view::isTransparentTo)
                 && SimpleViews.isSimple(binder.expansions().queryOf(relation), binder.catalog());
+    }
+
+    /** Such a write may need the row pipeline, which is worth more than the database's own test of a CHECK OPTION. */
+    private static boolean computes(Write write) {
+        return write instanceof Write.Insert insert
+                ? insert.onConflict() != null
+                : write instanceof Write.Update update
+                        && update.assignments().stream()
+                                .anyMatch(it -> Trees.contains(it.value(), Expr.Column.class::isInstance));
     }
 
     private static WriteTarget below(Binder binder, Write write, Relation view, From.Alias alias, boolean checked) {

@@ -41,7 +41,7 @@ public sealed interface SchemaStatement {
     /** See {@link Renaming}. */
     record Rename() implements SchemaStatement {}
 
-    record Drop() implements SchemaStatement {}
+    record Drop(boolean cascades) implements SchemaStatement {}
 
     /** ALTER TYPE of an enum, which either adds a value or renames one. */
     record EnumChange(Name type, @Nullable String renamed, String value) implements SchemaStatement {}
@@ -74,7 +74,10 @@ public sealed interface SchemaStatement {
                     "DropSubscriptionStmt",
                     "CheckPointStmt" -> new Maintenance();
             case "DoStmt" -> new Committing();
-            case "DropStmt", "DropOwnedStmt" -> node.flag("concurrent") ? new Committing() : new Drop();
+            case "DropStmt", "DropOwnedStmt" ->
+                node.flag("concurrent")
+                        ? new Committing()
+                        : new Drop(node.text("behavior").equals("DROP_CASCADE"));
             case "SecLabelStmt" ->
                 node.text("provider").equals("blindfold")
                         ? new Label(
