@@ -249,6 +249,9 @@ DECLARE
     me oid := (SELECT oid FROM pg_roles WHERE rolname = CURRENT_USER);
     coded oid[] := '{}';
 BEGIN
+    IF NOT EXISTS (SELECT FROM pg_policy) THEN
+        RETURN;
+    END IF;
     IF routines <> '' OR EXISTS (SELECT FROM pg_class c WHERE c.oid = ANY (relations) AND (relhastriggers OR relhasrules OR relrowsecurity)) THEN
         coded := ARRAY(SELECT r.object FROM blindfold.reach(relations, '{}', replace(routines, '"', '')) r WHERE r.is_routine);
     END IF;

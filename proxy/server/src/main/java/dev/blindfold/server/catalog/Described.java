@@ -28,22 +28,34 @@ public record Described(
         char kind,
         boolean involved,
         List<Attribute> attributes) {
-    /** The entry is the id in the name of the column's domain, if that is one of the proxy's. */
+    private static final String DESCRIBE = """
+            SELECT d.*, (SELECT a.atttypid FROM pg_catalog.pg_attribute a
+                         WHERE a.attrelid OPERATOR(pg_catalog.=) d.relation AND a.attnum OPERATOR(pg_catalog.=) d.column_number)
+            FROM blindfold.describe_relation(%s) d""";
+
+    /**
+     * A column.
+     *
+     * @param type the one under its domains
+     * @param domain the OID of its domain, or 0
+     * @param entry the id in that domain's name, if it is one of the proxy's
+     */
     public record Attribute(
             String name,
             int number,
             SqlType type,
+            int domain,
             @Nullable Name collation,
             @Nullable Integer entry) {}
 
     public static Optional<Described> read(SqlChannel database, Name name) {
-        String sql =
-                "SELECT * FROM blindfold.describe_relation(COALESCE(blindfold.out_of_reach($2, $3), pg_catalog.to_regclass($1)::pg_catalog.oid))";
+        String sql = DESCRIBE.formatted(
+                "COALESCE(blindfold.out_of_reach($2, $3), pg_catalog.to_regclass($1)::pg_catalog.oid)");
         return of(database.query(sql, name.sql(), name.schema(), name.name()), name);
     }
 
     public static Optional<Described> read(SqlChannel database, int oid) {
-        return of(database.query("SELECT * FROM blindfold.describe_relation($1)", Integer.toUnsignedString(oid)), null);
+        return of(database.query(DESCRIBE.formatted("$1"), Integer.toUnsignedString(oid)), null);
     }
 
     public boolean has(String column) {
@@ -92,6 +104,7 @@ public record Described(
                 row.text(9),
                 row.integer(10),
                 new SqlType(row.integer(11), row.integer(12)),
+                row.integer(16) == row.integer(11) ? 0 : row.integer(16),
                 row.isNull(13) ? null : new Name(row.text(13), row.text(14)),
                 isIndex || row.isNull(15) ? null : row.integer(15));
     }

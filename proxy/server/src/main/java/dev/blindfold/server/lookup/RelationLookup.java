@@ -179,7 +179,8 @@ final class RelationLookup {
                     entry == null ? attribute.collation() : collationOf(entry),
                     entry,
                     entry == null ? Map.of() : companions(described, entry, columns.size() + 1),
-                    entry != null && described.has(entry.mirror()) ? entry.mirror() : null));
+                    entry != null && described.has(entry.mirror()) ? entry.mirror() : null,
+                    entry == null ? attribute.domain() : entry.domainOid()));
         }
         Verdicts verdicts =
                 judgesCode && described.involved() && Integer.toUnsignedLong(described.oid()) >= FIRST_USER_OID

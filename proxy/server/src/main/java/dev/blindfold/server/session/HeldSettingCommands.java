@@ -10,7 +10,6 @@ import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.command.SelectShape;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.print.Printer;
@@ -85,7 +84,7 @@ final class HeldSettingCommands {
      * side computes their arguments.
      */
     Optional<Command> select(ParsedStatement statement, List<SqlType> declared, RowCommands rows) {
-        if (!SelectShape.lacksFrom(statement) || !mayConcern(statement.sql(), state)) {
+        if (!statement.lacksFrom() || !mayConcern(statement.sql(), state)) {
             return Optional.empty();
         }
         Query query = (Query) statement.tree();

@@ -135,7 +135,7 @@ final class IndexText {
             boolean comparesOnly =
                     byCell && key.collation() == null && key.operatorClass().isEmpty();
             Optional<Translation> translation =
-                    comparesOnly || key.value().isBlind(table) ? translated(key.value()) : Optional.empty();
+                    comparesOnly || key.value().isBlind(table) ? Translation.of(work, table, key.value()).filter(this::isWorthIt) : Optional.empty();
             if (translation.isPresent()) {
                 return key.with(
                         carrier.key(key.value(), translation.get().physical().sql()));
@@ -172,8 +172,12 @@ final class IndexText {
     }
 
     /** The ciphertext of a constant shows which rows have that value, so only uniqueness is worth one. */
-    private Optional<Translation> translated(Clause clause) {
-        return Translation.of(work, table, clause).filter(it -> index.unique() || !it.hasConstants());
+    private boolean isWorthIt(Translation translation) {
+        return index.unique() || !translation.hasConstants();
+    }
+
+    private Optional<Translation> translated(Clause condition) {
+        return Translation.ofCondition(work, table, condition).filter(this::isWorthIt);
     }
 
     private void note(int place, KeyNote written, String method, SqlType type, EncryptedColumn column) {

@@ -68,7 +68,7 @@ public final class RowChecks {
                         .getFirst()));
         work.internally(() -> {
             Optional<Translation> translation =
-                    Translation.of(work, table, declared).filter(it -> !it.hasConstants());
+                    Translation.ofCondition(work, table, declared).filter(it -> !it.hasConstants());
             List<RowRule> before = carriedBy(work, table);
             String physical = translation.map(it -> it.physical().sql()).orElse("true");
             work.runEdited(add

@@ -12,6 +12,11 @@ import java.util.Optional;
  * @param hasConstants whether it holds the ciphertext of a constant, which the declaration beside it would reveal
  */
 record Translation(Clause physical, boolean hasConstants) {
+    /** An encrypted boolean could be grouped by its cell, so the planner has to be made to test it. */
+    static Optional<Translation> ofCondition(SchemaWork work, Relation table, Clause declared) {
+        return of(work, table, declared.isBlind(table) ? declared : new Clause("(" + declared.sql() + ") AND true"));
+    }
+
     /** Asks the planner how it would group by the expression. */
     static Optional<Translation> of(SchemaWork work, Relation table, Clause declared) {
         if (declared.isBlind(table)) {

@@ -75,7 +75,7 @@ class LabellingTest {
                 label t.body equality
                 SELECT * FROM t WHERE a > 'Hush' AND body <> 'Hush' ORDER BY a
                 SELECT sum(n), count(a) FROM t
-                behind SELECT string_agg(attstorage::text, '') FROM pg_attribute WHERE attrelid = 't'::regclass AND attname ~ '(sum|product|tally)$' => mmm
+                behind SELECT string_agg(attstorage::text, '') FROM pg_attribute WHERE attrelid = 't'::regclass AND attname ~ '(sum|product|tally)$' => eee
                 behind SELECT set_config('test.file', pg_relation_filenode('t')::text, false) IS NULL => f
                 label t.n PRODUCT, sum, order
                 label t.n order, sum, product, equality
@@ -183,9 +183,9 @@ class LabellingTest {
                 label used.e store
                 label used.g order
                 !0A000 used_i_key | label used.i search
-                !22023 type | label used.j store
-                !22023 type | label used.k store
-                !0A000 fresh() | label used.l store
+                label used.j store
+                label used.k store
+                label used.l store
                 !54000 too long | label used.n order
                 !42703 nothing | label used.nothing store
                 !42P01 nothing | label nothing.a store

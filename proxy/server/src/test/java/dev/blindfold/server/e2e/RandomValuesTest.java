@@ -94,7 +94,7 @@ class RandomValuesTest {
     }
 
     @Test
-    void whatOnlyTheDatabaseCouldDrawIsRefused() {
+    void usersAndExtensionsFunctionsDrawOnTheTrustedSideOrAreRefused() {
         twins.same("CREATE FUNCTION dice() RETURNS int LANGUAGE sql AS 'SELECT (random() * 6)::int'");
         twins.same("CREATE FUNCTION pin() RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN dice()::text; END'");
         twins.same("CREATE FUNCTION caption(int) RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN $1; END'");
@@ -102,8 +102,12 @@ class RandomValuesTest {
                 "INSERT INTO invites (id, code) VALUES (30, pin())",
                 "UPDATE invites SET code = gen_salt('bf')",
                 "UPDATE invites SET code = uuid_generate_v1mc()",
-                "UPDATE invites SET code = gen_random_bytes(id)",
-                "INSERT INTO invites SELECT 30, u, u FROM gen_random_uuid() u")) {
+                "UPDATE invites SET code = gen_random_bytes(id)")) {
+            twins.same(sql);
+            assertThat(twins.traffic().text()).as(sql).doesNotContainPattern("(pin|gen_salt|v1mc|random_bytes)\"?\\(");
+        }
+        twins.same("CREATE FUNCTION mixed() RETURNS text LANGUAGE sql AS 'SELECT random()::text || count(*) FROM pg_class'");
+        for (String sql : List.of("UPDATE invites SET code = mixed()", "INSERT INTO invites SELECT 32, u, u FROM gen_random_uuid() u")) {
             assertThat(twins.throughProxy(sql).isRefusal()).as(sql).isTrue();
         }
         twins.same("INSERT INTO invites (id) VALUES (31)");

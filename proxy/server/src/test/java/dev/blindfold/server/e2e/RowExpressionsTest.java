@@ -70,6 +70,20 @@ class RowExpressionsTest {
     }
 
     @Test
+    void anEncryptedBooleanIsACondition() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE card (owner int, main boolean, valid boolean)
+                label card.main equality
+                label card.valid equality
+                CREATE INDEX ON card (owner) WHERE valid
+                CREATE UNIQUE INDEX ON card (owner) WHERE main
+                ALTER TABLE card ADD CHECK (COALESCE(valid, main))
+                INSERT INTO card VALUES (1, true, true), (1, false, true), (1, false, true)
+                23505 INSERT INTO card VALUES (1, true, true)
+                23514 INSERT INTO card VALUES (2, false, NULL)""");
+    }
+
+    @Test
     void partitionsShareTheirParentsRules() throws SQLException {
         SchemaScript.check("""
                 CREATE TABLE reading (id int, low int, high int, CHECK (low <= high)) PARTITION BY RANGE (id)

@@ -3,7 +3,6 @@ package dev.blindfold.sql.bind;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Catalog;
-import dev.blindfold.sql.command.SelectShape;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Position;
@@ -102,7 +101,7 @@ public record SettingCall(Expr.Call call, @Nullable String name) {
     public static boolean maySetHeld(ParsedStatement statement, Catalog catalog) {
         return !catalog.heldSettings().isEmpty()
                 && statement.sql().toLowerCase(Locale.ROOT).contains(SET)
-                && SelectShape.lacksFrom(statement)
+                && statement.lacksFrom()
                 && statement.tree() instanceof Query query
                 && query.body() instanceof Query.Select select
                 && select.targets().stream()

@@ -70,6 +70,11 @@ public record EncryptedColumn(
         return DOMAIN_PREFIX + id;
     }
 
+    /** Of the user's domain, or 0. */
+    public int domainOid() {
+        return userDomain == null ? 0 : userDomain.type().oid();
+    }
+
     public SqlType declaredType() {
         return userDomain == null ? type : userDomain.type();
     }

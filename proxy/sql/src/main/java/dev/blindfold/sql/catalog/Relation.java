@@ -45,6 +45,7 @@ public record Relation(
      * @param collation null for the database's default
      * @param companions the hidden columns that this relation has for the column, which in a view may be too few
      * @param mirror in a table with shards, the hidden column that repeats the cell for filters
+     * @param domain the OID of the domain that it is declared with, or 0
      */
     public record Column(
             String name,
@@ -53,7 +54,8 @@ public record Relation(
             @Nullable Name collation,
             @Nullable EncryptedColumn encrypted,
             Map<Facet, String> companions,
-            @Nullable String mirror) {
+            @Nullable String mirror,
+            int domain) {
         public Column(
                 String name,
                 int number,
@@ -61,7 +63,15 @@ public record Relation(
                 @Nullable Name collation,
                 @Nullable EncryptedColumn encrypted,
                 Map<Facet, String> companions) {
-            this(name, number, type, collation, encrypted, companions, null);
+            this(
+                    name,
+                    number,
+                    type,
+                    collation,
+                    encrypted,
+                    companions,
+                    null,
+                    encrypted == null ? 0 : encrypted.domainOid());
         }
 
         /** The mirror, which depends on the cell, and then the companions. */

@@ -13,10 +13,6 @@ import java.util.Set;
 public final class SelectShape {
     private SelectShape() {}
 
-    public static boolean lacksFrom(ParsedStatement statement) {
-        return statement.is(StatementKind.SELECT) && !statement.node().has("fromClause");
-    }
-
     public static boolean locksRows(ParsedStatement statement) {
         return statement.node().has("lockingClause");
     }

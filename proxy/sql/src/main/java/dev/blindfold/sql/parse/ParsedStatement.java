@@ -93,6 +93,11 @@ public record ParsedStatement(Node node, byte[] source, int start, int end, Prov
         return node.type().replace("Stmt", "").toUpperCase(Locale.ROOT);
     }
 
+    /** Whether it is a SELECT with no FROM. */
+    public boolean lacksFrom() {
+        return is(StatementKind.SELECT) && !node().has("fromClause");
+    }
+
     public boolean is(StatementKind kind) {
         return kind() == kind;
     }

@@ -51,6 +51,7 @@ final class FoldedTypes {
             case Expr.Column it ->
                 analysis.bound()
                         .column(it)
+                        .filter(column -> column.domain() == 0)
                         .map(Relation.Column::type)
                         .or(() -> single(analysis.lineage().of(it)));
             case Expr.Cast it

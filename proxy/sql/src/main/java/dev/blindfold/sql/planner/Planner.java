@@ -171,7 +171,7 @@ public final class Planner {
         return new Planned(
                 plan,
                 analysis.parameters().all(),
-                fields,
+                new DomainModifiers(analysis).correct(fields),
                 FoldedTypes.of(analysis),
                 returnsRows,
                 !analysis.inventory().writes().isEmpty(),

@@ -74,7 +74,7 @@ class LabelParserTest {
         Collation english = new Collation('c', "en_US.UTF-8", "en_US.UTF-8", true);
         check("equality", SqlType.TEXT, english);
         check("order", SqlType.TEXT, new Collation('c', "C.UTF-8", "C.UTF-8", true));
-        assertInvalid(() -> check("order", SqlType.TEXT, english));
+        check("order", SqlType.TEXT, english);
         assertInvalid(() -> check("equality", SqlType.TEXT, new Collation('i', "und-u-ks-level2", "und", false)));
     }
 

@@ -19,9 +19,6 @@ record Referee(Twins twins, long seed, Score score) {
     private static final Pattern PICKS =
             Pattern.compile("DISTINCT|GROUP BY|UNION|INTERSECT|EXCEPT|ORDER BY|FETCH|min\\(|max\\(| v\\d ");
 
-    /** Only the domain has this precision. A finished result can keep it where PostgreSQL's has none. */
-    private static final String PRICE = "(18,2)";
-
     enum Verdict {
         SAME,
         FAILED_ALIKE,
@@ -37,7 +34,6 @@ record Referee(Twins twins, long seed, Score score) {
         int statements;
         int errors;
         int described;
-        int overPrecise;
 
         int refused() {
             return refusals.values().stream().mapToInt(Integer::intValue).sum();
@@ -68,11 +64,6 @@ record Referee(Twins twins, long seed, Score score) {
         if (!expected.columns().isEmpty() && !expected.columns().equals(answer.columns())) {
             score.described++;
             expected = expected.describedBy(twins.plain(), sql, parameters);
-        }
-        if (expected.columns().equals(Lists.map(answer.columns(), it -> it.replace(PRICE, "(0,0)")))
-                && !expected.columns().equals(answer.columns())) {
-            score.overPrecise++;
-            expected = new Answer(answer.columns(), expected.rows(), expected.count(), "", "");
         }
         boolean ordered = Twins.isOrdered(sql);
         score.errors += expected.state().isEmpty() ? 0 : 1;

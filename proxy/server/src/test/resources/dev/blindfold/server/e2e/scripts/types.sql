@@ -64,6 +64,9 @@ RESET blindfold.finish;
 SELECT set_config('search_path', current_schema(), false) IS NULL;
 SELECT id FROM shut WHERE mail = 'first@x';
 SELECT set_config('search_path', current_schema() || ', public', false) IS NULL;
+-- A domain's length lasts only while the value is of the domain.
+SELECT zip, NULLIF(zip, 'x'), CASE WHEN upper(nick) > 'A' THEN zip ELSE zip END, CASE WHEN upper(nick) > 'A' THEN zip ELSE 'a'::varchar(12) END FROM shut;
+SELECT NULLIF(zip, 'y'), zip, zip FROM open WHERE upper(name) > 'A' UNION SELECT 'a'::varchar(12), zip, 'b'::varchar(12) FROM open;
 -- The types change.
 ALTER TYPE mood ADD VALUE 'low' BEFORE 'calm';
 INSERT INTO shut (id, feel, was, score) VALUES (6, 'low', 'low', 3);
