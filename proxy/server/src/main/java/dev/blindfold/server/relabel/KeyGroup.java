@@ -129,8 +129,8 @@ final class KeyGroup {
 
     /** A key that some members have and that serves them all, or else a new one. */
     KeyRef key(boolean fresh) {
-        CellFormat format = format();
         Family family = family();
+        CellFormat format = format();
         Collation collation = family == Family.ENUM && format.isOrdered() ? enumOrder() : collation();
         Label options = optionsOf(labels());
         Map<KeyRef, Long> holders = members().stream()

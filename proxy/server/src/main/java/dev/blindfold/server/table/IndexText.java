@@ -134,8 +134,9 @@ final class IndexText {
         } else {
             boolean comparesOnly =
                     byCell && key.collation() == null && key.operatorClass().isEmpty();
-            Optional<Translation> translation =
-                    comparesOnly || key.value().isBlind(table) ? Translation.of(work, table, key.value()).filter(this::isWorthIt) : Optional.empty();
+            Optional<Translation> translation = comparesOnly || key.value().isBlind(table)
+                    ? Translation.of(work, table, key.value()).filter(this::isWorthIt)
+                    : Optional.empty();
             if (translation.isPresent()) {
                 return key.with(
                         carrier.key(key.value(), translation.get().physical().sql()));

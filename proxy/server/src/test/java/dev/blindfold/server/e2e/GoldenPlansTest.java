@@ -70,7 +70,13 @@ class GoldenPlansTest {
                         .takeWhile(line -> !line.startsWith("  Trusted side"))
                         .map(line -> line.substring(2).replace("\"", "").replace(twins.schema() + ".", ""))
                 : Stream.of("database  all of it");
-        assertThat(query + nodes.collect(Collectors.joining("\n", "\n", ""))).isEqualTo(paragraph);
+        assertThat(shortened(query + nodes.collect(Collectors.joining("\n", "\n", ""))))
+                .isEqualTo(shortened(paragraph));
+    }
+
+    /** Where a long line is cut depends on the length of the schema's name. */
+    private static String shortened(String plan) {
+        return plan.replaceAll("(?m)^(.{100}).*[.]{3}$", "$1");
     }
 
     @ParameterizedTest

@@ -106,8 +106,10 @@ class RandomValuesTest {
             twins.same(sql);
             assertThat(twins.traffic().text()).as(sql).doesNotContainPattern("(pin|gen_salt|v1mc|random_bytes)\"?\\(");
         }
-        twins.same("CREATE FUNCTION mixed() RETURNS text LANGUAGE sql AS 'SELECT random()::text || count(*) FROM pg_class'");
-        for (String sql : List.of("UPDATE invites SET code = mixed()", "INSERT INTO invites SELECT 32, u, u FROM gen_random_uuid() u")) {
+        twins.same(
+                "CREATE FUNCTION mixed() RETURNS text LANGUAGE sql AS 'SELECT random()::text || count(*) FROM pg_class'");
+        for (String sql : List.of(
+                "UPDATE invites SET code = mixed()", "INSERT INTO invites SELECT 32, u, u FROM gen_random_uuid() u")) {
             assertThat(twins.throughProxy(sql).isRefusal()).as(sql).isTrue();
         }
         twins.same("INSERT INTO invites (id) VALUES (31)");
