@@ -36,9 +36,7 @@ class OverloadsTest {
             twins.same("ALTER TABLE lodgers ADD mail citext DEFAULT 'Ann@Example'");
             twins.same("SELECT upper(name), replace(mail, 'ann', '') FROM lodgers WHERE mail = 'ann@example'");
             twins.same("SELECT max(mail), count(name) FROM lodgers WHERE mail IN ('ann@example', 'x')");
-            assertThat(twins.throughProxy("SELECT id FROM lodgers WHERE name % 'Zebu7'")
-                            .state())
-                    .isEqualTo("0A000");
+            twins.same("SELECT id FROM lodgers WHERE name % 'Zebu7'");
             twins.same("ROLLBACK");
         }
     }
