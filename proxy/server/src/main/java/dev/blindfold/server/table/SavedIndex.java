@@ -19,6 +19,7 @@ import java.util.stream.Stream;
  */
 public record SavedIndex(
         int table, String name, IndexCreation definition, List<String> extras, List<PartitionIndex> parts) {
+    /** The proxy's own indexes, on tokens and on ranks, come and go with their companions. */
     private static final String AFFECTED = """
             SELECT DISTINCT i.indrelid, c.oid::regclass::text, blindfold.pg_get_indexdef(c.oid), c.relname ~ $3, c.oid
             FROM attribute a

@@ -95,6 +95,11 @@ class CollatedOrderTest {
             twins.same("SELECT id FROM notes WHERE v < 'a Zebu7' COLLATE \"C\"");
             twins.same("UPDATE notes SET v = 'a' || v WHERE v > repeat('Zebu7', 400) || 'a' RETURNING id");
             twins.same("DELETE FROM notes WHERE v < 'b Zebu7' RETURNING id");
+            twins.same("CREATE TABLE copies (LIKE notes INCLUDING ALL)");
+            twins.same("ALTER TABLE notes ALTER c TYPE varchar(20)");
+            twins.same("SELECT id FROM notes WHERE c > 'Zebu7' ORDER BY c LIMIT 1");
+            twins.label("notes.c", "store");
+            twins.same("SELECT c FROM notes");
         }
     }
 
