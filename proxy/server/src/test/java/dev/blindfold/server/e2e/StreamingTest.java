@@ -109,6 +109,7 @@ class StreamingTest {
                 "WITH big AS (SELECT * FROM sales WHERE amount > 500) SELECT (SELECT max(tag) FROM big)",
                 "WITH big AS (SELECT * FROM sales WHERE amount > 500) SELECT id FROM big WHERE price = (SELECT max(price) FROM big)",
                 "SELECT EXISTS (SELECT FROM sales WHERE amount = 1000)",
+                "SELECT EXISTS (SELECT 1 / (amount - amount) FROM sales WHERE amount > 0)",
                 "SELECT count(*) FROM (SELECT FROM sales WHERE amount > 100 LIMIT 700) t",
                 "SELECT count(DISTINCT r) FROM (SELECT (SELECT random()) + amount * 0 AS r FROM sales) t",
                 "SELECT id FROM wide WHERE length(pad || secret) % 2 = 0",

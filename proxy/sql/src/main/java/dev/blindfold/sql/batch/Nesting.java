@@ -7,6 +7,7 @@ import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
+import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
@@ -115,8 +116,12 @@ final class Nesting extends TreeMapper {
         Object holder = holders.get(query);
         if (holder instanceof Expr.Subquery it && it.kind() == Expr.Subquery.Use.EXISTS) {
             Query.Limit one = new Query.Limit(Expr.Literal.number(1), null, false);
-            Query first = new Query(query.with(), query.body(), List.of(), one, List.of());
-            return Optional.of(new Cut(query, new Block(first, block.select(), kinds), true));
+            // PostgreSQL does not evaluate the outputs, so they cannot fail.
+            Query.Select select = block.comparesRows() || block.returnsSets()
+                    ? block.select()
+                    : block.select().withTargets(Target.unnamed(List.of(Expr.Literal.TRUE)));
+            Query first = new Query(query.with(), select, List.of(), one, List.of());
+            return Optional.of(new Cut(query, new Block(first, select, kinds), true));
         }
         From.Leaf outer = switch (holder) {
             case From.Derived it -> it;
