@@ -66,6 +66,13 @@ public final class PgArrays {
         return new Datum(type, out.array());
     }
 
+    /** The same array as one of text, given that its elements' binary format is their text. */
+    public static Datum asTexts(Datum array) {
+        byte[] bytes = array.bytes().clone();
+        ByteBuffer.wrap(bytes).putInt(8, SqlType.TEXT.oid());
+        return new Datum(BuiltinTypes.arrayOf(SqlType.TEXT).orElseThrow(), bytes);
+    }
+
     /** Whether these bytes begin as those that {@link #of} makes for this element type. */
     static boolean isList(byte[] binary, SqlType element) {
         ByteBuffer in = ByteBuffer.wrap(binary);

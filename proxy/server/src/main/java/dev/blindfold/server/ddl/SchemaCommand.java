@@ -10,6 +10,7 @@ import dev.blindfold.server.relabel.PolicyEnforcer;
 import dev.blindfold.server.relabel.Successors;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Checks;
+import dev.blindfold.server.table.ColumnList;
 import dev.blindfold.server.table.Companions;
 import dev.blindfold.server.table.Indexes;
 import dev.blindfold.server.table.Mentions;
@@ -146,6 +147,7 @@ public final class SchemaCommand {
                 mentions.refuseColumnsIn(statement, "the expression");
                 String tag = work.forward(statement);
                 mentions.encrypted().forEach(relation -> Audit.settle(work, relation.oid()));
+                mentions.encrypted().forEach(relation -> ColumnList.complete(work, relation));
                 yield tag;
             }
             case SchemaStatement.Blind _ -> work.forward(statement);

@@ -4,6 +4,7 @@ import dev.blindfold.server.code.SavedCode;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnList;
 import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.ColumnStorage;
 import dev.blindfold.server.table.Dependents;
@@ -63,6 +64,7 @@ public final class Conversion {
                 .distinct()
                 .toList();
         List<SavedIndex> indexes = SavedIndex.affectedBy(work, changes);
+        List<ColumnList> published = ColumnList.naming(work, columns);
         List<String> targets = columns.stream()
                 .flatMap(column ->
                         StatisticsTargets.ofObjects(work, column.table().oid()).stream())
@@ -83,6 +85,7 @@ public final class Conversion {
         keys.forEach(key -> key.drop(work));
         indexes.forEach(index -> index.drop(work));
         checks.forEach(check -> check.drop(work));
+        published.forEach(list -> list.drop(work));
         generated.forEach(column -> column.lift(work));
         for (int index = 0; index < changes.size(); index++) {
             if (columns.get(index).encrypted() == null) {
@@ -100,6 +103,7 @@ public final class Conversion {
         checks.forEach(check -> check.create(work, changes.stream().allMatch(Change::keepsValues)));
         storage.forEach((column, kept) -> kept.forEach(each -> each.restore(work, column)));
         indexes.forEach(index -> index.create(work));
+        published.forEach(list -> list.create(work));
         keys.forEach(key -> key.requireToWork(work));
         keys.forEach(key -> key.create(work));
         targets.forEach(work::execute);

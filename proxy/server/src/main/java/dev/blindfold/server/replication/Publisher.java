@@ -1,5 +1,7 @@
 package dev.blindfold.server.replication;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Message;
@@ -11,8 +13,13 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.Datum;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.PgArrays;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserType;
+import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -26,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * Finds out what a stored table of the stream was declared as. The stream runs behind the catalog, so a column is known by
  * the domain that it had then, which may have been dropped since with a change of label or key.
  */
-record Publisher(Context session, Backend sql, CatalogService catalog) {
+record Publisher(Context session, Backend sql, CatalogService catalog, List<String> publications) {
     private static final Published.Type BYTEA = new Published.Type("", "bytea");
     private static final int FIRST_NAMED_TYPE = 10_000;
 
@@ -53,9 +60,10 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
                 relation.int16(),
                 _ -> new Stored(relation.int8(), relation.string(), new SqlType(relation.int32(), relation.int32())));
         Published table = new Published(oid, schema, name, identity, new ArrayList<>());
+        List<String> unpublished = table.isHidden() ? List.of() : unpublished(oid);
         for (int at = 0; at < stored.size() && !table.isHidden(); at++) {
             Stored column = stored.get(at);
-            if (column.name().startsWith(Facet.HIDDEN_PREFIX)) {
+            if (column.name().startsWith(Facet.HIDDEN_PREFIX) || unpublished.contains(column.name())) {
                 continue;
             }
             Published.Type named = types.get(column.type().oid());
@@ -73,6 +81,17 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
                                     : decrypting(table, entry, stored, at));
         }
         return table;
+    }
+
+    private List<String> unpublished(int table) {
+        List<byte @Nullable []> names = new ArrayList<>();
+        publications.forEach(name -> names.add(name.getBytes(UTF_8)));
+        return Lists.map(
+                sql.transact(database -> database.query(
+                        "SELECT column_name FROM blindfold.unpublished_columns($1, $2)",
+                        Integer.toUnsignedString(table),
+                        new String(ArrayText.join(names), UTF_8))),
+                row -> row.text(0));
     }
 
     /** Null for a user's own domain over bytea. */
@@ -106,10 +125,13 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
                 : at;
         if (spelling < 0) {
             throw unreadable(
-                    table, column, "the publication's list of columns leaves out the hidden one that has its spelling");
+                    table,
+                    column,
+                    "the publication's list of columns, which was set directly on the database, lacks its spelling");
         }
         Function<byte[], Datum> open = opener(entry);
         Values values = session.values();
+        Function<Datum, byte[]> print = printer(entry, values);
         return new Published.Column(
                 column.flags(), column.name(), entry.declaredType(), named(entry.declaredType()), row -> {
                     // An old key comes without its companions.
@@ -121,12 +143,25 @@ record Publisher(Context session, Backend sql, CatalogService catalog) {
                     boolean binary = field.kind() == 'b';
                     Datum value = open.apply(
                             binary ? sent : values.parse(sent, SqlType.BYTEA).bytes());
-                    Field plain = new Field(field.kind(), binary ? value.bytes() : values.print(value));
+                    Field plain = new Field(field.kind(), binary ? value.bytes() : print.apply(value));
                     if (!sql.isSynced()) {
                         sql.sync();
                     }
                     return plain;
                 });
+    }
+
+    /** An enum's value goes out under the name that it had, which its type may have lost since, if it still exists. */
+    private Function<Datum, byte[]> printer(EncryptedColumn entry, Values values) {
+        UserTypes types = session.catalog().definitionSource();
+        if (entry.key().family() == Family.ENUM) {
+            return Datum::bytes;
+        }
+        return types.elementOf(types.base(entry.type()))
+                        .filter(element -> types.is(types.base(element), UserType.Kind.ENUM))
+                        .isPresent()
+                ? array -> values.print(PgArrays.asTexts(array))
+                : values::print;
     }
 
     /** The sweep keeps a spliced value's pages until every slot has passed it. */

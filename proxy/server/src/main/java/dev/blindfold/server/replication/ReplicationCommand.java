@@ -16,7 +16,7 @@ public sealed interface ReplicationCommand {
     /** Makes a slot whose snapshot the client's open transaction is to take. The text asks to export it instead. */
     record SlotWithSnapshot(String text) implements ReplicationCommand {}
 
-    record Start(String text, String slot) implements ReplicationCommand {}
+    record Start(String text, String slot, List<String> publications) implements ReplicationCommand {}
 
     String text();
 
@@ -39,7 +39,7 @@ public sealed interface ReplicationCommand {
                                 || !words.get(3).equals("logical")) {
                             throw ciphertextOnly("physical replication");
                         }
-                        yield new Start(text, words.get(2));
+                        yield new Start(text, words.get(2), publications(words));
                     }
                     case "base_backup", "upload_manifest" -> throw ciphertextOnly("a base backup");
                     default -> null;
@@ -56,6 +56,17 @@ public sealed interface ReplicationCommand {
         if (!plugin.equals("pgoutput")) {
             throw ciphertextOnly("the output plug-in \"" + plugin + "\"");
         }
+    }
+
+    private static List<String> publications(List<String> words) {
+        int at = words.lastIndexOf("publication_names") + 1;
+        return at == 0 || at == words.size()
+                ? List.of()
+                : Words.NAME
+                        .matcher(words.get(at))
+                        .results()
+                        .map(name -> Words.read(name.group()))
+                        .toList();
     }
 
     private static ReplicationCommand newSlot(String text, List<MatchResult> tokens, List<String> words) {
@@ -80,8 +91,10 @@ public sealed interface ReplicationCommand {
         private static final Pattern TOKEN =
                 Pattern.compile("\"(?:[^\"]++|\"\")*+\"|'(?:[^']++|'')*+'|[\\w$\\P{ASCII}]++|\\S");
 
+        private static final Pattern NAME = Pattern.compile("\"(?:[^\"]++|\"\")*+\"|[^,\\s]++");
+
         /** More than any command has, so a long statement of SQL is not read through. */
-        private static final int MOST = 32;
+        private static final int MOST = 64;
 
         private Words() {}
 

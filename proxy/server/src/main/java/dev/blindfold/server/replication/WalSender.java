@@ -53,7 +53,7 @@ public final class WalSender {
                                 it.slot()))
                         .forEach(row -> ReplicationCommand.requirePgoutput(row.text(0)));
                 printAs(sql.transact(_ -> session.settings()));
-                stream(it, new Changes(new Publisher(session, sql, catalog), client.out()), client);
+                stream(it, new Changes(new Publisher(session, sql, catalog, it.publications()), client.out()), client);
             }
         }
     }

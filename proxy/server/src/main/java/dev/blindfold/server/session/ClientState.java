@@ -220,6 +220,11 @@ final class ClientState implements Context {
         }
     }
 
+    /** For a PREPARE TRANSACTION that is about to be refused: one that fails leaves no block open. */
+    void endBlockWithBatch() {
+        inOwnBlock = inBlock;
+    }
+
     void runTriggersWith(TriggerCode interpreter) {
         routines = interpreter;
     }

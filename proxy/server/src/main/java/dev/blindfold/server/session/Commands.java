@@ -135,6 +135,7 @@ final class Commands {
         BooleanSupplier allowed = () -> !prepares || !state.catalog().hasChangedSchema();
         if (!allowed.getAsBoolean()) {
             // It would hold the catalog's lock for as long as it stayed prepared.
+            state.endBlockWithBatch();
             throw SqlException.refusal(
                     "cannot PREPARE a transaction that has changed the schema or a label",
                     "Commit those changes in a transaction of their own.");

@@ -33,6 +33,8 @@ public final class Dependents {
                         WHERE v.refobjsubid = v.attnum AND own.ev_type = '1' AND own.ev_class = r.ev_class)
                     FROM pg_rewrite r WHERE oid = objid)
                 WHEN 'pg_policy'::regclass THEN false
+                WHEN 'pg_publication_rel'::regclass THEN (
+                    SELECT strpos(prqual::text, ':varattno ' || attnum || ' ') > 0 FROM pg_publication_rel WHERE oid = objid)
                 WHEN 'pg_statistic_ext'::regclass THEN (SELECT stxexprs IS NOT NULL FROM pg_statistic_ext WHERE oid = objid)
                 WHEN 'pg_trigger'::regclass THEN false
                 WHEN 'pg_proc'::regclass THEN false

@@ -49,11 +49,12 @@ class ReplicationTest {
         try (Twins twins = new Twins(STACK)) {
             twins.same("CREATE TYPE mood AS ENUM ('calm', 'cross')");
             twins.same(
-                    "CREATE TABLE people (mail varchar(40) PRIMARY KEY, pay numeric, seen timestamptz, mood mood, note text, n int, essay text)");
+                    "CREATE TABLE people (mail varchar(40) PRIMARY KEY, pay numeric, seen timestamptz, mood mood, note text, n int, essay text, moods mood[])");
             twins.same("ALTER TABLE people ALTER note SET STORAGE EXTERNAL");
             twins.label("people.mail", "equality, like");
             twins.label("people.pay", "order");
             twins.label("people.mood", "equality");
+            twins.label("people.moods", "store");
             twins.label("people.note", "store");
             twins.label("people.essay", "splice");
             createSlots();
@@ -71,7 +72,8 @@ class ReplicationTest {
             twins.label("people.pay", "store");
             twins.same("DELETE FROM people WHERE n = 2");
             twins.same("ALTER TABLE people REPLICA IDENTITY FULL");
-            twins.same("UPDATE people SET mood = 'cross'");
+            twins.same("UPDATE people SET mood = 'cross', moods = " + (binary ? "NULL" : "'{cross,NULL}'"));
+            twins.same("ALTER TYPE mood RENAME VALUE 'cross' TO 'angry'");
             twins.same("INSERT INTO people (mail) SELECT 'Zebu7' || n FROM generate_series(10, 1500) n");
             twins.same("TRUNCATE people");
             List<String> expected = changes(STACK.plain(), "plain", binary);
@@ -85,18 +87,23 @@ class ReplicationTest {
         Database subscriber = CLUSTER.newDatabase();
         try (ProxyProcess proxy = ProxyProcess.start(CLUSTER.newDatabase())) {
             Database proxied = proxy.database();
-            String table = "CREATE TABLE members (id int PRIMARY KEY, name text, fee numeric(8,2))";
-            subscriber.execute(table);
+            String table =
+                    "CREATE TABLE members (id int PRIMARY KEY, name text, fee numeric(8,2), loud text GENERATED ALWAYS AS (upper(name)) STORED)";
+            String cards = "CREATE TABLE cards (id int PRIMARY KEY, credit numeric, pin text)";
+            subscriber.execute(table, cards);
             proxied.execute(
                     table,
                     "INSERT INTO members SELECT n, 'm' || n, n FROM generate_series(1, 200) n",
                     "SECURITY LABEL FOR blindfold ON COLUMN members.name IS 'equality, search'",
                     "SECURITY LABEL FOR blindfold ON COLUMN members.fee IS 'order'",
-                    "CREATE PUBLICATION everything FOR ALL TABLES",
+                    cards,
+                    "SECURITY LABEL FOR blindfold ON COLUMN cards.credit IS 'equality'",
+                    "INSERT INTO cards VALUES (1, 7.50, 'a'), (2, 1.0, 'b')",
+                    "CREATE PUBLICATION everything FOR TABLE members, cards (id, credit) WHERE (id <> 2)",
                     // In one cluster, a subscription that made its own slot would wait for itself.
                     "SELECT pg_create_logical_replication_slot('members', 'pgoutput')");
-            assertThat(proxied.value("SELECT string_agg(tablename || attnames::text, ' ') FROM pg_publication_tables"))
-                    .isEqualTo("members{id,name,fee}");
+            assertThat(proxied.value("SELECT attnames FROM pg_publication_tables WHERE tablename = 'cards'"))
+                    .isEqualTo("{id,credit}");
             subscriber.execute("CREATE SUBSCRIPTION members CONNECTION '"
                     + proxy.addUser("follower", "following", "--replication").uri()
                     + "' PUBLICATION everything WITH (create_slot = false)");
@@ -104,6 +111,9 @@ class ReplicationTest {
             proxy.kill();
             proxy.restart();
             proxied.execute(
+                    "INSERT INTO cards VALUES (3, 2.00, 'c')",
+                    "SECURITY LABEL FOR blindfold ON COLUMN cards.credit IS 'order'",
+                    "UPDATE cards SET credit = credit + 1",
                     "UPDATE members SET name = name || '!', fee = fee * 2 WHERE id % 3 = 0",
                     "DELETE FROM members WHERE fee < 9");
             awaitSameMembers(proxied, subscriber);
@@ -166,6 +176,12 @@ class ReplicationTest {
                 .hasMessageStartingWith("55P03");
         assertThatThrownBy(() -> proxied.execute("BEGIN", "CREATE TABLE late (a int)", "PREPARE TRANSACTION 'late'"))
                 .hasMessageStartingWith("0A000");
+        try (Connection connection = proxied.connect()) {
+            for (String step : List.of("BEGIN", "CREATE TABLE late (a int)", "PREPARE TRANSACTION 'late'")) {
+                Answer.of(connection, step, List.of());
+            }
+            assertThat(Answer.of(connection, "TABLE late", List.of()).state()).isEqualTo("42P01");
+        }
         STACK.proxy().kill();
         STACK.proxy().restart();
         assertThat(proxied.value("SELECT sum(amount) FROM ledger")).isEqualTo("10");
@@ -174,11 +190,13 @@ class ReplicationTest {
     }
 
     private static void awaitSameMembers(Database proxied, Database subscriber) throws SQLException {
-        String all = "SELECT string_agg(concat_ws(' ', id, name, fee), ',' ORDER BY id) FROM members";
-        String expected = proxied.value(all);
+        String all = "SELECT string_agg(concat_ws(' ', id, name, fee, loud), ',' ORDER BY id) || (%s) FROM members";
+        String expected = proxied.value(
+                all.formatted("SELECT string_agg(id || ' ' || credit, ',' ORDER BY id) FROM cards WHERE id <> 2"));
+        String copied = all.formatted("SELECT string_agg(concat_ws(' ', id, credit, pin), ',' ORDER BY id) FROM cards");
         Machine.await("the subscriber", () -> {
             try {
-                return expected.equals(subscriber.value(all));
+                return expected.equals(subscriber.value(copied));
             } catch (SQLException e) {
                 throw new IllegalStateException(e);
             }
@@ -221,7 +239,10 @@ class ReplicationTest {
                 if ("RYIUD".indexOf(kind) >= 0) {
                     message.position(message.position() + (inStream ? 8 : 4));
                     String change = kind
-                            + ISO_8859_1.decode(message).toString().replaceAll("(?s)(?<=.mood\0)....(?=\u00ff{4})", "");
+                            + ISO_8859_1
+                                    .decode(message)
+                                    .toString()
+                                    .replaceAll("(?s)(?<=.moods?\0)....(?=\u00ff{4})", "");
                     if ("RY".indexOf(kind) < 0 || !changes.contains(change)) {
                         changes.add(change);
                     }

@@ -28,6 +28,7 @@ import java.util.stream.Stream;
  */
 public final class Introspection {
     private static final String INFORMATION_SCHEMA = "information_schema";
+    private static final String PUBLICATION_TABLES = "pg_get_publication_tables";
 
     /** Statements that store their query, as CREATE VIEW does, are left alone. */
     private static final Set<String> QUERIES = Set.of(
@@ -51,6 +52,7 @@ public final class Introspection {
             "pg_get_function_sqlbody",
             "pg_get_ruledef",
             "pg_get_triggerdef",
+            PUBLICATION_TABLES,
             "obj_description");
 
     /** These would be wrong about a user's own objects if they were not edited. The others only show more. */
@@ -277,7 +279,7 @@ public final class Introspection {
     }
 
     /** With a first argument {@code true}, pg_get_viewdef refuses to give a sealed definition. */
-    private static List<Edit> function(Node call, boolean searches) {
+    private List<Edit> function(Node call, boolean searches) {
         List<String> name = call.names("funcname");
         String opening = searches && name.getLast().equals(DefinitionUses.FUNCTION) ? "(true, " : "(";
         boolean ofPolicy = name.getLast().equals("pg_get_expr")
@@ -285,10 +287,19 @@ public final class Introspection {
                         .anyMatch(tree -> tree.is("ColumnRef")
                                 && Set.of("polqual", "polwithcheck")
                                         .contains(tree.names("fields").getLast()));
-        String replacement = ofPolicy ? "policy_text(" + searches + ", " : name.getLast() + opening;
+        String replacement = ofPolicy ? "policy_text(" + searches + ", " : ownName(name.getLast()) + opening;
         return isReplaced(call)
                 ? List.of(new Edit(call.location(), 2 * name.size(), "blindfold." + replacement))
                 : List.of();
+    }
+
+    /** One function changed its parameters and columns in PostgreSQL 16, when subscriptions gained an origin. */
+    private String ownName(String function) {
+        return function.equals(PUBLICATION_TABLES)
+                        && system.columns("pg_subscription", Set.of()).stream()
+                                .noneMatch(column -> column.name().equals("suborigin"))
+                ? function + "_15"
+                : function;
     }
 
     private static boolean isReplaced(Node call) {
