@@ -12,6 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The names of users' objects that a statement has changed or removed, for expressions that PostgreSQL printed before it. */
 final class MovedNames {
@@ -28,15 +29,14 @@ final class MovedNames {
 
     MovedNames(SchemaWork work, List<Definition> before, List<Definition> after) {
         this.work = work;
-        Map<Integer, Name> now = new HashMap<>();
-        after.forEach(it -> now.put(it.oid(), it.name()));
+        Map<Integer, Definition> now = new HashMap<>();
+        after.forEach(it -> now.put(it.oid(), it));
         present = after.stream().flatMap(MovedNames::namesOf).collect(Collectors.toSet());
-        lost = before.stream()
-                .filter(it -> !it.name().equals(now.get(it.oid())))
-                .toList();
+        lost = before.stream().filter(it -> !isKept(it, now.get(it.oid()))).toList();
         for (Definition old : lost) {
-            Name to = now.get(old.oid());
-            if (to != null) {
+            Definition successor = now.get(old.oid());
+            if (successor != null) {
+                Name to = successor.name();
                 namesOf(old)
                         .filter(name -> !isAmbiguous(name))
                         .forEach(name ->
@@ -45,7 +45,17 @@ final class MovedNames {
         }
     }
 
-    /** The objects that are no longer there under their names. */
+    private static boolean isKept(Definition old, @Nullable Definition now) {
+        return now != null && now.name().equals(old.name()) && labelsOf(now).containsAll(labelsOf(old));
+    }
+
+    private static Set<String> labelsOf(Definition object) {
+        return object.types().values().stream()
+                .flatMap(it -> it.labels().stream())
+                .collect(Collectors.toSet());
+    }
+
+    /** The objects that are no longer there under their names, or with all their values. */
     List<Definition> lost() {
         return lost;
     }

@@ -21,6 +21,7 @@ import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.Policies;
 import dev.blindfold.server.view.QueryDefinitions;
+import dev.blindfold.server.view.ResultColumns;
 import dev.blindfold.server.view.TrustedCallers;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.CodeStatement;
@@ -123,8 +124,12 @@ public final class SchemaCommand {
                         })
                         .orElseGet(() -> work.forward(statement));
             case SchemaStatement.Alteration(TableAlteration alteration) ->
-                new ObjectLabels(work)
-                        .keepThrough(alteration, () -> new AlterTable(work, statement, alteration).run(mentions));
+                ResultColumns.around(
+                        work,
+                        alteration,
+                        () -> new ObjectLabels(work)
+                                .keepThrough(
+                                        alteration, () -> new AlterTable(work, statement, alteration).run(mentions)));
             case SchemaStatement.NewTable _ -> plain ? work.forward(statement) : new CreateTable(work, statement).run();
             case SchemaStatement.NewShard shard ->
                 plain ? work.forward(statement) : Shards.create(work, statement, shard.table(), mentions);

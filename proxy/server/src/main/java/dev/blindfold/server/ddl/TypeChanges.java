@@ -261,9 +261,12 @@ final class TypeChanges {
         return found;
     }
 
-    /** The text of its default, its checks and the generated columns that involve it. */
+    /** The text of its default, and of the checks and generated columns that involve it. */
     private String rules(EncryptedColumn entry) {
-        return entry.appliedDefault() + " " + generated(entry).values()
-                + Lists.map(entry.checks(), EncryptedColumn.Check::expression);
+        return entry.appliedDefault() + " "
+                + work.context()
+                        .catalog()
+                        .definitions(StoredRules.kindOf(entry.id()))
+                        .values() + Lists.map(entry.checks(), EncryptedColumn.Check::expression);
     }
 }

@@ -198,6 +198,36 @@ class RowExpressionsTest {
     }
 
     @Test
+    void aBlockCannotRenameWhatACheckSpellsOut() throws SQLException {
+        SchemaScript.check("""
+                CREATE TYPE kind AS ENUM ('a', 'b')
+                CREATE TABLE item (k kind, name text, CHECK (k = 'a' OR name <> ''))
+                label item.name store
+                !0A000 item.name | DO $$ BEGIN ALTER TYPE kind RENAME VALUE 'a' TO 'c'; END $$
+                ALTER TYPE kind RENAME VALUE 'a' TO 'c'
+                ALTER TYPE kind RENAME TO sort
+                INSERT INTO item VALUES ('c', '')
+                23514 INSERT INTO item VALUES ('b', '')""");
+    }
+
+    @Test
+    void aViewOfAFunctionsRowsFollowsTheirColumns() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE shut (a text, b text, c text)
+                CREATE TABLE bare (a int, b int, c int)
+                label shut.c store
+                INSERT INTO shut VALUES ('a', 'b', 'Hush')
+                INSERT INTO bare VALUES (1, 2, 3)
+                CREATE FUNCTION shuts() RETURNS SETOF shut LANGUAGE sql STABLE AS 'SELECT * FROM shut'
+                CREATE FUNCTION bares() RETURNS SETOF bare LANGUAGE sql STABLE AS 'SELECT * FROM bare'
+                CREATE VIEW few AS SELECT s.a, s.c FROM shuts() s
+                CREATE VIEW mixed AS SELECT upper(shut.c), r.c, r.ordinality FROM shut, bares() WITH ORDINALITY r
+                ALTER TABLE shut DROP b
+                ALTER TABLE bare DROP b, ADD d int DEFAULT 4, ADD e int DEFAULT 5
+                SELECT * FROM few, mixed""");
+    }
+
+    @Test
     void aColumnOrderedUnderALanguageCanChangeAgain() throws SQLException {
         SchemaScript.check("""
                 CREATE TABLE who (name varchar(20) COLLATE "und-x-icu")
