@@ -100,7 +100,7 @@ public final class Writes {
         String target = table.name().name() + "." + column;
         SqlException refusal = SqlException.refusal(
                 "a value of encrypted column " + source.name() + " cannot be written to plain column " + target,
-                "Label " + target + "  with 'store', or with any other word.");
+                "Label " + target + " with 'store', or with any other word.");
         refusal.initCause(new PlainTarget(source, table, column));
         return refusal;
     }
