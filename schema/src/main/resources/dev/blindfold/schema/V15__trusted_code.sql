@@ -105,7 +105,8 @@ END $$;
 CREATE FUNCTION blindfold.pg_get_triggerdef(target oid, pretty boolean DEFAULT false) RETURNS text
 LANGUAGE sql STABLE STRICT
 RETURN (SELECT CASE WHEN strpos(printed, 'fired_by_proxy') = 0 THEN blindfold.without_casts(printed, target)
-                    ELSE (SELECT concat(head, 'WHEN (' || condition || ') ', tail) FROM blindfold.trigger_parts(printed)) END
+                    ELSE (SELECT concat(head, 'WHEN (' || coalesce(bare, condition) || ') ', tail)
+                          FROM blindfold.trigger_parts(printed), substring(CASE WHEN pretty THEN condition END, '^\(([^()]*)\)$') bare) END
         FROM pg_catalog.pg_get_triggerdef(target, pretty) printed);
 
 CREATE FUNCTION blindfold.has_condition(target oid) RETURNS boolean

@@ -295,5 +295,10 @@ BEGIN
         UNION ALL SELECT tableoid, oid, coalesce(pg_get_function_sqlbody(oid), prosrc) FROM pg_proc
                   WHERE oid >= 16384 AND blindfold.declared_body(prosrc) IS NULL
     ) user_of (class, object, source)
-    WHERE strpos(lower(source), quote_literal(setting)) > 0;
+    WHERE CASE WHEN strpos(lower(source), quote_literal(setting)) = 0 THEN false
+               -- A trigger's function has no placeholder, and runs in the database only for triggers that stay there.
+               WHEN class = 'pg_proc'::regclass AND (SELECT prorettype FROM pg_proc WHERE oid = object) = 'trigger'::regtype
+               THEN EXISTS (SELECT FROM blindfold.stored_triggers(ARRAY(SELECT tgrelid FROM pg_trigger WHERE tgfoid = object))
+                            WHERE routine = object AND NOT moved)
+               ELSE source IS NOT NULL END;
 END $$;

@@ -87,7 +87,7 @@ public record StoredTrigger(
                         row.integer(1),
                         new Name(row.text(2), row.text(3)),
                         new Name(row.text(4), row.text(5)),
-                        declared(row, function.code()),
+                        CompiledTriggers.readable(declared(row, function.code())),
                         function,
                         row.flag(8),
                         row.text(12),

@@ -49,7 +49,8 @@ public final class Relocation {
 
     private static final String TRIGGERED = """
             SELECT DISTINCT tgrelid FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
-            WHERE NOT tgisinternal AND (tgfoid = ANY ($1::oid[]) OR relname = ANY ($2::name[]))""";
+            WHERE NOT tgisinternal AND (tgfoid = ANY ($1::oid[]) OR relname = ANY ($2::name[])
+               OR tgqual IS NOT NULL AND strpos(pg_get_triggerdef(pg_trigger.oid), 'pg_trigger_depth') > 0)""";
 
     private static final String RELATED =
             "SELECT blindfold.related_names(ARRAY(SELECT oid FROM pg_class WHERE relname = ANY ($1::name[])))";
@@ -141,12 +142,14 @@ public final class Relocation {
         Vouchers vouchers = vouchers();
         Set<String> next = new HashSet<>();
         List<Integer> triggerFunctions = new ArrayList<>();
-        // A trigger's dynamic SQL may put a table's name together.
-        for (StoredRoutine routine :
-                StoredRoutine.mentioning(database(), Lists.concat(List.copyOf(names), List.of("execute")))) {
+        // A trigger's dynamic SQL may put a table's name together, and its depth depends on what sets it off.
+        for (StoredRoutine routine : StoredRoutine.mentioning(
+                database(), Lists.concat(List.copyOf(names), List.of("execute", Verdicts.DEPTH)))) {
             boolean bears = names.contains("") || uses(routine, names);
             if (routine.code().isTrigger()
-                    && (bears || Verdicts.footprint(routine.code()).unseen() != null)) {
+                    && (bears
+                            || Verdicts.footprint(routine.code()).unseen() != null
+                            || uses(routine, Set.of(Verdicts.DEPTH)))) {
                 triggerFunctions.add(routine.oid());
             } else if (bears && place(routine, verdicts, vouchers)) {
                 next.add(routine.name());
@@ -259,9 +262,8 @@ public final class Relocation {
                 }
             });
         }
-        List<StoredTrigger> runnable = triggers.stream()
-                .filter(it -> Verdicts.footprint(it.function().code()).isRead())
-                .toList();
+        List<StoredTrigger> runnable =
+                triggers.stream().filter(it -> Verdicts.footprint(it).isRead()).toList();
         List<StoredTrigger> moving;
         do {
             moving = runnable.stream()

@@ -64,6 +64,9 @@ public final class Verdicts {
     /** In the hazard of a view that has only to be expanded. */
     public static final String CALLS_TRUSTED = " calls a routine that cannot stay in the database: ";
 
+    public static final String DEPTH = "pg_trigger_depth";
+    public static final String QUERY = "current_query";
+
     private static final Pattern RUNS_SQL_TEXT = Pattern.compile(
             "(query|table|cursor|schema|database)_to_xml(schema|_and_xmlschema)?|ts_stat|ts_rewrite|dblink(_\\w+)?"
                     + "|crosstab\\d?|connectby|xpath_table|pg_background_launch");
@@ -102,6 +105,9 @@ public final class Verdicts {
 
     private Set<Visit> visited = new HashSet<>();
 
+    /** Off while judging the triggers that lead to one, whose need would otherwise follow from its own. */
+    private boolean countsDepth = true;
+
     Verdicts(CatalogView session, Snapshot snapshot, boolean asDeclared) {
         this.session = session;
         this.snapshot = snapshot;
@@ -126,7 +132,7 @@ public final class Verdicts {
 
     public static Footprint footprint(StoredTrigger trigger) {
         return footprint(
-                trigger.function().code(),
+                trigger.declared().function(),
                 CommandText.ofTrigger(
                         trigger.table(), trigger.name(), trigger.declared().arguments()));
     }
@@ -255,7 +261,27 @@ public final class Verdicts {
                             Code.unnamed("plpgsql", "BEGIN PERFORM " + condition + "; END", Code.TRIGGER, List.of());
                     return code("the WHEN of " + stored, test, footprint(test), onCells, true);
                 }))
+                .or(() -> miscounts(stored)
+                        ? need(
+                                stored + " calls " + DEPTH + ", and the database does not count the proxy's triggers",
+                                Need.Kind.CERTAIN)
+                        : Optional.empty())
                 .map(found -> unlessRunnable(function, found));
+    }
+
+    /** Whether it asks for its depth, and a trigger that runs on the trusted side may set it off. */
+    private boolean miscounts(StoredTrigger stored) {
+        boolean asks = String.valueOf(stored.declared().condition()).contains(DEPTH)
+                || footprint(stored).calls(DEPTH);
+        if (!asks || !countsDepth) {
+            return false;
+        }
+        Verdicts apart = asDeclared();
+        apart.countsDepth = false;
+        return names.isEncrypted(stored.table())
+                || TriggerChains.leadingTo(session.database(), stored).stream()
+                        .anyMatch(it ->
+                                names.isEncrypted(it.table()) || apart.of(it).isPresent());
     }
 
     private static Need unlessRunnable(Code code, Need need) {
@@ -268,10 +294,8 @@ public final class Verdicts {
             String subject, Code code, Footprint footprint, @Nullable StoredTrigger onCells, boolean inTrigger) {
         Optional<Need> need = cells(footprint, onCells)
                 .or(() -> policies(footprint))
-                .or(() -> Optional.of("calls pg_trigger_depth, and the database does not count the proxy's triggers")
-                        .filter(_ -> onCells != null
-                                && footprint.routines().stream()
-                                        .anyMatch(it -> it.name().equals("pg_trigger_depth"))))
+                .or(() -> Optional.of("calls " + QUERY + ", and the database has only the rewritten statement")
+                        .filter(_ -> onCells != null && footprint.calls(QUERY)))
                 .flatMap(use -> need(subject + " " + use, Need.Kind.CERTAIN))
                 .or(() -> unseen(footprint, inTrigger).flatMap(what -> need(subject + " " + what, Need.Kind.POSSIBLE)))
                 .or(() -> setOff(subject, footprint, inTrigger));

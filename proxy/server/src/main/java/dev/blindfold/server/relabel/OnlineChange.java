@@ -39,8 +39,8 @@ public final class OnlineChange {
     private static final int MOST_REWRITES = 3;
     private static final Duration PAUSE = Duration.ofMillis(250);
     private static final int MOST_PAUSES = 8;
-    private static final Set<String> RETRIED = Set.of(
-            SqlState.LOCK_NOT_AVAILABLE, OutsideSnapshots.OBJECT_IN_USE, "40P01", SqlState.SERIALIZATION_FAILURE);
+    private static final Set<String> RETRIED =
+            Set.of(SqlState.LOCK_NOT_AVAILABLE, SqlState.OBJECT_IN_USE, "40P01", SqlState.SERIALIZATION_FAILURE);
 
     /**
      * A killed job's statement would run on, with its locks, unless the database watches the socket, which it cannot on

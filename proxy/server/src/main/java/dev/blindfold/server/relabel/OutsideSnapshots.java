@@ -3,6 +3,7 @@ package dev.blindfold.server.relabel;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -12,7 +13,6 @@ import java.util.stream.Collectors;
  * its own sessions from reading it. For those made directly on the database, such as a backup's, the rewrite gives way.
  */
 final class OutsideSnapshots {
-    static final String OBJECT_IN_USE = "55006";
 
     private static final int LOOKS = 20;
 
@@ -60,7 +60,8 @@ final class OutsideSnapshots {
     }
 
     private static SqlException inUse(String holder) {
-        return new SqlException(OBJECT_IN_USE, holder + " has a snapshot in which a rewritten table would be empty")
+        return new SqlException(
+                        SqlState.OBJECT_IN_USE, holder + " has a snapshot in which a rewritten table would be empty")
                 .with(SqlException.HINT, "Try again when its transaction has ended.");
     }
 }

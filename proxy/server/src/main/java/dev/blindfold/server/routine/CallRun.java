@@ -201,15 +201,17 @@ final class CallRun {
     private List<Value> arguments(CallPlan.Stage stage, List<Value> computed, List<Value> row) {
         Code code = stage.callee().code();
         List<CallPlan.Operand> operands = stage.arguments().values();
+        List<Value> values = values(stage.arguments(), computed, row);
         return Lists.generate(operands.size(), i -> {
             CallPlan.Operand operand = operands.get(i);
-            Value value = value(operand, computed, row);
+            Value value = values.get(i);
             boolean isGiven = job.given() >= 0
                     && !(operand instanceof CallPlan.Varying)
                     && !(operand instanceof CallPlan.Slot(int index) && index >= job.given());
             SqlType type = code.passed().get(i).type();
             return isGiven
-                    ? interpreter.meant(value, type, code, Program.slotOf(code, i), null)
+                    ? interpreter.meant(
+                            value, type, interpreter.purposesIn(code, values), Program.slotOf(code, i), null)
                     : conversions.assign(value, type);
         });
     }

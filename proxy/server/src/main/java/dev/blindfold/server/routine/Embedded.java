@@ -6,6 +6,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.command.Copy;
 import dev.blindfold.sql.command.SelectShape;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.routine.Place;
 import dev.blindfold.sql.routine.Program;
@@ -18,6 +19,8 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +41,13 @@ final class Embedded {
     Value value(Sql expression) {
         Substitution text = interpreter.substitution(expression, frame, true);
         Value value = text.whole() != null ? frame.get(text.whole()) : single(run(job(text, 2)));
+        if (text.document() != null && frame.get(text.document()) instanceof Value.Row row) {
+            Set<String> secret = IntStream.range(0, row.fields().size())
+                    .filter(i -> row.fields().get(i).secret() != null)
+                    .mapToObj(row.names()::get)
+                    .collect(Collectors.toSet());
+            return secret.isEmpty() ? value : value.onlyIn(new SecretKeys(secret, Set.of()));
+        }
         if (text.choices().isEmpty()) {
             return value;
         }
@@ -71,7 +81,7 @@ final class Embedded {
                         target.path().isEmpty() && value instanceof Value.Row
                                 ? frame.typeOf(target.variable())
                                 : SqlType.UNSPECIFIED,
-                        frame.code(),
+                        interpreter.purposesIn(frame.code(), List.of()),
                         target.variable().slot(),
                         target.field())
                 : value;
@@ -157,7 +167,7 @@ final class Embedded {
 
     private Job job(Substitution text, long wanted) {
         // A DO block's literals are the client's.
-        return inTrigger(new Job(
+        return spliced(new Job(
                 text.sql(),
                 Lists.map(text.parameters(), frame::get),
                 null,
@@ -168,20 +178,22 @@ final class Embedded {
     /** A row is passed field by field, as a variable is. */
     private Job dynamic(String sql, List<Value> using, @Nullable EncryptedColumn secret, long wanted) {
         if (using.isEmpty()) {
-            return inTrigger(new Job(sql, using, secret, 0, wanted));
+            return spliced(new Job(sql, using, secret, 0, wanted));
         }
         Program program = Program.ofParameters(sql, Lists.map(using, Value::type));
         Frame parameters = new Frame(interpreter, frame.code(), program);
         IntStream.range(0, using.size()).forEach(i -> parameters.set(i, using.get(i)));
         Substitution text = Substitution.of(
                 program.uses().getFirst().sql(), interpreter.context().catalog(), parameters::shapeOf);
-        return inTrigger(new Job(text.sql(), Lists.map(text.parameters(), parameters::get), secret, 0, wanted));
+        return spliced(new Job(text.sql(), Lists.map(text.parameters(), parameters::get), secret, 0, wanted));
     }
 
-    private Job inTrigger(Job written) {
-        Job job = interpreter.triggerDepth() == 0
-                ? written
-                : Splicing.withTriggerDepth(written, interpreter.triggerDepth());
+    private Job spliced(Job written) {
+        Job job = Splicing.withClientText(
+                interpreter.triggerDepth() == 0
+                        ? written
+                        : Splicing.withTriggerDepth(written, interpreter.triggerDepth()),
+                interpreter);
         return firing == null || firing.transitions().isEmpty()
                 ? job
                 : Splicing.withTables(job, interpreter.runner().statement(job.sql()), firing, interpreter);

@@ -35,6 +35,7 @@ import dev.blindfold.values.error.SqlState;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -46,8 +47,10 @@ import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs routines for one session. */
@@ -57,7 +60,8 @@ public final class Interpreter implements TriggerCode {
     /** So many calls fit a thread's stack. Overflowing it in the middle of a message would ruin the connection. */
     private static final int CALLS_PER_THREAD = 24;
 
-    private record Studied(Purposes purposes, Lookups lookups) {}
+    /** It holds for calls whose arguments make the same names, which are here by slot. */
+    private record Studied(Purposes purposes, Lookups lookups, Map<Integer, @Nullable String> names) {}
 
     private final RoutineHost host;
     private final Context context;
@@ -242,8 +246,7 @@ public final class Interpreter implements TriggerCode {
     }
 
     /** A client's value, for a variable of this type or a field in it. It is secret as far as the routine means it for an encrypted column. */
-    Value meant(Value value, SqlType type, Code code, int slot, @Nullable String field) {
-        Purposes purposes = purposesIn(code);
+    Value meant(Value value, SqlType type, Purposes purposes, int slot, @Nullable String field) {
         if (field == null && value instanceof Value.Row row) {
             List<String> names = conversions.nullOf(type) instanceof Value.Row shape
                             && !shape.names().isEmpty()
@@ -271,11 +274,31 @@ public final class Interpreter implements TriggerCode {
         return commandNames;
     }
 
-    private Purposes purposesIn(Code code) {
+    /** For a call with these arguments, in the order in which they are passed. */
+    Purposes purposesIn(Code code, List<Value> arguments) {
+        IntFunction<@Nullable String> text = slot -> IntStream.range(0, arguments.size())
+                .filter(i -> Program.slotOf(code, i) == slot && arguments.get(i).secret() == null)
+                .boxed()
+                .findFirst()
+                .map(i -> conversions.text(arguments.get(i)))
+                .orElse(null);
         Studied known = studied.get(code);
-        if (known == null || !known.lookups().areCurrent()) {
+        if (known == null
+                || !known.lookups().areCurrent()
+                || known.names().entrySet().stream()
+                        .anyMatch(it -> !Objects.equals(it.getValue(), text.apply(it.getKey())))) {
+            Map<Integer, @Nullable String> names = new HashMap<>();
             Lookups lookups = new Lookups(context.catalog());
-            known = new Studied(Purposes.of(code, program(code), lookups), lookups);
+            Purposes purposes = Purposes.of(
+                    code,
+                    program(code),
+                    lookups,
+                    () -> context.catalog().encryptedRelations().keySet(),
+                    slot -> {
+                        names.put(slot, text.apply(slot));
+                        return names.get(slot);
+                    });
+            known = new Studied(purposes, lookups, names);
             studied.put(code, known);
         }
         return known.purposes();

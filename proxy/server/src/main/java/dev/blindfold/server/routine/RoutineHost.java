@@ -13,6 +13,9 @@ public interface RoutineHost {
     /** Any statement, as the session would run it for its client. */
     Inner prepare(ParsedStatement statement, List<SqlType> parameters);
 
+    /** The text that the client sent for the statement in hand. */
+    String clientText();
+
     /** A statement has run that may have used the database. */
     void executed();
 

@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.execute.Firing;
 import dev.blindfold.server.execute.Value;
+import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.command.SelectShape;
+import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Spellings;
+import dev.blindfold.sql.parse.Token;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.routine.Carriers;
 import dev.blindfold.sql.routine.Substitution;
@@ -21,14 +24,14 @@ import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Puts into a statement's text what it cannot take in another way. */
 final class Splicing {
-    private static final String TRIGGER_DEPTH = "pg_trigger_depth";
-
     private Splicing() {}
 
     /** Defines the transition tables that the statement reads, in its WITH clause. */
@@ -72,15 +75,39 @@ final class Splicing {
 
     /** The database does not know of the triggers that run here. */
     static Job withTriggerDepth(Job job, int depth) {
-        if (!job.sql().toLowerCase(Locale.ROOT).contains(TRIGGER_DEPTH)) {
+        if (!job.sql().toLowerCase(Locale.ROOT).contains(Verdicts.DEPTH)) {
             return job;
         }
         return new Job(
-                Substitution.ofCalls(job.sql(), TRIGGER_DEPTH, "pg_catalog.int4pl(" + depth + ", 0)"),
+                Substitution.ofCalls(job.sql(), Verdicts.DEPTH, "pg_catalog.int4pl(" + depth + ", 0)"),
                 job.values(),
                 job.literals(),
                 job.given(),
                 job.wanted());
+    }
+
+    /** The database has another text than the client's, which is secret if it has a constant. */
+    static Job withClientText(Job job, Interpreter interpreter) {
+        if (!job.sql().toLowerCase(Locale.ROOT).contains(Verdicts.QUERY)
+                || !interpreter.runner().statement(job.sql()).isRowStatement()) {
+            return job;
+        }
+        String parameter = "$" + (job.values().size() + 1);
+        String sql = Substitution.ofCalls(job.sql(), Verdicts.QUERY, parameter);
+        if (!sql.contains(parameter)) {
+            return job;
+        }
+        String text = interpreter.host().clientText();
+        Value value = Value.Scalar.text(text)
+                .concealed(hasConstant(text) ? interpreter.runner().anyColumn() : null);
+        return new Job(sql, Lists.concat(job.values(), List.of(value)), job.literals(), job.given(), job.wanted());
+    }
+
+    private static boolean hasConstant(String sql) {
+        Lexer lexer = new Lexer(sql.getBytes(UTF_8), 0);
+        return Stream.generate(lexer::next)
+                .takeWhile(Objects::nonNull)
+                .anyMatch(it -> it.kind() == Token.Kind.STRING || it.kind() == Token.Kind.NUMBER);
     }
 
     /** A query that gives these rows again, from parameters that it adds to the list. */

@@ -31,6 +31,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,8 @@ final class ClientState implements Context {
     private boolean uncheckedSettings;
     private boolean inBlock;
     private boolean inOwnBlock;
+
+    private Supplier<String> clientText = () -> "";
     private @Nullable TriggerCode routines;
     private boolean batchHasWork;
     private boolean mustAwait;
@@ -206,6 +209,14 @@ final class ClientState implements Context {
     @Override
     public RowHooks hooks(Relation table) {
         return new StatementTriggers(this, table, deferred, cascading);
+    }
+
+    void running(Supplier<String> text) {
+        clientText = text;
+    }
+
+    String clientText() {
+        return clientText.get();
     }
 
     DeferredTriggers deferredTriggers() {

@@ -91,6 +91,7 @@ final class Commands {
             default ->
                 Command.Local.of(() -> {
                     state.checkSettings();
+                    state.deferredTriggers().before(statement);
                     String tag = new SchemaCommand(state).run(statement);
                     if (statement.is(StatementKind.DO)) {
                         state.settingsChanged();

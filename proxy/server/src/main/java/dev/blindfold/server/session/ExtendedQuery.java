@@ -1,5 +1,6 @@
 package dev.blindfold.server.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.backend.Reply;
@@ -37,7 +38,11 @@ final class ExtendedQuery {
                 portals.bind(statements.current(bind.statement()), bind, sending('2'));
             }
             case 'D' -> describe(kind(message), message.last(message.string()));
-            case 'E' -> portal(message.string()).execute(message.last(message.int32()), () -> {}, out::relay);
+            case 'E' -> {
+                Portal portal = portal(message.string());
+                state.running(() -> new String(portal.statement().source().source(), UTF_8));
+                portal.execute(message.last(message.int32()), () -> {}, out::relay);
+            }
             default -> close(kind(message), message.last(message.string()));
         }
     }

@@ -56,6 +56,11 @@ final class LocalPortal implements Portal {
     }
 
     @Override
+    public Prepared statement() {
+        return statement;
+    }
+
+    @Override
     public void describe(Consumer<Message> description, Runnable noRows) {
         Planned planned = command.planned();
         List<Description.Field> fields = Lists.ifPresent(

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A statement with its parameters bound. */
 sealed interface Portal permits Portal.Remote, LocalPortal {
+    Prepared statement();
+
     /** Gives the consumer the portal's RowDescription; if there is none, runs the action. */
     void describe(Consumer<Message> description, Runnable noRows);
 

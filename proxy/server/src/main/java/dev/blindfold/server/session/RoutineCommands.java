@@ -86,6 +86,11 @@ final class RoutineCommands implements RoutineHost {
     }
 
     @Override
+    public String clientText() {
+        return state.clientText();
+    }
+
+    @Override
     public void executed() {
         state.executed();
         state.catchUp();

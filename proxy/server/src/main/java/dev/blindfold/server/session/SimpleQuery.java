@@ -46,6 +46,7 @@ final class SimpleQuery {
     /** Runs it to the database's ReadyForQuery. */
     void run(String sql) {
         state.catchUp();
+        state.running(() -> sql);
         explicitBlock = state.isInBlock();
         statements.forgetUnnamed();
         Compiled compiled = statements.compiler().compile(sql, List.of(), Compiler.Use.QUERY, this::runSeveral);

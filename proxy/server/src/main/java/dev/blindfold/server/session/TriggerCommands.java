@@ -42,6 +42,7 @@ final class TriggerCommands {
     static Command truncate(ClientState state, ParsedStatement statement) {
         return Command.Local.of(() -> {
             state.checkSettings();
+            state.deferredTriggers().before(statement);
             return Truncation.run(state, Truncate.of(statement), () -> new SchemaCommand(state).run(statement));
         });
     }

@@ -2,8 +2,14 @@ package dev.blindfold.server.trigger;
 
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Firing;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.ddl.Disturbance;
 import dev.blindfold.sql.ddl.SetConstraints;
+import dev.blindfold.sql.ddl.Truncate;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -57,6 +63,42 @@ public final class DeferredTriggers {
         fire(call -> !isDeferred(call.trigger()));
     }
 
+    /** Comes before a statement that may change a table. */
+    public void before(ParsedStatement statement) {
+        if (mayBeWaiting()) {
+            Disturbance.of(statement).ifPresent(this::meet);
+        }
+    }
+
+    private void meet(Disturbance disturbance) {
+        switch (disturbance) {
+            case Disturbance.OfTables(String command, Truncate reach) -> {
+                Set<Integer> tables = Truncation.tables(context, reach);
+                int place = waiting(
+                                call -> tables.contains(call.firing().table().oid()))
+                        .nextSetBit(0);
+                if (place >= 0) {
+                    throw new SqlException(
+                            SqlState.OBJECT_IN_USE,
+                            "cannot %s \"%s\" because it has pending trigger events"
+                                    .formatted(
+                                            command,
+                                            ((Call) log.get(place))
+                                                    .firing()
+                                                    .table()
+                                                    .name()
+                                                    .name()));
+                }
+            }
+            case Disturbance.DroppedTrigger(Name table, String name) -> {
+                Set<Integer> tables =
+                        Truncation.tables(context, new Truncate(List.of(new Truncate.Table(table, false)), false));
+                append(List.of(new Made(waiting(call -> call.trigger().name().equals(name)
+                        && tables.contains(call.firing().table().oid())))));
+            }
+        }
+    }
+
     /** Keeps the calls that have to wait, and returns their triggers. */
     Set<Trigger> hold(List<Call> calls) {
         if (calls.isEmpty()) {
@@ -80,15 +122,7 @@ public final class DeferredTriggers {
     /** A trigger may defer further ones. */
     private void fire(Predicate<Call> isDue) {
         while (true) {
-            cutBack();
-            BitSet due = new BitSet();
-            for (int place = 0; place < log.size(); place++) {
-                switch (log.get(place)) {
-                    case Call call -> due.set(place, isDue.test(call));
-                    case Made(BitSet places) -> due.andNot(places);
-                    case Mode _ -> {}
-                }
-            }
+            BitSet due = waiting(isDue);
             if (due.isEmpty()) {
                 return;
             }
@@ -97,6 +131,20 @@ public final class DeferredTriggers {
             append(List.of(new Made(due)));
             calls.forEach(call -> context.routines().fire(call.trigger().function(), call.firing()));
         }
+    }
+
+    /** The places in the log of the calls that pass the test and are still to be made. */
+    private BitSet waiting(Predicate<Call> test) {
+        cutBack();
+        BitSet found = new BitSet();
+        for (int place = 0; place < log.size(); place++) {
+            switch (log.get(place)) {
+                case Call call -> found.set(place, test.test(call));
+                case Made(BitSet places) -> found.andNot(places);
+                case Mode _ -> {}
+            }
+        }
+        return found;
     }
 
     private boolean isDeferred(Trigger trigger) {

@@ -28,6 +28,19 @@ public final class Truncation {
         if (!context.catalog().bodies().areNeeded()) {
             return action.get();
         }
+        CatalogEditor editor = context.catalog().edit();
+        List<RowHooks> hooks = tables(context, statement).stream()
+                .flatMap(oid -> editor.relation(oid).stream())
+                .filter(table -> table.fires(Trigger.Event.TRUNCATE))
+                .map(context::hooks)
+                .toList();
+        hooks.forEach(it -> it.start(Set.of(Trigger.Event.TRUNCATE), Set.of()));
+        String tag = hooks.isEmpty() ? action.get() : StatementTriggers.marked(context, action);
+        hooks.forEach(RowHooks::end);
+        return tag;
+    }
+
+    static Set<Integer> tables(Context context, Truncate statement) {
         Set<Integer> tables = new LinkedHashSet<>();
         for (Truncate.Table table : statement.tables()) {
             context.catalog().relation(table.name()).ifPresent(found -> {
@@ -35,17 +48,7 @@ public final class Truncation {
                 tables.addAll(table.only() ? tree : spread(context, tree, true));
             });
         }
-        CatalogEditor editor = context.catalog().edit();
-        List<RowHooks> hooks = (statement.cascades() ? spread(context, tables, false) : tables)
-                .stream()
-                        .flatMap(oid -> editor.relation(oid).stream())
-                        .filter(table -> table.fires(Trigger.Event.TRUNCATE))
-                        .map(context::hooks)
-                        .toList();
-        hooks.forEach(it -> it.start(Set.of(Trigger.Event.TRUNCATE), Set.of()));
-        String tag = hooks.isEmpty() ? action.get() : StatementTriggers.marked(context, action);
-        hooks.forEach(RowHooks::end);
-        return tag;
+        return statement.cascades() ? spread(context, tables, false) : tables;
     }
 
     private static Set<Integer> spread(Context context, Set<Integer> tables, boolean toChildren) {

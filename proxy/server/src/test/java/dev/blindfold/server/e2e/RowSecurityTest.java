@@ -205,6 +205,11 @@ class RowSecurityTest {
                 INSERT INTO note VALUES (1, 'Hush a'), (2, 'Hush b')
                 INSERT INTO login VALUES (7, 'Hush a'), (8, 'Hush b'), (9, 'open')
                 INSERT INTO task VALUES (7), (8), (9)
+                CREATE FUNCTION sign() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.name := current_setting('@schema.me'); RETURN NEW; END $$
+                CREATE TRIGGER sign BEFORE UPDATE ON login FOR EACH ROW EXECUTE FUNCTION sign()
+                SET @schema.me = 'Hush a'
+                UPDATE login SET id = 7 WHERE id = 7 RETURNING *
+                RESET @schema.me
                 SET ROLE pg_signal_backend
                 TABLE note
                 SELECT log_in('Hush a')

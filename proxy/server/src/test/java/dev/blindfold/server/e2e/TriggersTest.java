@@ -61,6 +61,37 @@ class TriggersTest {
     }
 
     @Test
+    void auditTheStatementAndTheFieldsOfARow() throws SQLException {
+        check(PETS + """
+                CREATE EXTENSION IF NOT EXISTS hstore SCHEMA public
+                CREATE TABLE diary (pet text, fed text, rest jsonb, entry text, said text)
+                label diary.entry store
+                CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE j jsonb := to_jsonb(NEW); BEGIN INSERT INTO diary VALUES (row_to_json(NEW) ->> 'id', j ->> 'fed', to_jsonb(NEW) - 'name', public.hstore(NEW.*), current_query()); RETURN NULL; END $$
+                CREATE TRIGGER note AFTER INSERT ON pet FOR EACH ROW EXECUTE FUNCTION note()
+                !0A000 diary.said | INSERT INTO pet VALUES (1, 'Hush a')
+                label diary.said store
+                INSERT INTO pet VALUES (1, 'Hush a')
+                SELECT * FROM diary
+                CREATE OR REPLACE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE j jsonb := to_jsonb(NEW); BEGIN INSERT INTO diary (pet) VALUES (j ->> 'name'); RETURN NULL; END $$
+                !0A000 diary.pet | INSERT INTO pet VALUES (2, 'Hush b')
+                """);
+    }
+
+    @Test
+    void keepATextSearchColumnAsPostgresqlsOwnDoes() throws SQLException {
+        check("""
+                CREATE TABLE tale (title text, body text, words tsvector)
+                CREATE TRIGGER words BEFORE INSERT OR UPDATE ON tale FOR EACH ROW EXECUTE FUNCTION tsvector_update_trigger(words, 'pg_catalog.english', title, body)
+                label tale.body store
+                !0A000 tale.words | INSERT INTO tale VALUES ('Cats and the', 'Hush dogs')
+                label tale.words store
+                INSERT INTO tale VALUES ('Cats and the', 'Hush dogs'), (NULL, NULL) RETURNING *
+                UPDATE tale SET words = NULL RETURNING *
+                UPDATE tale SET title = 'Mice' RETURNING *
+                """);
+    }
+
+    @Test
     void deferredOnesWaitForTheCommit() throws SQLException {
         check(PETS + """
                 CREATE FUNCTION vet() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'vet %', NEW.name; IF NEW.name LIKE '%ill' THEN RAISE check_violation; END IF; RETURN NULL; END $$
@@ -82,9 +113,25 @@ class TriggersTest {
                 23514 COMMIT
                 BEGIN
                 INSERT INTO pet VALUES (8, 'Hush h')
-                22012 SELECT 1 / 0
+                SAVEPOINT s
+                55006 ALTER TABLE pet ADD legs int
+                ROLLBACK TO s
+                55006 TRUNCATE pet
                 ROLLBACK
                 SELECT id FROM pet ORDER BY id
+                """);
+    }
+
+    @Test
+    void countInTheDepthOfThoseThatTheySetOff() throws SQLException {
+        check(PETS + """
+                CREATE TABLE meal (pet int)
+                CREATE FUNCTION deep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', pg_trigger_depth(); RETURN NULL; END $$
+                CREATE TRIGGER deep AFTER INSERT ON meal FOR EACH ROW EXECUTE FUNCTION deep()
+                CREATE FUNCTION serve() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', NEW.name; INSERT INTO meal VALUES (NEW.id); RETURN NULL; END $$
+                CREATE TRIGGER serve AFTER INSERT ON pet FOR EACH ROW EXECUTE FUNCTION serve()
+                INSERT INTO pet VALUES (1, 'Hush a')
+                INSERT INTO meal VALUES (1)
                 """);
     }
 

@@ -59,6 +59,12 @@ public record Trigger(
                 standsIn, why);
     }
 
+    public Trigger running(Code code, List<String> updateOf) {
+        return new Trigger(
+                name, timing, eachRow, events, updateOf, condition, oldTable, newTable, deferral, code, arguments,
+                standsIn, hazard);
+    }
+
     /** A row trigger as it is listed for a table whose writes of these kinds may set it off further down. */
     public Trigger standingIn(Set<Event> kinds) {
         return new Trigger(

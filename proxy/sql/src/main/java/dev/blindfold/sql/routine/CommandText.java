@@ -185,7 +185,7 @@ public final class CommandText {
         return texts;
     }
 
-    private static boolean isInteger(Variable variable) {
+    static boolean isInteger(Variable variable) {
         return switch (variable.type()) {
             case Variable.Known(SqlType type) -> type.is(SqlType.INTEGER) || type.is(SqlType.BIGINT);
             case Variable.Spelled(String name) -> INTEGERS.contains(name.strip().toLowerCase(Locale.ROOT));

@@ -79,6 +79,10 @@ public record Footprint(
         return isRead() ? events : EnumSet.allOf(Trigger.Event.class);
     }
 
+    public boolean calls(String routine) {
+        return routines.stream().anyMatch(it -> it.name().equals(routine));
+    }
+
     /** What is known are the values of a trigger's own variables, by {@link CommandText#ofTrigger}. */
     public static Footprint of(Code code, Map<String, String> known) {
         Program program;

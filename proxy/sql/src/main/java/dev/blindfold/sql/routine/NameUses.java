@@ -1,6 +1,7 @@
 package dev.blindfold.sql.routine;
 
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
@@ -96,13 +97,20 @@ final class NameUses {
         }
     }
 
+    /** As {@code hstore} does. The row then needs no type, which that of an encrypted table could not be given. */
+    private static boolean takesAnyRow(Routine routine) {
+        return routine.overloads().stream().allMatch(it -> it.trusted() == null)
+                && routine.overloads().stream()
+                        .anyMatch(it -> it.signature().parameters().contains(Code.RECORD.oid()));
+    }
+
     private Setting settingIn(Node parent) {
         if (parent.is("RowExpr")) {
             return Setting.LIST;
         }
         return parent.has("funcname")
                         && catalog.routine(Name.of(parent.names("funcname")))
-                                .filter(it -> !it.builtin())
+                                .filter(it -> !it.builtin() && !takesAnyRow(it))
                                 .isPresent()
                 ? Setting.ARGUMENT
                 : Setting.OTHER;

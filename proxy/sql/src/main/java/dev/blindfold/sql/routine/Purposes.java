@@ -9,6 +9,7 @@ import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -27,12 +28,17 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,8 +56,19 @@ public final class Purposes {
             @Nullable Bound bound,
             @Nullable EncryptedColumn named) {}
 
+    /**
+     * What one study shares with those of the routines that are called.
+     *
+     * @param encrypted the tables that an EXECUTE may name, where its name is not known
+     */
+    private record Search(Catalog catalog, Supplier<Collection<Name>> encrypted, Set<Integer> callers) {}
+
     private final Catalog catalog;
-    private final Set<Integer> callers;
+    private final Search search;
+
+    /** Whether a value is marked for what it meets in an EXECUTE, here or in a routine that is called. */
+    private final boolean throughCommands;
+
     private final Map<Reference, EncryptedColumn> marks = new HashMap<>();
 
     /** The marked ones that are not just JSON documents with some secret fields. */
@@ -60,13 +77,20 @@ public final class Purposes {
     private SecretKeys keys = new SecretKeys(Set.of(), Set.of());
     private final Map<Code, Purposes> callees = new HashMap<>();
 
-    private Purposes(Catalog catalog, Set<Integer> callers) {
-        this.catalog = catalog;
-        this.callers = callers;
+    private Purposes(Search search, boolean throughCommands) {
+        this.catalog = search.catalog();
+        this.search = search;
+        this.throughCommands = throughCommands;
     }
 
-    public static Purposes of(Code code, Program program, Catalog catalog) {
-        return of(code, program, catalog, new HashSet<>());
+    /** The function gives the text of a call's argument by its slot, or null. It is asked for those that make names. */
+    public static Purposes of(
+            Code code,
+            Program program,
+            Catalog catalog,
+            Supplier<Collection<Name>> encrypted,
+            IntFunction<@Nullable String> arguments) {
+        return of(code, program, new Search(catalog, encrypted, new HashSet<>()), arguments, false);
     }
 
     /** The column that a field of the variable is meant for; with null, that the variable or any field in it is. */
@@ -83,24 +107,113 @@ public final class Purposes {
         return whole.stream().anyMatch(it -> covers(it, slot, null)) ? null : keys;
     }
 
-    private static Purposes of(Code code, Program program, Catalog catalog, Set<Integer> callers) {
-        Purposes found = new Purposes(catalog, callers);
-        if (!callers.add(code.oid())) {
-            return found;
+    /**
+     * An EXECUTE protects its own values, and a secret makes all the literals of its string secret. So what a value meets
+     * there counts only if another statement may send the value too.
+     */
+    private static Purposes of(
+            Code code,
+            Program program,
+            Search search,
+            IntFunction<@Nullable String> arguments,
+            boolean throughCommands) {
+        Purposes direct = new Purposes(search, false);
+        if (!search.callers().add(code.oid())) {
+            return direct;
         }
-        List<Studied> all = Lists.concat(
-                Lists.map(program.uses(), found::study),
-                program.steps().stream()
-                        .flatMap(step -> StaticForm.of(step).stream())
-                        .map(found::study)
-                        .filter(it -> it.bound() != null)
-                        .toList());
-        for (int before = -1; before < found.size(); ) {
-            before = found.size();
-            all.forEach(found::spread);
+        List<Studied> written = Lists.map(program.uses(), direct::study);
+        direct.settle(written);
+        List<List<Studied>> senders = new ArrayList<>(
+                Lists.map(written.stream().filter(direct::maySend).toList(), List::of));
+        List<Step.Dynamic> commands =
+                program.steps().stream().flatMap(Purposes::commandOf).toList();
+        boolean loops = program.steps().stream().anyMatch(Step.Loop.class::isInstance);
+        Purposes found = direct;
+        if ((throughCommands || senders.size() + commands.size() * (loops ? 2 : 1) > 1)
+                && (!commands.isEmpty() || !direct.callees.isEmpty())) {
+            Purposes all = new Purposes(search, true);
+            List<Studied> forms = new ArrayList<>();
+            for (Step.Dynamic command : commands) {
+                List<StaticForm> ways = StaticForm.of(
+                        command, program, slot -> direct.of(slot, null) == null ? arguments.apply(slot) : null);
+                List<Studied> studied = ways.stream().flatMap(all::study).toList();
+                forms.addAll(studied);
+                // Each turn of a loop may name another table.
+                senders.addAll(Collections.nCopies(
+                        loops && ways.stream().anyMatch(StaticForm::hasGaps) ? 2 : 1,
+                        Lists.concat(
+                                studied,
+                                ways.stream()
+                                        .flatMap(it -> it.ofValues().stream())
+                                        .map(all::study)
+                                        .toList())));
+            }
+            all.settle(Lists.concat(written, forms));
+            long exposing = senders.stream()
+                    .filter(sender -> sender.stream()
+                            .flatMap(it -> it.parameters().stream())
+                            .anyMatch(it -> all.markOf(it).isPresent()
+                                    && direct.markOf(it).isEmpty()))
+                    .count();
+            found = throughCommands || exposing > 1 ? all : direct;
         }
-        callers.remove(code.oid());
+        search.callers().remove(code.oid());
         return found;
+    }
+
+    private static Stream<Step.Dynamic> commandOf(Step step) {
+        Step.Source source = switch (step) {
+            case Step.Run it -> it.source();
+            case Step.ReturnQuery it -> it.source();
+            case Step.Open it -> it.source();
+            case Step.Loop it -> it.course() instanceof Step.Rows rows ? rows.source() : null;
+            default -> null;
+        };
+        return source instanceof Step.Dynamic it ? Stream.of(it) : Stream.empty();
+    }
+
+    /** An expression of variables and PostgreSQL's own functions is computed on the trusted side. */
+    private boolean maySend(Studied it) {
+        if (it.parameters().isEmpty() || it.use().role() == Use.Role.STATEMENT || it.bound() == null) {
+            return !it.parameters().isEmpty();
+        }
+        return !it.bound().tables().isEmpty()
+                || Trees.inventory(it.bound().statement()).expressions().stream()
+                        .anyMatch(expr -> expr instanceof Expr.Call call
+                                && catalog.routine(Name.of(call.name()))
+                                        .filter(routine -> !routine.builtin())
+                                        .isPresent());
+    }
+
+    private void settle(List<Studied> all) {
+        for (int before = -1; before < size(); ) {
+            before = size();
+            all.forEach(this::spread);
+        }
+    }
+
+    /** A name that is not known may be any encrypted one. If no statement can be made out, any value may meet one. */
+    private Stream<Studied> study(StaticForm form) {
+        Optional<Use> whole = form.whole();
+        if (whole.isPresent()) {
+            return whole.stream().map(this::study);
+        }
+        Map<String, Use> guesses = new LinkedHashMap<>();
+        EncryptedColumn any = null;
+        for (Name table : search.encrypted().get()) {
+            for (Relation.Column column :
+                    catalog.relation(table).map(Relation::columns).orElse(List.of())) {
+                if (column.encrypted() != null) {
+                    any = column.encrypted();
+                    form.with(table, column.name())
+                            .ifPresent(it -> guesses.put(it.sql().statement().sql(), it));
+                }
+            }
+        }
+        EncryptedColumn named = any;
+        return guesses.isEmpty()
+                ? form.ofValues().stream().map(it -> new Studied(it, study(it).parameters(), null, named))
+                : guesses.values().stream().map(this::study).filter(it -> it.bound() != null);
     }
 
     private int size() {
@@ -281,7 +394,8 @@ public final class Purposes {
                 int place = argument instanceof Expr.Named named
                         ? Lists.map(code.passed(), Code.Argument::name).indexOf(named.name())
                         : Math.min(i, code.passed().size() - 1);
-                Purposes inside = callees.computeIfAbsent(code, _ -> of(code, Program.of(code), catalog, callers));
+                Purposes inside = callees.computeIfAbsent(
+                        code, _ -> of(code, Program.of(code), search, _ -> null, throughCommands));
                 EncryptedColumn column = place < 0 ? null : inside.of(Program.slotOf(code, place), null);
                 if (column != null) {
                     conceal(argument, column, inside.keysOf(Program.slotOf(code, place)), secrets);

@@ -26,13 +26,15 @@ import org.jspecify.annotations.Nullable;
  * @param shapes all that was asked: the text holds while the answers do
  * @param choices if the SQL is a CASE that picks one of some rows, those rows; it then gives the index of one
  * @param whole the variable or field that the SQL is nothing but, if so
+ * @param document the row that the SQL does nothing but turn into JSON, if so
  */
 public record Substitution(
         String sql,
         List<Reference> parameters,
         Map<Reference, Shape> shapes,
         List<Reference> choices,
-        @Nullable Reference whole) {
+        @Nullable Reference whole,
+        @Nullable Reference document) {
     /** Other statements take no parameters, and a name in them is never a variable. */
     private static final Set<String> TAKE_PARAMETERS = Set.of(
             "SelectStmt",
@@ -102,6 +104,7 @@ public record Substitution(
         private boolean sharesParameters;
 
         private @Nullable Reference whole;
+        private @Nullable Reference document;
 
         Editor(Sql sql, Function<Reference, Shape> source) {
             this.sql = sql;
@@ -112,7 +115,7 @@ public record Substitution(
         Substitution edit(Catalog catalog) {
             Node statement = sql.statement().node();
             if (!TAKE_PARAMETERS.contains(statement.type())) {
-                return new Substitution(sql.statement().sql(), parameters, shapes, List.of(), null);
+                return new Substitution(sql.statement().sql(), parameters, shapes, List.of(), null, null);
             }
             statement.walk(node -> sharesParameters |= node.has("groupClause") || node.has("distinctClause"));
             NameUses.in(statement, catalog).stream()
@@ -121,7 +124,8 @@ public record Substitution(
                     .filter(use -> tokens.indexAt(use.location()) >= copied)
                     .forEachOrdered(this::replace);
             copyUpTo(tokens.size());
-            return new Substitution(text.toString(), parameters, shapes, List.copyOf(choices.values()), whole);
+            return new Substitution(
+                    text.toString(), parameters, shapes, List.copyOf(choices.values()), whole, document);
         }
 
         /** As one value, a row would be secret in all its fields. So a choice among rows is made here. */
@@ -238,7 +242,16 @@ public record Substitution(
                 copied = end + 1;
                 return;
             }
+            RowDocument made = shape(reference) instanceof Shape.Row row && use.setting() != NameUses.Setting.ARGUMENT
+                    ? RowDocument.around(tokens, first, end, row).orElse(null)
+                    : null;
             copyUpTo(first);
+            if (made != null) {
+                document = made.isAll() ? reference : null;
+                text.append(row(reference, made.needed(), false)).append(' ');
+                copied = end;
+                return;
+            }
             boolean inList = use.setting() == NameUses.Setting.OUTPUT || use.setting() == NameUses.Setting.LIST;
             if (starred && inList && shape(reference) instanceof Shape.Row row) {
                 text.append(list(reference, row, named));
@@ -288,12 +301,7 @@ public record Substitution(
                 return "CAST(NULL AS pg_catalog.record)";
             }
             if (shape(reference) instanceof Shape.Row row) {
-                return row.type() != null && (row.plain() || isArgument)
-                        ? "CAST(%s AS %s)"
-                                .formatted(
-                                        row.isNull() ? "NULL" : "ROW(" + list(reference, row, false) + ")", row.type())
-                        : "(SELECT %s FROM (SELECT %s) AS %1$s%s)"
-                                .formatted(ROW, list(reference, row, true), row.isNull() ? " WHERE false" : "");
+                return row(reference, row, isArgument);
             }
             if (!sharesParameters || !parameters.contains(reference)) {
                 parameters.add(reference);
@@ -302,6 +310,14 @@ public record Substitution(
             return reference.variable().type() instanceof Variable.Collated it
                     ? "(" + parameter + " COLLATE " + Name.of(it.collation()).sql() + ")"
                     : parameter;
+        }
+
+        private String row(Reference reference, Shape.Row row, boolean isArgument) {
+            return row.type() != null && (row.plain() || isArgument)
+                    ? "CAST(%s AS %s)"
+                            .formatted(row.isNull() ? "NULL" : "ROW(" + list(reference, row, false) + ")", row.type())
+                    : "(SELECT %s FROM (SELECT %s) AS %1$s%s)"
+                            .formatted(ROW, list(reference, row, true), row.isNull() ? " WHERE false" : "");
         }
 
         private String list(Reference reference, Shape.Row row, boolean named) {

@@ -120,6 +120,12 @@ CREATE FUNCTION late(address text, other text, n integer) RETURNS void LANGUAGE 
   EXECUTE format('UPDATE bills SET items = $2, email = %L WHERE email = $1', other) USING address, n; END $$;
 SELECT late('k@Zebu7', 'l@Zebu7', 44);
 SELECT email FROM bills WHERE items = 44;
+CREATE FUNCTION later(target text, a text, b text, c text) RETURNS bigint LANGUAGE plpgsql AS $$
+  DECLARE n bigint; q text := 'SELECT count(*) FROM people WHERE true'; found_name text := (SELECT 'bills' FROM towns LIMIT 1); BEGIN
+  PERFORM FROM towns WHERE mayor = a; PERFORM FROM towns WHERE mayor = b; PERFORM FROM towns WHERE mayor = c;
+  EXECUTE format('UPDATE %I SET items = 45 WHERE email = $1', target) USING a; q := q || ' AND email = ' || quote_literal(b);
+  EXECUTE 'DELETE FROM ' || found_name || ' WHERE email = ''' || c || ''''; EXECUTE q INTO n; RETURN n; END $$;
+SELECT later('bills', 'm@Zebu7', 'ann@Zebu7', 'n@Zebu7');
 SELECT loose() /* fails */;
 SELECT bill('once@Zebu7', 1) LIMIT 1;
 CALL raise_by('no@Zebu7', 1, (1 / 0)::text);
