@@ -260,6 +260,16 @@ class RowExpressionsTest {
     }
 
     @Test
+    void anUpsertComparesWholeRowsWithAPlainKey() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE tag (id int PRIMARY KEY, word text, n int)
+                label tag.word equality
+                INSERT INTO tag VALUES (1, 'Hush a', 1), (2, 'Hush b', 2)
+                INSERT INTO tag VALUES (1, 'Hush a', 1), (2, 'Hush c', 2), (3, 'Hush d', NULL) ON CONFLICT (id) DO UPDATE SET word = excluded.word WHERE tag.* IS DISTINCT FROM excluded.* RETURNING *
+                INSERT INTO tag SELECT 1, 'Hush a', 5 ON CONFLICT (id) DO UPDATE SET n = excluded.n WHERE tag IS DISTINCT FROM excluded RETURNING *""");
+    }
+
+    @Test
     void aViewWithACheckOptionTakesComputedWrites() throws SQLException {
         SchemaScript.check("""
                 CREATE TABLE purse (id int PRIMARY KEY, coins int)

@@ -244,10 +244,17 @@ final class WriteBinder {
                                 && (form.syntax() == Syntax.IS_DISTINCT_FROM
                                         || form.syntax() == Syntax.IS_NOT_DISTINCT_FROM)
                                 && form.operands().stream()
-                                        .allMatch(it ->
-                                                it instanceof Expr.Star row && aliases.containsAll(row.qualifier()))
-                        ? new Expr.Form(form.syntax(), Lists.map(form.operands(), row -> columns((Expr.Star) row)))
+                                        .allMatch(it -> bare(it) instanceof Expr.Star row
+                                                && aliases.containsAll(row.qualifier()))
+                        ? new Expr.Form(
+                                form.syntax(), Lists.map(form.operands(), row -> columns((Expr.Star) bare(row))))
                         : super.expr(expr);
+            }
+
+            // Undoes Star.asValue.
+            private Expr bare(Expr value) {
+                List<Expr> inner = Expr.Form.parts(Syntax.COALESCE, value);
+                return inner.size() == 1 ? inner.getFirst() : value;
             }
 
             private Expr columns(Expr.Star row) {
