@@ -35,7 +35,7 @@
     <archunit.version>1.5.1</archunit.version>
     <bouncycastle.version>1.87</bouncycastle.version>
     <errorprone.version>2.53.0</errorprone.version>
-    <forks>2</forks>
+    <forks>3</forks>
     <nullaway.version>0.14.4</nullaway.version>
     <picocli.version>4.7.7</picocli.version>
   </properties>

@@ -270,6 +270,15 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
       </plugin>
+      <!-- A container for each of this module's many classes would take minutes. The later modules test the images. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <environmentVariables>
+            <BLINDFOLD_TEST_SERVERS>local</BLINDFOLD_TEST_SERVERS>
+          </environmentVariables>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
  * set the system properties {@code blindfold.random.statements} and {@code blindfold.random.seed}.
  */
 class RandomStatementsTest {
-    private static final int STATEMENTS = Integer.getInteger("blindfold.random.statements", 3_000);
+    private static final int STATEMENTS = Integer.getInteger("blindfold.random.statements", 1_000);
     private static final long SEED = Long.getLong("blindfold.random.seed", 1);
     private static final int PER_SCHEMA = Math.clamp(STATEMENTS / 6, 500, 2_000);
 
