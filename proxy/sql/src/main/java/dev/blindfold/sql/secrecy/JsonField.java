@@ -94,6 +94,9 @@ record JsonField(String name, List<String> containers, List<Expr> documents, Lis
                 Optional.of(new JsonField(name, List.of(), List.of(value), List.of(), value));
             case Expr.Cast it -> within(it.value(), name, lineage);
             case Expr.Call it when isCall(it, LISTINGS) -> within(it.arguments().getFirst(), name, lineage);
+            case Expr.Form it
+            when it.syntax() == Syntax.COALESCE && it.operands().size() == 1 ->
+                within(it.operands().getFirst(), name, lineage);
             case Expr.Form it when it.syntax() == Syntax.CASE -> either(it, name, lineage);
             case Expr.Operator it
             when it.symbol().equals("||")
