@@ -11,6 +11,7 @@ ALTER ROLE finisher SET default_transaction_read_only = on;
 UPDATE pg_proc SET proacl = ARRAY[makeaclitem(proowner, proowner, 'EXECUTE', false)]
 -- The proxy fills in those that clients' queries may call here.
 WHERE provolatile = 'v' AND proname <> ALL ('{set_config,pg_sleep,TRUSTED}');
+GRANT EXECUTE ON FUNCTION pg_collation_actual_version TO definer;
 -- The same two functions as in the catalog's schema, for values that are finished here.
 CREATE SCHEMA blindfold;
 GRANT USAGE ON SCHEMA blindfold TO finisher;

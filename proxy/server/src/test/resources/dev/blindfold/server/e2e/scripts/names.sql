@@ -62,7 +62,7 @@ SELECT * FROM lefts JOIN (SELECT true AS n) b USING (n) /* fails */;
 SELECT j.*, j.s, lefts.m, rights.m FROM lefts FULL JOIN rights USING (s) AS j;
 SELECT j.m FROM lefts JOIN rights USING (s) AS j /* fails */;
 -- A whole row stays one value.
-SELECT p::text FROM people p /* refused */;
+SELECT p::text FROM people p;
 ALTER TABLE people DROP mood;
 SELECT v.column1::text FROM people p, LATERAL (VALUES (p)) v;
 SELECT ROW(p, 1)::text, ROW(p.*, 1)::text FROM people p;

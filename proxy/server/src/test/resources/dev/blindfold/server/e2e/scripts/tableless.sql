@@ -20,7 +20,8 @@ ROLLBACK;
 -- What only the database can answer still goes there.
 SELECT set_config('application_name', upper('probe'), false);
 SELECT current_setting('application_name') = 'PROBE', to_regclass('people') IS NOT NULL, pg_try_advisory_xact_lock(hashtext('a'));
-SELECT 'today'::date + 1 > '2001-02-03', 'calm'::text = ANY (enum_range(NULL::mood)::text[]);
+SELECT 'today'::date + 1 > '2001-02-03' /* refused */;
+SELECT current_date + 1 > '2001-02-03', 'calm'::text = ANY (enum_range(NULL::mood)::text[]);
 SELECT pg_partition_root('people') IS NULL;
 SELECT sum(n) FROM generate_series(1, 5) n WHERE n > 2;
 -- One that cannot be planned is not sent either.

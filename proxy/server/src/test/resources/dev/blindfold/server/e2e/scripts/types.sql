@@ -2,12 +2,12 @@
 CREATE EXTENSION IF NOT EXISTS citext SCHEMA public;
 CREATE EXTENSION IF NOT EXISTS hstore SCHEMA public;
 SELECT set_config('search_path', current_schema() || ', public', false) IS NULL;
-CREATE TYPE mood AS ENUM ('sad', 'calm', 'Zebu', 'glad');
+CREATE TYPE temper AS ENUM ('sad', 'calm', 'Zebu', 'glad');
 CREATE DOMAIN zip AS varchar(12) DEFAULT 'none' CONSTRAINT lower_first CHECK (VALUE ~ '^[a-z]');
 CREATE DOMAIN score AS integer NOT NULL CHECK (VALUE >= 0);
-CREATE TYPE place AS (street text, zip zip, feel mood, since date);
+CREATE TYPE place AS (street text, zip zip, feel temper, since date);
 CREATE TYPE span AS RANGE (subtype = float8);
-CREATE TABLE open (id integer PRIMARY KEY, name text, feel mood, feels mood[], mail citext, home place, tags hstore, zip zip, span span);
+CREATE TABLE open (id integer PRIMARY KEY, name text, feel temper, feels temper[], mail citext, home place, tags hstore, zip zip, span span);
 SECURITY LABEL FOR blindfold ON COLUMN open.name IS 'store';
 INSERT INTO open VALUES (1, 'b Zebu7', 'glad', '{sad,glad}', 'Bo@x', '(Elm,a1,calm,2020-01-02)', 'a=>1', 'x', '[1,2)'), (2, 'a Zebu7', 'sad', '{}', 'al@X', NULL, '', 'y', 'empty'), (3, NULL, NULL, NULL, NULL, '(,,,)', NULL, NULL, NULL);
 SELECT upper(name), feel, feels, mail, home, tags, zip, span FROM open ORDER BY name, feel;
@@ -15,11 +15,11 @@ SELECT name || feel, name || (home).street, name || (tags -> 'a'), ROW(name, fee
 SELECT id FROM open WHERE feel > 'calm' OR name LIKE 'a%Zebu7' OR mail = 'BO@X' ORDER BY mail DESC, name;
 SELECT max(feel), array_agg(feel ORDER BY name), array_agg(home ORDER BY name), min(mail) FROM open WHERE name <> 'Zebu7';
 SELECT enum_range(feel), length(name) FROM open;
-SELECT (CASE WHEN name > 'b Zebu7' THEN 'glad' ELSE 'sad' END)::mood, name::citext = 'A zebu7', hstore(name, name), span @> length(name) / 5.0::float8 FROM open;
-SELECT name::mood FROM open /* fails */;
+SELECT (CASE WHEN name > 'b Zebu7' THEN 'glad' ELSE 'sad' END)::temper, name::citext = 'A zebu7', hstore(name, name), span @> length(name) / 5.0::float8 FROM open;
+SELECT name::temper FROM open /* fails */;
 SELECT upper(name)::zip FROM open /* fails */;
 -- Every scalar under equality and order.
-CREATE TABLE shut (id integer PRIMARY KEY, feel mood DEFAULT 'calm', was mood, mail citext UNIQUE, nick citext, zip zip, score score, host inet, wait interval, at time);
+CREATE TABLE shut (id integer PRIMARY KEY, feel temper DEFAULT 'calm', was temper, mail citext UNIQUE, nick citext, zip zip, score score, host inet, wait interval, at time);
 INSERT INTO shut VALUES (0, 'sad', 'sad', 'First@x', 'b', 'z', 1, '10.0.0.1', '1 day', '01:00');
 SECURITY LABEL FOR blindfold ON COLUMN shut.feel IS 'order';
 SECURITY LABEL FOR blindfold ON COLUMN shut.was IS 'equality';
@@ -68,10 +68,10 @@ SELECT set_config('search_path', current_schema() || ', public', false) IS NULL;
 SELECT zip, NULLIF(zip, 'x'), CASE WHEN upper(nick) > 'A' THEN zip ELSE zip END, CASE WHEN upper(nick) > 'A' THEN zip ELSE 'a'::varchar(12) END FROM shut;
 SELECT NULLIF(zip, 'y'), zip, zip FROM open WHERE upper(name) > 'A' UNION SELECT 'a'::varchar(12), zip, 'b'::varchar(12) FROM open;
 -- The types change.
-ALTER TYPE mood ADD VALUE 'low' BEFORE 'calm';
+ALTER TYPE temper ADD VALUE 'low' BEFORE 'calm';
 INSERT INTO shut (id, feel, was, score) VALUES (6, 'low', 'low', 3);
 SELECT id, feel FROM shut WHERE feel <= 'calm' ORDER BY feel;
-ALTER TYPE mood RENAME TO humour;
+ALTER TYPE temper RENAME TO humour;
 SELECT feel::text, was FROM shut WHERE was > 'sad';
 ALTER TYPE humour RENAME VALUE 'sad' TO 'blue';
 SELECT id, feel, was FROM shut WHERE feel < 'low' AND was = 'blue';
