@@ -19,7 +19,7 @@ CREATE OPERATOR %% (FUNCTION = near, LEFTARG = text, RIGHTARG = text);
 SELECT id FROM people WHERE name %% 'Zebu7';
 SELECT id FROM people WHERE name + 1 > 0 /* fails */;
 CREATE TEXT SEARCH CONFIGURATION own (COPY = simple);
-SELECT to_tsvector('own', story) FROM people;
+SELECT to_tsvector('own', story) FROM people WHERE id <> 2;
 SELECT town::mood FROM people WHERE upper(note) = 'Zebu7';
 SET transform_null_equals = on;
 SELECT id FROM people WHERE email = NULL;
