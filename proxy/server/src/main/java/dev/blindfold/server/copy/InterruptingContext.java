@@ -27,7 +27,14 @@ final class InterruptingContext implements Context, SqlChannel {
         this.context = context;
         this.settings = context.settings();
         this.finishSettings = context.finishSettings();
-        this.interrupt = interrupt;
+        Thread session = Thread.currentThread();
+        this.interrupt = () -> {
+            // Ending the COPY under the session's feet could lose rows.
+            if (!Thread.currentThread().equals(session)) {
+                throw new IllegalStateException("a worker has used the connection during COPY");
+            }
+            interrupt.run();
+        };
     }
 
     @Override

@@ -39,6 +39,7 @@ public final class CellWriter {
     private final EncryptedColumn column;
     private final List<Optional<String>> pinnedChecks;
     private final Supplier<Optional<String>> dropping;
+    private final UserTypes types;
     private @Nullable DatabaseTime time;
 
     /** For values that are stored already, and so meet no trigger. */
@@ -51,6 +52,7 @@ public final class CellWriter {
         this.dropping = dropping;
         this.context = context;
         this.column = column;
+        types = context.catalog().userTypes();
         pinnedChecks =
                 column.checks().stream().map(check -> Clock.pinned(check.sql())).toList();
     }
@@ -113,7 +115,6 @@ public final class CellWriter {
             array.add(value == null ? null : carrier.asText() ? context.values().print(value) : value.bytes());
         }
         // DDL allows checks under no collation but this and the default.
-        UserTypes types = context.catalog().userTypes();
         boolean bytewise =
                 types.isCollatable(column.type()) && column.key().collation().equals(Collation.C);
         String collate = bytewise ? " COLLATE pg_catalog.\"C\"" : "";

@@ -382,12 +382,17 @@ final class CachingCatalog implements SessionCatalog {
      * another's label is in progress any name may lead to its table, which {@link OldSnapshot} has to find out.
      */
     private boolean isFresh(Cached<?> cached, Lease lease) {
-        return cached.snapshot().equals(lease.snapshot())
-                && cached.generation() == session.generation()
-                && !session.hasWritten()
-                && lease.marks().isEmpty()
+        // A session that has written holds the catalog's lock, so any marks are its own.
+        return cached.generation() == session.generation()
+                && !session.isEditing()
+                && (session.hasWritten() || lease.marks().isEmpty())
                 && System.nanoTime() - cached.loaded() < FRESH_NANOS
+                && cached.snapshot().equals(inForce(lease))
                 && session.witnesses().confirms(cached.witness());
+    }
+
+    private Snapshot inForce(Lease lease) {
+        return session.hasWritten() && !session.isEditing() ? session.snapshot() : lease.snapshot();
     }
 
     private Relation guard(Relation relation) {
@@ -423,7 +428,7 @@ final class CachingCatalog implements SessionCatalog {
             cache.clear();
         }
         Optional<T> value = old != null && old.value().equals(found) ? old.value() : found;
-        cache.put(key, new Cached<>(value, lease.snapshot(), generation, now, witnessed.witness()));
+        cache.put(key, new Cached<>(value, inForce(lease), generation, now, witnessed.witness()));
         return value;
     }
 }

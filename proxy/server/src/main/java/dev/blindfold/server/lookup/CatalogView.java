@@ -43,6 +43,7 @@ final class CatalogView {
     private String lockedIn = "";
     private String writtenIn = "";
     private boolean ranDdl;
+    private boolean editing;
     private long generation;
 
     CatalogView(Shared shared, Backend backend) {
@@ -92,6 +93,11 @@ final class CatalogView {
 
     boolean hasWritten() {
         return !written.isEmpty();
+    }
+
+    /** From a change of the catalog until the next statement on rows. Tables and catalog may disagree meanwhile. */
+    boolean isEditing() {
+        return editing && hasWritten();
     }
 
     /** The first call lists the session in the database, and then reads any mark that was made without waiting for it. */
@@ -173,6 +179,7 @@ final class CatalogView {
             shared.leases().renew().sound();
         }
         lockedIn = transaction;
+        editing = true;
         ranDdl = true;
         Stamp stamp = CatalogStore.stamp(database());
         Snapshot snapshot = inForce(stamp);
@@ -193,6 +200,7 @@ final class CatalogView {
         written.put(next.stamp(), next);
         writtenIn = lockedIn;
         own = next;
+        editing = true;
         generation++;
         return next;
     }
@@ -214,6 +222,7 @@ final class CatalogView {
     void schemaChanged() {
         generation++;
         ranDdl = true;
+        editing = true;
     }
 
     void transactionEnded() {
@@ -240,6 +249,10 @@ final class CatalogView {
     /** A statement that is sent but unanswered may not have its lock yet, and would then run on the label's new cells. */
     void valuesSent() {
         witnesses.expire();
+        if (isEditing()) {
+            editing = false;
+            generation++;
+        }
         if (claims != null) {
             Runnable release = claims.endBatch();
             backend.then(release, release);
