@@ -38,7 +38,9 @@ class LookupTest {
         EncryptedColumn name = session.entry("people", "name");
         assertThat(people.name()).isEqualTo(new Name("public", "people"));
         assertThat(name.name()).isEqualTo("people.name");
+        assertThat(people.columns().getFirst().domain()).isNotZero();
         assertThat(people.columns())
+                .usingRecursiveFieldByFieldElementComparatorIgnoringFields("domain")
                 .containsExactly(
                         new Relation.Column(
                                 "code", 2, new SqlType(1043, 9), new Name("pg_catalog", "C"), null, Map.of()),
