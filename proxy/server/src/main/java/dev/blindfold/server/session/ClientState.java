@@ -331,6 +331,8 @@ final class ClientState implements Context {
             // After an error, this rolls back.
             backend.transact(channel -> channel.execute("COMMIT"));
         }
+        // It would keep the statement and its parameters, which may be large, while the session is idle.
+        clientText = () -> "";
         batchHasWork = false;
         mustAwait = false;
         inBlock = backend.status() != 'I';
