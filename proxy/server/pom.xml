@@ -14,6 +14,7 @@
   <description>The proxy: wire protocol, sessions, catalog, keys and command line</description>
 
   <properties>
+    <maven.build.timestamp.format>yyyyMMdd-HHmmss</maven.build.timestamp.format>
     <aws.version>2.59.7</aws.version>
   </properties>
 
@@ -277,6 +278,9 @@
           <environmentVariables>
             <BLINDFOLD_TEST_SERVERS>local</BLINDFOLD_TEST_SERVERS>
           </environmentVariables>
+          <systemPropertyVariables>
+            <blindfold.cache>${project.build.directory}/cache/${maven.build.timestamp}</blindfold.cache>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
     </plugins>

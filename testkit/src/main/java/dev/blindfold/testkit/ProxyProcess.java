@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.testcontainers.containers.GenericContainer;
@@ -23,6 +24,7 @@ public final class ProxyProcess implements AutoCloseable {
     private final Database database;
     private final Map<String, String> environment = new HashMap<>();
     private List<String> jvmOptions = List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
+    private Supplier<List<String>> loading = () -> QuickStart.options(ProxyProcess::train);
     private List<String> serveOptions = List.of();
     private volatile @Nullable Process server;
     private volatile @Nullable GenericContainer<?> container;
@@ -79,6 +81,7 @@ public final class ProxyProcess implements AutoCloseable {
     /** Replaces the JVM's options, whose defaults favour a quick start over speed. */
     public ProxyProcess withJvmOptions(String... options) {
         jvmOptions = List.of(options);
+        loading = QuickStart::without;
         return this;
     }
 
@@ -131,11 +134,35 @@ public final class ProxyProcess implements AutoCloseable {
         return localCommand(arguments);
     }
 
+    /** Loads the classes that most tests need. The JVM writes its cache as it stops. */
+    private static void train(List<String> options) {
+        try (Cluster cluster = Cluster.start()) {
+            Database upstream = cluster.newDatabase();
+            try (ProxyProcess proxy = blank(upstream)) {
+                proxy.loading = QuickStart::without;
+                proxy.run("", "init", "--upstream", upstream.uri()).orThrow();
+                proxy.addUser(Cluster.USER, Cluster.PASSWORD, "--admin");
+                proxy.loading = () -> options;
+                proxy.serve()
+                        .database()
+                        .execute(
+                                "CREATE TABLE t (id int PRIMARY KEY, word text UNIQUE CHECK (word <> ''))",
+                                "SECURITY LABEL FOR blindfold ON COLUMN t.word IS 'order, like'",
+                                "INSERT INTO t VALUES (1, 'a')",
+                                "UPDATE t SET word = upper(word) WHERE word LIKE 'a%'",
+                                "CREATE VIEW v AS SELECT word || '!' FROM t",
+                                "TABLE v");
+                proxy.stop();
+            }
+        }
+    }
+
     private ProcessBuilder localCommand(String... arguments) {
         List<String> line = new ArrayList<>();
         line.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         line.addAll(jvmOptions);
-        line.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")));
+        line.add("--enable-native-access=ALL-UNNAMED");
+        line.addAll(loading.get());
         String parser = System.getProperty("blindfold.parser");
         if (parser != null) {
             line.add("-Dblindfold.parser=" + parser);

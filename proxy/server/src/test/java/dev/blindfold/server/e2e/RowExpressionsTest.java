@@ -332,7 +332,7 @@ class RowExpressionsTest {
                 UPDATE person SET id = id + 10
                 SELECT * FROM person WHERE whole = 'Hush 13' OR id < 13 ORDER BY id
                 CREATE TABLE same (LIKE person INCLUDING GENERATED)
-                CREATE TABLE bare (LIKE person)
+                CREATE TABLE plainer (LIKE person)
                 SELECT table_name, column_name, is_nullable, is_generated, generation_expression, column_default FROM information_schema.columns WHERE table_schema = '@schema' ORDER BY table_name, ordinal_position
                 !0A000 while it is generated | SECURITY LABEL FOR blindfold ON COLUMN person.size IS NULL
                 DELETE FROM person WHERE id = 13
