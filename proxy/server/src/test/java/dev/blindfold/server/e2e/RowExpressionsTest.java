@@ -84,6 +84,16 @@ class RowExpressionsTest {
     }
 
     @Test
+    void aDefaultReadsWhatItsOwnRowHasDrawn() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE ticket (id serial, word text, twin bigint DEFAULT currval('ticket_id_seq'), CHECK (id > 0 AND word <> ''))
+                label ticket.word store
+                INSERT INTO ticket (word) SELECT 'Hush ' || n FROM generate_series(1, 3) n
+                INSERT INTO ticket (word) VALUES ('Hush a'), ('Hush b')
+                SELECT * FROM ticket ORDER BY id""");
+    }
+
+    @Test
     void partitionsShareTheirParentsRules() throws SQLException {
         SchemaScript.check("""
                 CREATE TABLE reading (id int, low int, high int, CHECK (low <= high)) PARTITION BY RANGE (id)

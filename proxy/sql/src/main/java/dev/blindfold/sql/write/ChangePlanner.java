@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -168,9 +169,10 @@ final class ChangePlanner {
             throw rows.refusal("The proxy has to know the identity column, so OVERRIDING USER VALUE cannot be used.");
         }
         generate();
+        Set<String> tied = tiedByCurrval(given);
         boolean drawsIdentity = false;
         for (String name : Lists.map(table.columns(), Relation.Column::name)) {
-            if (!inputs.contains(name)
+            if (!(inputs.contains(name) || tied.contains(name))
                     || fresh.containsKey(name)
                     || facts().columns(WriteFacts.Mark.GENERATED).contains(name)) {
                 continue;
@@ -194,6 +196,21 @@ final class ChangePlanner {
                     throw notDefault(name, Trigger.Event.INSERT);
                 });
         return "SYSTEM";
+    }
+
+    /** If one default reads what another has drawn, and the proxy evaluates either, it has to evaluate both. */
+    private Set<String> tiedByCurrval(Set<String> given) {
+        Map<String, String> defaults = facts().defaults();
+        Set<String> tied = defaults.keySet().stream()
+                .filter(name -> !given.contains(name)
+                        && defaults.getOrDefault(name, "").matches("(?s).*(next|curr|last)val\\(.*"))
+                .collect(Collectors.toSet());
+        return !Collections.disjoint(inputs, tied)
+                        && tied.stream()
+                                .anyMatch(
+                                        name -> defaults.getOrDefault(name, "").matches("(?s).*(curr|last)val\\(.*"))
+                ? tied
+                : Set.of();
     }
 
     /** Plans the generated columns and checks. The staged columns must have been loaded. */
