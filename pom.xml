@@ -93,6 +93,8 @@
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <!-- Classes run side by side, in JVMs that each have a cluster of their own. -->
           <forkCount>${forks}</forkCount>
+          <!-- The longest classes then start early enough not to run alone at the end. -->
+          <runOrder>alphabetical</runOrder>
           <systemPropertyVariables>
             <blindfold.root>${maven.multiModuleProjectDirectory}</blindfold.root>
             <blindfold.parser>${maven.multiModuleProjectDirectory}/proxy/sql/target/libblindfold_parser.so</blindfold.parser>
