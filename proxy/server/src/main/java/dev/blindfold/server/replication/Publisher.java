@@ -1,10 +1,9 @@
 package dev.blindfold.server.replication;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.lookup.CatalogService;
@@ -13,7 +12,6 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.PgArrays;
@@ -84,13 +82,11 @@ record Publisher(Context session, Backend sql, CatalogService catalog, List<Stri
     }
 
     private List<String> unpublished(int table) {
-        List<byte @Nullable []> names = new ArrayList<>();
-        publications.forEach(name -> names.add(name.getBytes(UTF_8)));
         return Lists.map(
                 sql.transact(database -> database.query(
                         "SELECT column_name FROM blindfold.unpublished_columns($1, $2)",
                         Integer.toUnsignedString(table),
-                        new String(ArrayText.join(names), UTF_8))),
+                        SqlArrays.texts(publications))),
                 row -> row.text(0));
     }
 
