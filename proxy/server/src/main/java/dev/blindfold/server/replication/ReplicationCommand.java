@@ -2,6 +2,7 @@ package dev.blindfold.server.replication;
 
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -25,7 +26,7 @@ public sealed interface ReplicationCommand {
         List<MatchResult> tokens =
                 Words.TOKEN.matcher(text).results().limit(Words.MOST).toList();
         List<String> words = Lists.map(tokens, token -> Words.read(token.group()));
-        return Optional.ofNullable(
+        Optional<ReplicationCommand> command = Optional.ofNullable(
                 switch (words.isEmpty() ? "" : words.getFirst()) {
                     case "identify_system",
                             "timeline_history",
@@ -44,6 +45,12 @@ public sealed interface ReplicationCommand {
                     case "base_backup", "upload_manifest" -> throw ciphertextOnly("a base backup");
                     default -> null;
                 });
+        int end = words.indexOf(";");
+        if (command.isPresent() && (words.size() == Words.MOST || (end >= 0 && end < words.size() - 1))) {
+            // The database would reject it too, but only after it had seen any values in the rest.
+            throw new SqlException(SqlState.SYNTAX_ERROR, "syntax error: a replication command must stand alone");
+        }
+        return command;
     }
 
     static SqlException ciphertextOnly(String what) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.server.replication.ReplicationCommand;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
@@ -141,6 +142,9 @@ class ReplicationTest {
             }
             assertThat(Answer.of(follower, "IDENTIFY_SYSTEM", List.of()).rows()).hasSize(1);
         }
+        assertThatThrownBy(() -> ReplicationCommand.parse("IDENTIFY_SYSTEM; INSERT INTO wages VALUES (2, 7)"))
+                .hasMessageContaining("must stand alone");
+        assertThat(ReplicationCommand.parse("IDENTIFY_SYSTEM;")).isPresent();
         Database limited = STACK.proxy().addUser("limited", "limited", "--replication", "--columns", "");
         STACK.proxied()
                 .execute(
