@@ -4,7 +4,6 @@ import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
-import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import java.util.ArrayList;
@@ -65,9 +64,6 @@ record LostCompanions(Name table, String column, EncryptedColumn entry, Set<Face
     }
 
     private EncryptedColumn with(Set<Capability> words) {
-        Label old = entry.label();
-        Label label = new Label(
-                Set.copyOf(words), old.key(), old.order(), old.strength(), old.cipher(), old.lanes(), old.signature());
-        return entry.withLabel(label);
+        return entry.withLabel(entry.label().withWords(words));
     }
 }

@@ -6,6 +6,8 @@ import dev.blindfold.values.Datum;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -47,6 +49,14 @@ public interface Cells {
      * aggregate means something only if the unweighted one has no NaN.
      */
     Optional<BigDecimal> openSum(byte[] total);
+
+    /**
+     * Authenticates and decrypts a total, at the column's scale; empty if a NaN was summed.
+     *
+     * @param sums of the facets that {@code Limbs.summed} lists
+     * @param nonces end to end, each followed by its weight in four bytes if the total is weighted
+     */
+    Optional<BigDecimal> openTotal(List<BigInteger> sums, byte[] nonces, boolean weighted);
 
     /** Decrypts the aggregates of PRODUCT and TALLY as a numeric, or gives 22003 if it cannot be exact. */
     Datum openProduct(byte[] product, byte[] tally);

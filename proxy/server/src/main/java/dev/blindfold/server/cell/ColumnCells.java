@@ -10,6 +10,7 @@ import dev.blindfold.crypto.splice.DlEcb;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.Limbs;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Comparison;
 import dev.blindfold.values.Datum;
@@ -20,8 +21,10 @@ import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -75,6 +78,7 @@ final class ColumnCells implements Cells {
             case GRAMS -> new TokenCompanions.Grams(schemes.grams.get(), collation);
             case LOWER -> new TokenCompanions.Folded(facet, schemes.lower.get(), collation);
             case UPPER -> new TokenCompanions.Folded(facet, schemes.upper.get(), collation);
+            case NONCE, MAC, LOW, HIGH, REST -> totals();
             case SUM -> new NumberCompanions.Sums(sums.get(), scale());
             case PRODUCT, TALLY -> new NumberCompanions.Products(products.get(), scale());
             case RANK ->
@@ -156,6 +160,19 @@ final class ColumnCells implements Cells {
         } catch (DecryptionException _) {
             throw SqlException.corrupted(column.name());
         }
+    }
+
+    @Override
+    public Optional<BigDecimal> openTotal(List<BigInteger> added, byte[] nonces, boolean weighted) {
+        try {
+            return totals().open(added, nonces, weighted).map(unscaled -> new BigDecimal(unscaled, scale()));
+        } catch (DecryptionException _) {
+            throw SqlException.corrupted(column.name());
+        }
+    }
+
+    private TotalCompanion totals() {
+        return new TotalCompanion(schemes.totals(Limbs.of(column.type())), column.type());
     }
 
     @Override

@@ -30,13 +30,15 @@ final class ComparableCodec implements Codec {
     private final KeyRef key;
     private final byte[] header;
     private final Payload payload;
+    private final int pad;
     private final DeterministicAead cipher;
     private final @Nullable OrderPreserving order;
 
-    ComparableCodec(KeyRef key, DeterministicAead cipher, @Nullable OrderPreserving order) {
+    ComparableCodec(KeyRef key, int pad, DeterministicAead cipher, @Nullable OrderPreserving order) {
         this.key = key;
         this.header = CellHeader.of(key);
-        this.payload = new Payload(key);
+        this.payload = new Payload(key, pad);
+        this.pad = pad;
         this.cipher = cipher;
         this.order = order;
     }
@@ -93,7 +95,8 @@ final class ComparableCodec implements Codec {
         if (sortKey.length > LONGEST_SORT_KEY) {
             throw new SqlException(SqlState.PROGRAM_LIMIT_EXCEEDED, "a value of an ordered column is at most 100 MB");
         }
-        return sortKey;
+        // No sort key is a prefix of another, so zeros after it change no order.
+        return pad == 0 ? sortKey : Arrays.copyOf(sortKey, Payload.padded(sortKey.length - 1, pad) + 1);
     }
 
     private byte[] assemble(byte[] start, byte[] plaintext) {

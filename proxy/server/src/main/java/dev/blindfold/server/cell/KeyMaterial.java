@@ -80,7 +80,7 @@ public final class KeyMaterial {
         if (!serves(label)) {
             throw new SqlException(
                             SqlState.INVALID_PARAMETER_VALUE,
-                            "the column's key was made with another cipher, lanes, sign or a lower strength")
+                            "the column's key was made with another cipher, lanes or sign, or a lower strength or pad")
                     .with(SqlException.HINT, "Give all the columns of one key the same options.");
         }
         int strength = CellOptions.strengthOf(label);

@@ -65,7 +65,7 @@ final class NumberCompanions {
     }
 
     /** Empty for NaN. The value has been cast to the column's type, so nothing is rounded. */
-    private static Optional<BigInteger> unscaled(Datum value, int scale) {
+    static Optional<BigInteger> unscaled(Datum value, int scale) {
         return Numerics.toDecimal(value)
                 .map(number -> number.setScale(scale, RoundingMode.UNNECESSARY).unscaledValue());
     }

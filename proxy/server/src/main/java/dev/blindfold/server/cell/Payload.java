@@ -23,6 +23,10 @@ final class Payload {
     /** A char with its trailing spaces, which only a char keeps. */
     private static final int SPACED = 2;
 
+    /** Under a key with a pad of its own, the true form stands in place of the filling's amount, which follows. */
+    private static final int PADDED = 3;
+
+    private static final int PADDED_HEADER = 1 + Integer.BYTES;
     private static final int FILLING_BITS = 6;
     private static final int SALT = 16;
     /** Holds every numeric of up to 41 digits. */
@@ -36,8 +40,10 @@ final class Payload {
 
     private final Family family;
     private final int unit;
+    private final int pad;
 
-    Payload(KeyRef key) {
+    Payload(KeyRef key, int pad) {
+        this.pad = pad;
         family = key.family();
         unit = switch (family) {
             case NUMERIC -> NUMERIC_UNIT;
@@ -82,7 +88,20 @@ final class Payload {
         return wrap(CANONICAL, Canonical.encode(value, family), salt);
     }
 
+    /** An empty value is as long as a short one. */
+    static int padded(int length, int pad) {
+        return Math.multiplyExact(Math.max(1, Math.ceilDiv(length, pad)), pad);
+    }
+
     private byte[] wrap(int form, byte[] value, int salt) {
+        if (pad > 0) {
+            int room = padded(value.length, pad) + salt;
+            return ByteBuffer.allocate(PADDED_HEADER + room)
+                    .put((byte) ((PADDED << FILLING_BITS) | form))
+                    .putInt(room - value.length)
+                    .put(value)
+                    .array();
+        }
         int filling = Math.floorMod(-1 - value.length, unit) + salt;
         byte[] payload = new byte[1 + value.length + filling];
         payload[0] = (byte) ((form << FILLING_BITS) | filling);
@@ -94,7 +113,13 @@ final class Payload {
     Datum read(byte[] payload, SqlType stored) {
         int form = Byte.toUnsignedInt(payload[0]) >>> FILLING_BITS;
         int filling = payload[0] & ((1 << FILLING_BITS) - 1);
-        byte[] value = Arrays.copyOfRange(payload, 1, payload.length - filling);
+        int start = 1;
+        if (form == PADDED) {
+            form = filling;
+            filling = ByteBuffer.wrap(payload).getInt(1);
+            start = PADDED_HEADER;
+        }
+        byte[] value = Arrays.copyOfRange(payload, start, payload.length - filling);
         if (form == CANONICAL || family == Family.FLOAT) {
             return Canonical.decode(value, family, stored);
         }

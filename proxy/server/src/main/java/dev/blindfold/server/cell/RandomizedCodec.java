@@ -17,9 +17,9 @@ final class RandomizedCodec implements Codec {
     private final Aead cipher;
     private final @Nullable SigningKey signer;
 
-    RandomizedCodec(KeyRef key, Aead cipher, @Nullable SigningKey signer) {
+    RandomizedCodec(KeyRef key, int pad, Aead cipher, @Nullable SigningKey signer) {
         this.header = CellHeader.of(key);
-        this.payload = new Payload(key);
+        this.payload = new Payload(key, pad);
         this.cipher = cipher;
         this.signer = signer;
     }

@@ -13,7 +13,10 @@ import dev.blindfold.crypto.search.KeywordTokens;
 import dev.blindfold.crypto.search.TextTokens;
 import dev.blindfold.crypto.search.TrigramTokens;
 import dev.blindfold.crypto.sign.SigningKey;
+import dev.blindfold.crypto.total.TotalCipher;
 import dev.blindfold.sql.catalog.KeyRef;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The symmetric schemes of one key, each under its own subkey and made when first used. The purposes are stored format. */
@@ -28,6 +31,7 @@ final class Schemes {
     final Lazy<OrderPreserving> ranks;
     final Lazy<OrderPreserving> boldyrevaRanks;
 
+    private final Map<Integer, TotalCipher> totals = new ConcurrentHashMap<>();
     private final Secret root;
     private final CellOptions options;
 
@@ -35,7 +39,7 @@ final class Schemes {
         this.root = root;
         this.options = options;
         codec = new Lazy<>(() -> switch (key.format()) {
-            case RANDOMIZED -> new RandomizedCodec(key, randomized(), signer);
+            case RANDOMIZED -> new RandomizedCodec(key, options.pad(), randomized(), signer);
             case DETERMINISTIC -> comparable(key, null);
             case ORDERED -> comparable(key, new Clww(subkey("clww", 1)));
             case ORDERED_BOLDYREVA -> comparable(key, new Boldyreva(subkey("boldyreva", 1), BOLDYREVA_BLOCK));
@@ -49,6 +53,10 @@ final class Schemes {
         boldyrevaRanks = new Lazy<>(() -> new Boldyreva(subkey("rank boldyreva", 1), BOLDYREVA_BLOCK));
     }
 
+    TotalCipher totals(int limbs) {
+        return totals.computeIfAbsent(limbs, _ -> new TotalCipher(subkey("total " + limbs, 1), limbs));
+    }
+
     private Aead randomized() {
         return switch (options.cipher()) {
             case GCM -> new XAesGcm(subkey("gcm", 1));
@@ -59,7 +67,7 @@ final class Schemes {
     }
 
     private Codec comparable(KeyRef key, @Nullable OrderPreserving order) {
-        return new ComparableCodec(key, new AesSiv(subkey("siv", 2)), order);
+        return new ComparableCodec(key, options.pad(), new AesSiv(subkey("siv", 2)), order);
     }
 
     private Secret subkey(String purpose, int aesKeys) {

@@ -26,7 +26,8 @@ record StoredKey(
         @Nullable SigningKey signer,
         @Nullable Part sum,
         @Nullable Part product) {
-    private static final int VERSION = 1;
+    /** Version 1 had no pad. */
+    private static final int VERSION = 2;
 
     /** The private key of a homomorphic scheme. */
     record Part(int strength, Secret secret) {}
@@ -45,6 +46,7 @@ record StoredKey(
             out.writeInt(options.aesBits());
             out.writeUTF(options.cipher().name());
             out.writeInt(options.lanes());
+            out.writeInt(options.pad());
             write(out, root.reveal());
             out.writeBoolean(signer != null);
             if (signer != null) {
@@ -63,7 +65,7 @@ record StoredKey(
     static StoredKey parse(byte[] bytes) {
         try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes))) {
             int version = in.readUnsignedByte();
-            if (version != VERSION) {
+            if (version < 1 || version > VERSION) {
                 throw new IllegalArgumentException("key material of version " + version + " needs a newer Blindfold");
             }
             KeyRef key = new KeyRef(
@@ -74,12 +76,14 @@ record StoredKey(
             int aesBits = in.readInt();
             Label.Cipher cipher = Label.Cipher.valueOf(in.readUTF());
             int lanes = in.readInt();
+            int pad = version == 1 ? 0 : in.readInt();
             Secret root = Secret.of(read(in));
             SigningKey signer = in.readBoolean() ? readSigner(in) : null;
             CellOptions options = new CellOptions(
                     aesBits,
                     cipher,
                     lanes,
+                    pad,
                     signer == null ? null : signer.verificationKey().scheme());
             StoredKey stored = new StoredKey(key, options, root, signer, readPart(in), readPart(in));
             if (in.available() > 0) {

@@ -10,8 +10,11 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.Datum;
+import dev.blindfold.values.Datums;
+import dev.blindfold.values.Numerics;
 import dev.blindfold.values.PgArrays;
 import dev.blindfold.values.SqlType;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -54,9 +57,20 @@ final class ColumnSealer {
         Map<Facet, byte[]> sealed = value == null ? Map.of() : writer.apply(value);
         for (Facet facet : facets) {
             byte[] bytes = sealed.get(facet);
-            fields.add(
-                    bytes == null ? null : facet.isTokenSet() ? tokenArray(bytes, facet.tokenWidth()) : bytea(bytes));
+            fields.add(bytes == null ? null : field(facet, bytes));
         }
+    }
+
+    private byte[] field(Facet facet, byte[] sealed) {
+        if (!facet.isNumber()) {
+            return facet.isTokenSet() ? tokenArray(sealed, facet.tokenWidth()) : bytea(sealed);
+        }
+        if (!binary) {
+            return sealed;
+        }
+        String digits = new String(sealed, UTF_8);
+        return (facet == Facet.REST ? Numerics.of(new BigDecimal(digits)) : Datums.ofBigint(Long.parseLong(digits)))
+                .bytes();
     }
 
     private byte[] tokenArray(byte[] joined, int width) {

@@ -19,6 +19,7 @@ import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -127,6 +128,7 @@ public final class RowDecoder {
                 yield _ -> value;
             }
             case Formula.Total it -> total(it, inputs);
+            case Formula.PaddedTotal it -> total(it, inputs);
             case Formula.Addends it -> {
                 CellTotals totals = new CellTotals(it, opener(it.column(), it.stored()), values);
                 yield row -> {
@@ -178,10 +180,30 @@ public final class RowDecoder {
                     && cells.openSum(present(row.raw(inputs.getLast()), total.column()))
                             .isEmpty();
             Optional<BigDecimal> sum = notANumber ? Optional.empty() : cells.openSum(ciphertext);
-            return sum.map(it ->
-                            Numerics.of(it.setScale(Math.max(0, it.scale())).movePointLeft(total.shift())))
-                    .orElse(Numerics.NAN);
+            return shifted(sum, total.shift());
         });
+    }
+
+    private Reader total(Formula.PaddedTotal total, List<Integer> inputs) {
+        EncryptedColumn column = total.column();
+        Cells cells = context.catalog().cells(column);
+        return row -> {
+            if (inputs.stream().allMatch(row::isNull)) {
+                return null;
+            }
+            List<BigInteger> sums = Lists.map(
+                    inputs.subList(0, inputs.size() - 1),
+                    input -> Numerics.toDecimal(values.receive(present(row.raw(input), column), SqlType.NUMERIC))
+                            .orElseThrow(() -> SqlException.corrupted(column.name()))
+                            .toBigInteger());
+            return shifted(
+                    cells.openTotal(sums, present(row.raw(inputs.getLast()), column), total.weighted()), total.shift());
+        };
+    }
+
+    private static Datum shifted(Optional<BigDecimal> sum, int places) {
+        return sum.map(it -> Numerics.of(it.setScale(Math.max(0, it.scale())).movePointLeft(places)))
+                .orElse(Numerics.NAN);
     }
 
     private Reader slice(Formula.Slice slice, List<Integer> inputs) {

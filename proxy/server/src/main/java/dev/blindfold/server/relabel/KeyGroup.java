@@ -35,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 /** The columns that must share one key, because a key name or a foreign key ties them, with the label each is to have. */
 final class KeyGroup {
     private static final int DEFAULT_STRENGTH = 112;
+    private static final int LONGEST_PADDED = 32;
+    private static final int LEAST_PAD = 16;
+    private static final int MOST_BYTES_OF_A_CHARACTER = 4;
 
     /** A column as it is to be. */
     record Member(
@@ -145,7 +148,24 @@ final class KeyGroup {
                 .map(Map.Entry::getKey)
                 .orElseGet(() -> work.editor()
                         .createKey(
-                                names.isEmpty() ? null : names.iterator().next(), format, family, collation, options));
+                                names.isEmpty() ? null : names.iterator().next(),
+                                format,
+                                family,
+                                collation,
+                                options.pad() == null ? options.withPad(defaultPad(format)) : options));
+    }
+
+    /** A short varchar is most often a code or a status, which its length would give away. An order shows that anyway. */
+    private @Nullable Integer defaultPad(CellFormat format) {
+        return members().stream()
+                .map(Member::type)
+                .filter(type -> type.is(SqlType.VARCHAR) && !format.isOrdered())
+                // The modifier is 4 more than the length.
+                .map(type -> type.modifier() - 4)
+                .filter(length -> length > 0 && length <= LONGEST_PADDED)
+                .max(Integer::compare)
+                .map(length -> Math.max(LEAST_PAD, length * MOST_BYTES_OF_A_CHARACTER))
+                .orElse(null);
     }
 
     private boolean mayKeep(KeyRef key, Label options) {
@@ -159,6 +179,7 @@ final class KeyGroup {
         Label made = optionsOf(users.stream().map(EncryptedColumn::label));
         return made.cipher() == options.cipher()
                 && made.lanes() == options.lanes()
+                && Objects.equals(made.pad(), options.pad())
                 && made.signature() == options.signature()
                 && (members.size() == 1
                         ? Objects.equals(made.strength(), options.strength())
@@ -244,19 +265,18 @@ final class KeyGroup {
 
     private static Label impliedBy(Label label) {
         Label word = Label.of(label.has(Capability.ORDER) ? Capability.ORDER : Capability.EQUALITY);
-        return new Label(
-                word.capabilities(),
-                label.key(),
-                label.order(),
-                label.strength(),
-                word.cipher(),
-                word.lanes(),
-                word.signature());
+        return label.withWords(word.capabilities());
     }
 
     /** The label whose options a key for all these is made with. */
     private static Label optionsOf(Stream<Label> labels) {
-        return labels.max(Comparator.comparingInt(KeyGroup::strengthOf)).orElseThrow();
+        List<Label> all = labels.toList();
+        return Collections.max(all, Comparator.comparingInt(KeyGroup::strengthOf))
+                .withPad(all.stream()
+                        .map(Label::pad)
+                        .filter(Objects::nonNull)
+                        .max(Integer::compare)
+                        .orElse(null));
     }
 
     private static int strengthOf(Label label) {

@@ -128,7 +128,7 @@ final class TableRewrite {
                             change.using() == null
                                     ? "num_nulls(" + change.column().quoted() + ") = 0"
                                     : "true",
-                            facet.isTokenSet() ? "blindfold.tokens(" + sent + ", " + facet.tokenWidth() + ")" : sent));
+                            unpacked(facet, sent)));
             storageOf(change, facet).ifPresent(subcommands::add);
         }
     }
@@ -153,6 +153,13 @@ final class TableRewrite {
         if (facet == Facet.CELL) {
             return "blindfold." + requireNonNull(change.target()).domain();
         }
-        return facet.isTokenSet() ? "bytea[]" : "bytea";
+        return facet.columnType();
+    }
+
+    private static String unpacked(Facet facet, String sent) {
+        if (facet.isNumber()) {
+            return "encode(" + sent + ", 'escape')::" + facet.columnType();
+        }
+        return facet.isTokenSet() ? "blindfold.tokens(" + sent + ", " + facet.tokenWidth() + ")" : sent;
     }
 }

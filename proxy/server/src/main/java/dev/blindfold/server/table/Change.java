@@ -3,8 +3,10 @@ package dev.blindfold.server.table;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.execute.CellWriter;
+import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Limbs;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
@@ -86,7 +88,8 @@ public record Change(
                 && target != null
                 && source.key().equals(target.key())
                 && isWidened(source.type(), target.type())
-                && source.facets().equals(target.facets());
+                && source.facets().equals(target.facets())
+                && (!target.label().has(Capability.TOTAL) || Limbs.of(source.type()) == Limbs.of(target.type()));
     }
 
     /** Whether the new type reads every cell as the old one did, as after a longer limit on a varchar. */

@@ -37,7 +37,7 @@ final class CellCheck implements Scan.Check {
                             ? "CASE WHEN " + name
                                     + " IS NOT NULL THEN (SELECT coalesce(string_agg(t, '' ORDER BY t), '')"
                                     + " FROM unnest(" + name + ") t) END"
-                            : name;
+                            : facet.isNumber() ? name + "::text" : name;
                 })
                 .toList();
     }

@@ -176,8 +176,8 @@ final class ResultTable {
             steps.add("ALTER " + column.quoted() + " TYPE blindfold." + entry.domain() + " USING NULL");
             entry.facets().stream()
                     .skip(1)
-                    .forEach(facet -> steps.add("ADD " + Name.quote(entry.companion(facet))
-                            + (facet.isTokenSet() ? " bytea[]" : " bytea")));
+                    .forEach(
+                            facet -> steps.add("ADD " + Name.quote(entry.companion(facet)) + " " + facet.columnType()));
             work.execute(steps.toString());
         });
     }

@@ -50,7 +50,7 @@ class KeyMaterialTest {
             byte[] resized = Arrays.copyOf(bytes, length);
             assertThatThrownBy(() -> KeyMaterial.parse(resized)).isInstanceOf(IllegalArgumentException.class);
         }
-        bytes[0] = 2;
+        bytes[0] = 3;
         assertThatThrownBy(() -> KeyMaterial.parse(bytes)).hasMessageContaining("newer");
     }
 

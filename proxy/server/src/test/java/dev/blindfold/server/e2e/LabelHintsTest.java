@@ -14,7 +14,7 @@ class LabelHintsTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             integer | sum             | SELECT 1 FROM t WHERE a = 1      | Add 'equality'                | sum, equality
             text    | splice          | SELECT 1 FROM t WHERE a = 'x'    | label 'equality' in place of  | equality
-            integer | store, sign=rsa | SELECT sum(a) FROM t             | label 'sum' in place of       | sum
+            integer | store, sign=rsa | SELECT sum(a) FROM t             | label 'total' in place of     | total
             jsonb   | store           | SELECT 1 FROM t WHERE a = '1'    | No label lets                 |
             real    | store           | SELECT sum(a) FROM t             | No label lets                 |
             numeric | store           | SELECT sum(a) FROM t             | No label lets                 |

@@ -10,6 +10,7 @@ public enum Capability {
     SEARCH,
     LIKE,
     NOCASE,
+    TOTAL,
     SUM,
     PRODUCT,
     SPLICE;

@@ -28,6 +28,16 @@ public enum Facet {
     PRODUCT(Capability.PRODUCT),
     /** Paillier, of the mask and the counts that make a product exact. */
     TALLY(Capability.PRODUCT),
+    /** What the pads of the following four are made from. */
+    NONCE(Capability.TOTAL),
+    /** A linear MAC of the limbs, under a pad. */
+    MAC(Capability.TOTAL),
+    /** The lowest of the number's {@link Limbs}, under a pad. */
+    LOW(Capability.TOTAL),
+    /** The second limb, if the type needs one. */
+    HIGH(Capability.TOTAL),
+    /** All further limbs. */
+    REST(Capability.TOTAL),
     /** Where the text comes in its collation, roughly. Only if the cells themselves cannot be ordered. */
     RANK(Capability.ORDER);
 
@@ -57,6 +67,7 @@ public enum Facet {
             case CELL -> true;
             case WRITTEN -> key.isCaseless(type) || (key.format().isComparable() && Family.hasManySpellings(type));
             case RANK -> label.has(Capability.ORDER) && !key.format().isOrdered();
+            case HIGH, REST -> label.has(Capability.TOTAL) && Limbs.summed(type).contains(this);
             default -> label.has(requireNonNull(word));
         };
     }
@@ -66,7 +77,25 @@ public enum Facet {
         return isTokenSet() ? Optional.of("gin") : this == RANK ? Optional.of("btree") : Optional.empty();
     }
 
-    /** Token sets are stored as {@code bytea[]}, and travel joined end to end. Every other facet is one bytea. */
+    /** The built-in type of its column, or of the elements of a token set. Every facet travels as one bytea. */
+    public String typeName() {
+        return switch (this) {
+            case MAC, LOW, HIGH -> "int8";
+            case REST -> "numeric";
+            default -> "bytea";
+        };
+    }
+
+    public String columnType() {
+        return typeName() + (isTokenSet() ? "[]" : "");
+    }
+
+    /** A number travels as its decimal digits. */
+    public boolean isNumber() {
+        return this == MAC || this == LOW || this == HIGH || this == REST;
+    }
+
+    /** Token sets are stored as {@code bytea[]}, and travel joined end to end. */
     public boolean isTokenSet() {
         return tokenWidth > 0;
     }

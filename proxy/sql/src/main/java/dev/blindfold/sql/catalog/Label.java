@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the name of a shared key
  * @param strength the security level in bits, or null for each scheme's default
+ * @param pad the multiple of bytes that values are padded to, or null for the type's default
  */
 public record Label(
         Set<Capability> capabilities,
@@ -17,7 +18,8 @@ public record Label(
         @Nullable Integer strength,
         Cipher cipher,
         int lanes,
-        Signature signature) {
+        Signature signature,
+        @Nullable Integer pad) {
     /** How {@code order} is preserved. */
     public enum Order {
         BITS,
@@ -42,10 +44,25 @@ public record Label(
     /** A label of these words, with no options. */
     public static Label of(Capability... words) {
         return new Label(
-                Set.copyOf(EnumSet.of(Capability.STORE, words)), null, Order.BITS, null, Cipher.GCM, 1, Signature.NONE);
+                Set.copyOf(EnumSet.of(Capability.STORE, words)),
+                null,
+                Order.BITS,
+                null,
+                Cipher.GCM,
+                1,
+                Signature.NONE,
+                null);
     }
 
     public boolean has(Capability capability) {
         return capabilities.contains(capability);
+    }
+
+    public Label withWords(Set<Capability> words) {
+        return new Label(Set.copyOf(words), key, order, strength, cipher, lanes, signature, pad);
+    }
+
+    public Label withPad(@Nullable Integer bytes) {
+        return new Label(capabilities, key, order, strength, cipher, lanes, signature, bytes);
     }
 }

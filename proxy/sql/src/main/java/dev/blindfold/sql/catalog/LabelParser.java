@@ -25,9 +25,10 @@ public final class LabelParser {
     public static final int MOST_LANES = 64;
     public static final int MOST_DIGITS = 200;
 
+    private static final int MOST_PAD = 1 << 20;
     private static final int DEFAULT_LANES = 8;
     private static final Pattern KEY_NAME = Pattern.compile("[\\p{L}\\p{N}_.-]{1,63}");
-    private static final Set<String> OPTIONS = Set.of("key", "ope", "strength", "cipher", "lanes", "sign");
+    private static final List<String> OPTIONS = List.of("key", "ope", "pad", "strength", "cipher", "lanes", "sign");
 
     private LabelParser() {}
 
@@ -43,7 +44,7 @@ public final class LabelParser {
             String name = item.substring(0, equals).strip();
             if (!OPTIONS.contains(name)) {
                 throw invalid("unknown label option \"" + name + "\"")
-                        .with(SqlException.HINT, "The options are key, ope, strength, cipher, lanes and sign.");
+                        .with(SqlException.HINT, "The options are " + String.join(", ", OPTIONS) + ".");
             }
             if (options.put(name, item.substring(equals + 1).strip()) != null) {
                 throw invalid("label option " + name + " is given twice");
@@ -69,7 +70,8 @@ public final class LabelParser {
                 cipher,
                 lanes(options.get("lanes"), cipher),
                 Label.Signature.valueOf(
-                        choice(options, "sign", "ecdsa", "rsa").orElse("none").toUpperCase(Locale.ROOT)));
+                        choice(options, "sign", "ecdsa", "rsa").orElse("none").toUpperCase(Locale.ROOT)),
+                pad(options.get("pad")));
     }
 
     /** The one spelling of a label, which {@link #parse} reads back. */
@@ -85,6 +87,9 @@ public final class LabelParser {
         }
         if (label.order() != Label.Order.BITS) {
             text.add("ope=" + label.order().name().toLowerCase(Locale.ROOT));
+        }
+        if (label.pad() != null) {
+            text.add("pad=" + label.pad());
         }
         if (label.strength() != null) {
             text.add("strength=" + label.strength());
@@ -153,7 +158,7 @@ public final class LabelParser {
                         ? null
                         : "a number, boolean, string, bytea, uuid, date, time, interval, inet or enum";
             case SEARCH, LIKE, NOCASE -> family == Family.TEXT ? null : "text, varchar, char or citext";
-            case SUM, PRODUCT ->
+            case TOTAL, SUM, PRODUCT ->
                 family == Family.INTEGER || isBoundedNumeric(type)
                         ? null
                         : "an integer type, or numeric(p,s) with p at most " + MOST_DIGITS;
@@ -183,6 +188,9 @@ public final class LabelParser {
     private static void checkCombination(Set<Capability> words, Map<String, String> options) {
         if (words.contains(Capability.SPLICE) && words.size() > 2) {
             throw invalid("label splice cannot be combined with other words");
+        }
+        if (words.contains(Capability.SPLICE) && options.containsKey("pad")) {
+            throw invalid("label option pad does not go with the word splice");
         }
         if (options.containsKey("ope") && !words.contains(Capability.ORDER)) {
             throw invalid("label option ope needs the word order");
@@ -228,6 +236,17 @@ public final class LabelParser {
             throw invalid("label option lanes must be from 1 to " + MOST_LANES);
         }
         return lanes;
+    }
+
+    private static @Nullable Integer pad(@Nullable String text) {
+        if (text == null) {
+            return null;
+        }
+        int bytes = text.matches("[0-9]{1,7}") ? Integer.parseInt(text) : 0;
+        if (bytes < 1 || bytes > MOST_PAD) {
+            throw invalid("label option pad must be a number of bytes from 1 to " + MOST_PAD);
+        }
+        return bytes;
     }
 
     private static Optional<String> choice(Map<String, String> options, String name, String... allowed) {

@@ -33,6 +33,13 @@ public record Formula<I>(Operation operation, SqlType type, List<I> inputs, List
     public record Total(EncryptedColumn column, int shift) implements Operation {}
 
     /**
+     * Opens a total from the sums of its words and, as the last input, the list of its nonces.
+     *
+     * @param shift the power of ten that made the weights whole
+     */
+    public record PaddedTotal(EncryptedColumn column, boolean weighted, int shift) implements Operation {}
+
+    /**
      * Decrypts an array of cells and adds them up, each times its weight if a second array has those. Where the array is
      * NULL, an operand may give the total.
      */

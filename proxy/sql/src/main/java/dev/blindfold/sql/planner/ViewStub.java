@@ -135,10 +135,8 @@ public final class ViewStub {
                     source.encrypted() == null ? typeNames.apply(source.type()) : TypeName.builtin("bytea")));
             hidden.get(i)
                     .companions()
-                    .forEach((facet, name) -> parts.add(new Part(
-                            requireNonNull(source.companions().get(facet)),
-                            name,
-                            new TypeName(List.of("pg_catalog", "bytea"), List.of(), facet.isTokenSet()))));
+                    .forEach((facet, name) -> parts.add(
+                            new Part(requireNonNull(source.companions().get(facet)), name, TypeName.of(facet))));
         }
         return parts;
     }

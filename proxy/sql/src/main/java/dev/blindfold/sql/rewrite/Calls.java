@@ -36,9 +36,9 @@ final class Calls {
 
     private static final Map<String, Capability> HELPED_BY = Map.of(
             "sum",
-            Capability.SUM,
+            Capability.TOTAL,
             "avg",
-            Capability.SUM,
+            Capability.TOTAL,
             "min",
             Capability.ORDER,
             "max",

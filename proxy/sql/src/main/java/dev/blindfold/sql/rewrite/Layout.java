@@ -28,6 +28,11 @@ public record Layout(List<Expr> exprs, List<Operand> shape) {
                         exprs.set(i, expr);
                         return new Expr.Ordinal(i);
                     }
+                    // A sum and an average of one column then share their list of nonces.
+                    int known = operands.get(i) instanceof Operand.Computed ? exprs.lastIndexOf(expr) : -1;
+                    if (known >= operands.size()) {
+                        return new Expr.Ordinal(known);
+                    }
                     exprs.add(expr);
                     return new Expr.Ordinal(exprs.size() - 1);
                 }));

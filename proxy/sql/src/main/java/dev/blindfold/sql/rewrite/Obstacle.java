@@ -30,7 +30,9 @@ public final class Obstacle extends RuntimeException {
 
     /** An operation that a label's word would allow; with null, one that no label allows. */
     public static Obstacle of(EncryptedColumn column, String operation, @Nullable Capability needed) {
-        if (needed == null || column.label().has(needed)) {
+        if (needed == null
+                || column.label().has(needed)
+                || (needed == Capability.TOTAL && column.label().has(Capability.SUM))) {
             return new Obstacle(column, operation, "No label lets the database do this.");
         }
         String word = "'" + needed.word() + "'";

@@ -20,6 +20,7 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.SqlType;
@@ -239,19 +240,25 @@ public final class Rewriter {
         for (Facet facet : sealing.facets()) {
             sealed.put(
                     facet,
-                    facet.isRandomized() && !sealing.copies().equals(Copies.ONE)
-                            ? Expr.Call.of(
-                                    "blindfold",
-                                    "draw",
-                                    slot(new Slot.Pool(sealing, facet)),
-                                    Expr.Literal.number(++pools))
-                            : unpack(facet, slot(new Slot.Sealed(sealing, facet))));
+                    unpack(
+                            facet,
+                            facet.isRandomized() && !sealing.copies().equals(Copies.ONE)
+                                    ? Expr.Call.of(
+                                            "blindfold",
+                                            "draw",
+                                            slot(new Slot.Pool(sealing, facet)),
+                                            Expr.Literal.number(++pools))
+                                    : slot(new Slot.Sealed(sealing, facet))));
         }
         return sealed;
     }
 
     /** A facet as it is stored, from the bytea in which it travels. */
     static Expr unpack(Facet facet, Expr bytes) {
+        if (facet.isNumber()) {
+            return new Expr.Cast(
+                    Expr.Call.of("pg_catalog", "encode", bytes, Expr.Literal.string("escape")), TypeName.of(facet));
+        }
         return facet.isTokenSet()
                 ? Expr.Call.of("blindfold", "tokens", bytes, Expr.Literal.number(facet.tokenWidth()))
                 : bytes;

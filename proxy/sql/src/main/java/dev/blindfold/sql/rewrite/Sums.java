@@ -33,7 +33,13 @@ final class Sums {
     private static final int MOST_TERMS = 16;
 
     /** A plain column that multiplies a term, and its scale. */
-    private record Weight(Expr expr, int scale) {}
+    private record Weight(Expr expr, int scale) {
+        Expr whole() {
+            return scale == 0
+                    ? numeric(expr)
+                    : Expr.Operator.of(expr, "*", Expr.Literal.number(BigInteger.TEN.pow(scale)));
+        }
+    }
 
     private record Term(
             Operand.@Nullable Encrypted value, @Nullable Weight weight, List<Source> factors) {
@@ -93,33 +99,43 @@ final class Sums {
             Expr sum = Expr.Call.of("pg_catalog", "sum", weight == null ? Expr.Literal.number(1) : weight.expr())
                     .withFilter(filter);
             total = Formula.reading(new Formula.Known(), SqlType.NUMERIC, List.of(numeric(sum)));
+        } else if (PaddedTotals.serve(term.value())) {
+            total = padded(new PaddedTotals(term.value(), filter), weight);
         } else {
-            EncryptedColumn summed = term.value().column();
-            Expr.Call plain = Expr.Call.of(
-                            "blindfold",
-                            "paillier_sum",
-                            requireNonNull(term.value().facets().get(Facet.SUM)),
-                            rewriter.slot(new Slot.OfScheme(summed, Facet.SUM)))
-                    .withFilter(filter);
-            List<Expr> inputs = new ArrayList<>(List.of(plain));
-            if (weight != null) {
-                Expr whole = weight.scale() == 0
-                        ? numeric(weight.expr())
-                        : Expr.Operator.of(weight.expr(), "*", Expr.Literal.number(BigInteger.TEN.pow(weight.scale())));
-                inputs.addFirst(plain.withArguments(Lists.concat(plain.arguments(), List.of(whole))));
-                if (Family.of(term.value().stored()) == Family.INTEGER) {
-                    inputs.removeLast();
-                }
-            }
-            total = Formula.reading(
-                    new Formula.Total(summed, weight == null ? 0 : weight.scale()), SqlType.NUMERIC, inputs);
-            total = new SmallGroups(rewriter)
-                    .cheapest(total, term.value(), weight == null ? null : numeric(weight.expr()), filter);
+            total = paillier(term.value(), weight, filter);
         }
         for (Source factor : term.factors()) {
             total = apply('*', total, Formula.combining(new Formula.Constant(factor), SqlType.NUMERIC, List.of()));
         }
         return total;
+    }
+
+    private Formula<Expr> padded(PaddedTotals totals, @Nullable Weight weight) {
+        if (!rewriter.isLenient() && totals.mayOverflow(new Estimates(rewriter.analysis()), weight != null)) {
+            throw Obstacle.of(column, function + "() over so many rows", null);
+        }
+        return weight == null
+                ? totals.plain()
+                : totals.weighted(numeric(weight.expr()), weight.whole(), weight.scale());
+    }
+
+    private Formula<Expr> paillier(Operand.Encrypted value, @Nullable Weight weight, @Nullable Expr filter) {
+        Expr.Call plain = Expr.Call.of(
+                        "blindfold",
+                        "paillier_sum",
+                        requireNonNull(value.facets().get(Facet.SUM)),
+                        rewriter.slot(new Slot.OfScheme(value.column(), Facet.SUM)))
+                .withFilter(filter);
+        List<Expr> inputs = new ArrayList<>(List.of(plain));
+        if (weight != null) {
+            inputs.addFirst(plain.withArguments(Lists.concat(plain.arguments(), List.of(weight.whole()))));
+            if (Family.of(value.stored()) == Family.INTEGER) {
+                inputs.removeLast();
+            }
+        }
+        Formula<Expr> total = Formula.reading(
+                new Formula.Total(value.column(), weight == null ? 0 : weight.scale()), SqlType.NUMERIC, inputs);
+        return new SmallGroups(rewriter).cheapest(total, value, weight == null ? null : numeric(weight.expr()), filter);
     }
 
     private Linear linear(Expr expr, SqlType context) {
@@ -129,7 +145,8 @@ final class Sums {
             return combine(operator, context);
         }
         Operand operand = rewriter.exprs().operand(expr);
-        if (operand instanceof Operand.Encrypted value && value.facets().containsKey(Facet.SUM)) {
+        if (operand instanceof Operand.Encrypted value
+                && (value.facets().containsKey(Facet.SUM) || PaddedTotals.serve(value))) {
             columns.add(value.cell());
             return new Linear(List.of(new Term(value, null, List.of())), value.type());
         }
@@ -151,7 +168,7 @@ final class Sums {
                     type.get());
         }
         throw operand instanceof Operand.Encrypted value
-                ? Obstacle.of(value.column(), function + "()", Capability.SUM)
+                ? Obstacle.of(value.column(), function + "()", Capability.TOTAL)
                 : obstacle();
     }
 
@@ -199,6 +216,6 @@ final class Sums {
     }
 
     private Obstacle obstacle() {
-        return Obstacle.of(column, function + "() of this expression", Capability.SUM);
+        return Obstacle.of(column, function + "() of this expression", Capability.TOTAL);
     }
 }

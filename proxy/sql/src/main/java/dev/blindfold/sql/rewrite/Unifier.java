@@ -175,8 +175,7 @@ final class Unifier {
             exprs.putAll(rewriter.seal(common.column(), value, facets, false));
         }
         // Two columns have two domains, and recursion needs one exact type.
-        exprs.replaceAll((facet, expr) ->
-                new Expr.Cast(expr, new TypeName(List.of("pg_catalog", "bytea"), List.of(), facet.isTokenSet())));
+        exprs.replaceAll((facet, expr) -> new Expr.Cast(expr, TypeName.of(facet)));
         return exprs;
     }
 

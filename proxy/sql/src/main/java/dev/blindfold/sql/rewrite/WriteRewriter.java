@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Limbs;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.Copies;
 import dev.blindfold.sql.plan.Source;
@@ -234,7 +235,8 @@ final class WriteRewriter {
                 : !target.isChecked() && BuiltinTypes.alwaysFits(value.stored(), target.type());
         return fits
                 && Unifier.shareCells(value.column(), target)
-                && value.facets().keySet().containsAll(target.facets());
+                && value.facets().keySet().containsAll(target.facets())
+                && (!target.label().has(Capability.TOTAL) || Limbs.of(value.stored()) == Limbs.of(target.type()));
     }
 
     private @Nullable Expr where(From.Table target, @Nullable Expr condition) {

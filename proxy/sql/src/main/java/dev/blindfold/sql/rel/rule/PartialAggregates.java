@@ -1,5 +1,6 @@
 package dev.blindfold.sql.rel.rule;
 
+import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.rel.Lowering;
 import dev.blindfold.sql.rel.Rel;
@@ -81,7 +82,11 @@ final class PartialAggregates {
 
     /** A Paillier total for each merged row would cost more than it saves. */
     private Expr total(Expr value, @Nullable Expr filter) {
-        if (splitter.analysis().secrets().origin(value).isEmpty()) {
+        if (splitter.analysis()
+                .secrets()
+                .origin(value)
+                .filter(it -> !it.label().has(Capability.TOTAL))
+                .isEmpty()) {
             return sum(partial(builtin("sum", value)), filter);
         }
         return sum(
