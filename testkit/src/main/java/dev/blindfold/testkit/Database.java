@@ -17,6 +17,10 @@ public record Database(int port, String name, String user, String password) {
         return new Database(otherPort, name, user, password);
     }
 
+    public Database named(String otherName) {
+        return new Database(port, otherName, user, password);
+    }
+
     public Database as(String otherUser, String otherPassword) {
         return new Database(port, name, otherUser, otherPassword);
     }

@@ -32,6 +32,9 @@ public final class Connector {
     private final UpstreamAddress address;
     private final UpstreamTls tls;
 
+    /** The connector that this one was made from, which keeps track of the host for both. */
+    private final @Nullable Connector main;
+
     /** The open connections to the host in use. Guarded by this, like {@link #inUse}. */
     private final Set<Socket> open = Collections.newSetFromMap(new WeakHashMap<>());
 
@@ -43,6 +46,28 @@ public final class Connector {
     public Connector(UpstreamAddress address) {
         this.address = address;
         tls = new UpstreamTls(address);
+        main = null;
+    }
+
+    private Connector(Connector main, String database) {
+        this.main = main;
+        address = main.address.withDatabase(database);
+        tls = main.tls;
+    }
+
+    /** Leads to another database of the same server, on whichever host is in use. */
+    public Connector forDatabase(String database) {
+        Connector first = main();
+        return database.equals(first.address.database()) ? first : new Connector(first, database);
+    }
+
+    /** Whether it leads to the database that the connection string names. */
+    public boolean isMain() {
+        return main == null;
+    }
+
+    private Connector main() {
+        return main == null ? this : main;
     }
 
     public UpstreamAddress address() {
@@ -90,7 +115,7 @@ public final class Connector {
         if (address.is(Option.LOAD_BALANCE_HOSTS, "random")) {
             Collections.shuffle(hosts);
         }
-        List<Host> usual = usual();
+        List<Host> usual = main().usual();
         hosts.removeAll(usual);
         return first(usual, lenient ? "any" : wanted, caller, failures)
                 .or(() -> first(hosts, lenient ? "standby" : wanted, caller, failures))
@@ -110,7 +135,7 @@ public final class Connector {
             }
             for (SocketAddress target : targets) {
                 try {
-                    return Optional.of(adopt(host, logIn(host, target, wanted, caller)));
+                    return Optional.of(main().adopt(host, logIn(host, target, wanted, caller)));
                 } catch (IOException e) {
                     failures.add(host + ": " + e.getMessage());
                 } catch (SqlException e) {

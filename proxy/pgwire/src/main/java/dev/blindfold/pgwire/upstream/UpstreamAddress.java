@@ -48,6 +48,12 @@ public final class UpstreamAddress {
         }
     }
 
+    private UpstreamAddress(UpstreamAddress other, String database) {
+        options.putAll(other.options);
+        options.put(Option.DBNAME, database);
+        hosts = other.hosts;
+    }
+
     /** From a URI or from {@code keyword=value} pairs. */
     public static UpstreamAddress parse(String text) {
         return new UpstreamAddress(text);
@@ -78,6 +84,10 @@ public final class UpstreamAddress {
     @Override
     public String toString() {
         return uri("");
+    }
+
+    UpstreamAddress withDatabase(String database) {
+        return new UpstreamAddress(this, database);
     }
 
     List<Host> hosts() {

@@ -4,10 +4,10 @@ import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.User;
-import dev.blindfold.server.finisher.FinishingDatabase;
+import dev.blindfold.server.databases.Databases;
+import dev.blindfold.server.databases.Visit;
 import dev.blindfold.server.listen.Listener;
 import dev.blindfold.server.listen.Sessions;
-import dev.blindfold.server.lookup.CatalogService;
 import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.server.session.ClientSession;
 import dev.blindfold.server.verify.ExposureSurvey;
@@ -31,29 +31,23 @@ final class ConsoleQueries {
     private static final Duration TIME_LIMIT = Duration.ofSeconds(30);
 
     private final Connector connector;
-    private final CatalogService catalog;
-    private final FinishingDatabase finishing;
-    private final Sessions sessions;
+    private final Databases databases;
+    private final Sessions.Source source;
     private final Listener listener;
     private final Semaphore seats = new Semaphore(MOST_AT_ONCE);
 
-    ConsoleQueries(
-            Connector connector,
-            CatalogService catalog,
-            FinishingDatabase finishing,
-            Sessions sessions,
-            Listener listener) {
+    ConsoleQueries(Connector connector, Databases databases, Sessions.Source source, Listener listener) {
         this.connector = connector;
-        this.catalog = catalog;
-        this.finishing = finishing;
-        this.sessions = sessions;
+        this.databases = databases;
+        this.source = source;
         this.listener = listener;
     }
 
     /** Counting scans the tables. */
     List<ColumnReport> columns(boolean counted) {
         return seated(() -> {
-            try (OperatorSession session = new OperatorSession(connector, catalog, finishing, _ -> {})) {
+            try (Visit visit = databases.enter();
+                    OperatorSession session = visit.database().operator(_ -> {})) {
                 session.transact(() -> session.database().execute("SET statement_timeout = " + TIME_LIMIT.toMillis()));
                 return Lists.map(
                         counted ? ExposureSurvey.of(session) : ExposureSurvey.uncounted(session), ColumnReport::of);
@@ -66,7 +60,8 @@ final class ConsoleQueries {
             DatabaseTap tap = new DatabaseTap();
             ScriptedClient client = new ScriptedClient();
             Map<String, String> settings = Map.of("application_name", "blindfold console");
-            try (Backend backend = user.connect(connector, settings).through(tap::on)) {
+            try (Sessions sessions = source.enter(user, connector.address().database());
+                    Backend backend = user.connect(connector, settings).through(tap::on)) {
                 Wire wire = client.sending(sql);
                 ClientSession session = sessions.open(user, wire, backend, null);
                 backend.observe(tap);

@@ -1,6 +1,6 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.server.lookup.CatalogService;
+import dev.blindfold.server.databases.Databases;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.concurrent.CompletableFuture;
@@ -14,12 +14,12 @@ import org.springframework.stereotype.Component;
 final class DatabaseHealth implements HealthIndicator {
     private static final int PATIENCE_SECONDS = 3;
 
-    private final CatalogService catalog;
+    private final Databases databases;
     private CompletableFuture<Health> latest =
             CompletableFuture.completedFuture(Health.unknown().build());
 
-    DatabaseHealth(CatalogService catalog) {
-        this.catalog = catalog;
+    DatabaseHealth(Databases databases) {
+        this.databases = databases;
     }
 
     @Override
@@ -39,7 +39,7 @@ final class DatabaseHealth implements HealthIndicator {
 
     private Health check() {
         try {
-            catalog.check();
+            databases.check();
             return Health.up().build();
         } catch (RuntimeException e) {
             return down(e instanceof SqlException error ? error.state() : SqlState.INTERNAL_ERROR);

@@ -1,15 +1,12 @@
 package dev.blindfold.server.app;
 
-import dev.blindfold.pgwire.backend.Backend;
-import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.observe.Observers;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.admin.AdminPort;
 import dev.blindfold.server.admin.AdminSettings;
 import dev.blindfold.server.auth.Authenticator;
-import dev.blindfold.server.auth.User;
 import dev.blindfold.server.auth.Users;
-import dev.blindfold.server.finisher.FinishingDatabase;
+import dev.blindfold.server.databases.Databases;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.keys.KeyFile;
 import dev.blindfold.server.keys.KeyKeeper;
@@ -17,26 +14,11 @@ import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.listen.ListenSettings;
 import dev.blindfold.server.listen.Listener;
 import dev.blindfold.server.listen.Sessions;
-import dev.blindfold.server.lookup.CatalogService;
-import dev.blindfold.server.lookup.SessionCatalog;
-import dev.blindfold.server.policy.Policy;
-import dev.blindfold.server.relabel.OperatorSession;
-import dev.blindfold.server.relabel.PolicyEnforcer;
-import dev.blindfold.server.replication.WalSender;
-import dev.blindfold.server.session.ClientSession;
-import dev.blindfold.server.session.Session;
-import dev.blindfold.server.splice.Sweeper;
-import dev.blindfold.server.table.SchemaWork;
-import dev.blindfold.server.view.ViewMigration;
-import dev.blindfold.values.SqlType;
-import dev.blindfold.values.error.SqlException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.SpringApplication;
@@ -83,55 +65,9 @@ public class ProxyApplication {
         if (context.getBean(Users.class).all().isEmpty()) {
             LoggerFactory.getLogger(Users.class).warn("nobody can log in yet: run `blindfold user add`");
         }
-        migrateViews(context);
-        applyPolicy(context);
+        context.getBean(Databases.class).begin();
         listener.open();
         listener.awaitClose();
-    }
-
-    /** A view that cannot be made again still works for every role that may read its tables. */
-    private static void migrateViews(ConfigurableApplicationContext context) {
-        if (!context.getBean(CatalogService.class).hasExpandedViews()) {
-            return;
-        }
-        Logger log = LoggerFactory.getLogger(ViewMigration.class);
-        try (OperatorSession session = operator(context, log)) {
-            for (int view : session.transact(() -> ViewMigration.pending(new SchemaWork(session)))) {
-                try {
-                    session.transact(() -> ViewMigration.run(new SchemaWork(session), view));
-                } catch (SqlException e) {
-                    log.warn(
-                            "the view with OID {} keeps its old form (SQLSTATE {}): drop it, and make it again",
-                            SchemaWork.oid(view),
-                            e.state());
-                }
-            }
-        }
-    }
-
-    private static OperatorSession operator(ConfigurableApplicationContext context, Logger log) {
-        return new OperatorSession(
-                context.getBean(Connector.class),
-                context.getBean(CatalogService.class),
-                context.getBean(FinishingDatabase.class),
-                log::info);
-    }
-
-    private static void applyPolicy(ConfigurableApplicationContext context) {
-        if (Policy.read(context.getBean(Home.class)).entries().isEmpty()) {
-            return;
-        }
-        Logger log = LoggerFactory.getLogger(Policy.class);
-        try (OperatorSession session = operator(context, log)) {
-            session.transact(() -> new PolicyEnforcer(session).applyEverywhere())
-                    .forEach(column -> log.info("encrypted {}, as the policy file asks", column));
-            session.transact(() -> new PolicyEnforcer(session).discrepancies()).forEach(log::warn);
-            session.catalog().encryptedColumns().stream()
-                    .filter(column -> column.type().is(SqlType.OID))
-                    .forEach(column -> log.warn(
-                            "{} holds encrypted numbers, so vacuumlo would delete its large objects: give it its label again",
-                            column.name()));
-        }
     }
 
     @Bean
@@ -145,41 +81,14 @@ public class ProxyApplication {
     }
 
     @Bean
-    CatalogService catalog(Connector connector, MasterKey key, Home home) {
-        return CatalogService.open(connector, key, home);
+    Databases databases(
+            Connector connector, MasterKey key, Home home, @Value("${blindfold.sweep.seconds}") int sweepSeconds) {
+        return new Databases(connector, key, home, Duration.ofSeconds(sweepSeconds));
     }
 
     @Bean
-    FinishingDatabase finishingDatabase(CatalogService catalog) {
-        return new FinishingDatabase(catalog.databaseBuild());
-    }
-
-    @Bean
-    Sessions sessions(CatalogService catalog, FinishingDatabase finishing, Optional<Observers> observers) {
-        return new Sessions() {
-            @Override
-            public ClientSession open(User user, Wire client, Backend backend, @Nullable Backend sender) {
-                observers.map(Observers::forSession).ifPresent(backend::observe);
-                SessionCatalog view = catalog.forClient(backend);
-                return new Session(
-                        user.identity(catalog::placeOf),
-                        client,
-                        backend,
-                        view,
-                        finishing.newFinisher(view.definitionSource()),
-                        sender == null ? null : new WalSender(sender, catalog));
-            }
-
-            @Override
-            public Set<String> heldSettings() {
-                return catalog.heldSettings();
-            }
-        };
-    }
-
-    @Bean
-    Sweeper sweeper(Connector connector, @Value("${blindfold.sweep.seconds}") int seconds) {
-        return Sweeper.start(connector, Duration.ofSeconds(seconds));
+    Sessions.Source sessions(Databases databases, Optional<Observers> observers) {
+        return (user, database) -> DatabaseSessions.enter(databases, observers, user, database);
     }
 
     @Bean
@@ -187,13 +96,13 @@ public class ProxyApplication {
             ListenSettings settings,
             Authenticator authenticator,
             Connector connector,
-            Sessions sessions,
-            CatalogService catalog,
+            Sessions.Source sessions,
+            Databases databases,
             Users users)
             throws IOException {
         return new Listener(settings, authenticator, connector, sessions, () -> {
             users.all();
-            catalog.check();
+            databases.check();
         });
     }
 }

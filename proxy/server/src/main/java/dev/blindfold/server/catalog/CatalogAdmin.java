@@ -44,7 +44,7 @@ public final class CatalogAdmin {
         this.connector = connector;
         store = new CatalogStore(master);
         keys = new KeyRing(master);
-        anchor = new Anchor(home);
+        anchor = new Anchor(home, connector);
     }
 
     /** Changes nothing. */
@@ -72,6 +72,7 @@ public final class CatalogAdmin {
                     .forEach(lost -> lost.narrowLabel(database, found.contents()));
             findings.addAll(vouchForCode(database, found.contents()));
             store.issueToken(database, true);
+            anchor.claim(found.contents());
             return store.write(database, found.stored().rows(), found.contents(), found.nextVersion(), found.lastId());
         });
         anchor.advance(accepted);
@@ -213,6 +214,9 @@ public final class CatalogAdmin {
             Snapshot old = authentic(database);
             Contents contents = old.contents().copy();
             change.accept(database, contents);
+            if (Migrations.exists(database, "definitions")) {
+                anchor.claim(contents);
+            }
             return store.write(database, old.rows(), contents, old.stamp().version() + 1, old.lastId());
         }));
     }
@@ -220,15 +224,16 @@ public final class CatalogAdmin {
     private Snapshot authentic(SqlChannel database) {
         Optional<Anchor.Seen> anchored = anchor.read();
         Snapshot found = store.authenticate(CatalogStore.fetch(database));
-        anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), found.stamp()));
+        anchored.ifPresent(seen -> anchor.requireSuccessor(seen, found));
         return found;
     }
 
     private Examination examine(SqlChannel database) {
-        return Examination.of(database, store, keys, anchor.read());
+        return Examination.of(database, store, keys, anchor);
     }
 
-    private static void lock(SqlChannel database) {
+    /** Waits for other writers, and keeps them out. For the catalog's owner, who needs no token. */
+    public static void lock(SqlChannel database) {
         database.execute("SELECT FROM blindfold.state FOR UPDATE");
     }
 

@@ -62,6 +62,17 @@ public final class ControlConnection implements AutoCloseable {
         }
     }
 
+    /** Hangs up until the next work, unless some is in hand. */
+    public void letGo() {
+        if (turn.tryLock()) {
+            try {
+                disconnect();
+            } finally {
+                turn.unlock();
+            }
+        }
+    }
+
     @Override
     public void close() {
         closed = true;

@@ -28,14 +28,15 @@ record Examination(
         long nextVersion,
         int lastId,
         List<String> findings) {
-    static Examination of(SqlChannel database, CatalogStore store, KeyRing keys, Optional<Anchor.Seen> anchored) {
+    static Examination of(SqlChannel database, CatalogStore store, KeyRing keys, Anchor anchor) {
+        Optional<Anchor.Seen> anchored = anchor.read();
         boolean exists = Migrations.exists(database, "content");
         CatalogStore.Stored stored = exists ? CatalogStore.fetch(database) : CatalogStore.Stored.NOTHING;
         List<String> findings = new ArrayList<>();
         try {
             if (anchored.isPresent() || !stored.equals(CatalogStore.Stored.NOTHING)) {
-                Stamp stamp = store.authenticate(stored).stamp();
-                anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), stamp));
+                Snapshot found = store.authenticate(stored);
+                anchored.ifPresent(seen -> anchor.requireSuccessor(seen, found));
             }
         } catch (SqlException e) {
             findings.add(Tampering.isDamage(e) ? e.text() + "; " + Tampering.RESTORE : e.text());

@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
 @Command(name = "audit", description = "Report what each encrypted column reveals to the database.")
 final class AuditCommand implements Callable<Integer> {
     @Mixin
-    private HomeOption home = new HomeOption();
+    private DatabaseOption home = new DatabaseOption();
 
     @Option(names = "--strict", description = "Exit with status 1 if there is a warning.")
     private boolean strict;

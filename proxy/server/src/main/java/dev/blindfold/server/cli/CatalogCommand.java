@@ -12,7 +12,7 @@ import picocli.CommandLine.Mixin;
         description = "Examine the authenticated catalog, or accept a change made outside the proxy.")
 final class CatalogCommand {
     @Command(description = "Compare the catalog with the database and the home folder. Exits with 1 if they disagree.")
-    int status(@Mixin HomeOption home) {
+    int status(@Mixin DatabaseOption home) {
         CatalogAdmin.Report report = admin(home).status();
         report.findings().forEach(finding -> System.out.println("Found: " + finding));
         printSummary(report);
@@ -27,7 +27,7 @@ final class CatalogCommand {
     @Command(
             description = "Take the database as it is now for the truth. Run `status` first:"
                     + " from then on a column that is no longer encrypted is sent plaintext. No key is lost.")
-    int accept(@Mixin HomeOption home) {
+    int accept(@Mixin DatabaseOption home) {
         CatalogAdmin admin = admin(home);
         CatalogAdmin.Report report = admin.accept();
         if (admin.hasCode()) {

@@ -7,6 +7,7 @@ import dev.blindfold.server.relabel.OnlineChange;
 import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.values.error.SetupException;
 import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The rotations that cover more than one column's key. */
@@ -18,7 +19,23 @@ final class DataRotation {
     }
 
     /** A column that fails does not stop the others. */
-    static void all(HomeOption home, boolean offline) {
+    static void all(List<DatabaseOption> databases, boolean offline) {
+        List<String> left = new ArrayList<>();
+        for (DatabaseOption each : databases) {
+            String name = each.connector().address().database();
+            if (databases.size() > 1) {
+                System.out.println("Database " + name + ":");
+            }
+            all(each, offline).forEach(key -> left.add(databases.size() > 1 ? key + " in " + name : key));
+        }
+        if (!left.isEmpty()) {
+            throw new SetupException("still in use: " + String.join(", ", left) + ". `blindfold key list` names the"
+                    + " columns: mend what stopped each, and run `blindfold key rotate TABLE.COLUMN`");
+        }
+    }
+
+    /** Returns the old keys that are still in use. */
+    private static List<String> all(HomeOption home, boolean offline) {
         CatalogAdmin admin = CatalogCommand.admin(home);
         List<String> old = admin.dataKeys().stream().map(DataKey::name).toList();
         Operator.run(home, session -> {
@@ -30,15 +47,11 @@ final class DataRotation {
             });
             return objects(session);
         });
-        List<String> left = admin.dataKeys().stream()
+        return admin.dataKeys().stream()
                 .filter(DataKey::inUse)
                 .map(DataKey::name)
                 .filter(old::contains)
                 .toList();
-        if (!left.isEmpty()) {
-            throw new SetupException("still in use: " + String.join(", ", left) + ". `blindfold key list` names the"
-                    + " columns: mend what stopped each, and run `blindfold key rotate TABLE.COLUMN`");
-        }
     }
 
     private static void column(OperatorSession session, String column, boolean offline) {

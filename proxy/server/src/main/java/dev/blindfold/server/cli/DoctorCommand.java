@@ -26,7 +26,7 @@ import picocli.CommandLine.Mixin;
 @Command(name = "doctor", description = "Check the installation, and say how to mend it. Changes nothing.")
 final class DoctorCommand implements Callable<Integer> {
     @Mixin
-    private HomeOption home = new HomeOption();
+    private DatabaseOption home = new DatabaseOption();
 
     private @Nullable CatalogAdmin catalog;
     private @Nullable KeyFile keyFile;

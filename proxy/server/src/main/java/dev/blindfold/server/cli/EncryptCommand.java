@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
         description = "Label a column of a large table while it stays in use. Run it again to resume.")
 final class EncryptCommand implements Callable<Integer> {
     @Mixin
-    private HomeOption home = new HomeOption();
+    private DatabaseOption home = new DatabaseOption();
 
     @Parameters(index = "0", arity = "0..1", paramLabel = "TABLE.COLUMN", description = "The column, as in SQL.")
     private @Nullable String column;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The {@code --home} option that every command mixes in, and what that folder leads to. */
-public final class HomeOption {
+public class HomeOption {
     @Option(
             names = "--home",
             paramLabel = "DIR",
@@ -26,6 +26,10 @@ public final class HomeOption {
             throw new SetupException("give --home DIR, or set BLINDFOLD_HOME");
         }
         return folder;
+    }
+
+    void follow(HomeOption other) {
+        folder = other.folder;
     }
 
     public Home open() {

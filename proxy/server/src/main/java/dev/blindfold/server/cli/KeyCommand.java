@@ -2,9 +2,11 @@ package dev.blindfold.server.cli;
 
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.catalog.CatalogAdmin;
+import dev.blindfold.server.catalog.Catalogs;
 import dev.blindfold.server.catalog.DataKey;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.keys.KeyFile;
+import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.values.error.SetupException;
@@ -19,7 +21,7 @@ import picocli.CommandLine.Parameters;
 @Command(name = "key", description = "Manage keys.", subcommands = KeyCommand.Rotate.class)
 final class KeyCommand {
     @Command(description = "Show each data key, and the columns that it serves or once served.")
-    void list(@Mixin HomeOption home) {
+    void list(@Mixin DatabaseOption home) {
         for (DataKey key : CatalogCommand.admin(home).dataKeys()) {
             System.out.println(key.name() + (key.inUse() ? ": in use" : ": retired"));
             if (key.objects() != DataKey.ObjectUse.NOTHING) {
@@ -34,7 +36,7 @@ final class KeyCommand {
             description =
                     "Prepare the database for a copy of a column that was dropped, decrypted or given another key.")
     void restore(
-            @Mixin HomeOption home,
+            @Mixin DatabaseOption home,
             @Parameters(paramLabel = "KEY", description = "A name from `key list`.") String name) {
         for (EncryptedColumn column : CatalogCommand.admin(home).restore(name)) {
             System.out.println("The cells of " + describe(column) + " have the type blindfold." + column.domain());
@@ -44,7 +46,7 @@ final class KeyCommand {
 
     @Command(description = "Destroy retired keys for good. No copy of their cells can be read with this catalog again.")
     void purge(
-            @Mixin HomeOption home,
+            @Mixin DatabaseOption home,
             @Parameters(arity = "1..*", paramLabel = "KEY", description = "Names from `key list`.")
                     List<String> names) {
         CatalogCommand.admin(home).purge(names);
@@ -73,7 +75,7 @@ final class KeyCommand {
     @Command(name = "rotate", description = "Replace a key. If it is interrupted, run it again.")
     static final class Rotate implements Runnable {
         @Mixin
-        private HomeOption home = new HomeOption();
+        private DatabaseOption home = new DatabaseOption();
 
         @Option(names = "--master", description = "The master key. The data keys are rewrapped.")
         boolean master;
@@ -113,6 +115,9 @@ final class KeyCommand {
                 throw new SetupException("give --master [--key-source SOURCE] [--prepare], TABLE.COLUMN [--offline],"
                         + " --large-objects, or --all [--offline]");
             }
+            if (master && home.isGiven()) {
+                throw new SetupException("one master key serves every database, so --master takes no --database");
+            }
             if (column != null) {
                 EncryptCommand.change(home, column, null, offline);
             } else if (objects) {
@@ -121,19 +126,23 @@ final class KeyCommand {
                 // First, or the old master key would open the new data keys.
                 rotateMaster();
                 if (all) {
-                    DataRotation.all(home, offline);
+                    DataRotation.all(home.isGiven() ? List.of(home) : home.everyDatabase(), offline);
                 }
             }
         }
 
         private void rotateMaster() {
             Home folder = home.open();
-            Connector connector = home.connector();
             KeyFile file = home.keyFile();
-            List<String> findings =
-                    new CatalogAdmin(connector, file.open(), folder).status().findings();
-            if (!findings.isEmpty()) {
-                throw new SetupException(findings.getFirst() + ". See `blindfold catalog status`");
+            Connector connector = home.main();
+            MasterKey old = file.open();
+            for (String name : Catalogs.of(connector, old, folder)) {
+                Connector each = connector.forDatabase(name);
+                for (String finding :
+                        new CatalogAdmin(each, old, folder).status().findings()) {
+                    throw new SetupException(finding + ". See `blindfold catalog status"
+                            + (each.isMain() ? "`" : " --database " + name + "`"));
+                }
             }
             if (prepare) {
                 warnOf(file.prepare(keySource), folder);
@@ -142,7 +151,7 @@ final class KeyCommand {
                                 + " proxy's home and run `blindfold key reseal` there. Then run `blindfold key rotate --master`.");
                 return;
             }
-            KeyFile.Rotation done = file.rotate(keySource, key -> new CatalogAdmin(connector, key, folder).rewrap());
+            KeyFile.Rotation done = file.rotate(keySource, key -> Catalogs.rewrap(connector, key, folder));
             System.out.println("Rotated the master key. Back up " + folder + " again, and copy " + KeyFile.NAME
                     + " to any other proxy's home.");
             System.out.println("Older backups need " + folder.path(done.retired()) + ": keep it in the home.");

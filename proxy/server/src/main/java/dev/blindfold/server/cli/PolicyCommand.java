@@ -13,7 +13,7 @@ final class PolicyCommand {
     @Command(
             name = "check",
             description = "List the entries that the database does not bear out. Fails if there are any.")
-    int check(@Mixin HomeOption home) {
+    int check(@Mixin DatabaseOption home) {
         requireFile(home.open());
         List<String> found =
                 Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).discrepancies()));
@@ -22,7 +22,7 @@ final class PolicyCommand {
     }
 
     @Command(name = "apply", description = "Encrypt the listed columns that exist and are plain.")
-    int apply(@Mixin HomeOption home) {
+    int apply(@Mixin DatabaseOption home) {
         requireFile(home.open());
         Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).applyEverywhere()))
                 .forEach(column -> System.out.println("encrypted " + column));

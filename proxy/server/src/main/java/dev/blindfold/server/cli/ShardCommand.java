@@ -9,7 +9,7 @@ import picocli.CommandLine.Parameters;
 @Command(name = "shard", description = "Print the SQL that makes a foreign partition's table on its shard.")
 final class ShardCommand implements Callable<Integer> {
     @Mixin
-    private HomeOption home = new HomeOption();
+    private DatabaseOption home = new DatabaseOption();
 
     @Parameters(paramLabel = "PARTITION", description = "The foreign table, named as in SQL.")
     private String partition = "";

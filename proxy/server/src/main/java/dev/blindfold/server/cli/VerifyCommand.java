@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
         description = "Check every stored cell for damage. With public keys alone, check the signed ones.")
 final class VerifyCommand implements Callable<Integer> {
     @Mixin
-    private HomeOption homeOption = new HomeOption();
+    private DatabaseOption homeOption = new DatabaseOption();
 
     @ArgGroup
     private Task task = new Task();

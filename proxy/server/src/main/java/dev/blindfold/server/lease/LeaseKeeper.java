@@ -126,8 +126,8 @@ public final class LeaseKeeper {
             throw new SqlException(
                     SqlState.CANNOT_CONNECT_NOW, "the replica has not caught up with the proxy's catalog");
         }
-        anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), found.stamp()));
-        Anchor.requireNoRollback(known.stamp(), found.stamp());
+        anchored.ifPresent(seen -> anchor.requireSuccessor(seen, found));
+        anchor.requireSuccessor(Anchor.Seen.of(known), found);
         if (found.stamp().equals(known.stamp()) && found.rows().equals(known.rows())) {
             return known;
         }

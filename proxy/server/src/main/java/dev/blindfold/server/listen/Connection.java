@@ -6,6 +6,7 @@ import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.Startup;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.tls.ServerTls;
+import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.User;
 import dev.blindfold.server.session.ClientSession;
 import dev.blindfold.server.session.Redacted;
@@ -174,43 +175,42 @@ final class Connection implements Runnable {
         User known = gate.authenticator().logIn(wire, request.user(), socket.getInetAddress(), binding);
         user = known;
         wire.out().begin('R').int32(Startup.AUTHENTICATION_OK).end();
-        if (!request.database().equals(gate.connector().address().database())) {
-            throw new SqlException(
-                    SqlState.INVALID_CATALOG_NAME, "database \"" + request.database() + "\" does not exist");
-        }
-        request.requireNoneOf(gate.sessions().heldSettings());
         if (!gate.seats().tryAcquire()) {
             throw Gate.full();
         }
-        try (Backend sender = request.replication() ? connectToReplicate(known, request.settings()) : null;
-                Backend backend = connect(known, request.settings())) {
-            serve(known, backend, sender, request.protocol());
+        try (Sessions sessions = gate.databases().enter(known, request.database())) {
+            request.requireNoneOf(sessions.heldSettings());
+            Connector connector = sessions.connector();
+            try (Backend sender =
+                            request.replication() ? connectToReplicate(connector, known, request.settings()) : null;
+                    Backend backend = connect(connector, known, request.settings())) {
+                serve(sessions.open(known, wire, backend, sender), backend, request.protocol());
+            }
         } finally {
             gate.seats().release();
         }
     }
 
-    private Backend connect(User known, Map<String, String> settings) {
+    private Backend connect(Connector connector, User known, Map<String, String> settings) {
         try {
-            return known.connect(gate.connector(), settings);
+            return known.connect(connector, settings);
         } catch (SqlException e) {
             LOG.warn("no database connection for {}: SQLSTATE {}", known.name(), e.state());
             throw e;
         }
     }
 
-    private Backend connectToReplicate(User known, Map<String, String> settings) {
+    private Backend connectToReplicate(Connector connector, User known, Map<String, String> settings) {
         if (!known.rights().replication()) {
             throw new SqlException(SqlState.INSUFFICIENT_PRIVILEGE, "permission denied to start WAL sender")
                     .with(SqlException.HINT, "Allow it with `blindfold user change --replication`.");
         }
         Map<String, String> replicating = new LinkedHashMap<>(settings);
         replicating.put("replication", "database");
-        return connect(known, replicating);
+        return connect(connector, known, replicating);
     }
 
-    private void serve(User known, Backend backend, @Nullable Backend sender, int protocol) {
-        ClientSession opened = gate.sessions().open(known, wire, backend, sender);
+    private void serve(ClientSession opened, Backend backend, int protocol) {
         CancelKeys.Key key =
                 gate.cancelKeys().register(opened, backend.greeting().process(), protocol);
         try {

@@ -15,7 +15,7 @@ record Gate(
         ListenSettings settings,
         Authenticator authenticator,
         Connector connector,
-        Sessions sessions,
+        Sessions.Source databases,
         Runnable readiness,
         CancelKeys cancelKeys,
         Semaphore seats) {

@@ -36,11 +36,11 @@ public final class Listener implements AutoCloseable {
             ListenSettings settings,
             Authenticator authenticator,
             Connector connector,
-            Sessions sessions,
+            Sessions.Source databases,
             Runnable readiness)
             throws IOException {
         Semaphore seats = new Semaphore(settings.mostConnections());
-        gate = new Gate(settings, authenticator, connector, sessions, readiness, new CancelKeys(), seats);
+        gate = new Gate(settings, authenticator, connector, databases, readiness, new CancelKeys(), seats);
         port = new ServerSocket();
     }
 

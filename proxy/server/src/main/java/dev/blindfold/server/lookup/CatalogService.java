@@ -1,16 +1,18 @@
 package dev.blindfold.server.lookup;
 
 import dev.blindfold.pgwire.backend.Backend;
+import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.ColumnPlace;
 import dev.blindfold.server.catalog.Anchor;
+import dev.blindfold.server.catalog.CatalogAdmin;
 import dev.blindfold.server.catalog.CatalogStore;
 import dev.blindfold.server.catalog.Contents;
 import dev.blindfold.server.catalog.ControlConnection;
 import dev.blindfold.server.catalog.DatabaseFacts;
 import dev.blindfold.server.catalog.KeyRing;
 import dev.blindfold.server.catalog.Migrations;
-import dev.blindfold.server.catalog.Stamp;
+import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.finisher.DatabaseBuild;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.keys.MasterKey;
@@ -24,6 +26,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,14 +36,44 @@ public final class CatalogService implements AutoCloseable {
     private static final Duration RENEWAL = Duration.ofMillis(250);
 
     private final Shared shared;
+    private final Connector connector;
+    private final Anchor anchor;
     private final LateNamesakes lateNamesakes;
     private final Thread renewer;
 
-    private CatalogService(Shared shared, Connector connector) {
+    private CatalogService(Shared shared, Connector connector, Anchor anchor) {
         this.shared = shared;
+        this.connector = connector;
+        this.anchor = anchor;
         lateNamesakes = new LateNamesakes(shared, connector);
         // A platform thread, so that busy sessions cannot starve it.
         renewer = Thread.ofPlatform().daemon().name("catalog-lease").unstarted(this::keepRenewing);
+    }
+
+    /** A service that has been {@linkplain #start started}. */
+    public static CatalogService open(Connector connector, MasterKey master, Home home) {
+        CatalogService service = unstarted(connector, master, home, Policy.read(home));
+        try {
+            service.start();
+            return service;
+        } catch (RuntimeException e) {
+            service.close();
+            throw e;
+        }
+    }
+
+    /** Changes nothing in the database. Nothing can be looked up until {@link #start}. */
+    public static CatalogService unstarted(Connector connector, MasterKey master, Home home, Policy policy) {
+        ControlConnection control = new ControlConnection(connector);
+        try {
+            Anchor anchor = new Anchor(home, connector);
+            DatabaseFacts facts = control.run(DatabaseFacts::read);
+            Shared shared = Shared.of(facts, control, new CatalogStore(master), new KeyRing(master), anchor, policy);
+            return new CatalogService(shared, connector, anchor);
+        } catch (RuntimeException e) {
+            control.close();
+            throw e instanceof SqlException error ? unusable(error) : e;
+        }
     }
 
     /**
@@ -48,30 +81,38 @@ public final class CatalogService implements AutoCloseable {
      *
      * @throws SetupException if the database cannot be served, saying why
      */
-    public static CatalogService open(Connector connector, MasterKey master, Home home) {
-        ControlConnection control = new ControlConnection(connector);
+    public void start() {
         try {
-            CatalogStore store = new CatalogStore(master);
-            Anchor anchor = new Anchor(home);
-            DatabaseFacts facts = control.run(DatabaseFacts::read);
-            prepare(control, connector, store, anchor, control.run(DatabaseFacts::isReplica));
-            Shared shared = Shared.of(facts, control, store, new KeyRing(master), anchor, Policy.read(home));
+            prepare(shared.control(), shared.store(), ask(DatabaseFacts::isReplica));
             SqlException fault = shared.leases().renew().fault();
             // A replica that is behind will catch up.
             if (fault != null && !fault.state().equals(SqlState.CANNOT_CONNECT_NOW)) {
                 throw fault;
             }
-            CatalogService service = new CatalogService(shared, connector);
-            service.renewer.start();
-            return service;
-        } catch (RuntimeException e) {
-            control.close();
-            if (e instanceof SqlException error) {
-                String hint = error.fields().get(SqlException.HINT);
-                throw new SetupException(error.text() + (hint == null ? "" : ". " + hint), e);
-            }
-            throw e;
+        } catch (SqlException e) {
+            throw unusable(e);
         }
+        if (renewer.getState() == Thread.State.NEW) {
+            renewer.start();
+        }
+    }
+
+    /** Runs work on the proxy's own connection, in a transaction of its own. */
+    public <T> T ask(Function<SqlChannel, T> work) {
+        return shared.control().run(work);
+    }
+
+    /** Closes that connection until it is next needed. */
+    public void letGo() {
+        shared.control().letGo();
+    }
+
+    public Policy policy() {
+        return shared.policy();
+    }
+
+    public boolean hasEncryptedColumns() {
+        return !shared.leases().last().snapshot().contents().placements().isEmpty();
     }
 
     /** As committed, so that no transaction gains rights by its own DDL. */
@@ -145,8 +186,12 @@ public final class CatalogService implements AutoCloseable {
         shared.control().close();
     }
 
-    private static void prepare(
-            ControlConnection control, Connector connector, CatalogStore store, Anchor anchor, boolean replica) {
+    private static SetupException unusable(SqlException error) {
+        String hint = error.fields().get(SqlException.HINT);
+        return new SetupException(error.text() + (hint == null ? "" : ". " + hint), error);
+    }
+
+    private void prepare(ControlConnection control, CatalogStore store, boolean replica) {
         boolean current = control.run(Migrations::isCurrent);
         if (replica && !current) {
             throw new SetupException("the replica's catalog is missing or old: first start this build on the primary");
@@ -155,11 +200,13 @@ public final class CatalogService implements AutoCloseable {
         CatalogStore.Stored stored = control.run(database ->
                 Migrations.exists(database, "content") ? CatalogStore.fetch(database) : CatalogStore.Stored.NOTHING);
         boolean fresh = anchored.isEmpty() && stored.equals(CatalogStore.Stored.NOTHING);
-        Stamp found = fresh ? Stamp.NONE : store.authenticate(stored).stamp();
+        Snapshot found = fresh ? null : store.authenticate(stored);
         if (replica) {
             return;
         }
-        anchored.ifPresent(seen -> Anchor.requireNoRollback(seen.stamp(), found));
+        if (found != null) {
+            anchored.ifPresent(seen -> anchor.requireSuccessor(seen, found));
+        }
         if (!current) {
             Migrations.migrate(connector);
         }
@@ -169,7 +216,21 @@ public final class CatalogService implements AutoCloseable {
                 return true;
             });
         }
+        if (anchor.claim(found == null ? Contents.empty() : found.contents().copy())) {
+            control.run(database -> claim(database, store));
+        }
         Migrations.installExtension(control);
+    }
+
+    private Snapshot claim(SqlChannel database, CatalogStore store) {
+        CatalogAdmin.lock(database);
+        Optional<Anchor.Seen> anchored = anchor.read();
+        Snapshot old = store.authenticate(CatalogStore.fetch(database));
+        anchored.ifPresent(seen -> anchor.requireSuccessor(seen, old));
+        Contents contents = old.contents().copy();
+        return anchor.claim(contents)
+                ? store.write(database, old.rows(), contents, old.stamp().version() + 1, old.lastId())
+                : old;
     }
 
     private void keepRenewing() {

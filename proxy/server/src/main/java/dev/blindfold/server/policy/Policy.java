@@ -94,13 +94,14 @@ public record Policy(List<Entry> entries) {
                         && !column.type().is(SqlType.OID)
                         && entryFor(table, column.name()).isPresent())
                 .findFirst()
-                .map(column -> new Relation(
-                        table.oid(),
-                        table.name(),
-                        table.kind(),
-                        table.columns(),
-                        "the policy file lists its column " + column.name()
-                                + ", which is not encrypted yet; label it, or run `blindfold policy apply`"))
+                .map(
+                        column -> new Relation(
+                                table.oid(),
+                                table.name(),
+                                table.kind(),
+                                table.columns(),
+                                "the policy file lists its column " + column.name()
+                                        + ", which is not encrypted yet; label it, or run `blindfold policy apply`, with --database for any but the upstream's"))
                 .orElse(table);
     }
 

@@ -12,6 +12,7 @@ import dev.blindfold.server.auth.Identity;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.FinishSettings;
 import dev.blindfold.server.execute.RowHooks;
+import dev.blindfold.server.execute.Server;
 import dev.blindfold.server.execute.TriggerCode;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
@@ -60,6 +61,7 @@ final class ClientState implements Context {
     private final Backend backend;
     private final SessionCatalog catalog;
     private final Finisher finisher;
+    private final Server server;
     private final List<Runnable> atTransactionEnd = new ArrayList<>();
     private final Deque<Runnable> beforeNext = new ArrayDeque<>();
     private final Spools spools = new Spools();
@@ -78,7 +80,9 @@ final class ClientState implements Context {
     private boolean mustAwait;
     private volatile boolean cancelled;
 
-    ClientState(Identity identity, Wire client, Backend backend, SessionCatalog catalog, Finisher finisher) {
+    ClientState(
+            Identity identity, Wire client, Backend backend, SessionCatalog catalog, Finisher finisher, Server server) {
+        this.server = server;
         this.identity = identity;
         this.client = client;
         this.backend = backend;
@@ -165,6 +169,10 @@ final class ClientState implements Context {
 
     SessionQuota quota() {
         return quota;
+    }
+
+    Server server() {
+        return server;
     }
 
     Wire client() {

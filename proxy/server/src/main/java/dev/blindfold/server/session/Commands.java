@@ -4,6 +4,7 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.ddl.SchemaCommand;
+import dev.blindfold.server.execute.Server;
 import dev.blindfold.server.relabel.Following;
 import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.sql.catalog.Name;
@@ -12,11 +13,13 @@ import dev.blindfold.sql.command.PositionedWrite;
 import dev.blindfold.sql.command.Transaction;
 import dev.blindfold.sql.ddl.PreparedCopy;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Spellings;
 import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -28,6 +31,7 @@ final class Commands {
     private final Cursors cursors;
     private final NamedStatements named;
     private final RoutineCommands routines;
+    private final DatabaseCommands databases;
 
     Commands(ClientState state, Statements statements, Portals portals) {
         this.state = state;
@@ -36,6 +40,7 @@ final class Commands {
         cursors = new Cursors(state, portals);
         named = new NamedStatements(state, statements, rows);
         routines = new RoutineCommands(state, this);
+        databases = new DatabaseCommands(state);
     }
 
     List<ParsedStatement> parse(String sql) {
@@ -47,8 +52,35 @@ final class Commands {
     Command of(ParsedStatement statement, List<SqlType> declared) {
         try (var _ = state.observer().time(Stage.PLAN)) {
             Supplier<Command> ordinary = () -> plan(statement, declared);
-            return routines.of(statement, declared, ordinary).orElseGet(ordinary);
+            return databases
+                    .of(statement)
+                    .or(() -> whileDormant(statement))
+                    .or(() -> routines.of(statement, declared, ordinary))
+                    .orElseGet(ordinary);
         }
+    }
+
+    /** In a database that has no catalog yet, serves what needs none. For anything else it makes the catalog. */
+    private Optional<Command> whileDormant(ParsedStatement statement) {
+        Server server = state.server();
+        if (!server.isDormant()) {
+            return Optional.empty();
+        }
+        if (!server.leavesDormant(statement)) {
+            server.wake();
+            return Optional.empty();
+        }
+        return Optional.of(
+                switch (statement.kind()) {
+                    case TRANSACTION, SET, SHOW, DEALLOCATE, DISCARD -> plan(statement, List.of());
+                    default -> {
+                        state.checkSettings();
+                        boolean sets = Spellings.functions(statement).stream()
+                                .anyMatch(function -> function.name().equals("set_config"));
+                        yield new Command.Relayed(
+                                statement.sql(), sets ? state::settingsChanged : () -> {}, server::isDormant);
+                    }
+                });
     }
 
     private Command plan(ParsedStatement statement, List<SqlType> declared) {

@@ -72,6 +72,7 @@ final class Compiler {
         Skeleton skeleton = use != Use.NAMED
                         && declared.isEmpty()
                         && sql.length() <= LONGEST_CACHED
+                        && !state.server().isDormant()
                         && !HeldSettingCommands.mayConcern(sql, state)
                 ? Skeleton.of(sql)
                 : null;

@@ -6,6 +6,7 @@ import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.auth.Identity;
+import dev.blindfold.server.execute.Server;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.replication.ReplicationCommand;
@@ -47,11 +48,12 @@ public final class Session implements ClientSession {
             Backend backend,
             SessionCatalog catalog,
             Finisher finisher,
+            Server server,
             @Nullable WalSender sender) {
         this.sender = sender;
         this.client = client;
         this.backend = backend;
-        state = new ClientState(identity, client, backend, catalog, finisher);
+        state = new ClientState(identity, client, backend, catalog, finisher, server);
         portals = new Portals(state);
         statements = new Statements(state, portals);
         extended = new ExtendedQuery(state, statements, portals);
@@ -146,7 +148,10 @@ public final class Session implements ClientSession {
                 backend.await();
                 client.out().flush();
             }
-            case 'F' -> new ObjectCommands(state).call(message);
+            case 'F' -> {
+                state.server().wake();
+                new ObjectCommands(state).call(message);
+            }
             // What is left of a COPY that failed.
             case 'd', 'c', 'f' -> {}
             default ->

@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +31,7 @@ public final class Sweeper implements AutoCloseable {
     private final Connector connector;
     private final Duration interval;
     private final CountDownLatch closed = new CountDownLatch(1);
+    private final Semaphore askedToLeave = new Semaphore(0);
     private String lastWarning = "";
 
     private Sweeper(Connector connector, Duration interval) {
@@ -50,10 +52,19 @@ public final class Sweeper implements AutoCloseable {
     @Override
     public void close() {
         closed.countDown();
+        letGo();
+    }
+
+    /** Hangs up once no round is in hand. The next round connects again. */
+    public void letGo() {
+        if (askedToLeave.availablePermits() == 0) {
+            askedToLeave.release();
+        }
     }
 
     private void run() {
         while (rest(interval)) {
+            askedToLeave.drainPermits();
             try (Backend backend = connector.connect(
                     Map.of("application_name", "blindfold sweep", "default_transaction_read_only", "off"))) {
                 keepSweeping(new Sweep(backend));
@@ -82,7 +93,7 @@ public final class Sweeper implements AutoCloseable {
             } else if (System.nanoTime() - lastFinished > WARN_AFTER.toNanos()) {
                 warn("for an hour, a long transaction or a table that cannot be scanned has stopped it");
             }
-        } while (rest(Collections.max(List.of(interval, sweep.effort().multipliedBy(REST_FACTOR)))));
+        } while (stay(Collections.max(List.of(interval, sweep.effort().multipliedBy(REST_FACTOR)))));
     }
 
     private void warn(String reason) {
@@ -90,6 +101,16 @@ public final class Sweeper implements AutoCloseable {
             LOG.warn("the sweep is not freeing the pages of splice columns: {}", reason);
         }
         lastWarning = reason;
+    }
+
+    /** Pauses, and says whether to keep the connection. */
+    private boolean stay(Duration pause) {
+        try {
+            return closed.getCount() > 0 && !askedToLeave.tryAcquire(pause.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
     }
 
     /** Whether to go on. */

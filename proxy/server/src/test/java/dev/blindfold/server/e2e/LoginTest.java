@@ -51,9 +51,8 @@ class LoginTest {
     }
 
     @Test
-    void servesOnlyItsOwnDatabase() {
-        assertState(
-                "3D000", () -> new Database(proxied.port(), "postgres", proxied.user(), proxied.password()).connect());
+    void knowsNoDatabaseThatTheServerLacks() {
+        assertState("3D000", () -> proxied.named("absent").connect());
     }
 
     @Test

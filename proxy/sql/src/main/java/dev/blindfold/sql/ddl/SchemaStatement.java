@@ -63,8 +63,6 @@ public sealed interface SchemaStatement {
             case "VacuumStmt",
                     "ClusterStmt",
                     "ReindexStmt",
-                    "CreatedbStmt",
-                    "DropdbStmt",
                     "AlterDatabaseStmt",
                     "CreateTableSpaceStmt",
                     "DropTableSpaceStmt",
