@@ -4,9 +4,9 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.code.CodeChange;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.RewrittenErrors;
+import dev.blindfold.server.relabel.Arrivals;
 import dev.blindfold.server.relabel.Labelling;
 import dev.blindfold.server.relabel.ObjectLabels;
-import dev.blindfold.server.relabel.PolicyEnforcer;
 import dev.blindfold.server.relabel.Successors;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Checks;
@@ -83,15 +83,16 @@ public final class SchemaCommand {
         TypeChanges types = new TypeChanges(work, new Definer(statement));
         CodeChange code = new CodeChange(work, CodeStatement.of(statement));
         Policies policies = new Policies(work);
+        Arrivals arrivals = Arrivals.expect(work, statement, typed);
         TrustedCallers callers = new TrustedCallers(work);
         String tag = Vouching.around(
                 work,
                 new Definer(statement),
-                () -> policies.around(statement, () -> code.run(() -> dispatch(work, statement, typed))));
+                () -> policies.around(statement, () -> code.run(() -> dispatch(work, statement, typed, arrivals))));
         work.changed();
         types.audit(typed);
         if (SchemaStatement.makesColumns(statement)) {
-            new PolicyEnforcer(work).applyToChanged(typed instanceof SchemaStatement.NewTable);
+            arrivals.label();
             Successors.label(work);
             drawn.redraw(work);
         }
@@ -101,10 +102,10 @@ public final class SchemaCommand {
         return tag;
     }
 
-    private String dispatch(SchemaWork work, ParsedStatement statement, SchemaStatement typed) {
+    private String dispatch(SchemaWork work, ParsedStatement statement, SchemaStatement typed, Arrivals arrivals) {
         Optional<QueryDefinition> kept = QueryDefinitionBuilder.of(statement);
         if (kept.isPresent()) {
-            return new QueryDefinitions(work, statement).run(kept.get());
+            return new QueryDefinitions(work, statement, arrivals::label).run(kept.get());
         }
         Mentions mentions = Mentions.of(work, Spellings.relations(statement));
         boolean plain = mentions.encrypted().isEmpty();

@@ -1,5 +1,6 @@
 package dev.blindfold.server.lookup;
 
+import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.Placement;
 import dev.blindfold.server.catalog.Vacancy;
 import dev.blindfold.server.catalog.ViewDefinition;
@@ -78,6 +79,11 @@ public interface CatalogEditor {
 
     /** Vouches for these texts, by name. A null removes one. It takes the catalog's lock only if something differs. */
     void define(String kind, Map<String, ? extends @Nullable String> texts);
+
+    Map<String, String> definitions(String kind);
+
+    /** The encrypted columns of permanent tables, as of the last {@link #reconcile}. */
+    List<Labelled> labels();
 
     /** Sets entries of {@link Vouchers}; null removes one. */
     void vouch(Map<String, ? extends @Nullable String> entries);

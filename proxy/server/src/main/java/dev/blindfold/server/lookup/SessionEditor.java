@@ -5,6 +5,7 @@ import dev.blindfold.server.catalog.CatalogStore;
 import dev.blindfold.server.catalog.Contents;
 import dev.blindfold.server.catalog.Described;
 import dev.blindfold.server.catalog.Disputes;
+import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.Placement;
 import dev.blindfold.server.catalog.Reconciliation;
 import dev.blindfold.server.catalog.Snapshot;
@@ -198,6 +199,16 @@ final class SessionEditor implements CatalogEditor {
         if (texts.keySet().stream().anyMatch(name -> !Objects.equals(texts.get(name), known.get(name)))) {
             change(contents -> texts.forEach((name, text) -> contents.define(kind, name, text)));
         }
+    }
+
+    @Override
+    public Map<String, String> definitions(String kind) {
+        return contents().definitions(kind);
+    }
+
+    @Override
+    public List<Labelled> labels() {
+        return Labelled.in(recorded);
     }
 
     @Override

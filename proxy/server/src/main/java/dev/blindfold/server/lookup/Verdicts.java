@@ -294,6 +294,10 @@ public final class Verdicts {
             String subject, Code code, Footprint footprint, @Nullable StoredTrigger onCells, boolean inTrigger) {
         Optional<Need> need = cells(footprint, onCells)
                 .or(() -> policies(footprint))
+                .or(() -> footprint.shaped().stream()
+                        .filter(session.shared().policy()::mayCover)
+                        .findFirst()
+                        .map(table -> "makes or alters " + table + ", which the policy file lists"))
                 .or(() -> Optional.of("calls " + QUERY + ", and the database has only the rewritten statement")
                         .filter(_ -> onCells != null && footprint.calls(QUERY)))
                 .flatMap(use -> need(subject + " " + use, Need.Kind.CERTAIN))

@@ -43,9 +43,14 @@ public record Policy(List<Entry> entries) {
                             : table.schema().equals(relation.schema()));
         }
 
+        /** What it is about, wherever it stands in the file. */
+        public String subject() {
+            return table + "." + column;
+        }
+
         @Override
         public String toString() {
-            return FILE + ", line " + line + " (" + table + "." + column + ")";
+            return FILE + ", line " + line + " (" + subject() + ")";
         }
     }
 
@@ -79,11 +84,20 @@ public record Policy(List<Entry> entries) {
 
     /** The entry for a column of a table. One that names the schema wins. */
     public Optional<Entry> entryFor(Relation table, String column) {
+        return table.kind() == 'r' || table.kind() == 'p' ? entryFor(table.name(), column) : Optional.empty();
+    }
+
+    public Optional<Entry> entryFor(Name table, String column) {
         return entries.stream()
-                .filter(entry -> (table.kind() == 'r' || table.kind() == 'p')
-                        && entry.covers(table.name())
-                        && entry.column().equals(column))
+                .filter(entry -> entry.covers(table) && entry.column().equals(column))
                 .max(Comparator.comparing(entry -> entry.table().schema() != null));
+    }
+
+    /** Whether a table that a statement spells so could be a listed one. */
+    public boolean mayCover(Name spelled) {
+        return entries.stream()
+                .anyMatch(entry ->
+                        spelled.schema() == null ? entry.table().name().equals(spelled.name()) : entry.covers(spelled));
     }
 
     /** The relation, with a hazard if a listed column of it is plain, as when it was made behind the proxy's back. */

@@ -2,6 +2,8 @@ package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.FinishSettings;
+import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.table.ListedKeys;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -10,11 +12,20 @@ import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.secrecy.PlainTarget;
 import dev.blindfold.values.error.SqlException;
+import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** {@code blindfold.follow}: a plain column that holds only NULLs takes the label of a secret that it is about to get. */
 public final class Following {
     public static final String SETTING = "blindfold.follow";
+
+    /** Django drops the default as soon as it has added the column, but PostgreSQL remembers it for the older rows. */
+    private static final String FILLER = """
+            SELECT CASE WHEN atthasmissing THEN quote_nullable((attmissingval::text::text[])[1])
+                        WHEN adbin::text NOT LIKE '%:funcformat 0%' THEN pg_get_expr(adbin, adrelid) END
+            FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+            WHERE attrelid = $1 AND attname = $2""";
 
     private Following() {}
 
@@ -43,7 +54,8 @@ public final class Following {
     }
 
     private static boolean label(Context context, PlainTarget target) {
-        boolean listed = isListed(context, target.source());
+        Optional<Policy.Entry> origin = originOf(context, target.source());
+        boolean listed = origin.isPresent();
         if (!target.table().isTable() || !(listed || isOn(context))) {
             return false;
         }
@@ -53,17 +65,21 @@ public final class Following {
         }
         work.requireAccess(target.source());
         TableColumn column = TableColumn.of(target.table(), target.column()).root(work);
+        // Frameworks add a column that is NOT NULL with a default, and fill it afterwards.
+        String filler = listed ? constantDefault(work, column) : null;
         // The first look spares the table a lock that would lead to nothing.
-        if (hasValues(work, column)) {
+        if (hasValues(work, column, filler)) {
             return false;
         }
         work.seize(column.table().oid());
-        if (hasValues(work, column)) {
+        if (hasValues(work, column, filler)) {
             return false;
         }
         Label label = Successors.fitting(work, column, target.source().label());
         new Labelling(work).label(column, label);
         work.changed();
+        Optional.ofNullable(TableColumn.of(work, column.id()).encrypted())
+                .ifPresent(entry -> origin.ifPresent(line -> new ListedKeys(work).mark(entry.key(), line)));
         context.notice(
                 "NOTICE",
                 new SqlException(
@@ -73,21 +89,42 @@ public final class Following {
         return true;
     }
 
-    private static boolean isListed(Context context, EncryptedColumn source) {
+    private static Optional<Policy.Entry> originOf(Context context, EncryptedColumn source) {
         if (context.catalog().policy().entries().isEmpty()) {
-            return false;
+            return Optional.empty();
         }
         SchemaWork work = new SchemaWork(context);
-        return work.editor().placements(source).stream()
-                .filter(place -> place.kind() == 'r' || place.kind() == 'p')
-                .filter(place -> !place.column().startsWith(Facet.HIDDEN_PREFIX))
-                .anyMatch(place -> work.listed(TableColumn.of(work, new TableColumn.Id(place.oid(), place.column())))
-                        .isPresent());
+        return new ListedKeys(work)
+                .originOf(source)
+                .or(() -> work.editor().placements(source).stream()
+                        .filter(place -> place.kind() == 'r' || place.kind() == 'p')
+                        .filter(place -> !place.column().startsWith(Facet.HIDDEN_PREFIX))
+                        .flatMap(place ->
+                                work
+                                        .listed(TableColumn.of(work, new TableColumn.Id(place.oid(), place.column())))
+                                        .stream())
+                        .findFirst());
     }
 
-    private static boolean hasValues(SchemaWork work, TableColumn column) {
-        return !work.query("SELECT FROM %s WHERE num_nulls(%s) = 0 LIMIT 1"
-                        .formatted(column.table().name().sql(), column.quoted()))
+    /** As SQL: the column's default, or failing that the one which it was added with. */
+    private static @Nullable String constantDefault(SchemaWork work, TableColumn column) {
+        return work.query(FILLER, SchemaWork.oid(column.table().oid()), column.name())
+                .getFirst()
+                .optionalText(0);
+    }
+
+    /** Whether a row has anything but NULL or the filler. */
+    static boolean hasValues(SchemaWork work, TableColumn column, @Nullable String filler) {
+        String other = filler == null
+                ? ""
+                : " AND %s::text <> (%s)::%s::text"
+                        .formatted(
+                                column.quoted(),
+                                filler,
+                                work.internally(
+                                        () -> work.spelling(column.column().type())));
+        return !work.query("SELECT FROM %s WHERE num_nulls(%s) = 0%s LIMIT 1"
+                        .formatted(column.table().name().sql(), column.quoted(), other))
                 .isEmpty();
     }
 }

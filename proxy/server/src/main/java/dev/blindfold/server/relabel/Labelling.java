@@ -6,6 +6,7 @@ import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.ColumnTypes;
 import dev.blindfold.server.table.ForeignKey;
+import dev.blindfold.server.table.ListedKeys;
 import dev.blindfold.server.table.RowValues;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
@@ -121,7 +122,9 @@ public final class Labelling {
                 && referencing.entry().key().equals(referenced.entry().key())) {
             return;
         }
-        if (work.listed(referencing).isEmpty() && work.listed(referenced).isEmpty()) {
+        ListedKeys listed = new ListedKeys(work);
+        if (listed.originOf(referencing).isEmpty()
+                && listed.originOf(referenced).isEmpty()) {
             work.requireAdmin();
         }
         work.internally(() -> {
@@ -147,9 +150,10 @@ public final class Labelling {
             EncryptedColumn.@Nullable UserDomain domain,
             Values.Coercion coercion,
             @Nullable RowValues using) {
+        Label label = Arrivals.retyped(work, column, type, collation);
         work.internally(() -> {
             KeyGroup group = new KeyGroup(work);
-            group.add(new KeyGroup.Member(column, column.entry().label(), type, collation, domain));
+            group.add(new KeyGroup.Member(column, label, type, collation, domain));
             apply(group, new Change(column, null, coercion, using), false);
         });
     }
@@ -225,6 +229,11 @@ public final class Labelling {
             }
         }
         KeyRef key = group.key(freshKey);
+        ListedKeys listed = new ListedKeys(work);
+        group.members().stream()
+                .flatMap(member -> listed.originOf(member.column()).stream())
+                .findFirst()
+                .ifPresent(origin -> listed.mark(key, origin));
         List<Change> changes = new ArrayList<>();
         List<Integer> relabelled = new ArrayList<>();
         for (KeyGroup.Member member : group.members()) {

@@ -61,20 +61,6 @@ public final class PolicyEnforcer {
         return found;
     }
 
-    /** After DDL: labels the listed columns of the tables that the transaction has made or altered. */
-    public void applyToChanged(boolean warn) {
-        List<Integer> tables = tables(false);
-        apply(tables);
-        for (int oid : warn ? tables : List.<Integer>of()) {
-            Relation table = work.relation(oid);
-            policy.entries().stream()
-                    .filter(entry -> entry.covers(table.name())
-                            && table.column(entry.column()).isEmpty())
-                    .flatMap(entry -> discrepancy(entry, table).stream())
-                    .forEach(text -> work.context().notice("WARNING", new SqlException("01000", text)));
-        }
-    }
-
     private List<String> apply(List<Integer> tables) {
         List<String> labelled = new ArrayList<>();
         for (int oid : tables) {
@@ -112,7 +98,7 @@ public final class PolicyEnforcer {
                         .formatted(entry, LabelParser.print(label), table.name()));
     }
 
-    private Optional<Label> labelOf(TableColumn column) {
+    Optional<Label> labelOf(TableColumn column) {
         return Optional.ofNullable(column.encrypted())
                 .map(EncryptedColumn::label)
                 .or(() -> ObjectLabels.namesObjects(column.column())
@@ -120,7 +106,8 @@ public final class PolicyEnforcer {
                         : Optional.empty());
     }
 
-    private List<Integer> tables(boolean all) {
+    /** The tables with a listed name: all, or those that the transaction has made or altered. */
+    List<Integer> tables(boolean all) {
         if (policy.entries().isEmpty()) {
             return List.of();
         }

@@ -33,8 +33,11 @@ import java.util.Set;
 public final class QueryDefinitions {
     private final SchemaWork work;
     private final ParsedStatement source;
+    private final Runnable applyPolicy;
 
-    public QueryDefinitions(SchemaWork work, ParsedStatement source) {
+    /** @param applyPolicy labels the listed columns of a table that has just been made */
+    public QueryDefinitions(SchemaWork work, ParsedStatement source, Runnable applyPolicy) {
+        this.applyPolicy = applyPolicy;
         this.work = work;
         this.source = source;
     }
@@ -106,16 +109,24 @@ public final class QueryDefinitions {
             case QueryDefinition.Copy it ->
                 StoredQuery.ifEncrypted(work, it.query())
                         .or(() -> filtered(it))
-                        .or(() -> source.provenance()
-                                .secret()
-                                .map(_ -> new StoredQuery(
-                                        it.query().bindUnexpanded(work.context().catalog()))))
+                        .or(() -> Optional.of(it.query())
+                                .filter(_ -> source.provenance().secret().isPresent() || isListed(it))
+                                .map(query -> new StoredQuery(
+                                        query.bindUnexpanded(work.context().catalog()))))
                         .map(stored -> copy(it, stored))
                         .orElseGet(() -> plainCopy(it));
             case QueryDefinition.Refresh it -> refresh(it);
             case QueryDefinition.Policy it -> new Policies(work).define(it, source);
             case QueryDefinition.Rule it -> Rules.create(work, it, source);
         };
+    }
+
+    /** Such a table is made empty, and filled once it has its labels. */
+    private boolean isListed(QueryDefinition.Copy statement) {
+        return !statement.materialized()
+                && statement.withData()
+                && !statement.target().isTemporary()
+                && work.context().catalog().policy().mayCover(statement.target().name());
     }
 
     /** The query, if it uses no encrypted column and still has to be planned, for a policy or for a held setting. */
@@ -159,7 +170,9 @@ public final class QueryDefinitions {
         }
         ResultTable result = new ResultTable(work, named.reread(), work.arguments(), source.provenance());
         Relation table = result.create(target, Set.of());
-        String filled = statement.withData() ? result.fill(table) : tag;
+        applyPolicy.run();
+        work.changed();
+        String filled = statement.withData() ? result.fill(work.relation(table.oid())) : tag;
         Audit.settle(work, table.oid());
         return filled;
     }

@@ -5,6 +5,7 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ListedKeys;
 import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
@@ -170,6 +171,8 @@ final class ResultTable {
                                             type, work.context().catalog().userTypes()),
                                     Collations.of(work, column),
                                     label);
+            ListedKeys listed = new ListedKeys(work);
+            listed.originOf(source).ifPresent(line -> listed.mark(key, line));
             EncryptedColumn entry = work.editor().createColumn(column.toString(), type, label, key, null, List.of());
             Collations.carry(work, column, entry);
             StringJoiner steps = new StringJoiner(", ", column.alterTable(), "");

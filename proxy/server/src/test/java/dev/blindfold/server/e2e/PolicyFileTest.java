@@ -9,9 +9,100 @@ import java.nio.file.Files;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class PolicyFileTest {
+    private static final String LABELS = "behind SELECT string_agg(c.name || ' ' || label, ', ' ORDER BY c.name)"
+            + " FROM blindfold.columns c JOIN blindfold.placements ON column_id = id AND schema_name = '@schema'"
+            + " AND column_name NOT LIKE 'bf$%'";
+
+    @Test
+    void holdsThroughAnApplicationsMigrations() throws SQLException, IOException {
+        try (Stack stack = Stack.start()) {
+            Files.writeString(stack.proxy().home().resolve("policy"), """
+                    member.mail = equality, nocase
+                    member.fee = order, sum
+                    seeded.word = equality
+                    live.tenant.word = store
+                    """);
+            stack.proxy().restart();
+            for (String lines : List.of(REBUILT, RENAMED, RETYPED, SEEDED)) {
+                try (SchemaScript script = new SchemaScript(stack)) {
+                    script.run(lines.replace("@labels", LABELS));
+                }
+            }
+        }
+    }
+
+    /** By way of two tables that the file does not list. */
+    private static final String REBUILT = """
+            CREATE TABLE member (id int PRIMARY KEY, mail text UNIQUE, fee int)
+            INSERT INTO member VALUES (1, 'Hush@a', 5), (2, NULL, 7)
+            CREATE TEMP TABLE parked (id int, mail text, fee int)
+            INSERT INTO parked SELECT * FROM member
+            CREATE TABLE lowered AS SELECT id, lower(mail) AS mail, fee FROM parked
+            DROP TABLE member, parked
+            CREATE TABLE member_new (id int PRIMARY KEY, mail varchar(80), fee int)
+            INSERT INTO member_new SELECT * FROM lowered
+            DROP TABLE lowered
+            ALTER TABLE member_new RENAME TO member
+            CREATE UNIQUE INDEX ON member (mail)
+            SELECT * FROM member ORDER BY id
+            @labels => member.fee order, sum, member.mail equality, nocase
+            """;
+
+    private static final String RENAMED = """
+            CREATE TABLE member (id int, mail text, fee int, note text)
+            INSERT INTO member VALUES (1, 'Hush@a', 5, 'open')
+            ALTER TABLE member RENAME TO account
+            ALTER TABLE account RENAME mail TO former
+            ALTER TABLE account ALTER former TYPE varchar(90) USING former || 'x'
+            ALTER TABLE account ADD login text NOT NULL DEFAULT '', ADD alias text DEFAULT 'none'
+            ALTER TABLE account ALTER login DROP DEFAULT
+            UPDATE account SET login = former, alias = upper(former)
+            !0A000 note | UPDATE account SET note = former
+            ALTER TABLE account DROP former
+            INSERT INTO account (id, login, alias) VALUES (2, 'Hush@b', 'Hush')
+            SELECT * FROM account ORDER BY id
+            CREATE TABLE other (word text)
+            label other.word store
+            CREATE TABLE target (word text)
+            !0A000 target | INSERT INTO target SELECT word FROM other
+            CREATE SCHEMA staging CREATE TABLE tenant (word text)
+            ALTER SCHEMA staging RENAME TO live
+            INSERT INTO live.tenant VALUES ('Hush')
+            """;
+
+    private static final String RETYPED = """
+            CREATE TABLE member (mail text, fee text)
+            INSERT INTO member VALUES ('"Hush@a"', '12')
+            @labels => member.fee order, member.mail equality, nocase
+            ALTER TABLE member ALTER fee TYPE int USING fee::int, ALTER mail TYPE jsonb USING mail::jsonb
+            @labels => member.fee order, sum, member.mail store
+            SELECT mail, sum(fee) FROM member GROUP BY mail
+            """;
+
+    /** Each statement fills the table that it makes. */
+    private static final String SEEDED = """
+            CREATE TABLE seeded AS SELECT 1 AS id, 'Hush' AS word UNION ALL SELECT 2, 'Hush too'
+            SELECT * FROM seeded WHERE word = 'Hush'
+            DROP TABLE seeded
+            CREATE TABLE seeded (id, word) AS VALUES (1, 'Hush'), (2, upper('Hush'))
+            SELECT * FROM seeded ORDER BY id
+            DROP TABLE seeded
+            SELECT n AS id, 'Hush' || n AS word INTO seeded FROM generate_series(1, 3) n
+            SELECT * FROM seeded ORDER BY id
+            DROP TABLE seeded
+            DO $$ DECLARE first text := 'Hush'; BEGIN IF to_regclass('seeded') IS NULL THEN CREATE TABLE seeded (id serial, word text); INSERT INTO seeded (word) VALUES (first), ('Hush too'); END IF; END $$
+            SELECT * FROM seeded ORDER BY id
+            DROP TABLE seeded
+            CREATE PROCEDURE install(first text) LANGUAGE plpgsql AS $$ BEGIN CREATE TABLE draft (word text); ALTER TABLE draft RENAME TO seeded; INSERT INTO seeded VALUES (first); END $$
+            CALL install('Hush')
+            TABLE seeded
+            @labels => seeded.word equality
+            """;
+
     @Test
     void labelsListedColumnsAsTheyAppear() throws SQLException, IOException {
         try (Stack stack = Stack.start()) {

@@ -35,6 +35,7 @@ final class SchemaScript implements AutoCloseable {
             "a foreign key gives column",
             "so it gets the label",
             "so the proxy applies it",
+            "policy, line",
             "cannot help on the ciphertext",
             "the proxy has adopted this code");
 

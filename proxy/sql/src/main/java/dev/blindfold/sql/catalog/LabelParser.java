@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -124,6 +125,19 @@ public final class LabelParser {
                 }
             }
         }
+    }
+
+    /** As much of a label as a column of this type can have. */
+    public static Label narrow(Label label, SqlType type, Collation collation, UserTypes types) {
+        Predicate<String> fits = text -> accepts(() -> check(parse(text), "", type, collation, types));
+        if (fits.test(print(label))) {
+            return label;
+        }
+        String kept = Capability.STORE.word();
+        for (String item : print(label).split(", ", -1)) {
+            kept += fits.test(kept + ", " + item) ? ", " + item : "";
+        }
+        return parse(kept);
     }
 
     /** Whether the column could have the word. */

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,9 @@ public record Footprint(
     private static final Set<String> HANDLE_CODE = Set.of(
             "CreateFunctionStmt", "AlterFunctionStmt", "CreateTrigStmt", "DoStmt", "SecLabelStmt", "ExecuteStmt");
 
+    private static final Set<String> SHAPES =
+            Set.of("CreateStmt", "AlterTableStmt", "RenameStmt", "AlterObjectSchemaStmt");
+
     private static final Set<String> WRITES =
             Set.of("InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CopyStmt", "TruncateStmt");
 
@@ -77,6 +81,20 @@ public record Footprint(
                             default -> Set.<Trigger.Event>of();
                         })));
         return isRead() ? events : EnumSet.allOf(Trigger.Event.class);
+    }
+
+    /** The permanent tables that it may make or alter, or give their names. */
+    public Set<Name> shaped() {
+        Set<Name> shaped = new LinkedHashSet<>();
+        pieces().forEach(piece -> piece.statement().node().walk(node -> {
+            // An INTO clause has no type of its own in CREATE TABLE AS.
+            Node table = SHAPES.contains(node.type()) ? node.optionalChild("relation") : node.optionalChild("rel");
+            if (table != null && !table.text("relpersistence").equals("t")) {
+                shaped.add(new Name(null, table.text("relname")));
+                Optional.ofNullable(node.optionalText("newname")).ifPresent(name -> shaped.add(new Name(null, name)));
+            }
+        }));
+        return shaped;
     }
 
     public boolean calls(String routine) {

@@ -1,0 +1,149 @@
+package dev.blindfold.server.relabel;
+
+import dev.blindfold.server.catalog.Labelled;
+import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ListedKeys;
+import dev.blindfold.server.table.SchemaWork;
+import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.Label;
+import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.ddl.Renaming;
+import dev.blindfold.sql.ddl.SchemaStatement;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.values.Collation;
+import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
+import java.util.List;
+import java.util.Optional;
+
+/** Gives the policy file's labels to the columns that one statement makes, or brings under a name that the file lists. */
+public final class Arrivals {
+    private final SchemaWork work;
+    private final Policy policy;
+    private final ParsedStatement statement;
+    private final SchemaStatement typed;
+    private final List<Labelled> before;
+
+    private Arrivals(SchemaWork work, ParsedStatement statement, SchemaStatement typed) {
+        this.work = work;
+        this.statement = statement;
+        this.typed = typed;
+        policy = work.context().catalog().policy();
+        before = policy.entries().isEmpty() ? List.of() : work.editor().labels();
+    }
+
+    /** Call it before the statement runs. */
+    public static Arrivals expect(SchemaWork work, ParsedStatement statement, SchemaStatement typed) {
+        Arrivals arrivals = new Arrivals(work, statement, typed);
+        if (!arrivals.before.isEmpty() && SchemaStatement.makesColumns(statement)) {
+            new ListedKeys(work).markAmong(arrivals.before);
+        }
+        return arrivals;
+    }
+
+    /** Call it once the statement has run, or before it fills the table that it has made. */
+    public void label() {
+        PolicyEnforcer enforcer = new PolicyEnforcer(work);
+        // Renaming a schema locks none of its tables.
+        Optional<String> schema = Optional.of(statement)
+                .filter(_ -> typed instanceof SchemaStatement.Rename)
+                .map(Renaming::of)
+                .filter(renaming -> renaming.kind() == Renaming.Kind.SCHEMA)
+                .map(Renaming::to);
+        for (int oid : enforcer.tables(schema.isPresent())) {
+            Relation table = work.relation(oid);
+            if (schema.isPresent() && !schema.get().equals(table.name().schema())) {
+                continue;
+            }
+            for (Relation.Column each : table.columns()) {
+                policy.entryFor(table, each.name())
+                        .filter(_ -> each.encrypted() == null || isNew(table, each))
+                        // A foreign key may have labelled it since the table was looked up.
+                        .ifPresent(entry -> label(enforcer, TableColumn.of(work.relation(oid), each.name()), entry));
+            }
+            if (typed instanceof SchemaStatement.NewTable) {
+                policy.entries().stream()
+                        .filter(entry -> entry.covers(table.name())
+                                && table.column(entry.column()).isEmpty())
+                        .forEach(entry -> warn(work, entry + ": table " + table.name() + " has no such column"));
+            }
+        }
+    }
+
+    /**
+     * The label for an encrypted column that is getting another type. An application's migrations may take a column
+     * through types that the file's label does not suit.
+     */
+    static Label retyped(SchemaWork work, TableColumn column, SqlType type, Collation collation) {
+        Label now = column.entry().label();
+        return new ListedKeys(work)
+                .originOf(column)
+                .filter(entry -> now.equals(narrow(
+                        work, entry, column.entry().type(), column.entry().key().collation())))
+                .map(entry -> fit(work, column, entry, type, collation))
+                .orElse(now);
+    }
+
+    private boolean isNew(Relation table, Relation.Column column) {
+        return before.stream()
+                .noneMatch(it -> it.table().equals(table.name()) && it.column().equals(column.name()));
+    }
+
+    private void label(PolicyEnforcer enforcer, TableColumn column, Policy.Entry entry) {
+        boolean plain = column.encrypted() == null;
+        if (plain
+                ? enforcer.labelOf(column).isPresent()
+                : !column.root(work).id().equals(column.id())) {
+            return;
+        }
+        if (plain && typed instanceof SchemaStatement.Rename && Following.hasValues(work, column, null)) {
+            warn(
+                    work,
+                    entry + ": the database saw the values of " + column
+                            + " before it had this name. List its former name too");
+        }
+        Label label = ObjectLabels.namesObjects(column.column())
+                ? entry.label()
+                : plain
+                        ? fit(
+                                work,
+                                column,
+                                entry,
+                                column.column().type(),
+                                work.internally(() -> Collations.of(work, column)))
+                        : fit(
+                                work,
+                                column,
+                                entry,
+                                column.entry().type(),
+                                column.entry().key().collation());
+        try {
+            new Labelling(work).label(column, label);
+        } catch (SqlException e) {
+            throw e.with(SqlException.MESSAGE, entry + ": " + e.text());
+        }
+    }
+
+    private static Label fit(
+            SchemaWork work, TableColumn column, Policy.Entry entry, SqlType type, Collation collation) {
+        Label label = narrow(work, entry, type, collation);
+        if (!label.equals(entry.label())) {
+            warn(
+                    work,
+                    "%s: the label does not suit the type of %s, so it gets the label '%s' until that changes"
+                            .formatted(entry, column, LabelParser.print(label)));
+        }
+        return label;
+    }
+
+    private static Label narrow(SchemaWork work, Policy.Entry entry, SqlType type, Collation collation) {
+        return LabelParser.narrow(
+                entry.label(), type, collation, work.context().catalog().userTypes());
+    }
+
+    private static void warn(SchemaWork work, String text) {
+        work.context().notice("WARNING", new SqlException("01000", text));
+    }
+}
