@@ -1,5 +1,6 @@
 package dev.blindfold.server.cell;
 
+import org.jspecify.annotations.Nullable;
 import dev.blindfold.crypto.splice.DlEcb;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.values.Datum;
@@ -22,6 +23,19 @@ public interface Cells {
      * end to end. Those of one scheme come together.
      */
     Map<Facet, byte[]> seal(Datum value, Set<Facet> facets, Values values);
+
+    /**
+     * The facet BIND, which {@link #seal} leaves out.
+     *
+     * @param opened the facet that a read opens, or null for a NULL
+     * @param identity the values of the columns that identify the row
+     */
+    byte[] bind(byte @Nullable [] opened, List<@Nullable Datum> identity);
+
+    /** The same, from all that was sealed of a value. */
+    default byte[] bindSealed(Map<Facet, byte[]> sealed, List<@Nullable Datum> identity) {
+        return bind(sealed.getOrDefault(Facet.WRITTEN, sealed.get(Facet.CELL)), identity);
+    }
 
     /** Decrypts a {@link Facet#CELL} or a {@link Facet#WRITTEN} as a value that was stored with this type. */
     Datum open(byte[] ciphertext, SqlType stored);

@@ -1,5 +1,10 @@
 package dev.blindfold.server.cell;
 
+import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.Canonical;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.crypto.DecryptionException;
@@ -61,7 +66,7 @@ final class ColumnCells implements Cells {
         for (Facet facet : facets) {
             if (facet == Facet.CELL) {
                 sealed.put(facet, schemes.codec.get().cell(compared(column, value, values)));
-            } else if (!sealed.containsKey(facet)) {
+            } else if (facet != Facet.BIND && !sealed.containsKey(facet)) {
                 sealed.putAll(
                         companion(facet).seal(facet == Facet.RANK ? compared(column, value, values) : value, values));
             }
@@ -69,10 +74,28 @@ final class ColumnCells implements Cells {
         return sealed;
     }
 
+    /** A value counts by its family, so an identifying column can be widened, encrypted or decrypted. */
+    @Override
+    public byte[] bind(byte @Nullable [] opened, List<@Nullable Datum> identity) {
+        List<byte @Nullable []> fields = new ArrayList<>();
+        fields.add(Datums.ofInteger(column.id()).bytes());
+        fields.add(opened);
+        for (Datum value : identity) {
+            if (value == null) {
+                fields.add(null);
+            } else {
+                Family family = Family.of(value.type());
+                fields.add(family.name().getBytes(UTF_8));
+                fields.add(Canonical.encode(value, family));
+            }
+        }
+        return schemes.bindings.get().of(fields);
+    }
+
     private Companion companion(Facet facet) {
         Collation collation = column.key().collation();
         return switch (facet) {
-            case CELL -> throw new IllegalArgumentException("a cell is no companion");
+            case CELL, BIND -> throw new IllegalArgumentException(facet + " is no scheme's companion");
             case WRITTEN -> new Written(schemes.codec.get(), column);
             case WORDS -> new TokenCompanions.Words(schemes.words.get());
             case GRAMS -> new TokenCompanions.Grams(schemes.grams.get(), collation);

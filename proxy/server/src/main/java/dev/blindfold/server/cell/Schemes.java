@@ -1,5 +1,6 @@
 package dev.blindfold.server.cell;
 
+import dev.blindfold.crypto.sign.RecordMac;
 import dev.blindfold.crypto.Secret;
 import dev.blindfold.crypto.aes.Mode;
 import dev.blindfold.crypto.deterministic.AesSiv;
@@ -24,6 +25,7 @@ final class Schemes {
     private static final int BOLDYREVA_BLOCK = Long.BYTES;
 
     final Lazy<Codec> codec;
+final Lazy<RecordMac> bindings;
     final Lazy<KeywordTokens> words;
     final Lazy<TrigramTokens> grams;
     final Lazy<TextTokens> lower;
@@ -45,7 +47,8 @@ final class Schemes {
             case ORDERED_BOLDYREVA -> comparable(key, new Boldyreva(subkey("boldyreva", 1), BOLDYREVA_BLOCK));
             case SPLICED -> throw new IllegalStateException("a spliced value is kept in pages");
         });
-        words = new Lazy<>(() -> new KeywordTokens(subkey("words", 1)));
+        bindings = new Lazy<>(() -> new RecordMac(subkey("bind", 1)));
+words = new Lazy<>(() -> new KeywordTokens(subkey("words", 1)));
         grams = new Lazy<>(() -> new TrigramTokens(subkey("grams", 1)));
         lower = new Lazy<>(() -> new TextTokens(subkey("lower", 1)));
         upper = new Lazy<>(() -> new TextTokens(subkey("upper", 1)));

@@ -1,5 +1,6 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.table.Audit;
@@ -83,7 +84,8 @@ final class Renames {
                 .forEach(column -> work.requireAccess(column.entry()));
         String tag = keepingViews(work, statement, relation.oid(), "");
         if (renaming.kind() == Renaming.Kind.COLUMN && relation.isTable()) {
-            RowRules.followRename(work, work.relation(relation.oid()), renaming.from(), renaming.to());
+            BoundColumns.followRename(work, relation, renaming.from(), renaming.to());
+RowRules.followRename(work, work.relation(relation.oid()), renaming.from(), renaming.to());
             TableColumn.encryptedIn(relation).stream()
                     .filter(column -> column.name().equals(renaming.from()))
                     .forEach(column -> work.editor()

@@ -1,5 +1,8 @@
 package dev.blindfold.server.ddl;
 
+import dev.blindfold.server.table.BoundColumns;
+import dev.blindfold.values.Family;
+import dev.blindfold.values.BuiltinTypes;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.relabel.Labelling;
@@ -49,6 +52,9 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
                     SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a generated column");
         }
         Clause using = action.using();
+        if (column.table().identifiedBy(column.name()).isPresent() && !keepsValues(column.column().type())) {
+            BoundColumns.refuseChange(column);
+        }
         for (String input : using == null ? Set.<String>of() : using.names()) {
             if (replaced.contains(input)) {
                 throw SqlException.refusal(
@@ -151,6 +157,18 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
                     coercion == Values.Coercion.EXPLICIT ? " USING " + column.quoted() + "::" + work.spelling(to) : "";
             ColumnRules.madeBy(work, column, from, "ALTER " + column.quoted() + " TYPE " + work.spelling(to) + using);
         }
+    }
+
+    private boolean keepsValues(SqlType from) {
+        SqlType to = type();
+        Expr source = Lists.ifPresent(action.using(), Clause::tree);
+        return Family.of(from) == Family.of(to)
+                && BuiltinTypes.alwaysFits(from, to)
+                && (source == null
+                        || isOwnValue(source)
+                        || (source instanceof Expr.Cast cast
+                                && isOwnValue(cast.value())
+                                && work.context().catalog().type(Printer.print(cast.type())).filter(to::equals).isPresent()));
     }
 
     private boolean isOwnValue(@Nullable Expr expr) {

@@ -67,7 +67,11 @@ public final class RowDecoder {
     /** The formats to ask the database for: the client's for what passes through, and binary for the rest. */
     public Formats databaseFormats() {
         return new Formats(
-                Lists.generate(width, i -> i >= readers.size() || readers.get(i).isPresent() || formats.isBinary(i)));
+                Lists.generate(width, this::comesInBinary));
+    }
+
+    private boolean comesInBinary(int column) {
+        return column >= readers.size() || readers.get(column).isPresent() || formats.isBinary(column);
     }
 
     public Row decode(Row row) {
@@ -121,7 +125,7 @@ public final class RowDecoder {
         return switch (formula.operation()) {
             case Formula.Decrypt it
             when it.column().key().format() == CellFormat.SPLICED -> first(inputs, context.splices(it.column())::read);
-            case Formula.Decrypt it -> first(inputs, opener(it.column(), it.stored()));
+            case Formula.Decrypt it -> decrypt(it, inputs);
             case Formula.Known _ -> first(inputs, bytes -> values.receive(bytes, formula.type()));
             case Formula.Constant it -> {
                 Datum value = sources.evaluate(it.value());
@@ -160,6 +164,18 @@ public final class RowDecoder {
                     return value != null ? value : operands.getLast().read(row);
                 };
             case Formula.Slice it -> slice(it, inputs);
+        };
+    }
+
+    private Reader decrypt(Formula.Decrypt decrypt, List<Integer> inputs) {
+        Reader value = first(inputs, opener(decrypt.column(), decrypt.stored()));
+        if (decrypt.row() == null) {
+            return value;
+        }
+        RowProofs proofs = new RowProofs(context, sources, decrypt.column(), decrypt.row(), this::comesInBinary);
+        return row -> {
+            proofs.check(row, row.raw(inputs.getFirst()), row.raw(inputs.getLast()));
+            return value.read(row);
         };
     }
 

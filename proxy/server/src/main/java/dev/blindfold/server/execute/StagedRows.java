@@ -62,11 +62,7 @@ final class StagedRows {
                             ? Datums.ofInteger(values.size()).bytes()
                             : !row.holds(columns.get(index).guard())
                                     ? null
-                                    : facet == null
-                                            ? row.get(index)
-                                            : requireNonNull(row.sealed().get(index))
-                                                    .get(facet));
-        }
+                                    : facet == null ? row.get(index) : facet(row, index, facet)); }
         if (slot.type().equals(StagedTable.JSONB)) {
             return json(values, facet == null ? columns.get(index) : Pipeline.Column.plain(SqlType.BYTEA));
         }
@@ -74,6 +70,20 @@ final class StagedRows {
                 new ArrayBuilder(BuiltinTypes.elementOf(slot.type()).orElseThrow());
         values.forEach(array::add);
         return array.build();
+    }
+
+    /** A MAC is not kept with the rest, since a trigger may yet change what identifies the row. */
+    private byte @Nullable [] facet(StagedRow row, int index, Facet facet) {
+        Map<Facet, byte[]> sealed = requireNonNull(row.sealed().get(index));
+        if (facet != Facet.BIND) {
+            return sealed.get(facet);
+        }
+        List<@Nullable Datum> identity = new ArrayList<>();
+        for (int part : columns.get(index).identity()) {
+            byte[] bytes = part < 0 ? null : row.get(part);
+            identity.add(bytes == null ? null : new Datum(columns.get(part).type(), bytes));
+        }
+        return context.catalog().cells(requireNonNull(columns.get(index).target())).bindSealed(sealed, identity);
     }
 
     /** Each value is a string, in a form that reads back exactly whatever the session's settings. */

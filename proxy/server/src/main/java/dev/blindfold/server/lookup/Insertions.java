@@ -1,5 +1,6 @@
 package dev.blindfold.server.lookup;
 
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.Contents;
@@ -136,17 +137,26 @@ final class Insertions {
             }
         }
         List<RowRule> rules = StoredRules.of(contents, table.entries().values());
+        Set<String> binding = new HashSet<>();
+        List<RowRule> bindings = new ArrayList<>();
+        table.entries().forEach((name, id) -> {
+            EncryptedColumn entry = entries.get(id);
+            if (entry != null && entry.isBound()) {
+                binding.add(name);
+                binding.addAll(entry.label().row());
+                bindings.add(new RowRule(RowRule.Kind.BINDING, "the binding of " + entry.name(), ""));
+            }
+        });
         Set<String> ruled = new HashSet<>();
         for (Described.Attribute attribute : table.attributes()) {
-            if (rules.stream()
-                    .anyMatch(rule -> rule.kind() == RowRule.Kind.STANDING_CHECK
+            if (binding.contains(attribute.name()) || rules.stream().anyMatch(rule -> rule.kind() == RowRule.Kind.STANDING_CHECK
                             || StoredRules.columnsOf(rule).contains(attribute.name()))) {
                 numbers.keySet().stream()
                         .filter(name -> Objects.equals(numbers.get(name), attribute.number()))
                         .forEach(ruled::add);
             }
         }
-        return new Insertion(shown, hidden, rules, ruled);
+        return new Insertion(shown, hidden, Lists.concat(rules, bindings), ruled);
     }
 
     /** These queries run under the client's search path. */

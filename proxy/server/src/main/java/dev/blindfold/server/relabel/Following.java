@@ -75,7 +75,7 @@ public final class Following {
         if (hasValues(work, column, filler)) {
             return false;
         }
-        Label label = Successors.fitting(work, column, target.source().label());
+        Label label = Successors.fitting(work, column, target.source().label().unbound());
         new Labelling(work).label(column, label);
         work.changed();
         Optional.ofNullable(TableColumn.of(work, column.id()).encrypted())

@@ -1,5 +1,6 @@
 package dev.blindfold.server.relabel;
 
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnTypes;
@@ -110,7 +111,7 @@ final class KeyGroup {
                 column,
                 column.encrypted() != null
                         ? column.entry().label()
-                        : work.listed(column).map(Policy.Entry::label).orElseGet(() -> impliedBy(label))));
+                        : BoundColumns.complete(work, column, work.listed(column).map(Policy.Entry::label).orElseGet(() -> impliedBy(label)))));
     }
 
     CellFormat format() {

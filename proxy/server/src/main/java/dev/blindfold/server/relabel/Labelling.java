@@ -1,5 +1,6 @@
 package dev.blindfold.server.relabel;
 
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.Checks;
@@ -82,7 +83,8 @@ public final class Labelling {
     }
 
     /** With no label, decrypts. */
-    void label(TableColumn found, @Nullable Label label) {
+    void label(TableColumn found, @Nullable Label asked) {
+        Label label = asked == null || !found.table().isTable() ? asked : BoundColumns.complete(work, found, asked);
         boolean namesObjects = ObjectLabels.namesObjects(found.column());
         if (!namesObjects && has(found, label)) {
             return;

@@ -167,12 +167,12 @@ final class RewriteStage {
     }
 
     private long fill(String extent, String condition) {
-        return new ColumnReader(work, change.column()).forEachBatch(extent, condition, this::insert);
+        return new ColumnReader(work, change.column(), change.target()).forEachBatch(extent, condition, this::insert);
     }
 
     private void insert(ColumnReader.Batch batch) {
         boolean decrypts = change.target() == null;
-        List<Map<Facet, byte[]>> sealed = decrypts ? List.of() : change.seal(work, batch.values());
+        List<Map<Facet, byte[]>> sealed = decrypts ? List.of() : change.seal(work, batch);
         List<List<Parameter>> rows = new ArrayList<>();
         for (int index = 0; index < batch.places().size(); index++) {
             List<Parameter> row = new ArrayList<>(batch.places().get(index));

@@ -1,5 +1,8 @@
 package dev.blindfold.server.table;
 
+import dev.blindfold.server.cell.Cells;
+import dev.blindfold.sql.tree.Lists;
+import java.util.EnumMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.execute.CellWriter;
@@ -64,20 +67,35 @@ public record Change(
                 : Name.quote(requireNonNull(target).companion(facet));
     }
 
+    /** Whether the target stores something even for a NULL. */
+    public boolean binds() {
+        return target != null && target.isBound();
+    }
+
     /** What the target stores for each of the column's values. */
-    public List<Map<Facet, byte[]>> seal(SchemaWork work, List<@Nullable Datum> values) {
+    public List<Map<Facet, byte[]>> seal(SchemaWork work, ColumnReader.Batch batch) {
         // Rows that are there already stay, even if a check was added NOT VALID.
         EncryptedColumn entry = ColumnRules.NONE.applyTo(requireNonNull(target)).withDomain(null);
         Values codec = work.context().values();
         List<@Nullable Datum> converted = new ArrayList<>();
-        for (Datum old : values) {
+        for (Datum old : batch.values()) {
             Datum value = old == null ? null : new Datum(old.type(), edit.apply(old.bytes()));
             converted.add(
                     value == null || value.type().equals(entry.type())
                             ? value
                             : codec.cast(value, entry.type(), coercion));
         }
-        return new CellWriter(work.context(), entry).sealAll(converted);
+        List<Map<Facet, byte[]>> sealed = new CellWriter(work.context(), entry).sealAll(converted);
+        if (!binds()) {
+            return sealed;
+        }
+        Cells cells = work.context().catalog().cells(entry);
+        return Lists.generate(sealed.size(), row -> {
+            Map<Facet, byte[]> facets = new EnumMap<>(Facet.class);
+            facets.putAll(sealed.get(row));
+            facets.put(Facet.BIND, cells.bindSealed(facets, batch.identities().get(row)));
+            return facets;
+        });
     }
 
     /** Whether the ciphertexts that are there already serve the target. */
@@ -88,7 +106,7 @@ public record Change(
                 && target != null
                 && source.key().equals(target.key())
                 && isWidened(source.type(), target.type())
-                && source.facets().equals(target.facets())
+                && source.facets().equals(target.facets()) && (!binds() || (source.id() == target.id() && source.label().row().equals(target.label().row())))
                 && (!target.label().has(Capability.TOTAL) || Limbs.of(source.type()) == Limbs.of(target.type()));
     }
 

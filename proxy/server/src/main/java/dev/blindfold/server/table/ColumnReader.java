@@ -1,5 +1,7 @@
 package dev.blindfold.server.table;
 
+import dev.blindfold.server.cell.Binding;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
@@ -29,14 +31,26 @@ public final class ColumnReader {
     private static final int BATCH_BYTES = 2 << 20;
     private static final List<SqlType> PLACE = List.of(SqlType.OID, SqlType.TID, SqlType.OID, SqlType.of(28));
 
-    /** Which row it is, as its table's OID, its ctid, its file and its xmin, for each of some values that are not NULL. */
-    public record Batch(List<List<Parameter>> places, List<@Nullable Datum> values) {}
+    /**
+     * Some rows' values. They are not NULL, unless they are to be bound.
+     *
+     * @param places which row it is, as its table's OID, its ctid, its file and its xmin
+     * @param identities for values that are to be bound, what identifies each row
+     */
+    public record Batch(List<List<Parameter>> places, List<@Nullable Datum> values, List<List<@Nullable Datum>> identities) {}
 
     private final SchemaWork work;
     private final TableColumn column;
+    private final @Nullable EncryptedColumn bound;
     private final String source;
 
     public ColumnReader(SchemaWork work, TableColumn column) {
+        this(work, column, null);
+    }
+
+    /** For values that are to be stored under another entry. */
+    public ColumnReader(SchemaWork work, TableColumn column, @Nullable EncryptedColumn target) {
+        bound = target != null && target.isBound() ? target : null;
         this.work = work;
         this.column = column;
         EncryptedColumn entry = column.encrypted();
@@ -57,27 +71,58 @@ public final class ColumnReader {
      */
     public long forEachBatch(String extent, String condition, Consumer<Batch> consumer) {
         AtomicLong count = new AtomicLong();
+        EncryptedColumn entry = column.encrypted();
+        List<String> fields = new ArrayList<>(List.of(source));
+        Binding was = null;
+        if (entry != null && entry.isBound()) {
+            fields.add(Name.quote(entry.companion(Facet.BIND)));
+            was = binding(entry, fields);
+        }
+        Optional<Binding> old = Optional.ofNullable(was);
+        int identity = PLACE.size() + fields.size();
+        Optional<Binding> next = Optional.ofNullable(bound).map(it -> binding(it, fields));
         // Unlike IS NOT NULL, this does not look inside a composite value.
-        String wanted = "%s original WHERE num_nulls(%s) = 0 AND %s"
-                .formatted(column.table().name().sql(), column.quoted(), extent);
+        String wanted = "%s original WHERE %s AND %s"
+                .formatted(
+                        column.table().name().sql(),
+                        old.isPresent() || next.isPresent() ? "true" : "num_nulls(" + column.quoted() + ") = 0",
+                        extent);
         withEveryRowVisible(work, column.table(), () -> {
-            Request request =
-                    Request.of("SELECT tableoid, ctid, pg_relation_filenode(tableoid), xmin, %s FROM %s AND %s"
-                            .formatted(source, wanted, condition));
+            Request request = Request.of("SELECT tableoid, ctid, pg_relation_filenode(tableoid), xmin, %s FROM %s AND %s"
+                    .formatted(String.join(", ", fields), wanted, condition));
             int size = batchSize(wanted);
             try (SqlChannel.Cursor cursor = work.context().database().open(request.binary())) {
-                for (List<Row> rows = cursor.fetch(size); !rows.isEmpty(); rows = cursor.fetch(size)) {
+                for (List<Row> all = cursor.fetch(size); !all.isEmpty(); all = cursor.fetch(size)) {
+                    List<Row> rows = old.isEmpty() ? all : verified(all, old.get(), identity);
                     List<@Nullable Datum> values = open(rows, PLACE.size());
-                    if (values.contains(null)) {
+                    if (old.isEmpty() && next.isEmpty() && values.contains(null)) {
                         throw SqlException.corrupted(column.toString());
                     }
-                    consumer.accept(
-                            new Batch(rows.stream().map(ColumnReader::placeOf).toList(), values));
+                    if (!rows.isEmpty()) {
+                        consumer.accept(new Batch(
+                                Lists.map(rows, ColumnReader::placeOf),
+                                values,
+                                next.map(it -> Lists.map(rows, row -> it.identity(row.values().subList(identity, identity + it.width()))))
+                                        .orElse(List.of())));
+                    }
                     count.addAndGet(rows.size());
                 }
             }
         });
         return count.get();
+    }
+
+    /** Adds the columns that identify the entry's rows to the fields. */
+    private Binding binding(EncryptedColumn entry, List<String> fields) {
+        List<Relation.Column> identity = column.table().identityOf(entry);
+        identity.forEach(part -> fields.add(Name.quote(part.name())));
+        return new Binding(entry, identity, work.context().catalog()::cells);
+    }
+
+    /** A value that has been moved must not come out of a rewrite as genuine. The proofs end at this position. */
+    private List<Row> verified(List<Row> rows, Binding binding, int end) {
+        rows.forEach(row -> binding.verify(row.raw(PLACE.size()), row.values().subList(PLACE.size() + 1, end)));
+        return rows.stream().filter(row -> bound != null || !row.isNull(PLACE.size())).toList();
     }
 
     boolean hasNull() {

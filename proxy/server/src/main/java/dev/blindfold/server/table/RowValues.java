@@ -1,5 +1,7 @@
 package dev.blindfold.server.table;
 
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
@@ -35,8 +37,7 @@ public record RowValues(int table, Clause expression, boolean written) {
     /** Refuses what could not be evaluated, and gives the type of the values. */
     public SqlType type(SchemaWork work) {
         return work.internally(() -> {
-            ParsedStatement query = query(work, expression);
-            return resolving(
+            ParsedStatement query = query(work, List.of()); return resolving(
                     work,
                     () -> Execution.describe(work.context(), query, plan(work, query))
                             .fields()
@@ -47,8 +48,8 @@ public record RowValues(int table, Clause expression, boolean written) {
 
     /** For an encrypted column. The consumer may use the connection. */
     public void forEachBatch(SchemaWork work, EncryptedColumn target, Consumer<ColumnReader.Batch> consumer) {
-        if (!expression.names().isEmpty()) {
-            forEachBatch(work, consumer);
+        List<Relation.Column> identity = work.relation(table).identityOf(target);
+if (!expression.names().isEmpty()) { forEachBatch(work, identity, consumer);
             return;
         }
         // The database would evaluate it in a query, and so know a random value.
@@ -56,19 +57,24 @@ public record RowValues(int table, Clause expression, boolean written) {
         Planning planning = new Planning(work.context(), source);
         Supplier<@Nullable Datum> constant =
                 resolving(work, () -> planning.constant(planning.resolved(expression.tree()), target.type(), target));
-        new RowValues(table, new Clause("true"), false).forEachBatch(work, batch -> {
+        new RowValues(table, new Clause("true"), false).forEachBatch(work, identity, batch -> {
             List<@Nullable Datum> values = new ArrayList<>();
             resolving(work, () -> {
                 batch.places().forEach(_ -> values.add(constant.get()));
                 return values;
             });
-            consumer.accept(new ColumnReader.Batch(batch.places(), values));
+            consumer.accept(new ColumnReader.Batch(batch.places(), values, batch.identities()));
         });
     }
 
     void forEachBatch(SchemaWork work, Consumer<ColumnReader.Batch> consumer) {
+        forEachBatch(work, List.of(), consumer);
+    }
+
+    private void forEachBatch(SchemaWork work, List<Relation.Column> identity, Consumer<ColumnReader.Batch> consumer) {
+        Formats formats = new Formats(Lists.generate(VALUE + 1 + identity.size(), i -> i >= VALUE));
         ColumnReader.withEveryRowVisible(work, work.relation(table), () -> {
-            ParsedStatement query = query(work, expression);
+            ParsedStatement query = query(work, identity);
             Planned planned = resolving(work, () -> plan(work, query));
             SqlType type = resolving(work, () -> Execution.describe(work.context(), query, planned))
                     .fields()
@@ -81,18 +87,19 @@ public record RowValues(int table, Clause expression, boolean written) {
                 resolving(
                         work,
                         () -> new Execution(work.context(), query, planned, bounds)
-                                .run(planned.plan(), new Formats(List.of(false, false, true)), rows::add));
+                                .run(planned.plan(), formats, rows::add));
                 for (int first = 0; first < rows.size(); first += MOST_ROWS) {
-                    consumer.accept(batch(rows.subList(first, Math.min(rows.size(), first + MOST_ROWS)), type));
+                    consumer.accept(batch(rows.subList(first, Math.min(rows.size(), first + MOST_ROWS)), type, identity));
                 }
             }
         });
     }
 
-    private ParsedStatement query(SchemaWork work, Clause value) {
+    private ParsedStatement query(SchemaWork work, List<Relation.Column> identity) {
+List<String> outputs = Lists.concat(List.of(expression.sql()), Lists.map(identity, it -> Name.quote(it.name())));
         return ParsedStatement.parse(
                 "SELECT tableoid::pg_catalog.text, ctid::pg_catalog.text, %s FROM %s WHERE ctid >= $1 AND ctid < $2"
-                        .formatted(value.sql(), work.relation(table).name().sql()));
+                        .formatted(String.join(", ", outputs), work.relation(table).name().sql()));
     }
 
     private static Planned plan(SchemaWork work, ParsedStatement query) {
@@ -109,14 +116,21 @@ public record RowValues(int table, Clause expression, boolean written) {
         return Parameter.from("(" + page + ",0)");
     }
 
-    private static ColumnReader.Batch batch(List<Row> rows, SqlType type) {
+    private static ColumnReader.Batch batch(List<Row> rows, SqlType type, List<Relation.Column> identity) {
         List<@Nullable Datum> values = new ArrayList<>();
         rows.forEach(row -> values.add(Lists.ifPresent(row.raw(VALUE), bytes -> new Datum(type, bytes))));
         Parameter unknown = Parameter.from(null);
         return new ColumnReader.Batch(
                 Lists.map(
                         rows,
-                        row -> List.of(Parameter.from(row.text(0)), Parameter.from(row.text(1)), unknown, unknown)),
-                values);
+                        row -> List.of(Parameter.from(row.text(0)), Parameter.from(row.text(1)), unknown, unknown)), values, Lists.map(rows, row -> identity(row, identity)));
+    }
+
+    private static List<@Nullable Datum> identity(Row row, List<Relation.Column> columns) {
+        List<@Nullable Datum> values = new ArrayList<>();
+        for (Relation.Column column : columns) {
+            values.add(Lists.ifPresent(row.raw(VALUE + 1 + values.size()), bytes -> new Datum(column.type(), bytes)));
+        }
+        return values;
     }
 }

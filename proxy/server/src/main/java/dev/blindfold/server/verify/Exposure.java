@@ -100,7 +100,7 @@ public record Exposure(
                 case WORDS -> revealed.add("shared words");
                 case GRAMS -> revealed.add("shared trigrams");
                 case RANK -> revealed.add("order; the first bit in which the starts of two sort keys differ");
-                case CELL, WRITTEN, UPPER, NONCE, MAC, LOW, HIGH, REST, SUM, PRODUCT, TALLY -> {}
+                case CELL, WRITTEN, UPPER, BIND, NONCE, MAC, LOW, HIGH, REST, SUM, PRODUCT, TALLY -> {}
             }
         }
         return revealed;

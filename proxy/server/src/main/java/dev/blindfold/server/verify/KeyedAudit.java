@@ -1,5 +1,10 @@
 package dev.blindfold.server.verify;
 
+import dev.blindfold.server.cell.Binding;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import java.util.Optional;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.upstream.Connector;
@@ -82,7 +87,7 @@ public final class KeyedAudit implements AutoCloseable {
     private void scan(
             SqlChannel database, Site site, EncryptedColumn column, boolean deep, Values values, Report report) {
         // Throws if the authenticated catalog does not expect the domain here.
-        catalog.relation(site.relation());
+        Optional<Relation> relation = catalog.relation(site.relation());
         // No value is ever sent, so a label need not wait for this session.
         catalog.valuesSent();
         if (column.key().format() == CellFormat.SPLICED) {
@@ -94,11 +99,22 @@ public final class KeyedAudit implements AutoCloseable {
             Scan.run(database, site, List.of(), readsWhole, report);
             return;
         }
-        List<Facet> companions = column.facets().stream()
+        List<Facet> companions = column.valueFacets().stream()
                 .filter(facet -> site.isTable() && facet != Facet.CELL && (deep || facet == Facet.WRITTEN))
                 .toList();
         CellCheck check = new CellCheck(column, catalog.cells(column), companions, values);
-        Scan.run(database, site, check.companionSql(), check, report);
+        if (!column.isBound()) {
+            Scan.run(database, site, check.companionSql(), check, report);
+            return;
+        }
+        Binding binding = new Binding(column, relation.orElseThrow().identityOf(column), catalog::cells);
+        List<String> proof = Lists.concat(List.of(column.companion(Facet.BIND)), column.label().row());
+        Scan.run(
+                database,
+                site,
+                Lists.concat(check.companionSql(), Lists.map(proof, Name::quote)),
+                new BoundCheck(check, binding, companions.indexOf(Facet.WRITTEN)),
+                report);
     }
 
     private <T> T transact(Function<SqlChannel, T> work) {

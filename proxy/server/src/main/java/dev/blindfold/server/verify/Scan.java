@@ -33,11 +33,15 @@ final class Scan {
     /** Judges a cell, which is not null, and its companions. It may use the connection. */
     interface Check {
         boolean isSound(byte[] cell, List<byte @Nullable []> companions);
+
+        default boolean isSoundNull(List<byte @Nullable []> companions) {
+            return companions.stream().allMatch(Objects::isNull);
+        }
     }
 
     private Scan() {}
 
-    /** @param companions SQL for each, of type bytea */
+    /** @param companions SQL for each */
     static void run(SqlChannel database, Site site, List<String> companions, Check check, Report report) {
         String sql = "SELECT ctid::text, " + Name.quote(site.column())
                 + companions.stream().map(companion -> ", " + companion).collect(Collectors.joining())
@@ -53,7 +57,7 @@ final class Scan {
                     byte[] cell = row.raw(1);
                     List<byte @Nullable []> rest =
                             row.values().subList(2, row.values().size());
-                    boolean sound = cell == null ? rest.stream().allMatch(Objects::isNull) : check.isSound(cell, rest);
+                    boolean sound = cell == null ? check.isSoundNull(rest) : check.isSound(cell, rest);
                     checked += cell == null && sound ? 0 : 1;
                     longest = Math.max(longest, cell == null ? 0 : cell.length);
                     if (!sound && ++failed <= PLACES_SHOWN) {

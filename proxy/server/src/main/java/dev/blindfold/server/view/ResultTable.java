@@ -151,7 +151,7 @@ final class ResultTable {
             EncryptedColumn source = origin.column();
             boolean isCompared = !origin.copied() && compared.contains(column.name());
             Label label =
-                    origin.copied() ? source.label() : Label.of(isCompared ? Capability.EQUALITY : Capability.STORE);
+                    origin.copied() ? source.label().unbound() : Label.of(isCompared ? Capability.EQUALITY : Capability.STORE);
             if (isCompared) {
                 LabelParser.check(
                         label,

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.bind;
 
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Catalog;
@@ -50,7 +51,9 @@ public record ViewWindow(
                         || table.column(column.name()).isEmpty()) {
                     return List.of();
                 }
-                used.computeIfAbsent(table.name(), _ -> new HashSet<>()).add(column.name());
+                Set<String> names = used.computeIfAbsent(table.name(), _ -> new HashSet<>());
+                names.add(column.name());
+                query.column(column).map(Relation.Column::encrypted).ifPresent(it -> names.addAll(it.label().row()));
             }
         }
         List<ViewWindow> windows = new ArrayList<>();
@@ -105,12 +108,23 @@ public record ViewWindow(
     public List<Relation.Column> columns() {
         return Lists.generate(names.size(), i -> {
             Relation.Column column = source.columns().get(i);
-            String place = "w" + number + "_" + (i + 1);
+            String place = place(i);
             Map<Facet, String> companions = new EnumMap<>(Facet.class);
             column.companions().keySet().forEach(facet -> companions.put(facet, facet.columnName(place)));
             return new Relation.Column(
-                    Facet.HIDDEN_PREFIX + place, 0, column.type(), column.collation(), column.encrypted(), companions);
+                    Facet.HIDDEN_PREFIX + place, 0, column.type(), column.collation(), Lists.ifPresent(column.encrypted(), this::inWindow), companions);
         });
+    }
+
+    private String place(int index) {
+        return "w" + number + "_" + (index + 1);
+    }
+
+    /** The columns that identify a bound one's rows have other names here. */
+    private EncryptedColumn inWindow(EncryptedColumn entry) {
+        List<String> known = Lists.map(source.columns(), Relation.Column::name);
+        return entry.withLabel(entry.label()
+                .withRow(Lists.map(entry.label().row(), name -> Facet.HIDDEN_PREFIX + place(known.indexOf(name)))));
     }
 
     /** The stub of a view, as a relation of this window's columns and then its number. */

@@ -13,7 +13,8 @@ public enum Capability {
     TOTAL,
     SUM,
     PRODUCT,
-    SPLICE;
+    SPLICE,
+    BOUND;
 
     public String word() {
         return name().toLowerCase(Locale.ROOT);

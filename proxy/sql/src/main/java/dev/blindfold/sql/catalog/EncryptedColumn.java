@@ -113,6 +113,17 @@ public record EncryptedColumn(
         return facets;
     }
 
+    /** Those that are made from the value alone. */
+    public Set<Facet> valueFacets() {
+        Set<Facet> facets = facets();
+        facets.remove(Facet.BIND);
+        return facets;
+    }
+
+    public boolean isBound() {
+        return label.has(Capability.BOUND);
+    }
+
     /** The name of the column that repeats the cell as a plain bytea, in a table that has shards. */
     public String mirror() {
         return Facet.HIDDEN_PREFIX + id + "$mirror";

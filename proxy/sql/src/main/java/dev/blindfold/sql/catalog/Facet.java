@@ -38,6 +38,8 @@ public enum Facet {
     HIGH(Capability.TOTAL),
     /** All further limbs. */
     REST(Capability.TOTAL),
+    /** A MAC of the cell, or of its being NULL, together with what identifies its row. Never NULL. */
+    BIND(Capability.BOUND),
     /** Where the text comes in its collation, roughly. Only if the cells themselves cannot be ordered. */
     RANK(Capability.ORDER);
 

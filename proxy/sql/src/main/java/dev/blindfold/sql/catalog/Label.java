@@ -1,5 +1,6 @@
 package dev.blindfold.sql.catalog;
 
+import java.util.List;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param key the name of a shared key
  * @param strength the security level in bits, or null for each scheme's default
  * @param pad the multiple of bytes that values are padded to, or null for the type's default
+ * @param row with {@code bound}, the columns that identify a row; in the catalog, those of the primary key too
  */
 public record Label(
         Set<Capability> capabilities,
@@ -19,7 +21,8 @@ public record Label(
         Cipher cipher,
         int lanes,
         Signature signature,
-        @Nullable Integer pad) {
+        @Nullable Integer pad,
+ List<String> row) {
     /** How {@code order} is preserved. */
     public enum Order {
         BITS,
@@ -50,8 +53,7 @@ public record Label(
                 null,
                 Cipher.GCM,
                 1,
-                Signature.NONE,
-                null);
+                Signature.NONE, null, List.of());
     }
 
     public boolean has(Capability capability) {
@@ -59,10 +61,24 @@ public record Label(
     }
 
     public Label withWords(Set<Capability> words) {
-        return new Label(Set.copyOf(words), key, order, strength, cipher, lanes, signature, pad);
-    }
+        return new Label(Set.copyOf(words), key, order, strength, cipher, lanes, signature, pad, words.contains(Capability.BOUND) ? row : List.of()); }
 
     public Label withPad(@Nullable Integer bytes) {
-        return new Label(capabilities, key, order, strength, cipher, lanes, signature, bytes);
+        return new Label(capabilities, key, order, strength, cipher, lanes, signature, bytes, row); }
+
+    public Label withRow(List<String> columns) {
+        return new Label(capabilities, key, order, strength, cipher, lanes, signature, pad, columns);
+    }
+
+    /** For a column of another table, whose rows are not these. */
+    public Label unbound() {
+        Set<Capability> words = EnumSet.copyOf(capabilities);
+        words.remove(Capability.BOUND);
+        return withWords(words);
+    }
+
+    /** Whether a column that was given the other label may have this one. */
+    public boolean fulfils(Label asked) {
+        return row.containsAll(asked.row) && withRow(asked.row).equals(asked);
     }
 }

@@ -28,26 +28,30 @@ public final class LabelParser {
 
     private static final int MOST_PAD = 1 << 20;
     private static final int DEFAULT_LANES = 8;
+    /** A comma that no double quotes are around. */
+    private static final Pattern COMMA = Pattern.compile(",(?=(?:[^\"]*+\"[^\"]*+\")*+[^\"]*+$)");
+
     private static final Pattern KEY_NAME = Pattern.compile("[\\p{L}\\p{N}_.-]{1,63}");
-    private static final List<String> OPTIONS = List.of("key", "ope", "pad", "strength", "cipher", "lanes", "sign");
+    private static final List<String> OPTIONS = List.of("key", "ope", "row", "pad", "strength", "cipher", "lanes", "sign");
 
     private LabelParser() {}
 
     public static Label parse(String text) {
         Set<Capability> words = EnumSet.noneOf(Capability.class);
         Map<String, String> options = new HashMap<>();
-        for (String item : text.toLowerCase(Locale.ROOT).split(",", -1)) {
+        for (String item : COMMA.split(text, -1)) {
             int equals = item.indexOf('=');
             if (equals < 0) {
-                words.add(word(item.strip()));
+                words.add(word(item.strip().toLowerCase(Locale.ROOT)));
                 continue;
             }
-            String name = item.substring(0, equals).strip();
+            String name = item.substring(0, equals).strip().toLowerCase(Locale.ROOT);
             if (!OPTIONS.contains(name)) {
                 throw invalid("unknown label option \"" + name + "\"")
                         .with(SqlException.HINT, "The options are " + String.join(", ", OPTIONS) + ".");
             }
-            if (options.put(name, item.substring(equals + 1).strip()) != null) {
+            String value = item.substring(equals + 1).strip();
+if (options.put(name, name.equals("row") ? value : value.toLowerCase(Locale.ROOT)) != null) {
                 throw invalid("label option " + name + " is given twice");
             }
         }
@@ -72,7 +76,8 @@ public final class LabelParser {
                 lanes(options.get("lanes"), cipher),
                 Label.Signature.valueOf(
                         choice(options, "sign", "ecdsa", "rsa").orElse("none").toUpperCase(Locale.ROOT)),
-                pad(options.get("pad")));
+                pad(options.get("pad")),
+ options.containsKey("row") ? RowOption.parse(options.get("row")) : List.of());
     }
 
     /** The one spelling of a label, which {@link #parse} reads back. */
@@ -89,7 +94,10 @@ public final class LabelParser {
         if (label.order() != Label.Order.BITS) {
             text.add("ope=" + label.order().name().toLowerCase(Locale.ROOT));
         }
-        if (label.pad() != null) {
+        if (!label.row().isEmpty()) {
+ text.add("row=" + RowOption.print(label.row()));
+}
+if (label.pad() != null) {
             text.add("pad=" + label.pad());
         }
         if (label.strength() != null) {
@@ -117,8 +125,10 @@ public final class LabelParser {
             throw invalid("label option ope=prefix does not suit the type of column " + column)
                     .with(SqlException.HINT, "It needs text, varchar, char or citext.");
         }
-        for (Capability capability : Capability.values()) {
-            if (label.has(capability)) {
+        if (label.pad() != null && type.is(SqlType.OID)) {
+            throw invalid("label option pad does not suit the large objects of column " + column);
+        }
+        for (Capability capability : Capability.values()) { if (label.has(capability)) {
                 checkType(capability, column, type, family);
                 if (family == Family.TEXT) {
                     checkCollation(capability, column, collation);
@@ -167,6 +177,7 @@ public final class LabelParser {
     private static void checkType(Capability capability, String column, SqlType type, Family family) {
         String needed = switch (capability) {
             case STORE -> null;
+case BOUND -> type.is(SqlType.OID) ? "a column that does not name large objects" : null;
             case EQUALITY, ORDER ->
                 family != Family.OPAQUE
                         ? null
@@ -205,6 +216,9 @@ public final class LabelParser {
         }
         if (words.contains(Capability.SPLICE) && options.containsKey("pad")) {
             throw invalid("label option pad does not go with the word splice");
+        }
+        if (options.containsKey("row") && !words.contains(Capability.BOUND)) {
+            throw invalid("label option row needs the word bound");
         }
         if (options.containsKey("ope") && !words.contains(Capability.ORDER)) {
             throw invalid("label option ope needs the word order");

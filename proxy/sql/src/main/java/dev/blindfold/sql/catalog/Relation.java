@@ -1,5 +1,6 @@
 package dev.blindfold.sql.catalog;
 
+import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Map;
@@ -97,6 +98,21 @@ public record Relation(
 
     public boolean isEncrypted() {
         return expansion() != null || columns.stream().anyMatch(column -> column.encrypted() != null);
+    }
+
+    /** The columns that identify the rows of one of its bound columns. */
+    public List<Column> identityOf(EncryptedColumn bound) {
+        return bound.label().row().stream()
+                .map(part -> column(part).orElseThrow(() -> SqlException.corrupted(bound.name())))
+                .toList();
+    }
+
+    /** A bound column whose rows this one identifies. */
+    public Optional<EncryptedColumn> identifiedBy(String columnName) {
+        return columns.stream()
+                .flatMap(column -> Stream.ofNullable(column.encrypted()))
+                .filter(entry -> entry.label().row().contains(columnName))
+                .findFirst();
     }
 
     public Optional<Column> column(String columnName) {

@@ -12,6 +12,8 @@ public record RowRule(Kind kind, String name, String sql) {
         GENERATED,
         CHECK,
         /** A check that stored rows may fail, so every UPDATE tests it, whatever it assigns. */
-        STANDING_CHECK
+        STANDING_CHECK,
+        /** The MAC of a bound column. Only a view lists it, to say what no write through it can keep; it has no SQL. */
+        BINDING
     }
 }

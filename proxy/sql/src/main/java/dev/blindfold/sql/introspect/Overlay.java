@@ -269,7 +269,9 @@ record Overlay(
         Stream.of("contypid", "conindid", "conparentid", "confrelid").forEach(column -> fixed.put(column, NO_OID));
         Stream.of("confupdtype", "confdeltype", "confmatchtype").forEach(column -> fixed.put(column, BLANK));
         return new Overlay(
-                outside("connamespace"),
+                outside("connamespace")
+                        // From version 18 on, the NOT NULL of a companion is a constraint.
+                        + " AND (x.contype OPERATOR(pg_catalog.<>) 'n' OR pg_catalog.strpos(x.conname, 'bf$') OPERATOR(pg_catalog.=) 0)",
                 printable ? Map.of("conbin", "x.conbin::pg_catalog.text") : Map.of(),
                 "declared_checks",
                 given(

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.plan;
 
+import org.jspecify.annotations.Nullable;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.tree.Lists;
@@ -17,8 +18,8 @@ import java.util.function.Predicate;
 public record Formula<I>(Operation operation, SqlType type, List<I> inputs, List<Formula<I>> operands) {
     public sealed interface Operation {}
 
-    /** Decrypts the input, a cell or a value as written. */
-    public record Decrypt(EncryptedColumn column, SqlType stored) implements Operation {}
+    /** Decrypts the input, a cell or a value as written. With a row, the second input is its proof. */
+    public record Decrypt(EncryptedColumn column, SqlType stored, @Nullable BoundRow row) implements Operation {}
 
     /** The input, which is not encrypted. */
     public record Known() implements Operation {}

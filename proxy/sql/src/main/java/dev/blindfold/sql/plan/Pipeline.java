@@ -54,20 +54,28 @@ public record Pipeline(
      * @param edits if not empty, it holds spliced cells, and these make the new ones
      * @param cellOf the column whose cells it holds, if they only pass through, for RETURNING
      * @param guard the boolean column that says which rows have a value
+     * @param identity for a bound column that is written, the columns that identify its new row
      */
     public record Column(
             SqlType type,
             @Nullable EncryptedColumn target,
             boolean checked,
             List<Plan.Edit> edits,
-            @Nullable EncryptedColumn cellOf,
-            int guard) {
+            @Nullable EncryptedColumn cellOf, int guard, List<Integer> identity) {
+        public Column(SqlType type, @Nullable EncryptedColumn target, boolean checked, List<Plan.Edit> edits, @Nullable EncryptedColumn cellOf, int guard) {
+            this(type, target, checked, edits, cellOf, guard, List.of());
+        }
+
+        public Column boundTo(List<Integer> row) {
+            return new Column(type, target, checked, edits, cellOf, guard, row);
+        }
+
         public static Column plain(SqlType type) {
             return new Column(type, null, false, List.of(), null, -1);
         }
 
         public Column withType(SqlType changed) {
-            return new Column(changed, target, checked, edits, cellOf, guard);
+            return new Column(changed, target, checked, edits, cellOf, guard, identity);
         }
 
         public boolean isBinary() {

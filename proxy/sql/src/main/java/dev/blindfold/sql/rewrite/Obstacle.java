@@ -19,7 +19,7 @@ public final class Obstacle extends RuntimeException {
 
     private static final String REPETITION = "giving each row a ciphertext of its own";
 
-    private static final String ROW_BY_ROW = "a trigger, generated column or check";
+    private static final String ROW_BY_ROW = "a trigger, generated column, check or binding";
 
     private Obstacle(EncryptedColumn column, String operation, String remedy) {
         super(null, null, false, false);

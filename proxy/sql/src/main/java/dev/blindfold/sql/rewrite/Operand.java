@@ -1,5 +1,6 @@
 package dev.blindfold.sql.rewrite;
 
+import dev.blindfold.sql.plan.BoundRow;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -28,11 +29,15 @@ public sealed interface Operand {
      * @param type the type that the client sees
      * @param stored the type whose scale and padding the value has
      * @param checked whether the value is known to meet the column's type and checks
+     * @param row for a bound column that is read from its table; the facet BIND is then the proof
      */
-    record Encrypted(EncryptedColumn column, SqlType type, SqlType stored, Map<Facet, Expr> facets, boolean checked)
-            implements Operand {
+    record Encrypted(EncryptedColumn column, SqlType type, SqlType stored, Map<Facet, Expr> facets, boolean checked, @Nullable BoundRow row) implements Operand {
         public Encrypted {
             facets = new EnumMap<>(facets);
+        }
+
+        public Encrypted(EncryptedColumn column, SqlType type, SqlType stored, Map<Facet, Expr> facets, boolean checked) {
+            this(column, type, stored, facets, checked, null);
         }
 
         public Expr cell() {
@@ -40,23 +45,27 @@ public sealed interface Operand {
         }
 
         Encrypted withType(SqlType changed) {
-            return new Encrypted(column, changed, stored, facets, checked);
+            return new Encrypted(column, changed, stored, facets, checked, row);
         }
 
         Encrypted withFacets(Map<Facet, Expr> changed) {
-            return new Encrypted(column, type, stored, changed, checked);
+            return new Encrypted(column, type, stored, changed, checked, row);
         }
 
         /** Keeps only what comparing and reading need. */
         Encrypted bare() {
             Map<Facet, Expr> kept = new EnumMap<>(facets);
-            kept.keySet().retainAll(Set.of(Facet.CELL, Facet.WRITTEN));
+            kept.keySet().removeIf(it -> it != Facet.CELL && it != Facet.WRITTEN && (it != Facet.BIND || row == null));
             return withFacets(kept);
         }
 
-        Formula<Expr> formula() {
+        /** As an output of a statement that has these. */
+        Formula<Expr> formula(List<Expr> outputs) {
+            Expr opened = facets.getOrDefault(Facet.WRITTEN, cell());
             return Formula.reading(
-                    new Formula.Decrypt(column, stored), type, List.of(facets.getOrDefault(Facet.WRITTEN, cell())));
+                    new Formula.Decrypt(column, stored, row == null ? null : row.among(outputs)),
+                    type,
+                    row == null ? List.of(opened) : List.of(opened, requireNonNull(facets.get(Facet.BIND))));
         }
     }
 

@@ -93,7 +93,7 @@ final class Operators {
     /** The operand as a formula, if it is known to be an exact number. */
     private @Nullable Formula<Expr> number(Expr original, Operand operand, SqlType context, EncryptedColumn column) {
         Formula<Expr> formula = switch (operand) {
-            case Operand.Encrypted it -> it.formula();
+            case Operand.Encrypted it -> it.formula(List.of());
             case Operand.Computed it -> it.formula();
             case Operand.Constant it -> {
                 Constants.Typed value = rewriter.constant(it.expr(), context, column);

@@ -37,7 +37,8 @@ final class QueryRewriter {
         With with = new CteRewriter(rewriter).rewrite(query.with());
         Query.Limit limit = exprs.plainMapper("LIMIT").limit(query.limit());
         if (query.body() instanceof Query.Select select) {
-            return select(query, new PrimaryKeys(rewriter.analysis()).withoutDetermined(select, query), with, limit);
+            Query.Select shorter = new PrimaryKeys(rewriter.analysis()).withoutDetermined(select, query);
+            return rewriter.boundReads().inside(shorter, () -> select(query, shorter, with, limit));
         }
         SetOperations.Combined combined = new SetOperations(rewriter).rewrite(query.body());
         List<String> columns = Lists.generate(query.names().size(), i -> "c" + i);
@@ -132,7 +133,8 @@ final class QueryRewriter {
         }
         Operand operand = exprs.operand(select.resolve(key));
         if (operand instanceof Operand.Encrypted value) {
-            // The other facets differ within a group. Any one spelling of the value will do, as in PostgreSQL.
+            BoundReads.requireNone(value, "GROUP BY");
+// The other facets differ within a group. Any one spelling of the value will do, as in PostgreSQL.
             Map<Facet, Expr> facets = new EnumMap<>(value.bare().facets());
             facets.computeIfPresent(
                     Facet.WRITTEN,
@@ -157,6 +159,7 @@ final class QueryRewriter {
             return output;
         }
         comparisons.key(output, Capability.EQUALITY, operation);
+BoundReads.requireNone(output, operation);
         Operand.Encrypted value = (Operand.Encrypted) output;
         if (value.facets().containsKey(Facet.WRITTEN)) {
             throw Obstacle.of(value.column(), operation + " of values that can be equal and print differently", null);

@@ -52,7 +52,8 @@ public final class Rewriter {
     private final Map<Expr.Column, Operand> columns = new HashMap<>();
     private final Map<String, CteShape> ctes = new HashMap<>();
     private final ExpressionRewriter exprs = new ExpressionRewriter(this);
-    private int counter;
+    private final BoundReads boundReads;
+ private int counter;
     private int pools;
     private @Nullable Pooling pooling;
 
@@ -63,6 +64,7 @@ public final class Rewriter {
     private Rewriter(Analysis analysis, boolean lenient) {
         this.analysis = analysis;
         this.lenient = lenient;
+boundReads = new BoundReads(analysis);
     }
 
     /**
@@ -122,7 +124,7 @@ public final class Rewriter {
                 layout.shape(),
                 operand -> Optional.ofNullable(
                                 switch (operand) {
-                                    case Operand.Encrypted it -> it.formula();
+                                    case Operand.Encrypted it -> it.formula(layout.exprs());
                                     case Operand.Computed it -> it.formula();
                                     default -> null;
                                 })
@@ -192,6 +194,7 @@ public final class Rewriter {
         return analysis.bound()
                 .column(reference)
                 .map(column -> stored(column, reference.spelled()))
+                .map(value -> value instanceof Operand.Encrypted it && it.column().isBound() ? boundReads.proving(it, reference) : value)
                 .orElseGet(() -> new Operand.Plain(reference.spelled()));
     }
 
@@ -201,7 +204,9 @@ public final class Rewriter {
         }
         Map<Facet, Expr> facets = new EnumMap<>(Map.of(Facet.CELL, reference));
         column.companions().forEach((facet, name) -> facets.put(facet, Expr.Column.of(reference.alias(), name)));
-        return new Operand.Encrypted(column.encrypted(), column.type(), column.type(), facets, true);
+        // A MAC is of no use in another row.
+facets.remove(Facet.BIND);
+return new Operand.Encrypted(column.encrypted(), column.type(), column.type(), facets, true);
     }
 
     /** Encrypts a constant. A value that is stored is checked against the column's constraints, too. */
@@ -279,7 +284,11 @@ public final class Rewriter {
         return requireNonNull(ctes.get(name));
     }
 
-    ExpressionRewriter exprs() {
+    BoundReads boundReads() {
+return boundReads;
+}
+
+ExpressionRewriter exprs() {
         return exprs;
     }
 

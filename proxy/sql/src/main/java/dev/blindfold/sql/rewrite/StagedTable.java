@@ -111,7 +111,7 @@ public record StagedTable(int number, List<Pipeline.Column> columns) {
                     : new Operand.Encrypted(source, source.type(), source.type(), Map.of(Facet.CELL, values), false);
         }
         Map<Facet, Expr> facets = new EnumMap<>(Facet.class);
-        for (Facet facet : target.facets()) {
+        for (Facet facet : column.identity().isEmpty() ? target.valueFacets() : target.facets()) {
             facets.put(facet, Rewriter.unpack(facet, values(rewriter, index, facet, SqlType.BYTEA, current)));
         }
         return new Operand.Encrypted(target, target.type(), target.type(), facets, true);

@@ -56,7 +56,8 @@ final class Unifier {
         if (cells.isEmpty()) {
             return Lists.map(arms, arm -> new Operand.Plain(rewriter.exprs().plain(arm, operation)));
         }
-        Operand.Encrypted first = cells.getFirst();
+        cells.forEach(arm -> BoundReads.requireNone(arm, operation));
+Operand.Encrypted first = cells.getFirst();
         EncryptedColumn column = first.column();
         Set<Facet> facets = EnumSet.copyOf(first.facets().keySet());
         SqlType type = null;
@@ -156,7 +157,7 @@ final class Unifier {
                             column,
                             common,
                             column.type(),
-                            rewriter.seal(column, new Source.Unchanged(value, column), column.facets(), true),
+                            rewriter.seal(column, new Source.Unchanged(value, column), column.valueFacets(), true),
                             true)
                     : new Operand.Encrypted(
                             column, common, common, rewriter.seal(column, value, Set.of(Facet.CELL), false), false);

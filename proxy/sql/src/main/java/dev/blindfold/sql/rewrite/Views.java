@@ -27,7 +27,8 @@ public final class Views {
         List<Target> outputs = new ArrayList<>();
         List<Target> companions = new ArrayList<>();
         for (Operand output : projection.outputs()) {
-            String name = projection.names().get(outputs.size());
+            BoundReads.requireNone(output, "a view's output");
+String name = projection.names().get(outputs.size());
             if (output instanceof Operand.Encrypted it
                     && it.type().equals(it.column().type())
                     && it.stored().equals(it.type())) {

@@ -203,6 +203,10 @@ final class WriteRewriter {
             }
             return new Operand.Plain(exprs.plain(value, "a plain column's value"));
         }
+        // Only staged rows come with a MAC.
+        if (target.isBound() && !(value instanceof Operand.Encrypted staged && canCopy(staged, target))) {
+            throw Obstacle.rowByRow(target);
+        }
         Map<Facet, Expr> facets = new EnumMap<>(Facet.class);
         if (value instanceof Operand.Constant it && it.expr().equals(Expr.Literal.NULL) && !target.isChecked()) {
             target.facets().forEach(facet -> facets.put(facet, Expr.Literal.NULL));
@@ -233,8 +237,7 @@ final class WriteRewriter {
         boolean fits = ownValue
                 ? value.stored().equals(target.type())
                 : !target.isChecked() && BuiltinTypes.alwaysFits(value.stored(), target.type());
-        return fits
-                && Unifier.shareCells(value.column(), target)
+        return fits && value.row() == null && Unifier.shareCells(value.column(), target)
                 && value.facets().keySet().containsAll(target.facets())
                 && (!target.label().has(Capability.TOTAL) || Limbs.of(value.stored()) == Limbs.of(target.type()));
     }

@@ -1,5 +1,7 @@
 package dev.blindfold.sql.routine;
 
+import dev.blindfold.sql.catalog.Insertion;
+import dev.blindfold.sql.catalog.RowRule;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.bind.Binder;
@@ -92,7 +94,8 @@ public final class CellUses {
         if (table == null || !isRow(target.variable())) {
             return Optional.empty();
         }
-        return needs(parameter(target.field()));
+        return needs(parameter(target.field()))
+                .or(() -> Optional.ofNullable(target.field()).flatMap(table::identifiedBy).map(CellUses::identity));
     }
 
     private Optional<String> piece(Footprint.Piece piece, boolean compares, Predicate<Name> isEncrypted) {
@@ -200,6 +203,10 @@ public final class CellUses {
         return "uses whole rows of " + relation.name().name() + ", which has encrypted columns";
     }
 
+    private static String identity(EncryptedColumn column) {
+        return "changes what identifies the rows of bound column " + column.name();
+    }
+
     private static String values(EncryptedColumn column) {
         return "uses encrypted column " + column.name();
     }
@@ -268,6 +275,14 @@ public final class CellUses {
                         .map(it -> bound.written(write, it.column()).encrypted())
                         .filter(Objects::nonNull)
                         .forEach(column -> found.add("writes encrypted column " + column.name()));
+                Writes.stored(write).stream()
+                        .flatMap(it -> bound.table(write.table()).identifiedBy(it.column()).stream())
+                        .forEach(column -> found.add(identity(column)));
+                Insertion reach = bound.table(write.table()).insertion();
+                reach.rules().stream()
+                        .filter(rule -> rule.kind() == RowRule.Kind.BINDING
+                                && Writes.stored(write).stream().anyMatch(it -> reach.ruled().contains(it.column())))
+                        .forEach(rule -> found.add("would break " + rule.name()));
             }
             return super.write(write);
         }

@@ -132,12 +132,24 @@ final class ChangePlanner {
             boolean writable = needs.isReplaced()
                     || Stream.of(WriteFacts.Mark.FROZEN, WriteFacts.Mark.ALWAYS_IDENTITY)
                             .noneMatch(mark -> facts().columns(mark).contains(name));
-            if (needs.firesBefore() && writable) {
+            if ((needs.firesBefore() && writable) || needs.bindings().containsKey(name)) {
                 send(name, staging.copy(old(column), column, guard));
             } else {
                 fresh.put(name, old(column));
             }
         }
+        // Reading the old value verifies the row, or the proxy would sign for whichever row the database names.
+        needs.bindings().keySet().forEach(name -> old(table.column(name).orElseThrow()));
+        bind();
+    }
+
+    private void bind() {
+        needs.bindings().forEach((name, row) -> {
+            if (!fresh.containsKey(name)) {
+                throw rows.refusal("The proxy has to bind column " + name + ", which this role may not insert.");
+            }
+            staging.bind(requireNonNull(fresh.get(name)), Lists.map(row, part -> fresh.getOrDefault(part, -1)));
+        });
     }
 
     /** Takes one value of an INSERT. {@link #endInsert} follows the last. */
@@ -186,7 +198,8 @@ final class ChangePlanner {
                 throw rows.refusal("The proxy has to fill in column " + name + ", which this role may not insert.");
             }
         }
-        if (!drawsIdentity || overriding.equals("SYSTEM")) {
+        bind();
+if (!drawsIdentity || overriding.equals("SYSTEM")) {
             return overriding;
         }
         given.stream()

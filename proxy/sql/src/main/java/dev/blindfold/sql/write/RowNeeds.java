@@ -33,7 +33,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** What the proxy has to do to each row of one kind of change: triggers, generated columns and checks. */
+/** What the proxy has to do to each row of one kind of change: triggers, generated columns, checks and bindings. */
 final class RowNeeds {
     /** The test is true for a row that fails. */
     record Check(Expr test, Pipeline.Violation violation) {}
@@ -44,6 +44,7 @@ final class RowNeeds {
     private final Trigger.Event event;
     private final Map<String, Expr> generated = new LinkedHashMap<>();
     private final List<Check> checks = new ArrayList<>();
+private final Map<String, List<String>> bindings = new LinkedHashMap<>();
 
     RowNeeds(Analysis analysis, Write write, Trigger.Event event, Set<String> assigned) {
         this.analysis = analysis;
@@ -54,7 +55,15 @@ final class RowNeeds {
             return;
         }
         List<RowRule> rules = analysis.describer().rowRules(table);
-        if (!rules.isEmpty() && !table.isTable()) {
+        for (RowRule rule : rules) {
+            if (rule.kind() == RowRule.Kind.BINDING
+                    && (event == Trigger.Event.INSERT || !Collections.disjoint(assigned, table.insertion().ruled()))) {
+                throw SqlException.refusal(
+                        "a write through " + table.name().name() + " cannot keep " + rule.name(), "Write to the table.");
+            }
+        }
+        rules = rules.stream().filter(rule -> rule.kind() != RowRule.Kind.BINDING).toList();
+if (!rules.isEmpty() && !table.isTable()) {
             throw SqlException.refusal(
                     "a write through " + table.name().name()
                             + " cannot keep the generated columns and checks over its table's encrypted columns",
@@ -69,6 +78,12 @@ final class RowNeeds {
                     generated.put(rule.name(), value);
                     changed.add(rule.name());
                 }
+            }
+        }
+        for (Relation.Column column : table.columns()) {
+            List<String> row = column.encrypted() == null ? List.of() : column.encrypted().label().row();
+            if (!row.isEmpty() && (all || changed.contains(column.name()) || !Collections.disjoint(changed, row))) {
+                bindings.put(column.name(), row);
             }
         }
         String name = table.name().name();
@@ -134,7 +149,7 @@ final class RowNeeds {
     }
 
     boolean isEmpty() {
-        return !table.fires(event) && generated.isEmpty() && checks.isEmpty();
+        return !table.fires(event) && generated.isEmpty() && checks.isEmpty() && bindings.isEmpty();
     }
 
     Trigger.Event event() {
@@ -143,6 +158,11 @@ final class RowNeeds {
 
     Map<String, Expr> generated() {
         return generated;
+    }
+
+    /** The bound columns that need a new MAC, each with the columns that identify its row. */
+    Map<String, List<String>> bindings() {
+        return bindings;
     }
 
     List<Check> checks() {
@@ -181,7 +201,10 @@ final class RowNeeds {
         if (firesBefore() || (firesAfter() && !canReturnRow())) {
             return new LinkedHashSet<>(Lists.map(table.columns(), Relation.Column::name));
         }
-        return ruleInputs();
+        Set<String> inputs = ruleInputs();
+        inputs.addAll(bindings.keySet());
+        bindings.values().forEach(inputs::addAll);
+        return inputs;
     }
 
     Set<String> ruleInputs() {

@@ -110,6 +110,11 @@ final class Staging {
         return fill(blank(destination, guard), original.output(), true);
     }
 
+    /** A new value is to be bound to the row that these columns identify. */
+    void bind(int column, List<Integer> identity) {
+        columns.set(column, columns.get(column).boundTo(identity));
+    }
+
     int fill(int column, int output, boolean fixed) {
         fillings.add(new Filling(output, column, fixed));
         return column;
