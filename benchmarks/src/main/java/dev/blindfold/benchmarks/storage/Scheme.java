@@ -36,7 +36,7 @@ record Scheme(Label.Cipher cipher, Label.Signature signature, int strength) {
     }
 
     String label() {
-        return LabelParser.print(
-                new Label(Set.of(Capability.STORE), null, Label.Order.BITS, strength, cipher, 1, signature, null, List.of()));
+        return LabelParser.print(new Label(
+                Set.of(Capability.STORE), null, Label.Order.BITS, strength, cipher, 1, signature, null, List.of()));
     }
 }

@@ -1,6 +1,5 @@
 package dev.blindfold.server.cell;
 
-import org.jspecify.annotations.Nullable;
 import dev.blindfold.crypto.splice.DlEcb;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.values.Datum;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Encrypts and decrypts for one column. Safe for many threads. Anything that fails authentication gives XX001, naming

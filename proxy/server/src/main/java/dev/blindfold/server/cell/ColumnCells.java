@@ -1,9 +1,5 @@
 package dev.blindfold.server.cell;
 
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import dev.blindfold.values.Family;
-import dev.blindfold.values.Canonical;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -16,10 +12,12 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.Limbs;
+import dev.blindfold.values.Canonical;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Comparison;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Datums;
+import dev.blindfold.values.Family;
 import dev.blindfold.values.Numerics;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
@@ -27,12 +25,14 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A key's schemes as one column uses them: with its scale, and its name in errors. */
 final class ColumnCells implements Cells {

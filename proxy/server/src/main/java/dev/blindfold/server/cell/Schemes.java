@@ -1,6 +1,5 @@
 package dev.blindfold.server.cell;
 
-import dev.blindfold.crypto.sign.RecordMac;
 import dev.blindfold.crypto.Secret;
 import dev.blindfold.crypto.aes.Mode;
 import dev.blindfold.crypto.deterministic.AesSiv;
@@ -13,6 +12,7 @@ import dev.blindfold.crypto.randomized.XAesGcm;
 import dev.blindfold.crypto.search.KeywordTokens;
 import dev.blindfold.crypto.search.TextTokens;
 import dev.blindfold.crypto.search.TrigramTokens;
+import dev.blindfold.crypto.sign.RecordMac;
 import dev.blindfold.crypto.sign.SigningKey;
 import dev.blindfold.crypto.total.TotalCipher;
 import dev.blindfold.sql.catalog.KeyRef;
@@ -25,7 +25,7 @@ final class Schemes {
     private static final int BOLDYREVA_BLOCK = Long.BYTES;
 
     final Lazy<Codec> codec;
-final Lazy<RecordMac> bindings;
+    final Lazy<RecordMac> bindings;
     final Lazy<KeywordTokens> words;
     final Lazy<TrigramTokens> grams;
     final Lazy<TextTokens> lower;
@@ -48,7 +48,7 @@ final Lazy<RecordMac> bindings;
             case SPLICED -> throw new IllegalStateException("a spliced value is kept in pages");
         });
         bindings = new Lazy<>(() -> new RecordMac(subkey("bind", 1)));
-words = new Lazy<>(() -> new KeywordTokens(subkey("words", 1)));
+        words = new Lazy<>(() -> new KeywordTokens(subkey("words", 1)));
         grams = new Lazy<>(() -> new TrigramTokens(subkey("grams", 1)));
         lower = new Lazy<>(() -> new TextTokens(subkey("lower", 1)));
         upper = new Lazy<>(() -> new TextTokens(subkey("upper", 1)));

@@ -101,7 +101,9 @@ record CopyTable(Relation relation, List<Relation.Column> copied, List<Relation.
 
     /** Whether the proxy has more to do for a row than to encrypt it, or could not send all rows in one COPY and must. */
     boolean needsPipeline(CopyOptions options, Context context) {
-        if (relation.fires(Trigger.Event.INSERT) || written().stream().anyMatch(it -> it.encrypted() != null && it.encrypted().isBound())
+        if (relation.fires(Trigger.Event.INSERT)
+                || written().stream()
+                        .anyMatch(it -> it.encrypted() != null && it.encrypted().isBound())
                 || !context.catalog().rowRules(relation).isEmpty()) {
             return true;
         }

@@ -1,9 +1,9 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.relabel.GeneratedColumn;
 import dev.blindfold.server.table.AlterColumn;
 import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.CheckNames;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.ColumnStorage;
@@ -145,8 +145,8 @@ final class AlterTable {
 
     private void drop(AlterColumn altered, boolean cascade, String sql) {
         TableColumn column = altered.column();
-BoundColumns.refuseChange(column);
-for (String dependent : RowRules.generatedFrom(work, column)) {
+        BoundColumns.refuseChange(column);
+        for (String dependent : RowRules.generatedFrom(work, column)) {
             if (!cascade) {
                 throw new SqlException(
                                 SqlState.DEPENDENT_OBJECTS_STILL_EXIST,

@@ -1,9 +1,9 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SchemaWork;
@@ -85,7 +85,7 @@ final class Renames {
         String tag = keepingViews(work, statement, relation.oid(), "");
         if (renaming.kind() == Renaming.Kind.COLUMN && relation.isTable()) {
             BoundColumns.followRename(work, relation, renaming.from(), renaming.to());
-RowRules.followRename(work, work.relation(relation.oid()), renaming.from(), renaming.to());
+            RowRules.followRename(work, work.relation(relation.oid()), renaming.from(), renaming.to());
             TableColumn.encryptedIn(relation).stream()
                     .filter(column -> column.name().equals(renaming.from()))
                     .forEach(column -> work.editor()

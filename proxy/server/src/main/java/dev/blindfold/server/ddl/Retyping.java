@@ -1,12 +1,10 @@
 package dev.blindfold.server.ddl;
 
-import dev.blindfold.server.table.BoundColumns;
-import dev.blindfold.values.Family;
-import dev.blindfold.values.BuiltinTypes;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.relabel.Labelling;
 import dev.blindfold.server.table.AlterColumn;
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnRules;
@@ -27,7 +25,9 @@ import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
+import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
@@ -52,7 +52,8 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
                     SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a generated column");
         }
         Clause using = action.using();
-        if (column.table().identifiedBy(column.name()).isPresent() && !keepsValues(column.column().type())) {
+        if (column.table().identifiedBy(column.name()).isPresent()
+                && !keepsValues(column.column().type())) {
             BoundColumns.refuseChange(column);
         }
         for (String input : using == null ? Set.<String>of() : using.names()) {
@@ -168,7 +169,11 @@ record Retyping(SchemaWork work, AlterColumn altered, TableAlteration.SetType ac
                         || isOwnValue(source)
                         || (source instanceof Expr.Cast cast
                                 && isOwnValue(cast.value())
-                                && work.context().catalog().type(Printer.print(cast.type())).filter(to::equals).isPresent()));
+                                && work.context()
+                                        .catalog()
+                                        .type(Printer.print(cast.type()))
+                                        .filter(to::equals)
+                                        .isPresent()));
     }
 
     private boolean isOwnValue(@Nullable Expr expr) {

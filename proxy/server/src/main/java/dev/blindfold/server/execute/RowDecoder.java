@@ -66,8 +66,7 @@ public final class RowDecoder {
 
     /** The formats to ask the database for: the client's for what passes through, and binary for the rest. */
     public Formats databaseFormats() {
-        return new Formats(
-                Lists.generate(width, this::comesInBinary));
+        return new Formats(Lists.generate(width, this::comesInBinary));
     }
 
     private boolean comesInBinary(int column) {

@@ -86,7 +86,8 @@ final class RowProofs {
             if (given == null) {
                 continue;
             }
-            SqlType own = expected.arrays() ? BuiltinTypes.elementOf(given.type()).orElse(null) : given.type();
+            SqlType own =
+                    expected.arrays() ? BuiltinTypes.elementOf(given.type()).orElse(null) : given.type();
             if (own == null || Family.of(own) != Family.of(type) || (own.is(SqlType.CHAR) && !type.is(SqlType.CHAR))) {
                 return Optional.empty();
             }

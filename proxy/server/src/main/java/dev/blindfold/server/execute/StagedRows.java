@@ -62,7 +62,8 @@ final class StagedRows {
                             ? Datums.ofInteger(values.size()).bytes()
                             : !row.holds(columns.get(index).guard())
                                     ? null
-                                    : facet == null ? row.get(index) : facet(row, index, facet)); }
+                                    : facet == null ? row.get(index) : facet(row, index, facet));
+        }
         if (slot.type().equals(StagedTable.JSONB)) {
             return json(values, facet == null ? columns.get(index) : Pipeline.Column.plain(SqlType.BYTEA));
         }
@@ -83,7 +84,9 @@ final class StagedRows {
             byte[] bytes = part < 0 ? null : row.get(part);
             identity.add(bytes == null ? null : new Datum(columns.get(part).type(), bytes));
         }
-        return context.catalog().cells(requireNonNull(columns.get(index).target())).bindSealed(sealed, identity);
+        return context.catalog()
+                .cells(requireNonNull(columns.get(index).target()))
+                .bindSealed(sealed, identity);
     }
 
     /** Each value is a string, in a form that reads back exactly whatever the session's settings. */

@@ -1,6 +1,5 @@
 package dev.blindfold.server.lookup;
 
-import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.Contents;
@@ -13,6 +12,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Insertion;
 import dev.blindfold.sql.catalog.RowRule;
+import dev.blindfold.sql.tree.Lists;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -149,8 +149,10 @@ final class Insertions {
         });
         Set<String> ruled = new HashSet<>();
         for (Described.Attribute attribute : table.attributes()) {
-            if (binding.contains(attribute.name()) || rules.stream().anyMatch(rule -> rule.kind() == RowRule.Kind.STANDING_CHECK
-                            || StoredRules.columnsOf(rule).contains(attribute.name()))) {
+            if (binding.contains(attribute.name())
+                    || rules.stream()
+                            .anyMatch(rule -> rule.kind() == RowRule.Kind.STANDING_CHECK
+                                    || StoredRules.columnsOf(rule).contains(attribute.name()))) {
                 numbers.keySet().stream()
                         .filter(name -> Objects.equals(numbers.get(name), attribute.number()))
                         .forEach(ruled::add);

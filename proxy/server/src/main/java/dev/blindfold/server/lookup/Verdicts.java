@@ -247,7 +247,8 @@ public final class Verdicts {
                     && (!BY_ARGUMENTS.contains(function.name().name())
                             || trigger.arguments().stream()
                                     .flatMap(name -> table.column(name).stream())
-                                    .anyMatch(column -> column.encrypted() != null || table.identifiedBy(column.name()).isPresent()));
+                                    .anyMatch(column -> column.encrypted() != null
+                                            || table.identifiedBy(column.name()).isPresent()));
             need = touches
                     ? need(subject + " handles encrypted columns of " + stored.table(), Need.Kind.UNMET)
                     : Optional.empty();

@@ -1,7 +1,7 @@
 package dev.blindfold.server.relabel;
 
-import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnTypes;
 import dev.blindfold.server.table.ForeignKey;
@@ -111,7 +111,10 @@ final class KeyGroup {
                 column,
                 column.encrypted() != null
                         ? column.entry().label()
-                        : BoundColumns.complete(work, column, work.listed(column).map(Policy.Entry::label).orElseGet(() -> impliedBy(label)))));
+                        : BoundColumns.complete(
+                                work,
+                                column,
+                                work.listed(column).map(Policy.Entry::label).orElseGet(() -> impliedBy(label)))));
     }
 
     CellFormat format() {

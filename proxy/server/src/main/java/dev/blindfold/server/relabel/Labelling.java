@@ -1,7 +1,7 @@
 package dev.blindfold.server.relabel;
 
-import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Audit;
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.ColumnRules;

@@ -92,7 +92,8 @@ public final class PolicyEnforcer {
         if (label == null) {
             return Optional.of(entry + ": the column is not encrypted in " + table.name());
         }
-        return label.fulfils(policy.entryFor(table, entry.column()).orElse(entry).label())
+        return label.fulfils(
+                        policy.entryFor(table, entry.column()).orElse(entry).label())
                 ? Optional.empty()
                 : Optional.of("%s: the column has the label '%s' in %s"
                         .formatted(entry, LabelParser.print(label), table.name()));

@@ -76,7 +76,9 @@ final class TableRewrite {
         EncryptedColumn target = change.target();
         if (target == null
                 || column.encrypted() != null
-                || change.using() != null || change.binds() || RewriteStage.isBegun(work, target)
+                || change.using() != null
+                || change.binds()
+                || RewriteStage.isBegun(work, target)
                 || !work.editor().placements(target).isEmpty()
                 || column.query(work, "SELECT FROM attribute WHERE pg_relation_size(attrelid) > 0")
                         .isEmpty()
@@ -124,7 +126,8 @@ final class TableRewrite {
                     .formatted(
                             change.nameOf(facet),
                             typeOf(change, facet),
-                            change.using() == null && !change.binds() ? "num_nulls(" + change.column().quoted() + ") = 0"
+                            change.using() == null && !change.binds()
+                                    ? "num_nulls(" + change.column().quoted() + ") = 0"
                                     : "true",
                             unpacked(facet, sent)));
             storageOf(change, facet).ifPresent(subcommands::add);

@@ -32,9 +32,9 @@ public final class Audit {
             for (TableColumn column : TableColumn.encryptedIn(relation)) {
                 if (relation.kind() != 'v') {
                     Dependents.refuse(work, column);
-if (relation.isTable()) {
-BoundColumns.requireToWork(work, column, column.entry().label());
-}
+                    if (relation.isTable()) {
+                        BoundColumns.requireToWork(work, column, column.entry().label());
+                    }
                     Checks.requireKnownCollation(work, column);
                     Indexes.requireUniqueToWork(work, column, column.entry());
                     Exclusions.requireToWork(work, column, column.entry());

@@ -1,22 +1,22 @@
 package dev.blindfold.server.table;
 
-import dev.blindfold.server.cell.Cells;
-import dev.blindfold.sql.tree.Lists;
-import java.util.EnumMap;
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.execute.CellWriter;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Limbs;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -106,7 +106,10 @@ public record Change(
                 && target != null
                 && source.key().equals(target.key())
                 && isWidened(source.type(), target.type())
-                && source.facets().equals(target.facets()) && (!binds() || (source.id() == target.id() && source.label().row().equals(target.label().row())))
+                && source.facets().equals(target.facets())
+                && (!binds()
+                        || (source.id() == target.id()
+                                && source.label().row().equals(target.label().row())))
                 && (!target.label().has(Capability.TOTAL) || Limbs.of(source.type()) == Limbs.of(target.type()));
     }
 

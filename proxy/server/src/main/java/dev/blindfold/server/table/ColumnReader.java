@@ -1,17 +1,17 @@
 package dev.blindfold.server.table;
 
-import dev.blindfold.server.cell.Binding;
-import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.server.cell.Binding;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.SqlType;
@@ -37,7 +37,8 @@ public final class ColumnReader {
      * @param places which row it is, as its table's OID, its ctid, its file and its xmin
      * @param identities for values that are to be bound, what identifies each row
      */
-    public record Batch(List<List<Parameter>> places, List<@Nullable Datum> values, List<List<@Nullable Datum>> identities) {}
+    public record Batch(
+            List<List<Parameter>> places, List<@Nullable Datum> values, List<List<@Nullable Datum>> identities) {}
 
     private final SchemaWork work;
     private final TableColumn column;
@@ -88,8 +89,9 @@ public final class ColumnReader {
                         old.isPresent() || next.isPresent() ? "true" : "num_nulls(" + column.quoted() + ") = 0",
                         extent);
         withEveryRowVisible(work, column.table(), () -> {
-            Request request = Request.of("SELECT tableoid, ctid, pg_relation_filenode(tableoid), xmin, %s FROM %s AND %s"
-                    .formatted(String.join(", ", fields), wanted, condition));
+            Request request =
+                    Request.of("SELECT tableoid, ctid, pg_relation_filenode(tableoid), xmin, %s FROM %s AND %s"
+                            .formatted(String.join(", ", fields), wanted, condition));
             int size = batchSize(wanted);
             try (SqlChannel.Cursor cursor = work.context().database().open(request.binary())) {
                 for (List<Row> all = cursor.fetch(size); !all.isEmpty(); all = cursor.fetch(size)) {
@@ -102,7 +104,10 @@ public final class ColumnReader {
                         consumer.accept(new Batch(
                                 Lists.map(rows, ColumnReader::placeOf),
                                 values,
-                                next.map(it -> Lists.map(rows, row -> it.identity(row.values().subList(identity, identity + it.width()))))
+                                next.map(it -> Lists.map(
+                                                rows,
+                                                row -> it.identity(
+                                                        row.values().subList(identity, identity + it.width()))))
                                         .orElse(List.of())));
                     }
                     count.addAndGet(rows.size());
@@ -122,7 +127,9 @@ public final class ColumnReader {
     /** A value that has been moved must not come out of a rewrite as genuine. The proofs end at this position. */
     private List<Row> verified(List<Row> rows, Binding binding, int end) {
         rows.forEach(row -> binding.verify(row.raw(PLACE.size()), row.values().subList(PLACE.size() + 1, end)));
-        return rows.stream().filter(row -> bound != null || !row.isNull(PLACE.size())).toList();
+        return rows.stream()
+                .filter(row -> bound != null || !row.isNull(PLACE.size()))
+                .toList();
     }
 
     boolean hasNull() {

@@ -1,13 +1,13 @@
 package dev.blindfold.server.table;
 
-import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Clause;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.planner.Planned;
@@ -37,7 +37,8 @@ public record RowValues(int table, Clause expression, boolean written) {
     /** Refuses what could not be evaluated, and gives the type of the values. */
     public SqlType type(SchemaWork work) {
         return work.internally(() -> {
-            ParsedStatement query = query(work, List.of()); return resolving(
+            ParsedStatement query = query(work, List.of());
+            return resolving(
                     work,
                     () -> Execution.describe(work.context(), query, plan(work, query))
                             .fields()
@@ -49,7 +50,8 @@ public record RowValues(int table, Clause expression, boolean written) {
     /** For an encrypted column. The consumer may use the connection. */
     public void forEachBatch(SchemaWork work, EncryptedColumn target, Consumer<ColumnReader.Batch> consumer) {
         List<Relation.Column> identity = work.relation(table).identityOf(target);
-if (!expression.names().isEmpty()) { forEachBatch(work, identity, consumer);
+        if (!expression.names().isEmpty()) {
+            forEachBatch(work, identity, consumer);
             return;
         }
         // The database would evaluate it in a query, and so know a random value.
@@ -89,17 +91,21 @@ if (!expression.names().isEmpty()) { forEachBatch(work, identity, consumer);
                         () -> new Execution(work.context(), query, planned, bounds)
                                 .run(planned.plan(), formats, rows::add));
                 for (int first = 0; first < rows.size(); first += MOST_ROWS) {
-                    consumer.accept(batch(rows.subList(first, Math.min(rows.size(), first + MOST_ROWS)), type, identity));
+                    consumer.accept(
+                            batch(rows.subList(first, Math.min(rows.size(), first + MOST_ROWS)), type, identity));
                 }
             }
         });
     }
 
     private ParsedStatement query(SchemaWork work, List<Relation.Column> identity) {
-List<String> outputs = Lists.concat(List.of(expression.sql()), Lists.map(identity, it -> Name.quote(it.name())));
+        List<String> outputs =
+                Lists.concat(List.of(expression.sql()), Lists.map(identity, it -> Name.quote(it.name())));
         return ParsedStatement.parse(
                 "SELECT tableoid::pg_catalog.text, ctid::pg_catalog.text, %s FROM %s WHERE ctid >= $1 AND ctid < $2"
-                        .formatted(String.join(", ", outputs), work.relation(table).name().sql()));
+                        .formatted(
+                                String.join(", ", outputs),
+                                work.relation(table).name().sql()));
     }
 
     private static Planned plan(SchemaWork work, ParsedStatement query) {
@@ -123,7 +129,9 @@ List<String> outputs = Lists.concat(List.of(expression.sql()), Lists.map(identit
         return new ColumnReader.Batch(
                 Lists.map(
                         rows,
-                        row -> List.of(Parameter.from(row.text(0)), Parameter.from(row.text(1)), unknown, unknown)), values, Lists.map(rows, row -> identity(row, identity)));
+                        row -> List.of(Parameter.from(row.text(0)), Parameter.from(row.text(1)), unknown, unknown)),
+                values,
+                Lists.map(rows, row -> identity(row, identity)));
     }
 
     private static List<@Nullable Datum> identity(Row row, List<Relation.Column> columns) {

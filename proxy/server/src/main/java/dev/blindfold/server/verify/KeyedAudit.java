@@ -1,13 +1,9 @@
 package dev.blindfold.server.verify;
 
-import dev.blindfold.server.cell.Binding;
-import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.catalog.Relation;
-import java.util.Optional;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.server.cell.Binding;
 import dev.blindfold.server.finisher.FinishingDatabase;
 import dev.blindfold.server.lookup.CatalogService;
 import dev.blindfold.server.lookup.SessionCatalog;
@@ -15,12 +11,16 @@ import dev.blindfold.server.splice.Splices;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.Values;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -108,7 +108,8 @@ public final class KeyedAudit implements AutoCloseable {
             return;
         }
         Binding binding = new Binding(column, relation.orElseThrow().identityOf(column), catalog::cells);
-        List<String> proof = Lists.concat(List.of(column.companion(Facet.BIND)), column.label().row());
+        List<String> proof = Lists.concat(
+                List.of(column.companion(Facet.BIND)), column.label().row());
         Scan.run(
                 database,
                 site,

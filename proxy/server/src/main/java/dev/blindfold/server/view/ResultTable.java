@@ -150,8 +150,9 @@ final class ResultTable {
         work.internally(() -> {
             EncryptedColumn source = origin.column();
             boolean isCompared = !origin.copied() && compared.contains(column.name());
-            Label label =
-                    origin.copied() ? source.label().unbound() : Label.of(isCompared ? Capability.EQUALITY : Capability.STORE);
+            Label label = origin.copied()
+                    ? source.label().unbound()
+                    : Label.of(isCompared ? Capability.EQUALITY : Capability.STORE);
             if (isCompared) {
                 LabelParser.check(
                         label,

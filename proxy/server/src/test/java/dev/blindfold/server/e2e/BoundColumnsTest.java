@@ -173,7 +173,8 @@ class BoundColumnsTest {
                                     + ".crossed'::regclass");
             try (var fresh = twins.stack().proxied().connect("currentSchema=" + twins.schema())) {
                 Jdbc.execute(fresh, "SET enable_seqscan = off; SET enable_bitmapscan = off");
-                assertThat(Jdbc.rows(fresh, "SELECT other FROM t WHERE id = 1")).isEqualTo(twins.query("SELECT 1 AS other"));
+                assertThat(Jdbc.rows(fresh, "SELECT other FROM t WHERE id = 1"))
+                        .isEqualTo(twins.query("SELECT 1 AS other"));
                 for (String sql : new String[] {
                     "SELECT note FROM t WHERE id = 1",
                     "SELECT note FROM t WHERE id IN (1, 5)",
@@ -181,7 +182,9 @@ class BoundColumnsTest {
                 }) {
                     assertThat(Answer.of(fresh, sql, List.of()).state()).as(sql).isEqualTo("XX001");
                 }
-                assertThat(Answer.of(fresh, "SELECT note FROM t WHERE id = ?", List.of(2L)).state()).isEqualTo("XX001");
+                assertThat(Answer.of(fresh, "SELECT note FROM t WHERE id = ?", List.of(2L))
+                                .state())
+                        .isEqualTo("XX001");
             }
         }
     }
@@ -189,7 +192,10 @@ class BoundColumnsTest {
     @Test
     void copyBindsItsRows() throws SQLException {
         try (Twins twins = new Twins(Stack.shared())) {
-            twins.table("t", "id serial, day date DEFAULT '2020-01-01', code char(4), note text, PRIMARY KEY (id, day)", "note bound, row=code");
+            twins.table(
+                    "t",
+                    "id serial, day date DEFAULT '2020-01-01', code char(4), note text, PRIMARY KEY (id, day)",
+                    "note bound, row=code");
             twins.copyIn("COPY t (code, note) FROM STDIN", "a\t" + Twins.WORD + "\n\\N\t\\N\n");
             twins.copyIn("COPY t (id) FROM STDIN", "7\n");
             twins.copyOut("COPY t TO STDOUT");

@@ -18,7 +18,8 @@ public final class Omission {
 
     /** Whether the column cannot be left to the database, which would store NULL unchecked. */
     public static boolean needsValue(EncryptedColumn column) {
-        return column.defaultSql() != null || column.isBound()
+        return column.defaultSql() != null
+                || column.isBound()
                 || column.userDomain() != null
                 || !column.checks().stream().allMatch(check -> admitsNull(ExpressionBuilder.parse(check.sql())));
     }

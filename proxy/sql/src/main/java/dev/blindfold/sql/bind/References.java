@@ -277,7 +277,8 @@ public final class References {
     /** The statement would be relayed, and so get past the checks and generated columns of the view's table. */
     private static void refuseUnseenRules(Node write, Relation view) {
         Insertion reach = view.insertion();
-        if (!reach.rules().isEmpty() && !write.is("DeleteStmt")
+        if (!reach.rules().isEmpty()
+                && !write.is("DeleteStmt")
                 && (!write.is("UpdateStmt")
                         || write.children("targetList").stream()
                                 .anyMatch(target -> reach.ruled().contains(target.text("name"))))) {

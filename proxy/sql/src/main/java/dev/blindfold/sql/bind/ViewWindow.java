@@ -1,9 +1,9 @@
 package dev.blindfold.sql.bind;
 
-import dev.blindfold.sql.catalog.EncryptedColumn;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
@@ -53,7 +53,9 @@ public record ViewWindow(
                 }
                 Set<String> names = used.computeIfAbsent(table.name(), _ -> new HashSet<>());
                 names.add(column.name());
-                query.column(column).map(Relation.Column::encrypted).ifPresent(it -> names.addAll(it.label().row()));
+                query.column(column)
+                        .map(Relation.Column::encrypted)
+                        .ifPresent(it -> names.addAll(it.label().row()));
             }
         }
         List<ViewWindow> windows = new ArrayList<>();
@@ -112,7 +114,12 @@ public record ViewWindow(
             Map<Facet, String> companions = new EnumMap<>(Facet.class);
             column.companions().keySet().forEach(facet -> companions.put(facet, facet.columnName(place)));
             return new Relation.Column(
-                    Facet.HIDDEN_PREFIX + place, 0, column.type(), column.collation(), Lists.ifPresent(column.encrypted(), this::inWindow), companions);
+                    Facet.HIDDEN_PREFIX + place,
+                    0,
+                    column.type(),
+                    column.collation(),
+                    Lists.ifPresent(column.encrypted(), this::inWindow),
+                    companions);
         });
     }
 

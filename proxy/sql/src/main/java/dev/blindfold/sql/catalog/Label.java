@@ -1,7 +1,7 @@
 package dev.blindfold.sql.catalog;
 
-import java.util.List;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,7 @@ public record Label(
         int lanes,
         Signature signature,
         @Nullable Integer pad,
- List<String> row) {
+        List<String> row) {
     /** How {@code order} is preserved. */
     public enum Order {
         BITS,
@@ -53,7 +53,9 @@ public record Label(
                 null,
                 Cipher.GCM,
                 1,
-                Signature.NONE, null, List.of());
+                Signature.NONE,
+                null,
+                List.of());
     }
 
     public boolean has(Capability capability) {
@@ -61,10 +63,21 @@ public record Label(
     }
 
     public Label withWords(Set<Capability> words) {
-        return new Label(Set.copyOf(words), key, order, strength, cipher, lanes, signature, pad, words.contains(Capability.BOUND) ? row : List.of()); }
+        return new Label(
+                Set.copyOf(words),
+                key,
+                order,
+                strength,
+                cipher,
+                lanes,
+                signature,
+                pad,
+                words.contains(Capability.BOUND) ? row : List.of());
+    }
 
     public Label withPad(@Nullable Integer bytes) {
-        return new Label(capabilities, key, order, strength, cipher, lanes, signature, bytes, row); }
+        return new Label(capabilities, key, order, strength, cipher, lanes, signature, bytes, row);
+    }
 
     public Label withRow(List<String> columns) {
         return new Label(capabilities, key, order, strength, cipher, lanes, signature, pad, columns);

@@ -32,7 +32,8 @@ public final class LabelParser {
     private static final Pattern COMMA = Pattern.compile(",(?=(?:[^\"]*+\"[^\"]*+\")*+[^\"]*+$)");
 
     private static final Pattern KEY_NAME = Pattern.compile("[\\p{L}\\p{N}_.-]{1,63}");
-    private static final List<String> OPTIONS = List.of("key", "ope", "row", "pad", "strength", "cipher", "lanes", "sign");
+    private static final List<String> OPTIONS =
+            List.of("key", "ope", "row", "pad", "strength", "cipher", "lanes", "sign");
 
     private LabelParser() {}
 
@@ -51,7 +52,7 @@ public final class LabelParser {
                         .with(SqlException.HINT, "The options are " + String.join(", ", OPTIONS) + ".");
             }
             String value = item.substring(equals + 1).strip();
-if (options.put(name, name.equals("row") ? value : value.toLowerCase(Locale.ROOT)) != null) {
+            if (options.put(name, name.equals("row") ? value : value.toLowerCase(Locale.ROOT)) != null) {
                 throw invalid("label option " + name + " is given twice");
             }
         }
@@ -77,7 +78,7 @@ if (options.put(name, name.equals("row") ? value : value.toLowerCase(Locale.ROOT
                 Label.Signature.valueOf(
                         choice(options, "sign", "ecdsa", "rsa").orElse("none").toUpperCase(Locale.ROOT)),
                 pad(options.get("pad")),
- options.containsKey("row") ? RowOption.parse(options.get("row")) : List.of());
+                options.containsKey("row") ? RowOption.parse(options.get("row")) : List.of());
     }
 
     /** The one spelling of a label, which {@link #parse} reads back. */
@@ -95,9 +96,9 @@ if (options.put(name, name.equals("row") ? value : value.toLowerCase(Locale.ROOT
             text.add("ope=" + label.order().name().toLowerCase(Locale.ROOT));
         }
         if (!label.row().isEmpty()) {
- text.add("row=" + RowOption.print(label.row()));
-}
-if (label.pad() != null) {
+            text.add("row=" + RowOption.print(label.row()));
+        }
+        if (label.pad() != null) {
             text.add("pad=" + label.pad());
         }
         if (label.strength() != null) {
@@ -128,7 +129,8 @@ if (label.pad() != null) {
         if (label.pad() != null && type.is(SqlType.OID)) {
             throw invalid("label option pad does not suit the large objects of column " + column);
         }
-        for (Capability capability : Capability.values()) { if (label.has(capability)) {
+        for (Capability capability : Capability.values()) {
+            if (label.has(capability)) {
                 checkType(capability, column, type, family);
                 if (family == Family.TEXT) {
                     checkCollation(capability, column, collation);
@@ -177,7 +179,7 @@ if (label.pad() != null) {
     private static void checkType(Capability capability, String column, SqlType type, Family family) {
         String needed = switch (capability) {
             case STORE -> null;
-case BOUND -> type.is(SqlType.OID) ? "a column that does not name large objects" : null;
+            case BOUND -> type.is(SqlType.OID) ? "a column that does not name large objects" : null;
             case EQUALITY, ORDER ->
                 family != Family.OPAQUE
                         ? null

@@ -1,7 +1,7 @@
 package dev.blindfold.sql.catalog;
 
-import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

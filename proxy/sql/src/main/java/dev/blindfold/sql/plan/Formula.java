@@ -1,6 +1,5 @@
 package dev.blindfold.sql.plan;
 
-import org.jspecify.annotations.Nullable;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.tree.Lists;
@@ -9,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How the proxy makes one output from the columns that the database returns.
@@ -19,7 +19,10 @@ public record Formula<I>(Operation operation, SqlType type, List<I> inputs, List
     public sealed interface Operation {}
 
     /** Decrypts the input, a cell or a value as written. With a row, the second input is its proof. */
-    public record Decrypt(EncryptedColumn column, SqlType stored, @Nullable BoundRow row) implements Operation {}
+    public record Decrypt(
+            EncryptedColumn column,
+            SqlType stored,
+            @Nullable BoundRow row) implements Operation {}
 
     /** The input, which is not encrypted. */
     public record Known() implements Operation {}

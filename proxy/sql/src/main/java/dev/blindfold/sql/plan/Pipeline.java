@@ -61,8 +61,16 @@ public record Pipeline(
             @Nullable EncryptedColumn target,
             boolean checked,
             List<Plan.Edit> edits,
-            @Nullable EncryptedColumn cellOf, int guard, List<Integer> identity) {
-        public Column(SqlType type, @Nullable EncryptedColumn target, boolean checked, List<Plan.Edit> edits, @Nullable EncryptedColumn cellOf, int guard) {
+            @Nullable EncryptedColumn cellOf,
+            int guard,
+            List<Integer> identity) {
+        public Column(
+                SqlType type,
+                @Nullable EncryptedColumn target,
+                boolean checked,
+                List<Plan.Edit> edits,
+                @Nullable EncryptedColumn cellOf,
+                int guard) {
             this(type, target, checked, edits, cellOf, guard, List.of());
         }
 

@@ -136,13 +136,15 @@ final class BoundReads {
     /** What a condition says that a column is equal to one of. */
     private static List<Expr> comparedWith(Expr.Column column, Expr condition) {
         return switch (condition) {
-            case Expr.Operator it when it.symbol().equals("=") && it.operands().contains(column) ->
+            case Expr.Operator it
+            when it.symbol().equals("=") && it.operands().contains(column) ->
                 it.operands().stream().filter(side -> !side.equals(column)).toList();
-            case Expr.Form it when it.syntax() == Syntax.IN && it.operands().getFirst().equals(column) ->
-                Lists.rest(it.operands());
+            case Expr.Form it
+            when it.syntax() == Syntax.IN && it.operands().getFirst().equals(column) -> Lists.rest(it.operands());
             case Expr.Quantified it
-            when !it.all() && Expr.Operator.symbolOf(it.operator()).equals("=") && it.left().equals(column) ->
-                List.of(it.array());
+            when !it.all()
+                    && Expr.Operator.symbolOf(it.operator()).equals("=")
+                    && it.left().equals(column) -> List.of(it.array());
             default -> List.of();
         };
     }
@@ -152,7 +154,8 @@ final class BoundReads {
         if (value instanceof Expr.Param it) {
             return new Source.Argument(it.index());
         }
-        boolean open = Trees.contains(value, it -> it instanceof Expr.Param && analysis.constants().isOpen(it));
+        boolean open = Trees.contains(
+                value, it -> it instanceof Expr.Param && analysis.constants().isOpen(it));
         return type == null || open
                 ? null
                 : Lists.ifPresent(analysis.constants().simple(value, type.unmodified()), Constants.Typed::source);

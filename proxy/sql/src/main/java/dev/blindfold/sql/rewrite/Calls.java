@@ -112,11 +112,10 @@ final class Calls {
             }
             case Effects.INTERNAL + "." + SpliceForms.RAW_CELL ->
                 new Operand.Plain(new Expr.Cast(value.cell(), TypeName.builtin("bytea")));
-            case Effects.INTERNAL + "." + Effects.ADD_CELLS ->
-                {
-BoundReads.requireNone(value, "sum()");
-yield new Operand.Computed(value.column(), "sum()", SmallGroups.fromCells(value, null, null));
-}
+            case Effects.INTERNAL + "." + Effects.ADD_CELLS -> {
+                BoundReads.requireNone(value, "sum()");
+                yield new Operand.Computed(value.column(), "sum()", SmallGroups.fromCells(value, null, null));
+            }
             case Effects.PRODUCT -> others.isEmpty() ? product(call, value) : null;
             default -> {
                 if (call.over() != null
@@ -124,7 +123,7 @@ yield new Operand.Computed(value.column(), "sum()", SmallGroups.fromCells(value,
                         && others.size() < 2
                         && !rewriter.effects().isVolatile(Trees.inventory(call))) {
                     BoundReads.requireNone(value, call.function() + "()");
-List<Expr> offset = Lists.map(others, it -> exprs.plain(it, call.function() + "()"));
+                    List<Expr> offset = Lists.map(others, it -> exprs.plain(it, call.function() + "()"));
                     yield value.withType(value.type().unmodified())
                             .map(facet -> builtin(call).withArguments(Lists.concat(List.of(facet), offset)));
                 }
@@ -183,7 +182,7 @@ List<Expr> offset = Lists.map(others, it -> exprs.plain(it, call.function() + "(
     private Operand extreme(Expr.Call call, Operand.Encrypted value) {
         String function = call.function();
         Expr cell = comparisons.key(value, Capability.ORDER, function + "()");
-BoundReads.requireNone(value, function + "()");
+        BoundReads.requireNone(value, function + "()");
         Map<Facet, Expr> facets = new EnumMap<>(Facet.class);
         facets.put(Facet.CELL, aggregate("blindfold", function, cell, call.filter(), call.over()));
         Expr written = value.facets().get(Facet.WRITTEN);

@@ -1,17 +1,16 @@
 package dev.blindfold.sql.rewrite;
 
-import dev.blindfold.sql.plan.BoundRow;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.plan.BoundRow;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.values.SqlType;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -31,12 +30,20 @@ public sealed interface Operand {
      * @param checked whether the value is known to meet the column's type and checks
      * @param row for a bound column that is read from its table; the facet BIND is then the proof
      */
-    record Encrypted(EncryptedColumn column, SqlType type, SqlType stored, Map<Facet, Expr> facets, boolean checked, @Nullable BoundRow row) implements Operand {
+    record Encrypted(
+            EncryptedColumn column,
+            SqlType type,
+            SqlType stored,
+            Map<Facet, Expr> facets,
+            boolean checked,
+            @Nullable BoundRow row)
+            implements Operand {
         public Encrypted {
             facets = new EnumMap<>(facets);
         }
 
-        public Encrypted(EncryptedColumn column, SqlType type, SqlType stored, Map<Facet, Expr> facets, boolean checked) {
+        public Encrypted(
+                EncryptedColumn column, SqlType type, SqlType stored, Map<Facet, Expr> facets, boolean checked) {
             this(column, type, stored, facets, checked, null);
         }
 

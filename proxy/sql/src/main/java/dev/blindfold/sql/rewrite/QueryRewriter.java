@@ -134,7 +134,7 @@ final class QueryRewriter {
         Operand operand = exprs.operand(select.resolve(key));
         if (operand instanceof Operand.Encrypted value) {
             BoundReads.requireNone(value, "GROUP BY");
-// The other facets differ within a group. Any one spelling of the value will do, as in PostgreSQL.
+            // The other facets differ within a group. Any one spelling of the value will do, as in PostgreSQL.
             Map<Facet, Expr> facets = new EnumMap<>(value.bare().facets());
             facets.computeIfPresent(
                     Facet.WRITTEN,
@@ -159,7 +159,7 @@ final class QueryRewriter {
             return output;
         }
         comparisons.key(output, Capability.EQUALITY, operation);
-BoundReads.requireNone(output, operation);
+        BoundReads.requireNone(output, operation);
         Operand.Encrypted value = (Operand.Encrypted) output;
         if (value.facets().containsKey(Facet.WRITTEN)) {
             throw Obstacle.of(value.column(), operation + " of values that can be equal and print differently", null);

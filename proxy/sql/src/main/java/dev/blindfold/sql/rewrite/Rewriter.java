@@ -53,7 +53,7 @@ public final class Rewriter {
     private final Map<String, CteShape> ctes = new HashMap<>();
     private final ExpressionRewriter exprs = new ExpressionRewriter(this);
     private final BoundReads boundReads;
- private int counter;
+    private int counter;
     private int pools;
     private @Nullable Pooling pooling;
 
@@ -64,7 +64,7 @@ public final class Rewriter {
     private Rewriter(Analysis analysis, boolean lenient) {
         this.analysis = analysis;
         this.lenient = lenient;
-boundReads = new BoundReads(analysis);
+        boundReads = new BoundReads(analysis);
     }
 
     /**
@@ -194,7 +194,10 @@ boundReads = new BoundReads(analysis);
         return analysis.bound()
                 .column(reference)
                 .map(column -> stored(column, reference.spelled()))
-                .map(value -> value instanceof Operand.Encrypted it && it.column().isBound() ? boundReads.proving(it, reference) : value)
+                .map(value ->
+                        value instanceof Operand.Encrypted it && it.column().isBound()
+                                ? boundReads.proving(it, reference)
+                                : value)
                 .orElseGet(() -> new Operand.Plain(reference.spelled()));
     }
 
@@ -205,8 +208,8 @@ boundReads = new BoundReads(analysis);
         Map<Facet, Expr> facets = new EnumMap<>(Map.of(Facet.CELL, reference));
         column.companions().forEach((facet, name) -> facets.put(facet, Expr.Column.of(reference.alias(), name)));
         // A MAC is of no use in another row.
-facets.remove(Facet.BIND);
-return new Operand.Encrypted(column.encrypted(), column.type(), column.type(), facets, true);
+        facets.remove(Facet.BIND);
+        return new Operand.Encrypted(column.encrypted(), column.type(), column.type(), facets, true);
     }
 
     /** Encrypts a constant. A value that is stored is checked against the column's constraints, too. */
@@ -285,10 +288,10 @@ return new Operand.Encrypted(column.encrypted(), column.type(), column.type(), f
     }
 
     BoundReads boundReads() {
-return boundReads;
-}
+        return boundReads;
+    }
 
-ExpressionRewriter exprs() {
+    ExpressionRewriter exprs() {
         return exprs;
     }
 

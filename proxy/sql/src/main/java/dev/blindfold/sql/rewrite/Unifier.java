@@ -57,7 +57,7 @@ final class Unifier {
             return Lists.map(arms, arm -> new Operand.Plain(rewriter.exprs().plain(arm, operation)));
         }
         cells.forEach(arm -> BoundReads.requireNone(arm, operation));
-Operand.Encrypted first = cells.getFirst();
+        Operand.Encrypted first = cells.getFirst();
         EncryptedColumn column = first.column();
         Set<Facet> facets = EnumSet.copyOf(first.facets().keySet());
         SqlType type = null;

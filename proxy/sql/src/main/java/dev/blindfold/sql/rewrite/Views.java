@@ -28,7 +28,7 @@ public final class Views {
         List<Target> companions = new ArrayList<>();
         for (Operand output : projection.outputs()) {
             BoundReads.requireNone(output, "a view's output");
-String name = projection.names().get(outputs.size());
+            String name = projection.names().get(outputs.size());
             if (output instanceof Operand.Encrypted it
                     && it.type().equals(it.column().type())
                     && it.stored().equals(it.type())) {

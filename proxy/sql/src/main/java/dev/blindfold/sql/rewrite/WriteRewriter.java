@@ -237,7 +237,9 @@ final class WriteRewriter {
         boolean fits = ownValue
                 ? value.stored().equals(target.type())
                 : !target.isChecked() && BuiltinTypes.alwaysFits(value.stored(), target.type());
-        return fits && value.row() == null && Unifier.shareCells(value.column(), target)
+        return fits
+                && value.row() == null
+                && Unifier.shareCells(value.column(), target)
                 && value.facets().keySet().containsAll(target.facets())
                 && (!target.label().has(Capability.TOTAL) || Limbs.of(value.stored()) == Limbs.of(target.type()));
     }

@@ -1,7 +1,5 @@
 package dev.blindfold.sql.routine;
 
-import dev.blindfold.sql.catalog.Insertion;
-import dev.blindfold.sql.catalog.RowRule;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.bind.Binder;
@@ -9,8 +7,10 @@ import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Insertion;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.secrecy.Writes;
@@ -95,7 +95,9 @@ public final class CellUses {
             return Optional.empty();
         }
         return needs(parameter(target.field()))
-                .or(() -> Optional.ofNullable(target.field()).flatMap(table::identifiedBy).map(CellUses::identity));
+                .or(() -> Optional.ofNullable(target.field())
+                        .flatMap(table::identifiedBy)
+                        .map(CellUses::identity));
     }
 
     private Optional<String> piece(Footprint.Piece piece, boolean compares, Predicate<Name> isEncrypted) {
@@ -281,7 +283,8 @@ public final class CellUses {
                 Insertion reach = bound.table(write.table()).insertion();
                 reach.rules().stream()
                         .filter(rule -> rule.kind() == RowRule.Kind.BINDING
-                                && Writes.stored(write).stream().anyMatch(it -> reach.ruled().contains(it.column())))
+                                && Writes.stored(write).stream()
+                                        .anyMatch(it -> reach.ruled().contains(it.column())))
                         .forEach(rule -> found.add("would break " + rule.name()));
             }
             return super.write(write);

@@ -199,7 +199,7 @@ final class ChangePlanner {
             }
         }
         bind();
-if (!drawsIdentity || overriding.equals("SYSTEM")) {
+        if (!drawsIdentity || overriding.equals("SYSTEM")) {
             return overriding;
         }
         given.stream()

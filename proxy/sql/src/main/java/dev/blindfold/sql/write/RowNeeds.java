@@ -44,7 +44,7 @@ final class RowNeeds {
     private final Trigger.Event event;
     private final Map<String, Expr> generated = new LinkedHashMap<>();
     private final List<Check> checks = new ArrayList<>();
-private final Map<String, List<String>> bindings = new LinkedHashMap<>();
+    private final Map<String, List<String>> bindings = new LinkedHashMap<>();
 
     RowNeeds(Analysis analysis, Write write, Trigger.Event event, Set<String> assigned) {
         this.analysis = analysis;
@@ -57,13 +57,17 @@ private final Map<String, List<String>> bindings = new LinkedHashMap<>();
         List<RowRule> rules = analysis.describer().rowRules(table);
         for (RowRule rule : rules) {
             if (rule.kind() == RowRule.Kind.BINDING
-                    && (event == Trigger.Event.INSERT || !Collections.disjoint(assigned, table.insertion().ruled()))) {
+                    && (event == Trigger.Event.INSERT
+                            || !Collections.disjoint(assigned, table.insertion().ruled()))) {
                 throw SqlException.refusal(
-                        "a write through " + table.name().name() + " cannot keep " + rule.name(), "Write to the table.");
+                        "a write through " + table.name().name() + " cannot keep " + rule.name(),
+                        "Write to the table.");
             }
         }
-        rules = rules.stream().filter(rule -> rule.kind() != RowRule.Kind.BINDING).toList();
-if (!rules.isEmpty() && !table.isTable()) {
+        rules = rules.stream()
+                .filter(rule -> rule.kind() != RowRule.Kind.BINDING)
+                .toList();
+        if (!rules.isEmpty() && !table.isTable()) {
             throw SqlException.refusal(
                     "a write through " + table.name().name()
                             + " cannot keep the generated columns and checks over its table's encrypted columns",
@@ -81,7 +85,9 @@ if (!rules.isEmpty() && !table.isTable()) {
             }
         }
         for (Relation.Column column : table.columns()) {
-            List<String> row = column.encrypted() == null ? List.of() : column.encrypted().label().row();
+            List<String> row = column.encrypted() == null
+                    ? List.of()
+                    : column.encrypted().label().row();
             if (!row.isEmpty() && (all || changed.contains(column.name()) || !Collections.disjoint(changed, row))) {
                 bindings.put(column.name(), row);
             }

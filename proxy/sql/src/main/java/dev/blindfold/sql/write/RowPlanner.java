@@ -343,7 +343,9 @@ final class RowPlanner {
         if (column == null || column.encrypted() == null) {
             throw refusal("RETURNING cannot then have this column of another table.");
         }
-        return column.encrypted().facets().contains(Facet.WRITTEN) || column.encrypted().isBound() || analysis.bound().column((Expr.Column) value).isEmpty()
+        return column.encrypted().facets().contains(Facet.WRITTEN)
+                        || column.encrypted().isBound()
+                        || analysis.bound().column((Expr.Column) value).isEmpty()
                 ? staging.stored(value, column)
                 : staging.cells(
                         SpliceForms.rawCell((Expr.Column) value),
