@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +30,12 @@ class RandomValuesTest {
         twins.label("invites.code", "equality");
     }
 
+    @BeforeEach
+    void emptyTable() {
+        twins.same("TRUNCATE invites");
+        twins.same("ALTER TABLE invites ALTER code DROP DEFAULT");
+    }
+
     @AfterAll
     void close() throws SQLException {
         twins.same("DROP SCHEMA " + twins.schema() + " CASCADE");
@@ -48,7 +55,6 @@ class RandomValuesTest {
                 "encode(gen_random_bytes(1024), 'hex')|[0-9a-f]{2048}"
             })
     void theTrustedSideDraws(String value, String shape) throws Exception {
-        twins.same("TRUNCATE invites");
         twins.same("ALTER TABLE invites ALTER code SET DEFAULT " + value);
         for (String sql : List.of(
                 "INSERT INTO invites (id) VALUES (1), (2)",
@@ -75,7 +81,6 @@ class RandomValuesTest {
     /** A server that lacks the function gives its error on both sides. */
     @Test
     void soItDoesForNewerFunctions() {
-        twins.same("TRUNCATE invites");
         twins.same("INSERT INTO invites (id) VALUES (40)");
         for (String value : List.of("uuidv4()", "uuidv7()", "random(1, id)", "random_normal()")) {
             if (twins.agree("UPDATE invites SET code = " + value).state().isEmpty()) {
