@@ -80,6 +80,23 @@ BEGIN
     FROM (VALUES ('SELECT', '1', 0), ('INSERT', '3', 4), ('UPDATE', '2', 16), ('DELETE', '4', 8)) c (command, event, trigger_bit);
 END $$;
 
+CREATE FUNCTION blindfold.qualified_definition(target regclass) RETURNS text
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp RETURN pg_get_viewdef(target);
+
+-- A query with its names as the caller's search path resolves them, or NULL if they do not resolve.
+CREATE FUNCTION blindfold.reading_of(query text) RETURNS text LANGUAGE plpgsql STRICT AS $$
+DECLARE
+    reading pg_catalog.text;
+BEGIN
+    EXECUTE pg_catalog.format('CREATE VIEW pg_temp."bf$reading" AS %s', query);
+    reading := blindfold.qualified_definition(pg_catalog.to_regclass('pg_temp."bf$reading"'));
+    DROP VIEW pg_temp."bf$reading";
+    RETURN reading;
+EXCEPTION
+    WHEN insufficient_privilege THEN RAISE;
+    WHEN syntax_error_or_access_rule_violation OR data_exception THEN RETURN NULL;
+END $$;
+
 -- The materialized views that a restore has refreshed with no proxy to give them rows.
 CREATE TABLE blindfold.emptied (snapshot regclass PRIMARY KEY);
 

@@ -1,5 +1,8 @@
 package dev.blindfold.server.view;
 
+import java.util.function.BiFunction;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.view.NameMapper.Kind;
@@ -44,28 +47,26 @@ final class ViewNames {
     record Called(Use use, int oid, boolean overloadsBuiltin) {}
 
     private final SchemaWork work;
+    private final StoredQuery written;
     private final List<Called> called;
     private final boolean expanded;
-    private final Set<Use> written = new HashSet<>();
+    private @Nullable String meant;
 
-    private ViewNames(SchemaWork work, int view, boolean expanded) {
+    private ViewNames(SchemaWork work, StoredQuery written, int view, boolean expanded) {
         this.work = work;
+        this.written = written;
         this.expanded = expanded;
         called = calledBy(work, view);
     }
 
     /** To be called under the search path that the view was made with. */
     static StoredQuery qualified(SchemaWork work, StoredQuery stored, int view, boolean expanded) {
-
-        ViewNames names = new ViewNames(work, view, expanded);
-        names.written.addAll(usesIn(stored.query()));
-        Map<Use, List<String>> resolved = new HashMap<>();
-        StoredQuery qualified =
-                stored.with(new NameMapper(use -> resolved.computeIfAbsent(use, names::resolve)).query(stored.query()));
+        ViewNames names = new ViewNames(work, stored, view, expanded);
+        StoredQuery qualified = names.renamed(names::resolve);
         names.called.stream()
                 .filter(names::hasNamesake)
                 .findFirst()
-                .ifPresent(doubtful -> names.requireSameMeaning(stored, qualified, doubtful.use()));
+                .ifPresent(doubtful -> names.requireSameMeaning(qualified, doubtful.use()));
         return qualified;
     }
 
@@ -94,7 +95,13 @@ final class ViewNames {
         return List.of(row.text(0), row.text(1));
     }
 
-    private List<String> resolve(Use use) {
+    /** The change is given each use with its number in the query. */
+    private StoredQuery renamed(BiFunction<Use, Integer, List<String>> change) {
+        AtomicInteger number = new AtomicInteger();
+        return written.with(new NameMapper(use -> change.apply(use, number.getAndIncrement())).query(written.query()));
+    }
+
+    private List<String> resolve(Use use, int number) {
         String name = use.name().getLast();
         if (use.name().size() > 1) {
             // A dump may be restored into a database of another name.
@@ -103,7 +110,7 @@ final class ViewNames {
         Optional<List<String>> users = called.stream()
                 .filter(it -> it.use().kind() == use.kind()
                         && it.use().name().getLast().equals(name))
-                .filter(it -> !(hasNamesake(it) && written.contains(it.use())))
+                .filter(it -> !hasNamesake(it) || isMeant(number, it.use().name()))
                 .map(it -> it.use().name())
                 .findFirst();
         return switch (use.kind()) {
@@ -141,31 +148,38 @@ final class ViewNames {
     }
 
     /** Dependencies do not say which use of a name means which schema, so the database compares the two readings. */
-    private void requireSameMeaning(StoredQuery before, StoredQuery after, Use doubtful) {
-        String meant = analysed(before);
-        boolean same;
-        try {
-            same = meant.equals(work.underPath(BUILTIN, () -> analysed(after)));
-        } catch (SqlException e) {
-            if (!e.state().startsWith("42")) {
-                throw e;
-            }
-            same = false;
-        }
-        if (!same) {
-            String name = String.join(".", doubtful.name());
+    private boolean isMeant(int number, List<String> name) {
+        return meant().equals(reading(renamed((use, other) -> other == number ? name : use.name())));
+    }
+
+    /** Some syntax finds an operator by a name that cannot take a schema. */
+    private void requireSameMeaning(StoredQuery qualified, Use doubtful) {
+        if (!meant().equals(work.underPath(BUILTIN, () -> reading(qualified)))) {
             throw SqlException.refusal(
-                    "a view over encrypted columns cannot tell " + name + " from its namesakes in other schemas",
-                    "Write " + (doubtful.kind() == Kind.OPERATOR ? "OPERATOR(" + name + ")" : name)
-                            + " wherever it is meant.");
+                    "a view over encrypted columns cannot tell " + String.join(".", doubtful.name())
+                            + " from its namesakes in other schemas",
+                    "Write the comparisons of IN, BETWEEN, IS DISTINCT FROM, NULLIF, CASE and USING out.");
         }
     }
 
-    private String analysed(StoredQuery query) {
-        work.runEdited("CREATE VIEW " + SavedView.TRIAL + " AS " + query.outline(work));
-        String text = work.texts("SELECT pg_get_viewdef($1::regclass)", SavedView.TRIAL)
+    private String meant() {
+        if (meant == null) {
+            meant = reading(written);
+        }
+        if (meant.isEmpty()) {
+            throw SqlException.refusal(
+                    "the names in this view over encrypted columns cannot be resolved ahead of its use",
+                    "Write the schema of each function and operator that is not PostgreSQL's own.");
+        }
+        return meant;
+    }
+
+    /** Empty if its names do not resolve. */
+    private String reading(StoredQuery query) {
+        Row row = work.context()
+                .database()
+                .query("SELECT blindfold.reading_of($1)", query.outline(work))
                 .getFirst();
-        work.execute("DROP VIEW " + SavedView.TRIAL);
-        return text;
+        return row.isNull(0) ? "" : row.text(0);
     }
 }

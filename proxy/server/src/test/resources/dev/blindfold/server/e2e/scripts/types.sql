@@ -64,6 +64,18 @@ RESET blindfold.finish;
 SELECT set_config('search_path', current_schema(), false) IS NULL;
 SELECT id FROM shut WHERE mail = 'first@x';
 SELECT set_config('search_path', current_schema() || ', public', false) IS NULL;
+-- One spelling for the operators of citext and of integers.
+CREATE VIEW mailed AS SELECT s.id, s.mail FROM shut s JOIN open o ON o.id = s.id + 1 WHERE s.mail = 'FIRST@X' AND o.mail = 'BO@X' AND s.mail LIKE 'f%' ORDER BY 2;
+CREATE VIEW nicked AS SELECT id, upper(nick) FROM shut WHERE id = 0 AND mail = 'FIRST@X';
+CREATE VIEW listed AS SELECT id, nick FROM shut WHERE mail IS NOT DISTINCT FROM 'FIRST@X';
+SELECT set_config('search_path', current_schema(), false) IS NULL;
+SELECT * FROM mailed, nicked;
+SELECT id, upper(nick) FROM listed;
+UPDATE listed SET nick = nick RETURNING id;
+SELECT set_config('search_path', current_schema() || ', public', false) IS NULL;
+SELECT * FROM mailed, nicked;
+SELECT id, upper(nick) FROM listed;
+DROP VIEW mailed, nicked, listed;
 -- A domain's length lasts only while the value is of the domain.
 SELECT zip, NULLIF(zip, 'x'), CASE WHEN upper(nick) > 'A' THEN zip ELSE zip END, CASE WHEN upper(nick) > 'A' THEN zip ELSE 'a'::varchar(12) END FROM shut;
 SELECT NULLIF(zip, 'y'), zip, zip FROM open WHERE upper(name) > 'A' UNION SELECT 'a'::varchar(12), zip, 'b'::varchar(12) FROM open;
