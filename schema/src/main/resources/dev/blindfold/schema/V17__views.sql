@@ -46,8 +46,20 @@ RETURN EXISTS (
     WHERE o.oid >= 16384 AND o.oprleft < 16384 AND o.oprright < 16384 AND n.nspname = ANY (path) AND n.nspname <> 'blindfold'
       AND o.oprname IN ('=', '<>', '<', '<=', '>', '>=', '~~', '||'));
 
+-- Whether a view reads an encrypted column of a type, such as citext, whose operators the search path does not find.
+CREATE FUNCTION blindfold.lacks_operators(target oid, path name[]) RETURNS boolean
+LANGUAGE sql STABLE STRICT
+RETURN EXISTS (
+    SELECT FROM pg_rewrite r JOIN pg_depend d ON d.classid = r.tableoid AND d.objid = r.oid
+    JOIN pg_attribute a ON d.refclassid = 'pg_class'::regclass AND a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
+    JOIN blindfold.columns c ON c.name = a.attname LEFT JOIN blindfold.column_bases b ON b.column_id = c.id
+    JOIN pg_operator o ON o.oprleft = coalesce(b.base_type, c.declared_type) AND o.oprname = '='
+    JOIN pg_namespace n ON n.oid = o.oprnamespace
+    WHERE r.ev_class = target AND n.nspname <> ALL (path));
+
 -- A view's options, and four lists of commands for the current role: see StoredView. The definition of a view that is
--- not expanded has operators without their schema, which a user's operator on the search path could capture.
+-- not expanded has operators without their schema, which a user's operator on the search path could capture, and a
+-- missing one could leave to PostgreSQL's own.
 CREATE FUNCTION blindfold.describe_view(
     target oid, expanded boolean, path name[], OUT barrier boolean, OUT check_option text,
     OUT granted text[], OUT partly_granted text[], OUT direct text[], OUT intercepted text[])
@@ -55,7 +67,7 @@ LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     own_rights boolean;
     view_owner oid;
-    captured   boolean := NOT expanded AND blindfold.has_rival_operators(path);
+    captured   boolean := NOT expanded AND (blindfold.has_rival_operators(path) OR blindfold.lacks_operators(target, path));
 BEGIN
     SELECT coalesce((options ->> 'security_barrier')::boolean, false), upper(coalesce(options ->> 'check_option', 'none')),
            coalesce((options ->> 'security_invoker')::boolean, false) OR pg_get_userbyid(relowner) = CURRENT_USER, relowner

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.BuiltinTypes;
@@ -34,8 +35,8 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
 
     /** An expression of the entry's, with the new name. The default of an enum column has no cast. */
     String inRule(String printed, EncryptedColumn entry) {
-        return entry.type().is(type) && quoted(from).equals(printed) && printed.equals(entry.defaultSql())
-                ? quoted(to)
+        return entry.type().is(type) && Printer.quote(from).equals(printed) && printed.equals(entry.defaultSql())
+                ? Printer.quote(to)
                 : inText(printed, entry);
     }
 
@@ -45,8 +46,8 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
             SqlType of = spelling == null || !spelling.contains(".")
                     ? SqlType.TEXT
                     : work.context().catalog().type(spelling).orElse(SqlType.TEXT);
-            if (of.is(type) && constant.group(1).equals(quoted(from))) {
-                return Matcher.quoteReplacement(quoted(to) + "::" + spelling);
+            if (of.is(type) && constant.group(1).equals(Printer.quote(from))) {
+                return Matcher.quoteReplacement(Printer.quote(to) + "::" + spelling);
             }
             if (work.context()
                     .catalog()
@@ -115,11 +116,6 @@ record RenamedValue(SchemaWork work, SqlType type, String from, String to) {
             }
             default -> null;
         };
-    }
-
-    /** As PostgreSQL prints it. */
-    private static String quoted(String label) {
-        return "'" + label.replace("'", "''") + "'";
     }
 
     private static UnaryOperator<byte[]> inElements(UnaryOperator<byte[]> element) {

@@ -13,6 +13,7 @@ import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.lookup.CatalogService;
+import dev.blindfold.sql.print.Printer;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -98,7 +99,7 @@ public final class WalSender {
             }
             List<byte @Nullable []> row = message.values();
             String snapshot = new String(requireNonNull(row.set(SNAPSHOT_COLUMN, null)), UTF_8);
-            sql.query("SET TRANSACTION SNAPSHOT " + quoted(snapshot), Reply.IGNORE, () -> {});
+            sql.query("SET TRANSACTION SNAPSHOT " + Printer.quote(snapshot), Reply.IGNORE, () -> {});
             client.begin('D').values(row).end();
         }
     }
@@ -107,7 +108,8 @@ public final class WalSender {
     private void printAs(Settings settings) {
         ask(
                 Settings.PRINTING.stream()
-                        .map(name -> "pg_catalog.set_config('" + name + "', " + quoted(settings.get(name)) + ", false)")
+                        .map(name -> "pg_catalog.set_config('" + name + "', " + Printer.quote(settings.get(name))
+                                + ", false)")
                         .collect(Collectors.joining(", ", "SELECT ", "")),
                 _ -> {});
     }
@@ -186,10 +188,6 @@ public final class WalSender {
 
     private Message next() {
         return sender.in().read(Integer.MAX_VALUE);
-    }
-
-    private static String quoted(String text) {
-        return "'" + text.replace("'", "''") + "'";
     }
 
     private static void join(Thread thread) {

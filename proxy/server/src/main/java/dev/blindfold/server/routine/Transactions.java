@@ -6,6 +6,7 @@ import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Grammar;
+import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.routine.Step;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
@@ -100,8 +101,7 @@ final class Transactions {
             IntStream.range(0, kept.size())
                     .forEach(i -> host.context()
                             .database()
-                            .execute("SET LOCAL %s = '%s'"
-                                    .formatted(kept.get(i), values.get(i).replace("'", "''"))));
+                            .execute("SET LOCAL %s = %s".formatted(kept.get(i), Printer.quote(values.get(i)))));
         }
     }
 

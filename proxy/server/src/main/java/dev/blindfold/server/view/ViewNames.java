@@ -1,8 +1,5 @@
 package dev.blindfold.server.view;
 
-import java.util.function.BiFunction;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.view.NameMapper.Kind;
@@ -10,12 +7,13 @@ import dev.blindfold.server.view.NameMapper.Use;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.values.error.SqlException;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Qualifies a new view's functions, operators, types and collations as the database has just resolved them. */
 final class ViewNames {

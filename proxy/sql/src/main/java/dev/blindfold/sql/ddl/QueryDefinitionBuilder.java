@@ -5,6 +5,8 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Fields;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.print.Printer;
+import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
@@ -156,7 +158,7 @@ public final class QueryDefinitionBuilder {
                 option -> (option.has("defnamespace") ? Name.quote(option.text("defnamespace")) + "." : "")
                         + Name.quote(option.text("defname"))
                         + (option.has("arg")
-                                ? " = '" + valueOf(option.child("arg")).replace("'", "''") + "'"
+                                ? " = " + Printer.print(Expr.Literal.string(valueOf(option.child("arg"))))
                                 : ""));
     }
 

@@ -128,13 +128,9 @@ final class ExpressionPrinter {
                             case BOOLEAN -> text;
                             case NUMBER -> text.startsWith("-") ? "(" + text + ")" : text;
                             // The E form reads the same whatever standard_conforming_strings is.
-                            case STRING -> (text.contains("\\") ? "E" : "") + quote(text.replace("\\", "\\\\"));
-                            case BITS -> text.charAt(0) + quote(text.substring(1));
+                            case STRING -> (text.contains("\\") ? "E" : "") + Printer.quote(text.replace("\\", "\\\\"));
+                            case BITS -> text.charAt(0) + Printer.quote(text.substring(1));
                         });
-    }
-
-    private static String quote(String text) {
-        return "'" + text.replace("'", "''") + "'";
     }
 
     private void operator(List<String> name, Position at) {

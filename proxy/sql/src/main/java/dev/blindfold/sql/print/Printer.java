@@ -33,6 +33,11 @@ public final class Printer {
         return printer.out.finish().sql();
     }
 
+    /** A string constant as PostgreSQL prints it, for where a backslash is an ordinary character. */
+    public static String quote(String text) {
+        return "'" + text.replace("'", "''") + "'";
+    }
+
     public static String print(TypeName type) {
         return new Printer().exprs.type(type).finish().sql();
     }

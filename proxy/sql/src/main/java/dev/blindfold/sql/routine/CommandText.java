@@ -4,6 +4,7 @@ import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
+import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -150,7 +151,7 @@ public final class CommandText {
     private List<String> converted(String conversion, Expr value, Names names) {
         List<String> texts = texts(value, names);
         return switch (conversion) {
-            case "L" -> texts.isEmpty() ? List.of("''") : Lists.map(texts, it -> "'" + it.replace("'", "''") + "'");
+            case "L" -> texts.isEmpty() ? List.of("''") : Lists.map(texts, Printer::quote);
             // A number's stand-in is no name.
             case "I" -> texts.stream().anyMatch(it -> it.contains(" 0 ")) ? List.of() : Lists.map(texts, Name::quote);
             default -> texts;

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Node;
+import dev.blindfold.sql.print.Printer;
+import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -238,7 +240,9 @@ public record Substitution(
                     && shape(reference) instanceof Shape.Row row
                     && row.type() != null) {
                 copyUpTo(first - 2);
-                text.append("CAST('").append(row.type().replace("'", "''")).append("' AS pg_catalog.regtype) ");
+                text.append("CAST(")
+                        .append(Printer.print(Expr.Literal.string(row.type())))
+                        .append(" AS pg_catalog.regtype) ");
                 copied = end + 1;
                 return;
             }

@@ -71,10 +71,11 @@ CREATE VIEW listed AS SELECT id, nick FROM shut WHERE mail IS NOT DISTINCT FROM 
 SELECT set_config('search_path', current_schema(), false) IS NULL;
 SELECT * FROM mailed, nicked;
 SELECT id, upper(nick) FROM listed;
-UPDATE listed SET nick = nick RETURNING id;
+UPDATE listed SET nick = nick RETURNING id /* refused */;
 SELECT set_config('search_path', current_schema() || ', public', false) IS NULL;
 SELECT * FROM mailed, nicked;
 SELECT id, upper(nick) FROM listed;
+UPDATE listed SET nick = nick RETURNING id;
 DROP VIEW mailed, nicked, listed;
 -- A domain's length lasts only while the value is of the domain.
 SELECT zip, NULLIF(zip, 'x'), CASE WHEN upper(nick) > 'A' THEN zip ELSE zip END, CASE WHEN upper(nick) > 'A' THEN zip ELSE 'a'::varchar(12) END FROM shut;
