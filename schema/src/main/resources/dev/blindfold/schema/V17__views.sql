@@ -52,7 +52,8 @@ LANGUAGE sql STABLE STRICT
 RETURN EXISTS (
     SELECT FROM pg_rewrite r JOIN pg_depend d ON d.classid = r.tableoid AND d.objid = r.oid
     JOIN pg_attribute a ON d.refclassid = 'pg_class'::regclass AND a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
-    JOIN blindfold.columns c ON c.name = a.attname LEFT JOIN blindfold.column_bases b ON b.column_id = c.id
+    JOIN pg_type t ON t.oid = a.atttypid JOIN blindfold.columns c ON t.typname = 'cell_' || c.id
+    LEFT JOIN blindfold.column_bases b ON b.column_id = c.id
     JOIN pg_operator o ON o.oprleft = coalesce(b.base_type, c.declared_type) AND o.oprname = '='
     JOIN pg_namespace n ON n.oid = o.oprnamespace
     WHERE r.ev_class = target AND n.nspname <> ALL (path));

@@ -86,8 +86,7 @@ final class Expansions {
         return SqlException.refusal(
                 "view " + view.name().name()
                         + " computes on encrypted columns, and cannot lend its owner's rights for this",
-                "Give the role the same rights on the view's tables, or use the view as its owner,"
-                        + " with the search path that it was made under.");
+                "Give the role the same rights on the view's tables, or use the view as its owner.");
     }
 
     private @Nullable Stub stubFor(Relation view, Set<StoredView.Access> needed) {

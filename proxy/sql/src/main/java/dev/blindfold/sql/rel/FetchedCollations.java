@@ -72,7 +72,10 @@ record FetchedCollations(Analysis analysis, Describer describer, Plan.Direct fet
         }
         return own.isPresent()
                 ? own
-                : sources.stream().flatMap(it -> declared(it, seen).stream()).findFirst();
+                : sources.stream()
+                        .flatMap(it -> declared(it, seen).stream())
+                        .filter(it -> !it.equals(DEFAULT))
+                        .findFirst();
     }
 
     /** The fetch stands in a branch that is never taken, so the database analyses it and runs nothing of it. */

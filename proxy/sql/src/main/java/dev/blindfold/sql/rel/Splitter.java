@@ -69,6 +69,7 @@ public final class Splitter {
         if (untyped || !needsDatabase(Trees.inventory(query)) || !canRun(whole)) {
             return split(block);
         }
+        analysis.lineage().define(new From.Derived(query, false, alias));
         List<Target> targets = Lists.generate(
                 names.size(),
                 i -> new Target(Expr.Column.of(alias.name(), alias.columns().get(i)), names.get(i)));

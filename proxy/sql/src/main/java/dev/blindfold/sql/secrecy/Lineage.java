@@ -26,7 +26,7 @@ public final class Lineage {
         for (From.Leaf leaf : inventory.leaves()) {
             List<String> columns = requireNonNull(leaf.alias()).columns();
             switch (leaf) {
-                case From.Derived it -> define(leaf, columns, i -> outputs(it.query(), i));
+                case From.Derived it -> define(it);
                 case From.Functions it -> {
                     List<String> values = columns.subList(0, columns.size() - (it.ordinality() ? 1 : 0));
                     define(leaf, columns, _ -> List.of());
@@ -89,6 +89,10 @@ public final class Lineage {
     /** For a derived table that the planner adds. */
     public void define(Expr.Column column, Expr definition) {
         definitions.put(column, List.of(definition));
+    }
+
+    public void define(From.Derived table) {
+        define(table, requireNonNull(table.alias()).columns(), i -> outputs(table.query(), i));
     }
 
     private void define(From.Leaf leaf, List<String> columns, IntFunction<List<Expr>> definition) {

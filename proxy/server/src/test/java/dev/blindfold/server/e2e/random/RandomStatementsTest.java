@@ -103,13 +103,15 @@ class RandomStatementsTest {
 
     private void report() {
         System.out.printf(
-                "%d statements: %d wrong, %d refused (%.3f%%), %d failed alike on both sides, %d matched the statement's description%n",
+                "%d statements: %d wrong, %d refused (%.3f%%), %d failed alike on both sides, %d matched the statement's description,"
+                        + " %d met another broken constraint first%n",
                 score.statements,
                 score.wrong.size(),
                 score.refused(),
                 100.0 * score.refused() / score.statements,
                 score.errors,
-                score.described);
+                score.described,
+                score.reordered);
         score.refusals.forEach((why, count) -> System.out.printf("%7d %s%n", count, why));
     }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Runs statements on both twins, and judges the proxy's answers. */
@@ -18,6 +19,8 @@ record Referee(Twins twins, long seed, Score score) {
     /** These pick one of several equal values, and 1.5 and 1.50 are equal. */
     private static final Pattern PICKS =
             Pattern.compile("DISTINCT|GROUP BY|UNION|INTERSECT|EXCEPT|ORDER BY|FETCH|min\\(|max\\(| v\\d ");
+
+    private static final Pattern CONSTRAINT = Pattern.compile("(?s).*constraint \"((t\\d)_\\w+)\".*");
 
     enum Verdict {
         SAME,
@@ -34,6 +37,7 @@ record Referee(Twins twins, long seed, Score score) {
         int statements;
         int errors;
         int described;
+        int reordered;
 
         int refused() {
             return refusals.values().stream().mapToInt(Integer::intValue).sum();
@@ -74,6 +78,10 @@ record Referee(Twins twins, long seed, Score score) {
                                 .equals(withoutScales(expected).comparable(ordered)))) {
             return expected.state().isEmpty() ? Verdict.SAME : Verdict.FAILED_ALIKE;
         }
+        if (brokeAnotherConstraint(answer, expected, sql, parameters)) {
+            score.reordered++;
+            return Verdict.FAILED_ALIKE;
+        }
         return wrong(
                 sql,
                 parameters,
@@ -91,6 +99,19 @@ record Referee(Twins twins, long seed, Score score) {
             }
         }
         return Verdict.SAME;
+    }
+
+    /** Where rows break two constraints, either may be met first. PostgreSQL must meet the proxy's once its own is gone. */
+    private boolean brokeAnotherConstraint(Answer answer, Answer expected, String sql, List<Object> parameters) {
+        Matcher broken = CONSTRAINT.matcher(expected.message());
+        if (!answer.state().startsWith("23") || !broken.find()) {
+            return false;
+        }
+        Answer.of(twins.plain(), "ROLLBACK; BEGIN", List.of());
+        Answer.of(twins.plain(), broken.replaceFirst("ALTER TABLE $2 DROP CONSTRAINT $1 CASCADE"), List.of());
+        Answer without = Answer.of(twins.plain(), sql, parameters);
+        Answer.of(twins.plain(), "ROLLBACK", List.of());
+        return without.state().equals(answer.state());
     }
 
     private Verdict wrong(String sql, List<Object> parameters, String given, String expected) {

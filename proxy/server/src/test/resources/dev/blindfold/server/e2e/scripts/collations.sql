@@ -10,6 +10,8 @@ SELECT id, icu < 'B Zebu7', icu < plain, icu COLLATE "C" < 'B Zebu7', upper(icu)
 SELECT id FROM words WHERE bytes ILIKE 'é%Zebu7';
 SELECT id FROM words WHERE icu ILIKE 'b%Zebu7' OR bytes ~ '^\w Zebu7';
 SELECT min(x), max(x) FROM (SELECT icu AS x FROM words UNION ALL SELECT icu || '!' FROM words) u;
+SELECT own FROM words UNION SELECT 'o'::varchar FROM words ORDER BY 1;
+SELECT id, (SELECT own FROM words WHERE id = 1) < upper(plain) FROM words WHERE upper(icu) <> 'Zebu7';
 SELECT id FROM words WHERE icu < bytes /* fails */;
 SELECT id FROM words ORDER BY own;
 CREATE COLLATION numbers (provider = icu, locale = 'und-u-kn');

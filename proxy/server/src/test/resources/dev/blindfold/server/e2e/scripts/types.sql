@@ -71,7 +71,7 @@ CREATE VIEW listed AS SELECT id, nick FROM shut WHERE mail IS NOT DISTINCT FROM 
 SELECT set_config('search_path', current_schema(), false) IS NULL;
 SELECT * FROM mailed, nicked;
 SELECT id, upper(nick) FROM listed;
-UPDATE listed SET nick = nick RETURNING id /* refused */;
+UPDATE listed SET nick = nick RETURNING id;
 SELECT set_config('search_path', current_schema() || ', public', false) IS NULL;
 SELECT * FROM mailed, nicked;
 SELECT id, upper(nick) FROM listed;
