@@ -13,6 +13,7 @@ import dev.blindfold.benchmarks.memory.MemoryBenchmark;
 import dev.blindfold.benchmarks.schemes.SchemesBenchmark;
 import dev.blindfold.benchmarks.sizes.SizesBenchmark;
 import dev.blindfold.benchmarks.space.SpaceBenchmark;
+import dev.blindfold.benchmarks.speed.LookupBenchmark;
 import dev.blindfold.benchmarks.speed.SpeedBenchmark;
 import dev.blindfold.benchmarks.splice.SpliceBenchmark;
 import dev.blindfold.benchmarks.storage.StorageBenchmark;
@@ -34,6 +35,7 @@ import picocli.CommandLine.Spec;
         scope = ScopeType.INHERIT,
         subcommands = {
             SpeedBenchmark.class,
+            LookupBenchmark.class,
             SchemesBenchmark.class,
             SizesBenchmark.class,
             PaillierBenchmark.class,

@@ -1,6 +1,7 @@
 package dev.blindfold.benchmarks.storage;
 
 import dev.blindfold.sql.catalog.Capability;
+import dev.blindfold.sql.catalog.IndexOptions;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import java.util.ArrayList;
@@ -37,6 +38,15 @@ record Scheme(Label.Cipher cipher, Label.Signature signature, int strength) {
 
     String label() {
         return LabelParser.print(new Label(
-                Set.of(Capability.STORE), null, Label.Order.BITS, strength, cipher, 1, signature, null, List.of()));
+                Set.of(Capability.STORE),
+                null,
+                Label.Order.BITS,
+                strength,
+                cipher,
+                1,
+                signature,
+                null,
+                List.of(),
+                IndexOptions.NONE));
     }
 }

@@ -24,6 +24,7 @@ public record SqlType(int oid, int modifier) {
     public static final SqlType TIMESTAMPTZ = of(1184);
     public static final SqlType NUMERIC = of(1700);
     public static final SqlType UUID = of(2950);
+    public static final SqlType JSONB = of(3802);
 
     public static SqlType of(int oid) {
         return new SqlType(oid, -1);

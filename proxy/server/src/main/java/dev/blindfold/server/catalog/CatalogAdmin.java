@@ -135,6 +135,7 @@ public final class CatalogAdmin {
                             store.dropDomain(database, id);
                         });
             }
+            Ledger.keepOnly(database, contents.keys().keySet());
         });
     }
 

@@ -36,6 +36,11 @@ public final class ControlConnection implements AutoCloseable {
         this.connector = connector;
     }
 
+    /** A further one to the same database. */
+    ControlConnection another() {
+        return new ControlConnection(connector);
+    }
+
     /** Runs work in a transaction of its own, twice if the connection turns out to be dead. Gives 08006 if it stays so. */
     public <T extends @Nullable Object> T run(Function<SqlChannel, T> work) {
         awaitTurn();

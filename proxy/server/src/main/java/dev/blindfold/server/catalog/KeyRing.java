@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.blindfold.server.cell.Boundaries;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.cell.KeyMaterial;
 import dev.blindfold.server.keys.MasterKey;
@@ -44,6 +45,10 @@ public final class KeyRing {
         KeyMaterial material = material(key);
         KeyMaterial extended = material.extendedFor(label);
         return extended.equals(material) ? key : wrap(key.ref(), key.name(), extended);
+    }
+
+    public WrappedKey withBoundaries(WrappedKey key, Boundaries boundaries) {
+        return wrap(key.ref(), key.name(), material(key).with(boundaries));
     }
 
     public SealedViews views() {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public interface Cells {
     /**
      * Encrypts a value, of any type that the key's family holds, into the facets asked for. Token sets come joined
-     * end to end. Those of one scheme come together.
+     * end to end. Those of one scheme come together. Counter tags are left out, since only the ledger can issue them.
      */
     Map<Facet, byte[]> seal(Datum value, Set<Facet> facets, Values values);
 
@@ -42,12 +42,16 @@ public interface Cells {
 
     /**
      * Bytes that compare with every cell as the constant compares with its value, even if no cell could hold the
-     * constant. The key is comparable, and {@code Comparison.isExact} holds for the column's and the constant's types.
+     * constant. Under a randomized key it is the token of {@code lookup}. {@code Comparison.isExact} holds for the column's and the constant's types.
      */
     byte[] probe(Datum constant, SqlType stored, Values values);
 
     /** What to look for in a companion: the tokens of some words, of a pattern or of a folded text, or a text's rank. */
     byte[] sought(Facet facet, Datum constant, Values values);
+
+    TagTokens tagTokens();
+
+    PathTokens pathTokens();
 
     /** Pairs of tokens, of each of which a value with all these words has at least one. */
     byte[] spellings(Datum words);

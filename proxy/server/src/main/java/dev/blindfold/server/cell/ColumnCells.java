@@ -41,18 +41,34 @@ final class ColumnCells implements Cells {
     private final Lazy<SumCipher> sums;
     private final Lazy<ProductCipher> products;
     private final Lazy<DlEcb.Keys> splices;
+    private final TagTokens tagTokens;
+    private final Lazy<PathTokens> pathTokens;
 
     ColumnCells(
             EncryptedColumn column,
             Schemes schemes,
             Lazy<SumCipher> sums,
             Lazy<ProductCipher> products,
-            Lazy<DlEcb.Keys> splices) {
+            Lazy<DlEcb.Keys> splices,
+            @Nullable Boundaries boundaries) {
         this.column = column;
         this.schemes = schemes;
         this.sums = sums;
         this.products = products;
         this.splices = splices;
+        tagTokens = new TagTokens(column, schemes, boundaries);
+        pathTokens = new Lazy<>(
+                () -> new PathTokens(schemes.paths.get(), column.label().index().paths()));
+    }
+
+    @Override
+    public TagTokens tagTokens() {
+        return tagTokens;
+    }
+
+    @Override
+    public PathTokens pathTokens() {
+        return pathTokens.get();
     }
 
     @Override
@@ -66,7 +82,7 @@ final class ColumnCells implements Cells {
         for (Facet facet : facets) {
             if (facet == Facet.CELL) {
                 sealed.put(facet, schemes.codec.get().cell(compared(column, value, values)));
-            } else if (facet != Facet.BIND && !sealed.containsKey(facet)) {
+            } else if (facet != Facet.BIND && !facet.isCounted() && !sealed.containsKey(facet)) {
                 sealed.putAll(
                         companion(facet).seal(facet == Facet.RANK ? compared(column, value, values) : value, values));
             }
@@ -96,6 +112,9 @@ final class ColumnCells implements Cells {
         Collation collation = column.key().collation();
         return switch (facet) {
             case CELL, BIND -> throw new IllegalArgumentException(facet + " is no scheme's companion");
+            case TAG, BUCKET -> throw new IllegalArgumentException("a tag comes from the ledger");
+            case CHECK -> tagTokens;
+            case PATHS -> pathTokens.get();
             case WRITTEN -> new Written(schemes.codec.get(), column);
             case WORDS -> new TokenCompanions.Words(schemes.words.get());
             case GRAMS -> new TokenCompanions.Grams(schemes.grams.get(), collation);
@@ -153,7 +172,7 @@ final class ColumnCells implements Cells {
     @Override
     public byte[] probe(Datum constant, SqlType stored, Values values) {
         if (!(schemes.codec.get() instanceof ComparableCodec codec)) {
-            throw new IllegalStateException("the cells of column " + column.name() + " cannot be compared");
+            return tagTokens.ofConstant(constant, stored, values);
         }
         return codec.probe(
                 column.isCaseless()
@@ -217,11 +236,13 @@ final class ColumnCells implements Cells {
         };
     }
 
-    /** citext folds under the default collation, whatever its column has. */
     private static Datum compared(EncryptedColumn column, Datum value, Values values) {
-        return column.isCaseless()
-                ? values.lower(new Datum(SqlType.TEXT, value.bytes()), values.defaultCollation())
-                : value;
+        return column.isCaseless() ? folded(value, values) : value;
+    }
+
+    /** citext folds under the default collation, whatever its column has. */
+    static Datum folded(Datum value, Values values) {
+        return values.lower(new Datum(SqlType.TEXT, value.bytes()), values.defaultCollation());
     }
 
     private int scale() {

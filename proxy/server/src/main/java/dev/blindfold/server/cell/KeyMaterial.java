@@ -50,7 +50,7 @@ public final class KeyMaterial {
                     "the options cipher and sign need a key whose columns are store alone");
         }
         SigningKey signer = signature == null ? null : SigningKey.generate(signature);
-        StoredKey stored = new StoredKey(key, options, Secret.random(ROOT_BYTES), signer, null, null);
+        StoredKey stored = new StoredKey(key, options, Secret.random(ROOT_BYTES), signer, null, null, null);
         return new KeyMaterial(stored, null).extendedFor(label);
     }
 
@@ -99,14 +99,36 @@ public final class KeyMaterial {
                     strength, ProductCipher.generate(strength).key());
         }
         return new KeyMaterial(
-                new StoredKey(stored.key(), stored.options(), stored.root(), stored.signer(), sum, product), this);
+                new StoredKey(
+                        stored.key(),
+                        stored.options(),
+                        stored.root(),
+                        stored.signer(),
+                        sum,
+                        product,
+                        stored.boundaries()),
+                this);
+    }
+
+    /** For a key that has no tags of buckets yet. */
+    public KeyMaterial with(Boundaries boundaries) {
+        return new KeyMaterial(
+                new StoredKey(
+                        stored.key(),
+                        stored.options(),
+                        stored.root(),
+                        stored.signer(),
+                        stored.sum(),
+                        stored.product(),
+                        boundaries),
+                this);
     }
 
     public Cells cells(EncryptedColumn column) {
         if (!column.key().equals(stored.key())) {
             throw new IllegalArgumentException("column " + column.name() + " is not under key " + key().id());
         }
-        return new ColumnCells(column, schemes, sums, products, splices);
+        return new ColumnCells(column, schemes, sums, products, splices, stored.boundaries());
     }
 
     /** Thirty-two bytes for a scheme outside this package, independent of every other subkey. */

@@ -72,7 +72,7 @@ final class RankCompanion implements Companion {
                 .clone();
     }
 
-    private static byte[] mark(SortKeys library) {
+    static byte[] mark(SortKeys library) {
         return MARKS.computeIfAbsent(library, keys -> {
             try {
                 MessageDigest digest = MessageDigest.getInstance("SHA-256");

@@ -9,6 +9,7 @@ import dev.blindfold.crypto.order.OrderPreserving;
 import dev.blindfold.crypto.randomized.Aead;
 import dev.blindfold.crypto.randomized.EncryptThenMac;
 import dev.blindfold.crypto.randomized.XAesGcm;
+import dev.blindfold.crypto.search.CounterTags;
 import dev.blindfold.crypto.search.KeywordTokens;
 import dev.blindfold.crypto.search.TextTokens;
 import dev.blindfold.crypto.search.TrigramTokens;
@@ -30,6 +31,9 @@ final class Schemes {
     final Lazy<TrigramTokens> grams;
     final Lazy<TextTokens> lower;
     final Lazy<TextTokens> upper;
+    final Lazy<CounterTags> lookup;
+    final Lazy<CounterTags> range;
+    final Lazy<TextTokens> paths;
     final Lazy<OrderPreserving> ranks;
     final Lazy<OrderPreserving> boldyrevaRanks;
 
@@ -52,6 +56,9 @@ final class Schemes {
         grams = new Lazy<>(() -> new TrigramTokens(subkey("grams", 1)));
         lower = new Lazy<>(() -> new TextTokens(subkey("lower", 1)));
         upper = new Lazy<>(() -> new TextTokens(subkey("upper", 1)));
+        lookup = new Lazy<>(() -> new CounterTags(subkey("lookup", 1)));
+        range = new Lazy<>(() -> new CounterTags(subkey("range", 1)));
+        paths = new Lazy<>(() -> new TextTokens(subkey("paths", 1)));
         ranks = new Lazy<>(() -> new Clww(subkey("rank clww", 1)));
         boldyrevaRanks = new Lazy<>(() -> new Boldyreva(subkey("rank boldyreva", 1), BOLDYREVA_BLOCK));
     }

@@ -25,8 +25,9 @@ record StoredKey(
         Secret root,
         @Nullable SigningKey signer,
         @Nullable Part sum,
-        @Nullable Part product) {
-    /** Version 1 had no pad. */
+        @Nullable Part product,
+        @Nullable Boundaries boundaries) {
+    /** Version 1 had neither a pad nor boundaries. */
     private static final int VERSION = 2;
 
     /** The private key of a homomorphic scheme. */
@@ -56,6 +57,10 @@ record StoredKey(
             }
             writePart(out, sum);
             writePart(out, product);
+            out.writeBoolean(boundaries != null);
+            if (boundaries != null) {
+                boundaries.write(out, key);
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -85,7 +90,14 @@ record StoredKey(
                     lanes,
                     pad,
                     signer == null ? null : signer.verificationKey().scheme());
-            StoredKey stored = new StoredKey(key, options, root, signer, readPart(in), readPart(in));
+            StoredKey stored = new StoredKey(
+                    key,
+                    options,
+                    root,
+                    signer,
+                    readPart(in),
+                    readPart(in),
+                    version > 1 && in.readBoolean() ? Boundaries.read(in, key) : null);
             if (in.available() > 0) {
                 throw new IllegalArgumentException("the key material has bytes left over");
             }

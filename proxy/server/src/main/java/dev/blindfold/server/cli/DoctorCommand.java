@@ -14,6 +14,7 @@ import dev.blindfold.server.home.Home;
 import dev.blindfold.server.home.HomeSettings;
 import dev.blindfold.server.keys.KeyFile;
 import dev.blindfold.server.keys.MasterKey;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SetupException;
 import java.util.List;
@@ -25,6 +26,17 @@ import picocli.CommandLine.Mixin;
 
 @Command(name = "doctor", description = "Check the installation, and say how to mend it. Changes nothing.")
 final class DoctorCommand implements Callable<Integer> {
+    /** The settings that put parameters into the database's log, as its other settings stand. */
+    private static final String LOGS_PARAMETERS = """
+            SELECT pg_catalog.string_agg(name, ' and ' ORDER BY name) FROM pg_catalog.pg_settings
+            WHERE setting <> '0' AND CASE name
+              WHEN 'log_parameter_max_length_on_error' THEN true
+              WHEN 'auto_explain.log_parameter_max_length' THEN pg_catalog.current_setting('auto_explain.log_min_duration', true) <> '-1'
+              WHEN 'log_parameter_max_length' THEN pg_catalog.current_setting('log_statement') IN ('mod', 'all')
+                OR pg_catalog.current_setting('log_min_duration_statement') <> '-1'
+                OR pg_catalog.current_setting('log_min_duration_sample') <> '-1'
+                OR pg_catalog.current_setting('log_transaction_sample_rate') <> '0' END""";
+
     @Mixin
     private DatabaseOption home = new DatabaseOption();
 
@@ -50,6 +62,9 @@ final class DoctorCommand implements Callable<Integer> {
             if (unsealed && reachable && checkup.need("catalog", this::catalog)) {
                 checkup.want("rotation", this::rotation);
                 checkup.want("finishing", this::finishing);
+                if (sendsTokens()) {
+                    checkup.want("logging", this::logging);
+                }
             }
         }
         return checkup.hasFailed() ? 1 : 0;
@@ -165,6 +180,23 @@ final class DoctorCommand implements Callable<Integer> {
                             .getFirst()
                             .text(0);
         }
+    }
+
+    private boolean sendsTokens() {
+        return requireNonNull(catalog).dataKeys().stream()
+                .flatMap(key -> key.columns().stream())
+                .anyMatch(column ->
+                        column.facets().contains(Facet.CHECK) || column.facets().contains(Facet.BUCKET));
+    }
+
+    private String logging() {
+        String loud = ask(LOGS_PARAMETERS).optionalText(0);
+        if (loud != null) {
+            throw new SetupException(
+                    "the database logs parameters, and a logged token of lookup or range finds its rows in any dump: set "
+                            + loud + " to 0");
+        }
+        return "the database logs no parameters, so no token of lookup or range";
     }
 
     private Row ask(String sql) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.server.execute.CellWriter;
 import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Tagger;
 import dev.blindfold.server.lookup.Triggers;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -32,6 +33,7 @@ final class ColumnSealer {
     private final Set<Facet> facets;
     private final Function<Datum, Map<Facet, byte[]>> writer;
     private final CellWriter checker;
+    private final Tagger tagger;
     private final boolean binary;
 
     ColumnSealer(Context context, EncryptedColumn column, boolean binary) {
@@ -43,6 +45,7 @@ final class ColumnSealer {
                 column.checks().isEmpty() ? Optional.empty() : Triggers.dropping(context.database(), column);
         this.checker = new CellWriter(context, column, () -> dropping);
         this.writer = checker.sealer();
+        this.tagger = new Tagger(context, column);
     }
 
     boolean needsConnection() {
@@ -53,10 +56,14 @@ final class ColumnSealer {
         checker.check(values);
     }
 
-    void seal(@Nullable Datum value, List<byte @Nullable []> fields) {
+    List<Map<Facet, byte[]>> tags(List<@Nullable Datum> values) {
+        return tagger.tags(values);
+    }
+
+    void seal(@Nullable Datum value, Map<Facet, byte[]> tags, List<byte @Nullable []> fields) {
         Map<Facet, byte[]> sealed = value == null ? Map.of() : writer.apply(value);
         for (Facet facet : facets) {
-            byte[] bytes = sealed.get(facet);
+            byte[] bytes = (facet.isCounted() ? tags : sealed).get(facet);
             fields.add(bytes == null ? null : field(facet, bytes));
         }
     }

@@ -2,12 +2,15 @@ package dev.blindfold.server.copy;
 
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -58,13 +61,17 @@ final class RowSealer {
         List<InputRow> rows = batch.rows();
         List<List<@Nullable Datum>> read = batch.values();
         boolean suspect = !passChecks(read);
+        List<List<Map<Facet, byte[]>>> tags = Lists.generate(sealers.size(), i -> {
+            ColumnSealer sealer = sealers.get(i);
+            return sealer == null ? List.of() : sealer.tags(column(read, i));
+        });
         Bytes out = new Bytes(read.size() * 256);
         for (int done = 0; done < read.size(); done++) {
             try {
                 if (suspect) {
                     check(read.subList(done, done + 1));
                 }
-                format.write(stored(read.get(done)), _ -> false, out);
+                format.write(stored(read.get(done), tags, done), _ -> false, out);
             } catch (SqlException e) {
                 long line = rows.get(done).line();
                 // Storing a splice value may bring the database's verdict on an earlier row, which names its own line.
@@ -97,22 +104,27 @@ final class RowSealer {
         for (int i = 0; i < sealers.size(); i++) {
             ColumnSealer sealer = sealers.get(i);
             if (sealer != null) {
-                List<@Nullable Datum> column = new ArrayList<>(rows.size());
-                for (List<@Nullable Datum> row : rows) {
-                    column.add(row.get(i));
-                }
-                sealer.check(column);
+                sealer.check(column(rows, i));
             }
         }
     }
 
-    private List<byte @Nullable []> stored(List<@Nullable Datum> row) {
+    private static List<@Nullable Datum> column(List<List<@Nullable Datum>> rows, int index) {
+        List<@Nullable Datum> column = new ArrayList<>(rows.size());
+        for (List<@Nullable Datum> row : rows) {
+            column.add(row.get(index));
+        }
+        return column;
+    }
+
+    /** The tags are those of the batch, by column and then by row. */
+    private List<byte @Nullable []> stored(List<@Nullable Datum> row, List<List<Map<Facet, byte[]>>> tags, int number) {
         List<byte @Nullable []> fields = new ArrayList<>();
         for (int i = 0; i < row.size(); i++) {
             ColumnSealer sealer = sealers.get(i);
             Datum value = row.get(i);
             if (sealer != null) {
-                sealer.seal(value, fields);
+                sealer.seal(value, tags.get(i).get(number), fields);
             } else {
                 fields.add(value == null ? null : value.bytes());
             }

@@ -10,6 +10,7 @@ import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.RenamedNames;
 import dev.blindfold.server.view.SavedView;
+import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.ddl.Definer;
@@ -141,7 +142,8 @@ final class TypeChanges {
         if (entry.userDomain() != null) {
             work.editor().updateColumn(entry.withDomain(ColumnTypes.domain(work, column, entry.declaredType())));
         }
-        if (entry.key().family() == Family.ENUM && entry.key().format().isOrdered()) {
+        if (entry.key().family() == Family.ENUM
+                && (entry.key().format().isOrdered() || entry.label().has(Capability.RANGE))) {
             // The key fixes the order of the labels, so this makes a new one if there are more.
             new Labelling(work).renew(column);
         }

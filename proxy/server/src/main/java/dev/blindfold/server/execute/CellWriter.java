@@ -63,8 +63,7 @@ public final class CellWriter {
 
     /** The facets of a value of the column's type; none for NULL. This may use the database. */
     public Map<Facet, byte[]> seal(@Nullable Datum value) {
-        check(Collections.singletonList(value));
-        return value == null ? Map.of() : sealer().apply(value);
+        return sealAll(Collections.singletonList(value)).getFirst();
     }
 
     public List<Map<Facet, byte[]>> sealAll(List<@Nullable Datum> values) {
@@ -77,12 +76,14 @@ public final class CellWriter {
         Function<Datum, Map<Facet, byte[]>> sealer = sealer();
         boolean spliced = column.key().format() == CellFormat.SPLICED;
         IntStream indexes = IntStream.range(0, values.size());
-        return (spliced || values.size() < PARALLEL_FROM ? indexes : indexes.parallel())
+        List<Map<Facet, byte[]>> sealed = (spliced || values.size() < PARALLEL_FROM ? indexes : indexes.parallel())
                 .mapToObj(i -> Optional.ofNullable(values.get(i)).map(sealer).orElse(Map.of()))
                 .toList();
+        new Tagger(context, column).complete(values, sealed);
+        return sealed;
     }
 
-    /** Seals without checking. Any thread may call it, except for a spliced column, which may use the database. */
+    /** Seals without checking, and leaves the counted facets to a {@link Tagger}. Any thread may call it, except for a spliced column, which may use the database. */
     public Function<Datum, Map<Facet, byte[]>> sealer() {
         loadTime();
         if (column.key().format() == CellFormat.SPLICED) {

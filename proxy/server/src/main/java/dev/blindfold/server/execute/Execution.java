@@ -1,5 +1,7 @@
 package dev.blindfold.server.execute;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
@@ -19,8 +21,10 @@ import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Datum;
+import dev.blindfold.values.Datums;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.Settings;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
@@ -83,7 +87,8 @@ public final class Execution {
         this.source = source;
         this.arguments = typed;
         this.interruption = new Interruption(context);
-        this.sources = new Sources(context, typed, literals == null ? Map.of() : literals.values(), this::compute);
+        this.sources = new Sources(
+                context, typed, literals == null ? Map.of() : literals.values(), this::compute, this::probe);
     }
 
     /** The parameters and outputs as the client is to see them. This may ask the database. */
@@ -184,7 +189,7 @@ public final class Execution {
     /** Encrypts the constants. This may use the database. */
     public List<Parameter> parameters(Plan.Direct plan) {
         try (var _ = context.observer().time(Stage.ENCRYPT)) {
-            return Lists.map(plan.slots(), new SlotFiller(context, sources, arguments, staged, interruption)::fill);
+            return new SlotFiller(context, sources, arguments, staged, interruption).fill(plan.slots());
         }
     }
 
@@ -294,6 +299,19 @@ public final class Execution {
 
     Budget budget() {
         return new Budget(context.finishSettings().mostRows(), context.observer());
+    }
+
+    /** Doubles a window until it is enough, as it is once it has every bucket. */
+    private Datum probe(Source.Reach reach) {
+        int empty = new Selected(context, sources, reach.selection()).neverWritten(reach.descending());
+        for (int more = 1; ; more *= 2) {
+            Datum size = Datums.ofInteger(empty + more);
+            Datum enough = withArguments(reach.parameter(), List.of(Parameter.of(size)))
+                    .compute(new Source.Computed(reach.probe(), SqlType.BOOLEAN));
+            if (Datums.toBoolean(requireNonNull(enough))) {
+                return size;
+            }
+        }
     }
 
     private @Nullable Datum compute(Source.Computed constant) {

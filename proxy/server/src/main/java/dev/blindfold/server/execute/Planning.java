@@ -31,6 +31,7 @@ import dev.blindfold.sql.planner.Tableless;
 import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.rewrite.Instants;
+import dev.blindfold.sql.rewrite.Views;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -173,17 +174,23 @@ public final class Planning implements Describer {
     /** Rewrites this planning's statement, which is a query, unless some of it would have to be finished. */
     public Optional<Inline> inline() {
         Bound bound = Binder.bind(source.tree(), List.of(), lookups, new Errors(source));
-        return Planner.planInDatabase(bound, List.of(), lookups, this).map(planned -> {
-            Plan.Direct plan = (Plan.Direct) planned.plan();
-            List<Parameter> values = new Execution(context, source, planned, List.of()).parameters(plan);
-            TreeMapper inliner = new TreeMapper() {
-                @Override
-                public Expr expr(Expr expr) {
-                    return expr instanceof Expr.Param param ? literal(values.get(param.index())) : super.expr(expr);
-                }
-            };
-            return new Inline(Printer.print(inliner.statement(plan.tree())).sql(), !values.isEmpty());
-        });
+        return Planner.planInDatabase(bound, List.of(), lookups, this)
+                .filter(planned ->
+                        ((Plan.Direct) planned.plan()).slots().stream().noneMatch(Views::isToken))
+                .map(planned -> {
+                    Plan.Direct plan = (Plan.Direct) planned.plan();
+                    List<Parameter> values = new Execution(context, source, planned, List.of()).parameters(plan);
+                    TreeMapper inliner = new TreeMapper() {
+                        @Override
+                        public Expr expr(Expr expr) {
+                            return expr instanceof Expr.Param param
+                                    ? literal(values.get(param.index()))
+                                    : super.expr(expr);
+                        }
+                    };
+                    return new Inline(
+                            Printer.print(inliner.statement(plan.tree())).sql(), !values.isEmpty());
+                });
     }
 
     private Expr literal(Parameter value) {

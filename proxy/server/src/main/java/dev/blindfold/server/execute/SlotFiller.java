@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.cell.Cells;
+import dev.blindfold.server.cell.PathTokens;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Copies;
+import dev.blindfold.sql.plan.PathQuery;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Datums;
 import dev.blindfold.values.PgArrays;
@@ -20,8 +23,10 @@ import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the parameters of a rewritten statement: the client's plain ones as they came, and ciphertext for the rest. */
@@ -32,6 +37,11 @@ final class SlotFiller {
     private final Map<Integer, StagedRows> staged;
     private final Interruption interruption;
     private final IdentityHashMap<Slot.Sealing, SealedConstant> sealed = new IdentityHashMap<>();
+
+    /** Constants that are sealed but for their counter tags, which one claim gets for a whole column. */
+    private final Map<EncryptedColumn, Untagged> untagged = new LinkedHashMap<>();
+
+    private record Untagged(List<@Nullable Datum> values, List<Map<Facet, byte[]>> sealed) {}
 
     SlotFiller(
             Context context,
@@ -46,7 +56,22 @@ final class SlotFiller {
         this.staged = staged;
     }
 
-    Parameter fill(Slot slot) {
+    List<Parameter> fill(List<Slot> slots) {
+        slots.forEach(this::sealIfCounted);
+        untagged.forEach((column, waiting) -> new Tagger(context, column).complete(waiting.values(), waiting.sealed()));
+        return Lists.map(slots, this::fill);
+    }
+
+    private void sealIfCounted(Slot slot) {
+        switch (slot) {
+            case Slot.Packed it -> it.slots().forEach(this::sealIfCounted);
+            case Slot.Sealed it when it.facet().isCounted() -> sealed(it.sealing());
+            case Slot.Pool it when it.facet().isCounted() -> sealed(it.sealing());
+            default -> {}
+        }
+    }
+
+    private Parameter fill(Slot slot) {
         return switch (slot) {
             case Slot.Plain it -> arguments.get(it.parameter());
             case Slot.Packed it -> {
@@ -73,6 +98,11 @@ final class SlotFiller {
             case Slot.Spellings it ->
                 bytea(Lists.ifPresent(
                         sources.evaluate(it.value()), text -> cells(it.column()).spellings(text)));
+            case Slot.Tokens it ->
+                bytea(new Selected(context, sources, it.selection()).sought(it.facet(), it.window()));
+            case Slot.Covers it ->
+                Parameter.of(Datums.ofBoolean(new Selected(context, sources, it.selection()).fits(it.window())));
+            case Slot.Paths it -> bytea(paths(it));
             case Slot.OfScheme it -> bytea(cells(it.column()).parameter(it.facet(), context.values()));
         };
     }
@@ -107,17 +137,23 @@ final class SlotFiller {
                             "Leave the value out of the list.")
                     : e;
         }
-        return value == null ? SealedConstant.NULL : new SealedConstant(copies(writer, value, sealing.copies()), null);
+        return value == null ? SealedConstant.NULL : new SealedConstant(copies(writer, value, sealing), null);
     }
 
-    private List<Map<Facet, byte[]>> copies(CellWriter writer, Datum value, Copies wanted) {
-        long count = switch (wanted) {
+    private List<Map<Facet, byte[]>> copies(CellWriter writer, Datum value, Slot.Sealing sealing) {
+        long count = switch (sealing.copies()) {
             case Copies.AtMost it -> it.count();
             case Copies.Staged it -> requireNonNull(staged.get(it.rows())).size();
             // Rows may be added before the write begins, and one that changes meanwhile is computed a second time.
             case Copies.Counted it -> 2 * Datums.toLong(requireNonNull(sources.evaluate(it.rows()))) + 2;
         };
         Map<Facet, byte[]> first = writer.sealer().apply(value);
+        if (sealing.facets().stream().anyMatch(Facet::isCounted)) {
+            Untagged waiting =
+                    untagged.computeIfAbsent(sealing.column(), _ -> new Untagged(new ArrayList<>(), new ArrayList<>()));
+            waiting.values().add(value);
+            waiting.sealed().add(first);
+        }
         if (count <= 1) {
             return List.of(first);
         }
@@ -146,6 +182,23 @@ final class SlotFiller {
             probes.add(probe(slot, element));
         }
         return probes.build();
+    }
+
+    private byte @Nullable [] paths(Slot.Paths slot) {
+        PathQuery query = slot.query();
+        PathTokens.Wanted wanted = cells(query.column())
+                .pathTokens()
+                .wanted(query.kind(), Lists.map(items(query.steps()), Datums::text), items(query.operands()));
+        return slot.any() ? wanted.any() : wanted.all();
+    }
+
+    /** The constants, with their elements in the place of arrays, and without NULLs. */
+    private List<Datum> items(List<Source> constants) {
+        return constants.stream()
+                .flatMap(constant -> Stream.ofNullable(sources.evaluate(constant)))
+                .flatMap(value ->
+                        BuiltinTypes.elementOf(value.type()).isPresent() ? Selected.elements(value) : Stream.of(value))
+                .toList();
     }
 
     private Cells cells(EncryptedColumn column) {

@@ -16,6 +16,7 @@ import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
 import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -27,16 +28,22 @@ final class Sources {
     private final List<Parameter> arguments;
     private final Map<Source.Text, Datum> literals;
     private final Function<Source.Computed, @Nullable Datum> queries;
+    private final Function<Source.Reach, Datum> probes;
+
+    /** All the slots of one run must have the same. */
+    private final IdentityHashMap<Source.Reach, Datum> reaches = new IdentityHashMap<>();
 
     Sources(
             Context context,
             List<Parameter> arguments,
             Map<Source.Text, Datum> literals,
-            Function<Source.Computed, @Nullable Datum> queries) {
+            Function<Source.Computed, @Nullable Datum> queries,
+            Function<Source.Reach, Datum> probes) {
         this.context = context;
         this.arguments = arguments;
         this.literals = literals;
         this.queries = queries;
+        this.probes = probes;
     }
 
     @Nullable
@@ -59,6 +66,7 @@ final class Sources {
                                 : context.values().lower(text, context.catalog().defaultCollation()));
             case Source.NullTest it -> Datums.ofBoolean(isNull(it.value()) != it.negated());
             case Source.Computed it -> queries.apply(it);
+            case Source.Reach it -> reaches.computeIfAbsent(it, probes);
         };
     }
 

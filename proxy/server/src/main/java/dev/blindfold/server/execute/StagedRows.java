@@ -10,7 +10,6 @@ import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Pipeline;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Slot;
-import dev.blindfold.sql.rewrite.StagedTable;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Datum;
@@ -64,7 +63,7 @@ final class StagedRows {
                                     ? null
                                     : facet == null ? row.get(index) : facet(row, index, facet));
         }
-        if (slot.type().equals(StagedTable.JSONB)) {
+        if (slot.type().equals(SqlType.JSONB)) {
             return json(values, facet == null ? columns.get(index) : Pipeline.Column.plain(SqlType.BYTEA));
         }
         ArrayBuilder array =
@@ -101,7 +100,7 @@ final class StagedRows {
                             ? "null"
                             : quoted(column.isBinary() ? printer.print(new Datum(column.type(), value)) : value));
         }
-        return new Parameter(StagedTable.JSONB, false, json.toString().getBytes(UTF_8));
+        return new Parameter(SqlType.JSONB, false, json.toString().getBytes(UTF_8));
     }
 
     private static String quoted(byte[] text) {

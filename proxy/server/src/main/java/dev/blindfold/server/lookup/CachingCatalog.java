@@ -1,6 +1,7 @@
 package dev.blindfold.server.lookup;
 
 import dev.blindfold.server.catalog.Labelled;
+import dev.blindfold.server.catalog.Ledger;
 import dev.blindfold.server.catalog.Misfits;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Snapshot;
@@ -81,6 +82,7 @@ final class CachingCatalog implements SessionCatalog {
     private final PolicyLookup policyLookup;
     private final HeldSettings settings;
 
+    private final Ledger ledger;
     private boolean seeded;
 
     CachingCatalog(CatalogView session) {
@@ -89,6 +91,7 @@ final class CachingCatalog implements SessionCatalog {
         relationLookup = new RelationLookup(session);
         policyLookup = new PolicyLookup(session);
         settings = new HeldSettings(session);
+        ledger = new Ledger(shared.ledger());
     }
 
     @Override
@@ -320,6 +323,11 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public ObjectKeys objectKeys() {
         return new ObjectKeys(session);
+    }
+
+    @Override
+    public Ledger ledger() {
+        return ledger;
     }
 
     @Override

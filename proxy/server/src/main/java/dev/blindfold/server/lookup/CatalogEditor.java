@@ -4,6 +4,7 @@ import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.Placement;
 import dev.blindfold.server.catalog.Vacancy;
 import dev.blindfold.server.catalog.ViewDefinition;
+import dev.blindfold.server.cell.Boundaries;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
@@ -45,6 +46,9 @@ public interface CatalogEditor {
 
     /** Makes a key with the material that the label needs. It takes the name over from any older key. */
     KeyRef createKey(@Nullable String name, CellFormat format, Family family, Collation collation, Label label);
+
+    /** Gives a key that has just been made the buckets of {@code range}. They never change. */
+    void placeBuckets(KeyRef key, Boundaries boundaries);
 
     /** Adds whatever material the label needs and the key lacks. */
     void extendKey(KeyRef key, Label label);

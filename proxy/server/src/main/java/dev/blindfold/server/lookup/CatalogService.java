@@ -184,6 +184,7 @@ public final class CatalogService implements AutoCloseable {
     public void close() {
         renewer.interrupt();
         shared.control().close();
+        shared.ledger().close();
     }
 
     private static SetupException unusable(SqlException error) {

@@ -1,6 +1,7 @@
 package dev.blindfold.server.lookup;
 
 import dev.blindfold.server.catalog.Labelled;
+import dev.blindfold.server.catalog.Ledger;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.cell.Cells;
@@ -70,6 +71,8 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     List<Labelled> labels();
 
     ObjectKeys objectKeys();
+
+    Ledger ledger();
 
     PolicyLookup rowSecurity();
 

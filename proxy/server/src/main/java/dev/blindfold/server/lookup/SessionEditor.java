@@ -17,6 +17,7 @@ import dev.blindfold.server.catalog.Vacancy;
 import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.catalog.WrappedKey;
+import dev.blindfold.server.cell.Boundaries;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.KeyRef;
@@ -100,6 +101,12 @@ final class SessionEditor implements CatalogEditor {
         KeyRef ref = new KeyRef(newId(), format, family, collation);
         change(contents -> contents.keys().put(ref.id(), shared.keys().generate(ref, name, label)));
         return ref;
+    }
+
+    @Override
+    public void placeBuckets(KeyRef key, Boundaries boundaries) {
+        change(contents -> contents.keys()
+                .computeIfPresent(key.id(), (_, stored) -> shared.keys().withBoundaries(stored, boundaries)));
     }
 
     @Override

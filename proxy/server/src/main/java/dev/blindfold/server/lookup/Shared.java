@@ -7,6 +7,7 @@ import dev.blindfold.server.catalog.CatalogStore;
 import dev.blindfold.server.catalog.ControlConnection;
 import dev.blindfold.server.catalog.DatabaseFacts;
 import dev.blindfold.server.catalog.KeyRing;
+import dev.blindfold.server.catalog.Ledger;
 import dev.blindfold.server.lease.Announcer;
 import dev.blindfold.server.lease.Attendance;
 import dev.blindfold.server.lease.LeaseKeeper;
@@ -32,6 +33,7 @@ record Shared(
         DatabaseFacts facts,
         Policy policy,
         ControlConnection control,
+        Ledger.Connections ledger,
         CatalogStore store,
         KeyRing keys,
         LeaseKeeper leases,
@@ -60,6 +62,7 @@ record Shared(
                 facts,
                 policy,
                 control,
+                new Ledger.Connections(control),
                 store,
                 keys,
                 leases,

@@ -1,8 +1,11 @@
 package dev.blindfold.server.relabel;
 
+import dev.blindfold.server.cell.Boundaries;
+import dev.blindfold.server.cell.BoundaryChoice;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnReader;
 import dev.blindfold.server.table.ColumnTypes;
 import dev.blindfold.server.table.ForeignKey;
 import dev.blindfold.server.table.SchemaWork;
@@ -10,6 +13,7 @@ import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.IndexOptions;
 import dev.blindfold.sql.catalog.KeyRef;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.values.Canonical;
@@ -36,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 /** The columns that must share one key, because a key name or a foreign key ties them, with the label each is to have. */
 final class KeyGroup {
     private static final int DEFAULT_STRENGTH = 112;
+    private static final int HIDING_PAD = 64;
     private static final int LONGEST_PADDED = 32;
     private static final int LEAST_PAD = 16;
     private static final int MOST_BYTES_OF_A_CHARACTER = 4;
@@ -138,7 +143,9 @@ final class KeyGroup {
     KeyRef key(boolean fresh) {
         Family family = family();
         CellFormat format = format();
-        Collation collation = family == Family.ENUM && format.isOrdered() ? enumOrder() : collation();
+        IndexOptions buckets = bucketsOf(labels());
+        Collation collation =
+                family == Family.ENUM && (format.isOrdered() || buckets != null) ? enumOrder() : collation();
         Label options = optionsOf(labels());
         Map<KeyRef, Long> holders = members().stream()
                 .map(member -> member.column().encrypted())
@@ -150,13 +157,49 @@ final class KeyGroup {
                 .filter(held -> mayKeep(held.getKey(), options))
                 .max(Map.Entry.comparingByValue())
                 .map(Map.Entry::getKey)
-                .orElseGet(() -> work.editor()
-                        .createKey(
-                                names.isEmpty() ? null : names.iterator().next(),
-                                format,
-                                family,
-                                collation,
-                                options.pad() == null ? options.withPad(defaultPad(format)) : options));
+                .orElseGet(() -> {
+                    KeyRef key = work.editor()
+                            .createKey(
+                                    names.isEmpty() ? null : names.iterator().next(),
+                                    format,
+                                    family,
+                                    collation,
+                                    options.pad() == null ? options.withPad(defaultPad(format)) : options);
+                    if (buckets != null) {
+                        work.editor().placeBuckets(key, boundaries(key, buckets));
+                    }
+                    return key;
+                });
+    }
+
+    /** The options of {@code range}, which belong to the key; null if no label has the word. */
+    private @Nullable IndexOptions bucketsOf(Stream<Label> labels) {
+        List<IndexOptions> all = labels.filter(label -> label.has(Capability.RANGE))
+                .map(label -> label.index().keptFor(Set.of(Capability.RANGE)))
+                .distinct()
+                .toList();
+        if (all.size() > 1) {
+            throw mismatch("different values of min, max or buckets");
+        }
+        return all.isEmpty() ? null : all.getFirst();
+    }
+
+    private Boundaries boundaries(KeyRef key, IndexOptions options) {
+        UserTypes types = work.context().catalog().userTypes();
+        BoundaryChoice choice = new BoundaryChoice(key, options, work.context().values());
+        List<Member> ranged = members().stream()
+                .filter(member -> member.label().has(Capability.RANGE))
+                .toList();
+        for (Member member : ranged) {
+            // An enum gets a bucket for each label, and the labels in its rows may be about to change.
+            if (choice.sampleSize() > 0
+                    && key.family() != Family.ENUM
+                    && Family.ofCells(member.column().column().type(), types) == Family.ofCells(member.type(), types)) {
+                new ColumnReader(work, member.column()).sample(choice.sampleSize(), choice::add);
+            }
+        }
+        return choice.choose(
+                ranged.getFirst().column().toString(), ranged.getFirst().type());
     }
 
     /** A short varchar is most often a code or a status, which its length would give away. An order shows that anyway. */
@@ -169,7 +212,14 @@ final class KeyGroup {
                 .filter(length -> length > 0 && length <= LONGEST_PADDED)
                 .max(Integer::compare)
                 .map(length -> Math.max(LEAST_PAD, length * MOST_BYTES_OF_A_CHARACTER))
-                .orElse(null);
+                .orElseGet(() -> hidesTexts(labels(), format) ? HIDING_PAD : null);
+    }
+
+    /** Lengths would show the frequencies that these words are there to hide. */
+    private boolean hidesTexts(Stream<Label> labels, CellFormat format) {
+        return format == CellFormat.RANDOMIZED
+                && labels.anyMatch(label -> label.has(Capability.LOOKUP) || label.has(Capability.RANGE))
+                && family() == Family.TEXT;
     }
 
     private boolean mayKeep(KeyRef key, Label options) {
@@ -178,6 +228,14 @@ final class KeyGroup {
                 .map(member -> member.column().encrypted())
                 .anyMatch(entry -> entry != null && entry.key().equals(key) && isNamedElsewhere(entry));
         if (leavesName && users.size() > 1) {
+            return false;
+        }
+        IndexOptions buckets = bucketsOf(labels());
+        if (buckets != null && users.stream().noneMatch(user -> buckets.equals(bucketsOf(Stream.of(user.label()))))) {
+            return false;
+        }
+        if (hidesTexts(labels(), key.format())
+                && !hidesTexts(users.stream().map(EncryptedColumn::label), key.format())) {
             return false;
         }
         Label made = optionsOf(users.stream().map(EncryptedColumn::label));

@@ -346,6 +346,7 @@ final class ClientState implements Context {
         inBlock = backend.status() != 'I';
         if (backend.status() == 'I') {
             transactionEnded();
+            catalog.ledger().idle();
         }
     }
 

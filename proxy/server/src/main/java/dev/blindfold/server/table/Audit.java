@@ -39,6 +39,7 @@ public final class Audit {
                     Indexes.requireUniqueToWork(work, column, column.entry());
                     Exclusions.requireToWork(work, column, column.entry());
                     ForeignKey.touching(work, column).forEach(key -> key.requireToWork(work));
+                    Shards.refuseTags(work, column);
                     Companions.index(work, column);
                 }
                 Companions.grant(work, column);

@@ -110,6 +110,7 @@ public record Change(
                 && (!binds()
                         || (source.id() == target.id()
                                 && source.label().row().equals(target.label().row())))
+                && source.label().index().paths().equals(target.label().index().paths())
                 && (!target.label().has(Capability.TOTAL) || Limbs.of(source.type()) == Limbs.of(target.type()));
     }
 

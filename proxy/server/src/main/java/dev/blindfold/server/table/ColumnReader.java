@@ -1,5 +1,7 @@
 package dev.blindfold.server.table;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
@@ -130,6 +132,23 @@ public final class ColumnReader {
         return rows.stream()
                 .filter(row -> bound != null || !row.isNull(PLACE.size()))
                 .toList();
+    }
+
+    /** About so many of the values that are not NULL, from all over the table, or else all. */
+    public void sample(int count, Consumer<Datum> consumer) {
+        AtomicLong rows = new AtomicLong();
+        withEveryRowVisible(
+                work,
+                column.table(),
+                () -> rows.set(work.query("SELECT count(%s) FROM %s"
+                                .formatted(
+                                        column.quoted(), column.table().name().sql()))
+                        .getFirst()
+                        .number(0)));
+        forEachBatch(
+                "mod(hashtid(original.ctid), %d) = 0".formatted(Math.max(1, rows.get() / count)),
+                "true",
+                batch -> batch.values().forEach(value -> consumer.accept(requireNonNull(value))));
     }
 
     boolean hasNull() {

@@ -34,7 +34,7 @@ final class IndexText {
     private final Map<Integer, KeyNote> notes = new TreeMap<>();
 
     /** The places of the keys that ciphertext cannot serve, each with a column that is the cause. */
-    private final TreeMap<Integer, String> empty = new TreeMap<>();
+    private final TreeMap<Integer, EncryptedColumn> empty = new TreeMap<>();
 
     IndexText(SchemaWork work, IndexCreation index, Relation table) {
         this.work = work;
@@ -68,7 +68,7 @@ final class IndexText {
     }
 
     /** After {@link #physical}: the column that keeps the index from helping any query. */
-    Optional<String> uselessFor() {
+    Optional<EncryptedColumn> uselessFor() {
         boolean useless =
                 empty.size() == index.keys().size() || (index.method().equals("btree") && empty.containsKey(0));
         return useless ? Optional.of(empty.firstEntry().getValue()) : Optional.empty();
@@ -145,7 +145,7 @@ final class IndexText {
                 throw cannotEnforce(column, "through this expression");
             }
         }
-        empty.put(place, column.name());
+        empty.put(place, column);
         return key.with(carrier.emptyKey(key.value()));
     }
 

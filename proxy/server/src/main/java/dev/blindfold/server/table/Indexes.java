@@ -2,6 +2,7 @@ package dev.blindfold.server.table;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.IndexCreation;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -52,10 +53,13 @@ public final class Indexes {
                                         new SqlException(
                                                         "00000",
                                                         "index %s cannot help on the ciphertext of column %s, and stays empty"
-                                                                .formatted(physical.name(), column))
+                                                                .formatted(physical.name(), column.name()))
                                                 .with(
                                                         SqlException.HINT,
-                                                        "It is kept for catalog queries and dumps, and is filled when the label is removed.")));
+                                                        (column.facets().contains(Facet.PATHS)
+                                                                        ? "The label json keeps an index of its own. This one"
+                                                                        : "It")
+                                                                + " is kept for catalog queries and dumps, and is filled when the label is removed.")));
         return tag;
     }
 

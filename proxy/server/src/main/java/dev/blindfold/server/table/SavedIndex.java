@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  */
 public record SavedIndex(
         int table, String name, IndexCreation definition, List<String> extras, List<PartitionIndex> parts) {
-    /** The proxy's own indexes, on tokens and on ranks, come and go with their companions. */
+    /** The proxy's own indexes, on tokens, ranks and tags, come and go with their companions. */
     private static final String AFFECTED = """
             SELECT DISTINCT i.indrelid, c.oid::regclass::text, blindfold.pg_get_indexdef(c.oid), c.relname ~ $3, c.oid
             FROM attribute a
@@ -28,7 +28,7 @@ public record SavedIndex(
             JOIN pg_class c ON c.oid = i.indexrelid
             JOIN pg_am method ON method.oid = c.relam
             WHERE NOT c.relispartition AND NOT (method.amname = 'gin' AND strpos(c.relname, 'bf$') > 0)
-              AND a.attname NOT LIKE 'bf$%$rank' AND (
+              AND a.attname !~ '^bf[$].*[$](rank|tag|bucket)$' AND (
                 starts_with(a.attname, 'bf$') OR i.indexprs IS NOT NULL OR i.indpred IS NOT NULL
                 OR method.amname NOT IN ('btree', 'hash') OR c.relkind = 'I'
                 OR EXISTS (

@@ -2,6 +2,7 @@ package dev.blindfold.server.table;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.CellFormat;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -12,6 +13,9 @@ import dev.blindfold.values.error.SqlException;
  * column of plain bytea, on which postgres_fdw sends a shard the conditions that it keeps back for a domain.
  */
 public final class Shards {
+    private static final String FOREIGN =
+            "SELECT attrelid::regclass FROM attribute JOIN pg_class c ON c.oid = attrelid WHERE relkind = 'f'";
+
     private Shards() {}
 
     /** Runs CREATE FOREIGN TABLE ... PARTITION OF, and returns its tag. */
@@ -55,13 +59,22 @@ public final class Shards {
 
     /** The proxy has no connection to a shard, so it could rewrite neither the rows nor the table there. */
     public static void refuseChange(SchemaWork work, TableColumn column) {
-        for (Row foreign : column.query(
-                work,
-                "SELECT attrelid::regclass FROM attribute JOIN pg_class c ON c.oid = attrelid WHERE relkind = 'f'")) {
+        for (Row foreign : column.query(work, FOREIGN)) {
             throw SqlException.refusal(
                     "the encryption of column " + column + " cannot change while foreign table " + foreign.text(0)
                             + " holds it",
                     "Label a partitioned table first, and then add shards with CREATE FOREIGN TABLE ... PARTITION OF.");
+        }
+    }
+
+    /** After a crash or a restore, a shard could have rows whose tags the ledger has lost. */
+    static void refuseTags(SchemaWork work, TableColumn column) {
+        if (column.entry().facets().stream().anyMatch(Facet::isCounted)) {
+            for (Row foreign : column.query(work, FOREIGN)) {
+                throw SqlException.refusal(
+                        "the index of column " + column + " cannot find rows in foreign table " + foreign.text(0),
+                        "Its ledger stays in this database. Add index=off to lookup, and do without range.");
+            }
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.blindfold.server.verify;
 
+import dev.blindfold.server.cell.Boundaries;
 import dev.blindfold.server.cell.Cells;
+import dev.blindfold.server.cell.TagTokens;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
@@ -19,13 +21,18 @@ final class CellCheck implements Scan.Check {
     private final Cells cells;
     private final List<Facet> facets;
     private final Values values;
+    private final @Nullable IssuedTags issued;
 
-    /** @param facets the companions to check, in the order in which they are fetched */
-    CellCheck(EncryptedColumn column, Cells cells, List<Facet> facets, Values values) {
+    /**
+     * @param facets the companions to check, in the order in which they are fetched
+     * @param issued null to ask only whether the ledger has each tag, and not whether it is the value's
+     */
+    CellCheck(EncryptedColumn column, Cells cells, List<Facet> facets, Values values, @Nullable IssuedTags issued) {
         this.column = column;
         this.cells = cells;
         this.facets = facets;
         this.values = values;
+        this.issued = issued;
     }
 
     /** Token sets come joined end to end, as {@link Cells#seal} gives them. */
@@ -33,6 +40,11 @@ final class CellCheck implements Scan.Check {
         return facets.stream()
                 .map(facet -> {
                     String name = Name.quote(column.companion(facet));
+                    if (facet.isCounted()) {
+                        // A tag that the ledger lacks comes empty.
+                        return "CASE WHEN %1$s IS NOT NULL THEN coalesce((SELECT tag FROM blindfold.ledger WHERE key_id = %2$d AND tag = %1$s), '') END"
+                                .formatted(name, column.key().id());
+                    }
                     return facet.isTokenSet()
                             ? "CASE WHEN " + name
                                     + " IS NOT NULL THEN (SELECT coalesce(string_agg(t, '' ORDER BY t), '')"
@@ -45,14 +57,27 @@ final class CellCheck implements Scan.Check {
     @Override
     public boolean isSound(byte[] cell, List<byte @Nullable []> companions) {
         Map<Facet, byte[]> stored = new EnumMap<>(Facet.class);
+        Map<Facet, byte[]> tags = new EnumMap<>(Facet.class);
         for (int i = 0; i < facets.size(); i++) {
             byte[] companion = companions.get(i);
             if (companion == null) {
                 return false;
             }
-            stored.put(facets.get(i), companion);
+            (facets.get(i).isCounted() ? tags : stored).put(facets.get(i), companion);
         }
-        return authenticates(() -> cells.agree(cell, stored, values));
+        return authenticates(() -> cells.agree(cell, stored, values)
+                && tags.entrySet().stream().allMatch(tag -> isFound(cell, tag.getKey(), tag.getValue())));
+    }
+
+    private boolean isFound(byte[] cell, Facet facet, byte[] tag) {
+        if (tag.length < Long.BYTES || issued == null) {
+            return tag.length >= Long.BYTES;
+        }
+        TagTokens tokens = cells.tagTokens();
+        return issued.has(tokens.of(facet, cells.open(cell, column.type()), values), tag)
+                || (facet == Facet.BUCKET
+                        && tokens.mayBeUnplaced()
+                        && issued.has(tokens.ofBucket(Boundaries.UNPLACED), tag));
     }
 
     /** False on XX001; any other error says nothing about the cell. */

@@ -35,7 +35,7 @@ public record Exposure(
     static Optional<Facet> repeatingFacet(EncryptedColumn column) {
         return column.key().format().isComparable()
                 ? Optional.of(Facet.CELL)
-                : Stream.of(Facet.LOWER, Facet.WORDS, Facet.GRAMS)
+                : Stream.of(Facet.LOWER, Facet.WORDS, Facet.GRAMS, Facet.PATHS)
                         .filter(column.facets()::contains)
                         .findFirst();
     }
@@ -100,7 +100,22 @@ public record Exposure(
                 case WORDS -> revealed.add("shared words");
                 case GRAMS -> revealed.add("shared trigrams");
                 case RANK -> revealed.add("order; the first bit in which the starts of two sort keys differ");
-                case CELL, WRITTEN, UPPER, BIND, NONCE, MAC, LOW, HIGH, REST, SUM, PRODUCT, TALLY -> {}
+                case PATHS -> revealed.add("shared keys and scalars");
+                case CELL,
+                        WRITTEN,
+                        CHECK,
+                        TAG,
+                        BUCKET,
+                        UPPER,
+                        BIND,
+                        NONCE,
+                        MAC,
+                        LOW,
+                        HIGH,
+                        REST,
+                        SUM,
+                        PRODUCT,
+                        TALLY -> {}
             }
         }
         return revealed;

@@ -100,9 +100,15 @@ public final class KeyedAudit implements AutoCloseable {
             return;
         }
         List<Facet> companions = column.valueFacets().stream()
-                .filter(facet -> site.isTable() && facet != Facet.CELL && (deep || facet == Facet.WRITTEN))
+                .filter(facet ->
+                        site.isTable() && facet != Facet.CELL && (deep || facet == Facet.WRITTEN || facet.isCounted()))
                 .toList();
-        CellCheck check = new CellCheck(column, catalog.cells(column), companions, values);
+        CellCheck check = new CellCheck(
+                column,
+                catalog.cells(column),
+                companions,
+                values,
+                deep ? new IssuedTags(catalog.ledger(), column.key()) : null);
         if (!column.isBound()) {
             Scan.run(database, site, check.companionSql(), check, report);
             return;

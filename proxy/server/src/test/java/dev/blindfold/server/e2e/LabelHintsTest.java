@@ -16,6 +16,10 @@ class LabelHintsTest {
             text    | splice          | SELECT 1 FROM t WHERE a = 'x'    | label 'equality' in place of  | equality
             integer | store, sign=rsa | SELECT sum(a) FROM t             | label 'total' in place of     | total
             jsonb   | store           | SELECT 1 FROM t WHERE a = '1'    | No label lets                 |
+            jsonb   | store           | SELECT 1 FROM t WHERE a ->> 0 = 'x' | Add 'json'               | json
+            jsonb   | store           | SELECT 1 FROM t WHERE NOT a @> '1' | No label lets             |
+            text    | store           | SELECT 1 FROM t WHERE a IN ('x') | put 'lookup' for 'equality'   | lookup
+            date    | store           | SELECT max(a) FROM t             | put 'range' for 'order'       | range
             real    | store           | SELECT sum(a) FROM t             | No label lets                 |
             numeric | store           | SELECT sum(a) FROM t             | No label lets                 |
             integer | store           | SELECT 1 FROM t WHERE a = 1 OR a > 5 | Add 'order'               | order

@@ -14,6 +14,9 @@ public enum Capability {
     SUM,
     PRODUCT,
     SPLICE,
+    LOOKUP,
+    RANGE,
+    JSON,
     BOUND;
 
     public String word() {

@@ -106,6 +106,11 @@ public record EncryptedColumn(
         return key.isCaseless(type);
     }
 
+    /** Whether it is of type citext, whatever its cells hold. */
+    public boolean ignoresCase() {
+        return key.ignoresCase(type);
+    }
+
     /** Everything that a write of this column stores. */
     public Set<Facet> facets() {
         Set<Facet> facets = EnumSet.allOf(Facet.class);

@@ -41,7 +41,15 @@ public enum Facet {
     /** A MAC of the cell, or of its being NULL, together with what identifies its row. Never NULL. */
     BIND(Capability.BOUND),
     /** Where the text comes in its collation, roughly. Only if the cells themselves cannot be ordered. */
-    RANK(Capability.ORDER);
+    RANK(Capability.ORDER),
+    /** A random salt, and a hash of it with the value's token. */
+    CHECK(Capability.LOOKUP),
+    /** The next counter tag of the value. */
+    TAG(Capability.LOOKUP),
+    /** The next counter tag of the value's bucket. */
+    BUCKET(Capability.RANGE),
+    /** Tokens of a document's keys and scalars. Every match is rechecked. */
+    PATHS(Capability.JSON, 8);
 
     /** Starts the name of every companion column. */
     public static final String HIDDEN_PREFIX = "bf$";
@@ -70,13 +78,27 @@ public enum Facet {
             case WRITTEN -> key.isCaseless(type) || (key.format().isComparable() && Family.hasManySpellings(type));
             case RANK -> label.has(Capability.ORDER) && !key.format().isOrdered();
             case HIGH, REST -> label.has(Capability.TOTAL) && Limbs.summed(type).contains(this);
+            case CHECK -> label.has(Capability.LOOKUP) && !key.format().isComparable();
+            // No index helps to find one of two values.
+            case TAG -> CHECK.isStoredFor(label, key, type) && label.index().tags() && key.family() != Family.BOOLEAN;
+            case BUCKET ->
+                label.has(Capability.RANGE)
+                        && !label.has(Capability.ORDER)
+                        && !key.format().isOrdered();
             default -> label.has(requireNonNull(word));
         };
     }
 
     /** The method of the index that the proxy keeps on it, if any. */
     public Optional<String> index() {
-        return isTokenSet() ? Optional.of("gin") : this == RANK ? Optional.of("btree") : Optional.empty();
+        return isTokenSet()
+                ? Optional.of("gin")
+                : this == RANK || isCounted() ? Optional.of("btree") : Optional.empty();
+    }
+
+    /** Whether it is a counter tag, which has to be claimed from the ledger. */
+    public boolean isCounted() {
+        return this == TAG || this == BUCKET;
     }
 
     /** The built-in type of its column, or of the elements of a token set. Every facet travels as one bytea. */

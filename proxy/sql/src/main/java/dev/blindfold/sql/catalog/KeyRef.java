@@ -11,7 +11,11 @@ import dev.blindfold.values.SqlType;
  */
 public record KeyRef(int id, CellFormat format, Family family, Collation collation) {
     /** Of the users' types, only citext has a key for text. */
+    public boolean ignoresCase(SqlType type) {
+        return family == Family.TEXT && !BuiltinTypes.isBuiltin(type);
+    }
+
     boolean isCaseless(SqlType type) {
-        return family == Family.TEXT && format.isComparable() && !BuiltinTypes.isBuiltin(type);
+        return format.isComparable() && ignoresCase(type);
     }
 }

@@ -22,7 +22,8 @@ public record Label(
         int lanes,
         Signature signature,
         @Nullable Integer pad,
-        List<String> row) {
+        List<String> row,
+        IndexOptions index) {
     /** How {@code order} is preserved. */
     public enum Order {
         BITS,
@@ -55,7 +56,8 @@ public record Label(
                 1,
                 Signature.NONE,
                 null,
-                List.of());
+                List.of(),
+                IndexOptions.NONE);
     }
 
     public boolean has(Capability capability) {
@@ -72,15 +74,16 @@ public record Label(
                 lanes,
                 signature,
                 pad,
-                words.contains(Capability.BOUND) ? row : List.of());
+                words.contains(Capability.BOUND) ? row : List.of(),
+                index.keptFor(words));
     }
 
     public Label withPad(@Nullable Integer bytes) {
-        return new Label(capabilities, key, order, strength, cipher, lanes, signature, bytes, row);
+        return new Label(capabilities, key, order, strength, cipher, lanes, signature, bytes, row, index);
     }
 
     public Label withRow(List<String> columns) {
-        return new Label(capabilities, key, order, strength, cipher, lanes, signature, pad, columns);
+        return new Label(capabilities, key, order, strength, cipher, lanes, signature, pad, columns, index);
     }
 
     /** For a column of another table, whose rows are not these. */

@@ -32,8 +32,20 @@ public final class LabelParser {
     private static final Pattern COMMA = Pattern.compile(",(?=(?:[^\"]*+\"[^\"]*+\")*+[^\"]*+$)");
 
     private static final Pattern KEY_NAME = Pattern.compile("[\\p{L}\\p{N}_.-]{1,63}");
-    private static final List<String> OPTIONS =
-            List.of("key", "ope", "row", "pad", "strength", "cipher", "lanes", "sign");
+    private static final List<String> OPTIONS = List.of(
+            "key",
+            "ope",
+            "row",
+            "pad",
+            "strength",
+            "cipher",
+            "lanes",
+            "sign",
+            "index",
+            "min",
+            "max",
+            "buckets",
+            "paths");
 
     private LabelParser() {}
 
@@ -47,12 +59,13 @@ public final class LabelParser {
                 continue;
             }
             String name = item.substring(0, equals).strip().toLowerCase(Locale.ROOT);
+            boolean keepsCase = IndexOptions.WORDS.containsKey(name) || name.equals("row");
             if (!OPTIONS.contains(name)) {
                 throw invalid("unknown label option \"" + name + "\"")
                         .with(SqlException.HINT, "The options are " + String.join(", ", OPTIONS) + ".");
             }
             String value = item.substring(equals + 1).strip();
-            if (options.put(name, name.equals("row") ? value : value.toLowerCase(Locale.ROOT)) != null) {
+            if (options.put(name, keepsCase ? value : value.toLowerCase(Locale.ROOT)) != null) {
                 throw invalid("label option " + name + " is given twice");
             }
         }
@@ -78,7 +91,8 @@ public final class LabelParser {
                 Label.Signature.valueOf(
                         choice(options, "sign", "ecdsa", "rsa").orElse("none").toUpperCase(Locale.ROOT)),
                 pad(options.get("pad")),
-                options.containsKey("row") ? RowOption.parse(options.get("row")) : List.of());
+                options.containsKey("row") ? RowOption.parse(options.get("row")) : List.of(),
+                IndexOptions.parse(options, words));
     }
 
     /** The one spelling of a label, which {@link #parse} reads back. */
@@ -113,6 +127,7 @@ public final class LabelParser {
         if (label.signature() != Label.Signature.NONE) {
             text.add("sign=" + label.signature().name().toLowerCase(Locale.ROOT));
         }
+        label.index().print(text);
         return text.toString();
     }
 
@@ -180,7 +195,7 @@ public final class LabelParser {
         String needed = switch (capability) {
             case STORE -> null;
             case BOUND -> type.is(SqlType.OID) ? "a column that does not name large objects" : null;
-            case EQUALITY, ORDER ->
+            case EQUALITY, ORDER, LOOKUP, RANGE ->
                 family != Family.OPAQUE
                         ? null
                         : "a number, boolean, string, bytea, uuid, date, time, interval, inet or enum";
@@ -189,6 +204,7 @@ public final class LabelParser {
                 family == Family.INTEGER || isBoundedNumeric(type)
                         ? null
                         : "an integer type, or numeric(p,s) with p at most " + MOST_DIGITS;
+            case JSON -> type.is(SqlType.JSONB) ? null : "jsonb";
             case SPLICE -> type.is(SqlType.BYTEA) || type.is(SqlType.TEXT) ? null : "bytea or text";
         };
         if (needed != null) {
@@ -198,7 +214,13 @@ public final class LabelParser {
     }
 
     private static void checkCollation(Capability capability, String column, Collation collation) {
-        boolean compares = EnumSet.of(Capability.EQUALITY, Capability.ORDER, Capability.LIKE, Capability.NOCASE)
+        boolean compares = EnumSet.of(
+                        Capability.EQUALITY,
+                        Capability.ORDER,
+                        Capability.LIKE,
+                        Capability.NOCASE,
+                        Capability.LOOKUP,
+                        Capability.RANGE)
                 .contains(capability);
         if (compares && !collation.deterministic()) {
             throw invalid("label " + capability.word() + " does not suit the nondeterministic collation of column "
@@ -288,7 +310,7 @@ public final class LabelParser {
         return Optional.ofNullable(value);
     }
 
-    private static SqlException invalid(String message) {
+    static SqlException invalid(String message) {
         return new SqlException(SqlState.INVALID_PARAMETER_VALUE, message);
     }
 }

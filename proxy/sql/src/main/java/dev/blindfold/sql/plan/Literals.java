@@ -1,5 +1,6 @@
 package dev.blindfold.sql.plan;
 
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Settings;
 import java.util.LinkedHashSet;
@@ -56,6 +57,10 @@ public record Literals(Settings settings, Map<Source.Text, Datum> values) {
             case Slot.Probe it -> collect(it.value(), found);
             case Slot.Search it -> collect(it.value(), found);
             case Slot.Spellings it -> collect(it.value(), found);
+            case Slot.Tokens it -> it.selection().constants().forEach(constant -> collect(constant, found));
+            case Slot.Covers it -> it.selection().constants().forEach(constant -> collect(constant, found));
+            case Slot.Paths it ->
+                Lists.concat(it.query().steps(), it.query().operands()).forEach(constant -> collect(constant, found));
             case Slot.Outcome it -> collect(it.test(), found);
             case Slot.Packed it -> it.slots().forEach(each -> collect(each, found));
             case Slot.Plain _, Slot.OfScheme _, Slot.Staged _ -> {}
@@ -80,6 +85,7 @@ public record Literals(Settings settings, Map<Source.Text, Datum> values) {
             case Source.Fold it -> collect(it.value(), found);
             case Source.NullTest it -> collect(it.value(), found);
             case Source.Computed it -> collect(it.plan(), found);
+            case Source.Reach it -> collect(it.probe(), found);
             case Source.Null _, Source.Argument _ -> {}
         }
     }

@@ -78,13 +78,19 @@ public final class ParameterTypes {
     public List<SqlType> ofSlots(List<Slot> slots) {
         return Lists.map(slots, slot -> switch (slot) {
             case Slot.Plain it -> get(it.parameter());
-            case Slot.Outcome _ -> SqlType.BOOLEAN;
+            case Slot.Outcome _, Slot.Covers _ -> SqlType.BOOLEAN;
             case Slot.Staged it -> it.type();
             case Slot.Packed _ -> Plan.Carrier.of(SqlType.BYTEA).array();
             case Slot.Probe it when it.array() -> Plan.Carrier.of(SqlType.BYTEA).array();
             case Slot.Verdict _ -> SqlType.TEXT;
-            case Slot.Probe _, Slot.Sealed _, Slot.Pool _, Slot.Search _, Slot.Spellings _, Slot.OfScheme _ ->
-                SqlType.BYTEA;
+            case Slot.Probe _,
+                    Slot.Sealed _,
+                    Slot.Pool _,
+                    Slot.Search _,
+                    Slot.Spellings _,
+                    Slot.OfScheme _,
+                    Slot.Tokens _,
+                    Slot.Paths _ -> SqlType.BYTEA;
         });
     }
 

@@ -39,6 +39,15 @@ public sealed interface Slot {
     /** A pair of tokens for each keyword that has two spellings. A {@link Search} leaves those words out. */
     record Spellings(EncryptedColumn column, Source value) implements Slot {}
 
+    /** The tokens from which the database derives a facet's counter tags. */
+    record Tokens(Facet facet, Selection selection, Selection.@Nullable Window window) implements Slot {}
+
+    /** Whether a window has all the buckets of its selection. */
+    record Covers(Selection selection, Selection.Window window) implements Slot {}
+
+    /** A document can pass the test only if it has all the tokens of one such slot, or any of the other's. */
+    record Paths(PathQuery query, boolean any) implements Slot {}
+
     /** What the database needs to work on a companion: a public modulus, or the mark of this proxy's ranks. */
     record OfScheme(EncryptedColumn column, Facet facet) implements Slot {}
 

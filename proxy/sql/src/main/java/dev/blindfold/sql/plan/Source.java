@@ -32,6 +32,9 @@ public sealed interface Source {
 
     record NullTest(Source value, boolean negated) implements Source {}
 
+    /** The size of a window that is wide enough: one for which the probe returns true, with that as its parameter. */
+    record Reach(Selection selection, boolean descending, Plan.Direct probe, int parameter) implements Source {}
+
     /** The one value that a query returns. */
     record Computed(Plan plan, SqlType type) implements Source {}
 }

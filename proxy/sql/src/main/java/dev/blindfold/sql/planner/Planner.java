@@ -95,7 +95,8 @@ public final class Planner {
             Bound bound, List<SqlType> declared, Catalog catalog, Describer describer) {
         Planner planner = new Planner(bound, declared, catalog, describer);
         try {
-            return Optional.of(planner.checked(new Rewriter(planner.analysis).plan(bound.statement())));
+            return Optional.of(
+                    planner.checked(Rewriter.forDefinition(planner.analysis).plan(bound.statement())));
         } catch (Obstacle _) {
             return Optional.empty();
         }

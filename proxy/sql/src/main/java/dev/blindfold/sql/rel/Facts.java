@@ -48,9 +48,7 @@ public record Facts(Analysis analysis) {
 
     /** Whether the statement locks or writes rows, which may then be newer than its snapshot. */
     public boolean locksOrWrites() {
-        return !analysis.inventory().writes().isEmpty()
-                || analysis.inventory().queries().stream()
-                        .anyMatch(query -> !query.locks().isEmpty());
+        return analysis.locksOrWrites();
     }
 
     /** Whether a second reading in the same statement must give the same. */

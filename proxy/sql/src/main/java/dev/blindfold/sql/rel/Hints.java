@@ -1,5 +1,7 @@
 package dev.blindfold.sql.rel;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.rewrite.Analysis;
@@ -15,8 +17,11 @@ import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -24,6 +29,10 @@ import java.util.stream.Collectors;
 /** Finds labels that would let the database run a statement, by planning it as if the columns had them. */
 record Hints(Bound bound, Function<Bound, Analysis> analyses) {
     private static final int MOST_LABELS = 6;
+
+    /** For the words that show a dump frequencies or order, those that do not, and serve fewer statements. */
+    private static final Map<Capability, Capability> QUIETER =
+            Map.of(Capability.EQUALITY, Capability.LOOKUP, Capability.ORDER, Capability.RANGE);
 
     /** What would let the database run the whole statement. A LIKE always leaves its recheck. */
     Optional<String> forStatement() {
@@ -68,7 +77,7 @@ record Hints(Bound bound, Function<Bound, Analysis> analyses) {
                 return Optional.empty();
             }
             if (obstacle == null) {
-                return Optional.of(advice(met)).filter(it -> !it.isEmpty());
+                return met.isEmpty() ? Optional.empty() : Optional.of(advice(met) + quieter(trial, met));
             }
             Optional<Bound> next = Relabelling.following(obstacle, labelled);
             if (next.isEmpty() || (obstacle.missing() == Capability.LIKE && !narrows)) {
@@ -80,15 +89,38 @@ record Hints(Bound bound, Function<Bound, Analysis> analyses) {
         return Optional.empty();
     }
 
-    /** {@code order} includes {@code equality}. */
+    /** A further sentence, if the statement can do with words that leak less. */
+    private String quieter(Statement trial, List<Obstacle> met) {
+        List<Obstacle> needed = needed(met);
+        if (needed.stream().anyMatch(it -> it.missing() == null)) {
+            return "";
+        }
+        Bound labelled = bound;
+        Set<String> swaps = new LinkedHashSet<>();
+        for (Obstacle obstacle : needed) {
+            Capability missing = requireNonNull(obstacle.missing());
+            Capability word = QUIETER.getOrDefault(missing, missing);
+            labelled = Relabelling.following(obstacle, word, labelled).orElseThrow();
+            if (word != missing) {
+                swaps.add("'" + word.word() + "' for '" + missing.word() + "'");
+            }
+        }
+        return !swaps.isEmpty() && Rewriter.heavyObstacle(analyses.apply(labelled), trial) == null
+                ? " To leak less, put " + String.join(" and ", swaps) + "."
+                : "";
+    }
+
     private static String advice(List<Obstacle> met) {
+        return needed(met).stream().map(Obstacle::remedy).distinct().collect(Collectors.joining(" "));
+    }
+
+    /** {@code order} includes {@code equality}. */
+    private static List<Obstacle> needed(List<Obstacle> met) {
         return met.stream()
                 .filter(it -> it.missing() != Capability.EQUALITY
                         || met.stream()
                                 .noneMatch(other -> other.missing() == Capability.ORDER
                                         && other.column().id() == it.column().id()))
-                .map(Obstacle::remedy)
-                .distinct()
-                .collect(Collectors.joining(" "));
+                .toList();
     }
 }

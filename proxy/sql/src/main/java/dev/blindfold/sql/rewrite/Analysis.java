@@ -22,6 +22,7 @@ import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.SqlType;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +48,7 @@ public final class Analysis {
     private final Draws draws;
     private final Catalog catalog;
     private final Map<String, StagedTable> staged = new LinkedHashMap<>();
+    private final Map<Integer, Source> reaches = new HashMap<>();
     private boolean metRepetition;
     private boolean estimates;
 
@@ -89,6 +91,21 @@ public final class Analysis {
     /** From now on, a statement may read these rows. */
     public void stage(StagedTable rows) {
         staged.put(rows.name(), rows);
+    }
+
+    void noteReach(Source.Reach reach) {
+        reaches.put(reach.parameter(), reach);
+    }
+
+    /** The size of a {@link BucketWindow}: a parameter while its probe is planned, and afterwards what that finds. */
+    Source sizeIn(Expr.Param size) {
+        return reaches.getOrDefault(size.index(), new Source.Argument(size.index()));
+    }
+
+    /** Whether the statement locks or writes rows, which may then be newer than its snapshot. */
+    public boolean locksOrWrites() {
+        return !inventory.writes().isEmpty()
+                || inventory.queries().stream().anyMatch(query -> !query.locks().isEmpty());
     }
 
     void noteRepetition() {

@@ -13,6 +13,7 @@ import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Position;
+import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.SortKey;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
@@ -181,7 +182,13 @@ final class Calls {
 
     private Operand extreme(Expr.Call call, Operand.Encrypted value) {
         String function = call.function();
-        Expr cell = comparisons.key(value, Capability.ORDER, function + "()");
+        Query.Select select = exprs.select();
+        boolean byBuckets = rewriter.isLenient()
+                && comparisons.hasBuckets(value)
+                && call.isSimple()
+                && select != null
+                && select.groupBy().isEmpty();
+        Expr cell = byBuckets ? value.cell() : comparisons.key(value, Capability.ORDER, function + "()");
         BoundReads.requireNone(value, function + "()");
         Map<Facet, Expr> facets = new EnumMap<>(Facet.class);
         facets.put(Facet.CELL, aggregate("blindfold", function, cell, call.filter(), call.over()));

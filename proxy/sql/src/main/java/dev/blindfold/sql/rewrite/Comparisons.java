@@ -8,6 +8,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.plan.Slot;
+import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.SortKey;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Everything that compares or sorts: comparable cells take PostgreSQL's own bytea operators. */
 final class Comparisons {
@@ -103,19 +105,58 @@ final class Comparisons {
                     exprs.plain(left, operation), it.operator(), it.all(), exprs.plain(it.array(), operation));
         }
         requireOwnOperator(value, symbol);
-        Expr cell = key(value, requireNonNull(NEEDS.get(symbol)), operation);
+        Expr check = saltedCheck(value, symbol);
+        Expr compared = check != null ? digest(check) : key(value, requireNonNull(NEEDS.get(symbol)), operation);
+        Expr probes = rewriter.slot(
+                new Slot.Probe(value.column(), value.stored(), comparands(value, symbol, it.array(), operation), true));
+        return new Expr.Quantified(
+                compared,
+                it.operator(),
+                it.all(),
+                check != null ? Expr.Call.of("blindfold", "salted_each", probes, check) : probes);
+    }
+
+    /** A constant that compares with the value exactly as it would in PostgreSQL. */
+    Source comparand(Operand.Encrypted value, String symbol, Expr constant) {
+        requireOwnOperator(value, symbol);
+        Constants.Typed typed = Instants.localized(
+                rewriter.constant(constant, openType(value), value.column()), value.type(), rewriter.analysis());
+        if (!isExact(value, typed.type())) {
+            throw Obstacle.of(
+                    value.column(),
+                    "operator " + symbol + " with a value of type " + BuiltinTypes.displayName(typed.type()),
+                    null);
+        }
+        return typed.source();
+    }
+
+    /** An array of such constants. */
+    Source comparands(Operand.Encrypted value, String symbol, Expr constant, String operation) {
+        requireOwnOperator(value, symbol);
         Constants.Typed array =
-                rewriter.constant(it.array(), types().arrayOf(openType(value)).orElseThrow(), value.column());
+                rewriter.constant(constant, types().arrayOf(openType(value)).orElseThrow(), value.column());
         if (types().elementOf(array.type())
                 .filter(element -> isExact(value, element))
                 .isEmpty()) {
             throw Obstacle.of(value.column(), operation + " with an array of another type", null);
         }
-        return new Expr.Quantified(
-                cell,
-                it.operator(),
-                it.all(),
-                rewriter.slot(new Slot.Probe(value.column(), value.stored(), array.source(), true)));
+        return array.source();
+    }
+
+    boolean hasBuckets(Operand operand) {
+        return operand instanceof Operand.Encrypted it && it.facets().containsKey(Facet.BUCKET);
+    }
+
+    /** The companion of {@code lookup}, if it answers this comparison with a constant. */
+    private static @Nullable Expr saltedCheck(Operand operand, String symbol) {
+        return operand instanceof Operand.Encrypted it && NEEDS.get(symbol) == Capability.EQUALITY
+                ? it.facets().get(Facet.CHECK)
+                : null;
+    }
+
+    /** What follows the salt. */
+    private static Expr digest(Expr check) {
+        return Expr.Call.of("pg_catalog", "substr", check, Expr.Literal.number(17));
     }
 
     /** What stands for the operand where only its equality, or its order, matters. */
@@ -156,7 +197,8 @@ final class Comparisons {
         if (left instanceof Operand.Folded folded && needed == Capability.EQUALITY) {
             return new Pair(folded.expr(), foldedMatch(folded, right));
         }
-        Expr cell = key(left, needed, operation);
+        Expr check = right instanceof Operand.Constant ? saltedCheck(left, symbol) : null;
+        Expr cell = check != null ? digest(check) : key(left, needed, operation);
         Operand.Encrypted value = (Operand.Encrypted) left;
         requireOwnOperator(value, symbol);
         if (right instanceof Operand.Constant constant && constant.expr().equals(Expr.Literal.NULL)) {
@@ -164,13 +206,9 @@ final class Comparisons {
             return new Pair(cell, Expr.Literal.NULL);
         }
         if (right instanceof Operand.Constant constant) {
-            Constants.Typed typed = Instants.localized(
-                    rewriter.constant(constant.expr(), openType(value), column), value.type(), rewriter.analysis());
-            if (!isExact(value, typed.type())) {
-                throw Obstacle.of(
-                        column, operation + " with a value of type " + BuiltinTypes.displayName(typed.type()), null);
-            }
-            return new Pair(cell, rewriter.slot(new Slot.Probe(column, value.stored(), typed.source(), false)));
+            Expr probe = rewriter.slot(
+                    new Slot.Probe(column, value.stored(), comparand(value, symbol, constant.expr()), false));
+            return new Pair(cell, check != null ? Expr.Call.of("blindfold", "salted", probe, check) : probe);
         }
         if (other == null) {
             throw Obstacle.of(column, operation + " with a plain column", null);
@@ -189,7 +227,7 @@ final class Comparisons {
     /** Where the search path does not find citext's operators, it is compared as text. */
     static boolean hasOwnOperator(Operand.Encrypted value, String symbol, Rewriter rewriter) {
         List<Integer> own = List.of(value.type().oid(), value.type().oid());
-        return !value.column().isCaseless()
+        return !value.column().ignoresCase()
                 || rewriter.effects().catalog().operators(new Name(null, symbol)).stream()
                         .anyMatch(it -> it.parameters().equals(own));
     }
@@ -236,7 +274,7 @@ final class Comparisons {
      * Unlike a single comparison, an IN list of several constants first converts them to a type in common with the
      * left side: 0.1 becomes a real, and 'a' a number if another item is one.
      */
-    private List<Expr> withListType(Expr left, List<Expr> items) {
+    List<Expr> withListType(Expr left, List<Expr> items) {
         List<Expr> constants =
                 items.stream().filter(rewriter.effects()::isConstant).toList();
         if (constants.size() < 2

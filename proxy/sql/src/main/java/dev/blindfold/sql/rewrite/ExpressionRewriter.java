@@ -1,8 +1,11 @@
 package dev.blindfold.sql.rewrite;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Slot;
+import dev.blindfold.sql.scheme.Candidates;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -61,6 +64,10 @@ final class ExpressionRewriter {
             case Expr.Operator it -> new Operators(rewriter).rewrite(it);
             case Expr.Quantified it -> new Operand.Plain(new Comparisons(rewriter).quantified(it));
             case Expr.Form it -> form(it);
+            case Expr.Call it
+            when !Candidates.testsOf(it).isEmpty() ->
+                new Operand.Plain(new Filters(rewriter).candidates(it.arguments()));
+            case Expr.Call it when BucketWindow.isTest(it) -> new Operand.Plain(BucketWindow.rewrite(it, rewriter));
             case Expr.Call it -> new Calls(rewriter).rewrite(it);
             case Expr.Subquery it -> new Subqueries(rewriter).rewrite(it);
             default -> null;
@@ -210,7 +217,14 @@ final class ExpressionRewriter {
             return new Operand.Plain(form);
         }
         if (syntax.isLogical()) {
-            return new Operand.Plain(new Expr.Form(syntax, Lists.map(form.operands(), this::condition)));
+            List<Expr> operands = syntax == Syntax.AND
+                    ? Candidates.merged(form.operands(), rewriter.secrets(), rewriter.effects())
+                    : form.operands();
+            List<Expr> conditions = Lists.map(operands, this::condition);
+            return new Operand.Plain(
+                    operands.size() < form.operands().size()
+                            ? requireNonNull(Expr.Form.join(syntax, conditions))
+                            : new Expr.Form(syntax, conditions));
         }
         return switch (syntax) {
             case IS_NULL, IS_NOT_NULL -> {

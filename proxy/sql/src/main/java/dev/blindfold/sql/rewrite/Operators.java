@@ -5,6 +5,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.Formula;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.scheme.JsonTest;
 import dev.blindfold.sql.scheme.Scheme;
 import dev.blindfold.sql.scheme.Trigrams;
 import dev.blindfold.sql.tree.Expr;
@@ -59,9 +60,12 @@ final class Operators {
         }
         boolean like = Trigrams.isLike(symbol);
         String operation = like ? "LIKE" : "operator " + operator.name().getLast();
+        boolean json = JsonTest.isOperator(symbol)
+                && origin.filter(it -> it.type().is(SqlType.JSONB)).isPresent();
+        Capability needed = like ? Capability.LIKE : json ? Capability.JSON : null;
         return new Operand.Plain(new Expr.Operator(
                 operator.name(),
-                Lists.map(operands, it -> rewriter.exprs().plain(it, operation, like ? Capability.LIKE : null)),
+                Lists.map(operands, it -> rewriter.exprs().plain(it, operation, needed)),
                 operator.at()));
     }
 

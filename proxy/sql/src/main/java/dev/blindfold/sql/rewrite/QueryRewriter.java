@@ -11,6 +11,7 @@ import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.SortKey;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -34,6 +35,9 @@ final class QueryRewriter {
     }
 
     Projection<Query> project(Query query) {
+        if (!query.locks().isEmpty()) {
+            Trees.inventory(query).leaves().forEach(leaf -> rewriter.lock(leaf.name()));
+        }
         With with = new CteRewriter(rewriter).rewrite(query.with());
         Query.Limit limit = exprs.plainMapper("LIMIT").limit(query.limit());
         if (query.body() instanceof Query.Select select) {
@@ -71,7 +75,7 @@ final class QueryRewriter {
                 yield new From.Derived(inner.build(layout), it.lateral(), new From.Alias(it.name(), names));
             }
             case From.Join it ->
-                From.Join.on(it.kind(), from(it.left()), from(it.right()), exprs.optionalCondition(it.on()));
+                From.Join.on(it.kind(), from(it.left()), from(it.right()), new Filters(rewriter).rewrite(it.on()));
         };
     }
 
@@ -87,7 +91,7 @@ final class QueryRewriter {
     private Projection<Query> select(Query query, Query.Select select, With with, Query.Limit limit) {
         List<From> from = Lists.map(select.from(), this::from);
         Expr where = Mirrors.in(
-                exprs.optionalCondition(select.where()),
+                new Filters(rewriter).rewrite(select.where()),
                 from,
                 rewriter.analysis().bound());
         Map<Expr, Operand> groupKeys = new HashMap<>();
@@ -104,7 +108,12 @@ final class QueryRewriter {
                     select.distinctOn(),
                     on -> Lists.map(on, key -> comparisons.key(keys.apply(key), Capability.EQUALITY, "DISTINCT ON")));
             Expr having = exprs.optionalCondition(select.having());
-            List<SortKey> order = comparisons.order(query.order(), keys);
+            boolean byBuckets = !query.order().isEmpty()
+                    && rewriter.isLenient()
+                    && !distinct
+                    && comparisons.hasBuckets(
+                            keys.apply(query.order().getFirst().value()));
+            List<SortKey> order = comparisons.order(byBuckets ? Lists.rest(query.order()) : query.order(), keys);
             return new Projection<>(
                     query.names(),
                     outputs,

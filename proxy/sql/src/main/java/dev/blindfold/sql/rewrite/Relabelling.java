@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A statement's tables as they would be if an obstacle's remedy were followed, to try whether that helps. */
 public final class Relabelling {
@@ -24,8 +25,12 @@ public final class Relabelling {
 
     /** Empty if the remedy is no change of a label. */
     public static Optional<Bound> following(Obstacle obstacle, Bound bound) {
+        return following(obstacle, obstacle.missing(), bound);
+    }
+
+    /** With another word in the place of the one that the obstacle misses. */
+    public static Optional<Bound> following(Obstacle obstacle, @Nullable Capability word, Bound bound) {
         EncryptedColumn column = obstacle.column();
-        Capability word = obstacle.missing();
         EncryptedColumn other = obstacle.toShareKeyWith();
         if (word != null) {
             Label label = LabelParser.combines(column.label(), word)

@@ -27,6 +27,7 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +54,8 @@ public final class Rewriter {
     private final Map<String, CteShape> ctes = new HashMap<>();
     private final ExpressionRewriter exprs = new ExpressionRewriter(this);
     private final BoundReads boundReads;
+    private final Set<String> locked = new HashSet<>();
+    private boolean readsLedger = true;
     private int counter;
     private int pools;
     private @Nullable Pooling pooling;
@@ -68,7 +71,7 @@ public final class Rewriter {
     }
 
     /**
-     * What the database cannot do in a query, leaving aside the rechecks of LIKE and of ranks, and arithmetic on a returned row, which
+     * What the database cannot do in a query, leaving aside the rechecks of LIKE, ranks, buckets and paths, and arithmetic on a returned row, which
      * {@code blindfold.finish = off} still allows.
      */
     public static @Nullable Obstacle heavyObstacle(Analysis analysis, Statement statement) {
@@ -78,6 +81,13 @@ public final class Rewriter {
         } catch (Obstacle obstacle) {
             return obstacle;
         }
+    }
+
+    /** For a condition that the database is to keep, such as a policy's. It also tests rows that are not stored yet. */
+    public static Rewriter forDefinition(Analysis analysis) {
+        Rewriter rewriter = new Rewriter(analysis);
+        rewriter.readsLedger = false;
+        return rewriter;
     }
 
     public static boolean canPlan(Analysis analysis, Statement statement) {
@@ -171,6 +181,23 @@ public final class Rewriter {
         for (int i = 0; i < names.size(); i++) {
             define(Expr.Column.of(alias, names.get(i)), operands.get(i));
         }
+    }
+
+    boolean isDefined(Expr.Column column) {
+        return columns.containsKey(column);
+    }
+
+    boolean readsLedger() {
+        return readsLedger;
+    }
+
+    /** Says that the statement locks or changes the rows of an alias. */
+    void lock(String alias) {
+        locked.add(alias);
+    }
+
+    boolean isLocked(String alias) {
+        return locked.contains(alias);
     }
 
     /** The columns of an alias, even of one that planning has added to the statement. */

@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Rows that the proxy holds. A statement reads them as a CTE that unnests array parameters. */
 public record StagedTable(int number, List<Pipeline.Column> columns) {
-    public static final SqlType JSONB = SqlType.of(3802);
 
     private static final String NAME = Facet.HIDDEN_PREFIX + "staged";
 
@@ -120,7 +119,7 @@ public record StagedTable(int number, List<Pipeline.Column> columns) {
     /** One row's value comes from a JSON array, because finding an element of an SQL array means passing all before it. */
     private Expr values(Rewriter rewriter, int index, @Nullable Facet facet, SqlType type, boolean current) {
         Plan.Carrier carrier = Plan.Carrier.of(type);
-        Expr array = rewriter.slot(new Slot.Staged(number, index, facet, current ? JSONB : carrier.array()));
+        Expr array = rewriter.slot(new Slot.Staged(number, index, facet, current ? SqlType.JSONB : carrier.array()));
         Expr value = current
                 ? Expr.Call.of("pg_catalog", "jsonb_array_element_text", array, CURRENT_ROW)
                 : Expr.Call.of("pg_catalog", "unnest", array);

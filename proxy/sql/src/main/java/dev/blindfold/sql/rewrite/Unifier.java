@@ -41,6 +41,7 @@ final class Unifier {
         Label first = one.label();
         Label second = other.label();
         return one.key().equals(other.key())
+                && first.index().paths().equals(second.index().paths())
                 && first.cipher() == second.cipher()
                 && first.lanes() == second.lanes()
                 && first.signature() == second.signature()

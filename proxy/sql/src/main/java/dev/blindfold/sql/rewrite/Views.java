@@ -8,6 +8,7 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
@@ -24,6 +25,9 @@ public final class Views {
     public static Plan.Direct plan(Analysis analysis, Query query) {
         Rewriter rewriter = new Rewriter(analysis);
         Projection<Query> projection = new QueryRewriter(rewriter).project(query);
+        // A row that it has waited for may have a tag that the snapshot lacks.
+        boolean locks = Trees.inventory(query).queries().stream()
+                .anyMatch(it -> !it.locks().isEmpty());
         List<Target> outputs = new ArrayList<>();
         List<Target> companions = new ArrayList<>();
         for (Operand output : projection.outputs()) {
@@ -44,7 +48,7 @@ public final class Views {
                                                 List.of("blindfold", it.column().domain()), List.of(), false)),
                         name));
                 it.facets().forEach((facet, expr) -> {
-                    if (facet != Facet.CELL && it.column().facets().contains(facet)) {
+                    if (facet != Facet.CELL && it.column().facets().contains(facet) && !(locks && facet.isCounted())) {
                         companions.add(new Target(expr, facet.columnName("v" + outputs.size())));
                     }
                 });
@@ -64,7 +68,8 @@ public final class Views {
     public static boolean isFixed(Slot slot) {
         return switch (slot) {
             case Slot.Probe it ->
-                isFixed(it.value())
+                !isToken(it)
+                        && isFixed(it.value())
                         && (!it.stored().is(SqlType.TIMESTAMPTZ)
                                 || (it.value() instanceof Source.Text text
                                         && text.type().is(SqlType.TIMESTAMPTZ)));
@@ -73,8 +78,20 @@ public final class Views {
             case Slot.Spellings it -> isFixed(it.value());
             case Slot.Outcome it -> isFixed(it.test());
             case Slot.OfScheme _ -> true;
-            case Slot.Plain _, Slot.Packed _, Slot.Staged _, Slot.Pool _, Slot.Verdict _ -> false;
+            case Slot.Plain _,
+                    Slot.Packed _,
+                    Slot.Staged _,
+                    Slot.Pool _,
+                    Slot.Verdict _,
+                    Slot.Tokens _,
+                    Slot.Covers _,
+                    Slot.Paths _ -> false;
         };
+    }
+
+    /** Whether it is a token of {@code lookup}. In a definition, it would show a dump which rows have its value. */
+    public static boolean isToken(Slot slot) {
+        return slot instanceof Slot.Probe it && !it.column().key().format().isComparable();
     }
 
     private static boolean isFixed(Source source) {
@@ -86,7 +103,7 @@ public final class Views {
                         && !it.type().is(SqlType.TIMESTAMPTZ);
             case Source.Fold it -> isFixed(it.value());
             case Source.NullTest it -> isFixed(it.value());
-            case Source.Argument _, Source.Unchanged _, Source.Finite _, Source.Computed _ -> false;
+            case Source.Argument _, Source.Unchanged _, Source.Finite _, Source.Computed _, Source.Reach _ -> false;
         };
     }
 }

@@ -46,6 +46,7 @@ final class WriteRewriter {
     }
 
     Projection<Write> project() {
+        rewriter.lock(write.table().name());
         With with = new CteRewriter(rewriter).rewrite(write.with());
         Relation table = rewriter.analysis().bound().table(write.table());
         Write rewritten = switch (write) {
@@ -246,7 +247,7 @@ final class WriteRewriter {
 
     private @Nullable Expr where(From.Table target, @Nullable Expr condition) {
         return Mirrors.in(
-                exprs.optionalCondition(condition),
+                new Filters(rewriter).rewrite(condition),
                 List.of(target),
                 rewriter.analysis().bound());
     }

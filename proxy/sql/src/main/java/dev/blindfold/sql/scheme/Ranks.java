@@ -57,12 +57,7 @@ public final class Ranks implements Scheme {
 
     /** The column with ranks that an expression is, if it is one. */
     public static Expr.@Nullable Column ranked(Expr value, Secrets secrets, Effects effects) {
-        return Trigrams.uncast(value, secrets, effects) instanceof Expr.Column column
-                        && secrets.origin(column)
-                                .filter(it -> it.facets().contains(Facet.RANK))
-                                .isPresent()
-                ? column
-                : null;
+        return ValueTest.columnWith(Facet.RANK, value, secrets, effects);
     }
 
     public static Expr rank(Expr.Column text) {

@@ -7,6 +7,7 @@ import dev.blindfold.sql.rel.Lowering;
 import dev.blindfold.sql.rel.Rel;
 import dev.blindfold.sql.rel.Splitter;
 import dev.blindfold.sql.rewrite.Instants;
+import dev.blindfold.sql.scheme.Candidates;
 import dev.blindfold.sql.scheme.Scheme;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
@@ -36,11 +37,25 @@ record ImpliedFilter(Splitter splitter, Rel rows) {
             case Expr.Subquery subquery -> widened(subquery);
             default -> condition;
         };
+        return canTest(candidate) ? candidate : byCompanions(candidate);
+    }
 
-        return !splitter.facts().isVolatile(candidate)
-                        && splitter.canRun(Rel.filter(Blocks.joins(rows), List.of(candidate)))
-                ? candidate
-                : null;
+    private boolean canTest(Expr condition) {
+        return !splitter.facts().isVolatile(condition)
+                && splitter.canRun(Rel.filter(Blocks.joins(rows), List.of(condition)));
+    }
+
+    /** What buckets or path tokens can tell of a condition. */
+    private @Nullable Expr byCompanions(Expr condition) {
+        return Expr.Form.join(
+                Syntax.AND,
+                Expr.Form.parts(Syntax.AND, condition).stream()
+                        .flatMap(test -> Stream.ofNullable(Candidates.of(
+                                test,
+                                splitter.analysis().secrets(),
+                                splitter.analysis().effects())))
+                        .filter(this::canTest)
+                        .toList());
     }
 
     /** The two halves of a BETWEEN, or else the condition alone. */

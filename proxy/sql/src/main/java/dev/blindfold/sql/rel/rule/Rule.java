@@ -14,6 +14,7 @@ public interface Rule {
     List<Rule> AFTER_PLACEMENT = List.of(
             new PushFilters(),
             new LimitByRank(),
+            new LimitByBucket(),
             new JoinRankBounds(),
             new PushAggregate(),
             new LimitGroups(),

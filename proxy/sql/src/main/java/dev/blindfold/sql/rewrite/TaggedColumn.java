@@ -1,0 +1,143 @@
+package dev.blindfold.sql.rewrite;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.plan.WriteFacts;
+import dev.blindfold.sql.tree.Expr;
+import dev.blindfold.sql.tree.From;
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Position;
+import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.sql.tree.Target;
+import dev.blindfold.values.BuiltinTypes;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column whose rows can be found by their counter tags, and the conditions that do so.
+ *
+ * @param tag the companion, as the statement reads it
+ * @param origin the relation's own column, which a derived table may only have renamed
+ */
+record TaggedColumn(Rewriter rewriter, Facet facet, Expr tag, Expr.Column origin, Relation relation) {
+
+    /** Empty unless the rows are stored ones, which {@code blindfold.tags} can read too. */
+    static Optional<TaggedColumn> of(Rewriter rewriter, Expr.Column column, Facet facet) {
+        Analysis analysis = rewriter.analysis();
+        Expr.Column origin = column;
+        // Rows that were locked, written or staged may have tags that the snapshot's ledger lacks.
+        while (rewriter.isDefined(origin)) {
+            List<Expr> definitions = analysis.lineage().of(origin);
+            if (analysis.locksOrWrites()
+                    || definitions.size() != 1
+                    || !(definitions.getFirst() instanceof Expr.Column next)
+                    || next.equals(origin)) {
+                return Optional.empty();
+            }
+            origin = next;
+        }
+        Relation relation = analysis.bound().tables().get(origin.alias());
+        return rewriter.readsLedger()
+                        && relation != null
+                        && analysis.bound()
+                                .column(origin)
+                                .filter(it -> it.companions().containsKey(facet))
+                                .isPresent()
+                        && rewriter.exprs().operand(column) instanceof Operand.Encrypted value
+                        && value.facets().containsKey(facet)
+                        // A policy that the proxy applies keeps functions from its table.
+                        && analysis.catalog().policies(relation).isEmpty()
+                ? Optional.of(new TaggedColumn(
+                        rewriter, facet, requireNonNull(value.facets().get(facet)), origin, relation))
+                : Optional.empty();
+    }
+
+    /** Whether the database may test a newer version of the row than the snapshot has, after waiting for it. */
+    boolean isLocked() {
+        return rewriter.isLocked(origin.alias());
+    }
+
+    /** The row's tag is among those of the tokens, or else any tag if the second condition holds. */
+    Expr among(Expr tokens, Expr everything) {
+        return among(tag, tokens, everything);
+    }
+
+    /** The same of the row as the snapshot has it. A newer version may have the same value under a newer tag. */
+    Optional<Expr> wasAmong(Expr tokens) {
+        return byPrimaryKey(List.of(own -> among(own, tokens, Expr.Literal.FALSE)));
+    }
+
+    /** As {@link #among}, or else the value is NULL and a condition holds. */
+    Expr amongOrNull(Expr tokens, Expr everything, Expr nulls) {
+        UnaryOperator<Expr> tagged = own -> among(own, tokens, everything);
+        UnaryOperator<Expr> absent = own -> Expr.Form.of(Syntax.AND, Expr.Form.of(Syntax.IS_NULL, own), nulls);
+        // No index serves a subquery under OR.
+        return Optional.of(List.of(tagged, absent))
+                .filter(_ -> !rewriter.analysis().inventory().padded().contains(origin.alias()))
+                .flatMap(this::byPrimaryKey)
+                .orElseGet(() -> Expr.Form.of(Syntax.OR, tagged.apply(tag), absent.apply(tag)));
+    }
+
+    private Expr among(Expr own, Expr tokens, Expr everything) {
+        Expr tags = Expr.Call.of(
+                "blindfold",
+                "tags",
+                Expr.Literal.number(
+                        requireNonNull(stored(origin.name()).encrypted()).key().id()),
+                tokens,
+                Expr.Literal.string(Integer.toUnsignedString(relation.oid())),
+                Expr.Literal.string(companion(facet)),
+                facet == Facet.TAG ? Expr.Literal.string(companion(Facet.CHECK)) : Expr.Literal.NULL,
+                everything);
+        From.Alias alias = new From.Alias(rewriter.newAlias(), List.of("tag"));
+        return in(
+                List.of(own), select(List.of("tag"), new From.Functions(List.of(tags), false, alias, List.of()), null));
+    }
+
+    /** The row's primary key is that of a row whose tag passes any of the tests. */
+    private Optional<Expr> byPrimaryKey(List<UnaryOperator<Expr>> tests) {
+        Analysis analysis = rewriter.analysis();
+        List<String> key = analysis.primaryKey(origin.alias()).stream().sorted().toList();
+        if (key.isEmpty()
+                || !key.stream()
+                        .map(this::stored)
+                        .allMatch(it -> it.encrypted() != null || BuiltinTypes.isBuiltin(it.type()))
+                || !analysis.writeFacts(relation)
+                        .columns(WriteFacts.Mark.IDENTIFYING)
+                        .containsAll(key)) {
+            return Optional.empty();
+        }
+        return tests.stream()
+                .map(test -> {
+                    String alias = rewriter.newAlias();
+                    From.Table again =
+                            new From.Table(relation.name(), false, From.Alias.of(alias), null, Position.NONE);
+                    return select(key, again, test.apply(Expr.Column.of(alias, companion(facet))));
+                })
+                .reduce((left, right) -> Query.of(new Query.SetOperation("UNION", true, left, right)))
+                .map(keys -> in(Lists.map(key, origin::sibling), keys));
+    }
+
+    private Relation.Column stored(String name) {
+        return relation.column(name).orElseThrow();
+    }
+
+    private String companion(Facet wanted) {
+        return requireNonNull(stored(origin.name()).companions().get(wanted));
+    }
+
+    private static Query select(List<String> columns, From.Leaf from, @Nullable Expr where) {
+        return Query.of(Query.Select.of(
+                Lists.map(columns, name -> new Target(Expr.Column.of(from.name(), name), name)), List.of(from), where));
+    }
+
+    private static Expr in(List<Expr> fields, Query rows) {
+        Expr left = fields.size() == 1 ? fields.getFirst() : new Expr.Form(Syntax.ROW, fields);
+        return new Expr.Subquery(Expr.Subquery.Use.ANY, left, List.of("="), rows);
+    }
+}
