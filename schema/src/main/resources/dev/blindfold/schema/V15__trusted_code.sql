@@ -65,12 +65,19 @@ LANGUAGE sql STABLE
 RETURN (SELECT oid FROM pg_language WHERE lanname = blindfold.declared_language(source));
 
 -- The WHEN of a trigger's placeholder, with the declared one as its argument. It never lets the trigger fire, and stops
--- every write but the one that the proxy has marked, whose triggers the proxy fires itself.
+-- every write but the one that the proxy has marked, whose triggers the proxy fires itself. For that write's ON UPDATE
+-- actions, it lets as many pass as the proxy has seen to.
 CREATE FUNCTION blindfold.fired_by_proxy(condition text) RETURNS boolean
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    passes bigint;
 BEGIN
     IF current_setting('blindfold_trigger.depth', true) = pg_trigger_depth()::text THEN
         RETURN false;
+    END IF;
+    passes := nullif(current_setting('blindfold_trigger.passes', true), '');
+    IF passes > 0 THEN
+        RETURN set_config('blindfold_trigger.passes', (passes - 1)::text, true) IS NULL;
     END IF;
     RAISE feature_not_supported USING
         MESSAGE = 'this write would skip a trigger that handles encrypted columns, which only the proxy can fire',
@@ -239,52 +246,162 @@ BEGIN
     INTO query FROM pg_partition_tree(target) WHERE isleaf;
 END $$;
 
--- The foreign keys whose ON DELETE action the proxy takes itself, since it leads to a moved row trigger. The action then
--- comes before the delete, so it must not lead back to the table, or to a trigger in the database, which could tell.
+-- The foreign keys whose action leads to a moved row trigger, so that the proxy has to follow it. It does that before the
+-- write, so the action must not also lead to a trigger in the database, which could tell.
+--   assigned   the columns that the action writes
+--   reached    the names under which code can read the tables that it leads to
+--   earlier    the functions of the BEFORE triggers that the database fires for the write itself
 CREATE FUNCTION blindfold.cascades(target oid)
 RETURNS TABLE (
     key_name name, schema_name text, relation_name text, partitioned boolean, action "char",
-    referencing text[], referenced text[], cleared text[])
+    referencing text[], referenced text[], assigned text[], on_update boolean, reached text[], earlier text[])
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
+    -- Each look-up of a table comes here, and few lead to a placeholder, which always has a WHEN.
     IF current_setting('session_replication_role') = 'replica' OR NOT EXISTS (
-        SELECT FROM pg_trigger WHERE tgrelid = target AND tgisinternal AND tgtype & 8 <> 0) THEN
+        WITH RECURSIVE below (oid, acted) AS (
+            SELECT target, false
+            UNION
+            SELECT next.oid, true FROM below, LATERAL (
+                SELECT tgconstrrelid FROM pg_trigger
+                WHERE tgrelid = below.oid AND tgisinternal AND tgfoid::regproc::text ~ 'RI_FKey_(cascade|set)'
+                UNION ALL
+                SELECT inhrelid FROM pg_inherits WHERE inhparent = below.oid AND below.acted) next (oid))
+        SELECT FROM below, LATERAL (SELECT FROM pg_trigger WHERE tgrelid = below.oid AND tgqual IS NOT NULL OFFSET 0) t
+        WHERE acted) THEN
         RETURN;
     END IF;
     RETURN QUERY
-    WITH RECURSIVE actions AS MATERIALIZED (
-        -- The events are bits of tgtype.
-        SELECT t.tgname, k.*, CASE k.confdeltype WHEN 'c' THEN 8 ELSE 16 END AS event
-        FROM pg_constraint k JOIN pg_trigger t ON t.tgconstraint = k.oid AND t.tgrelid = k.confrelid AND t.tgtype & 8 <> 0
-        WHERE k.confdeltype IN ('c', 'n', 'd') AND t.tgenabled IN ('O', 'A')
-    ), reached (first, relation, event) AS (
-        SELECT a.oid, a.conrelid, a.event FROM actions a WHERE a.confrelid = target
+    -- Causes and events are bits of tgtype: 8 for DELETE, and 16 for UPDATE.
+    WITH RECURSIVE actions AS NOT MATERIALIZED (
+        SELECT t.oid AS id, t.tgname, t.tgrelid, k.conname, k.conrelid, k.conkey, k.confkey, w.*,
+               CASE WHEN w.cause = 8 AND w.kind = 'c' THEN 8 ELSE 16 END AS event
+        FROM pg_trigger t, LATERAL (SELECT * FROM pg_constraint WHERE oid = t.tgconstraint OFFSET 0) k, LATERAL (
+            VALUES (8, k.confdeltype, coalesce(k.confdelsetcols, k.conkey)), (16, k.confupdtype, k.conkey)) w (cause, kind, columns)
+        WHERE t.tgrelid = k.confrelid AND t.tgtype & w.cause <> 0 AND t.tgenabled IN ('O', 'A') AND w.kind IN ('c', 'n', 'd')
+          AND t.tgfoid::regproc::text NOT LIKE '"RI_FKey_check%'
+    ), steps (first, relation, event, columns) AS (
+        SELECT a.id, a.conrelid, a.event, blindfold.column_names(a.conrelid, a.columns) COLLATE "C"
+        FROM actions a WHERE a.tgrelid = target
         UNION
-        SELECT r.first, next.* FROM reached r, LATERAL (
-            SELECT a.conrelid, a.event FROM actions a WHERE a.confrelid = r.relation AND r.event = 8
+        SELECT s.first, next.* FROM steps s, LATERAL (
+            SELECT a.conrelid, a.event, blindfold.column_names(a.conrelid, a.columns) COLLATE "C" FROM actions a
+            WHERE a.tgrelid = s.relation AND a.cause = s.event
+              AND (s.event = 8 OR blindfold.column_names(a.tgrelid, a.confkey) && s.columns)
             UNION ALL
-            SELECT p.relid, r.event FROM pg_partition_tree(r.relation) p) next
+            SELECT p.relid, s.event, s.columns FROM pg_partition_tree(s.relation) p) next
     ), judged AS (
-        SELECT r.first FROM reached r
-        LEFT JOIN pg_trigger t ON t.tgrelid = r.relation AND t.tgtype & r.event <> 0 AND NOT t.tgisinternal AND t.tgenabled IN ('O', 'A')
-        GROUP BY r.first
-        HAVING bool_and(r.relation <> target)
-           AND every(t.tgtype & 1 <> 0 AND strpos(pg_catalog.pg_get_triggerdef(t.oid), 'blindfold.fired_by_proxy(') > 0)
+        SELECT s.first, array_agg(s.relation) AS relations FROM steps s LEFT JOIN LATERAL (
+            SELECT t.*, strpos(pg_catalog.pg_get_triggerdef(t.oid), 'blindfold.fired_by_proxy(') > 0 AS moved FROM pg_trigger t
+            WHERE t.tgrelid = s.relation AND t.tgtype & s.event <> 0 AND NOT t.tgisinternal AND t.tgenabled IN ('O', 'A')
+            OFFSET 0) t
+            ON s.event = 8 OR NOT t.moved OR cardinality(t.tgattr::smallint[]) = 0
+            OR blindfold.column_names(t.tgrelid, t.tgattr::smallint[]) && s.columns
+        GROUP BY s.first
+        HAVING every(t.moved AND t.tgtype & 1 <> 0 AND (t.oid IS NULL OR coalesce(t.tgoldtable, t.tgnewtable) IS NULL))
+    ), own AS (
+        SELECT t.* FROM (SELECT target UNION SELECT relid FROM pg_partition_tree(target)) tree (oid), LATERAL (
+            SELECT * FROM pg_trigger WHERE tgrelid = tree.oid AND NOT tgisinternal AND tgenabled IN ('O', 'A') OFFSET 0) t
+        WHERE strpos(pg_catalog.pg_get_triggerdef(t.oid), 'blindfold.fired_by_proxy(') = 0
     )
-    SELECT a.conname, address.object_names[1], address.object_names[2], c.relkind = 'p', a.confdeltype,
-           blindfold.column_names(a.conrelid, a.conkey), blindfold.column_names(a.confrelid, a.confkey),
-           blindfold.column_names(a.conrelid, coalesce(a.confdelsetcols, a.conkey))
-    FROM judged JOIN actions a ON a.oid = judged.first JOIN pg_class c ON c.oid = a.conrelid,
+    SELECT a.conname, address.object_names[1], address.object_names[2], c.relkind = 'p', a.kind,
+           blindfold.column_names(a.conrelid, a.conkey), blindfold.column_names(target, a.confkey),
+           blindfold.column_names(a.conrelid, a.columns), a.cause = 16,
+           ARRAY(SELECT blindfold.related_names(judged.relations)::text),
+           ARRAY(SELECT own.tgfoid::text FROM own WHERE own.tgtype & 3 = 3 AND own.tgtype & a.cause <> 0)
+    FROM judged JOIN actions a ON a.tgrelid = target AND a.id = judged.first,
+         LATERAL (SELECT * FROM pg_class WHERE oid = a.conrelid OFFSET 0) c,
          pg_identify_object_as_address('pg_class'::regclass, c.oid, 0) address
     WHERE has_schema_privilege(c.relnamespace, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
       AND has_table_privilege(c.oid, CASE a.event WHEN 8 THEN 'DELETE' ELSE 'UPDATE' END)
+      -- The triggers of an ON UPDATE get the new key before the row has it, so nothing else may follow from that key.
+      -- And the proxy assigns every column of the referenced row, which an UPDATE OF in the database would notice.
+      AND (a.cause = 8 OR a.kind <> 'd' AND c.relkind = 'r'
+           AND NOT EXISTS (SELECT FROM own WHERE cardinality(own.tgattr::smallint[]) > 0)
+           AND NOT EXISTS (SELECT FROM pg_attrdef d, unnest(a.conkey) number
+                           WHERE d.adrelid = c.oid AND strpos(d.adbin::text, ':varattno ' || number || ' ') > 0))
     ORDER BY a.tgname;
 END $$;
 
 CREATE FUNCTION blindfold.column_names(target oid, numbers smallint[]) RETURNS text[]
-LANGUAGE sql STABLE STRICT
-RETURN ARRAY(SELECT attname::text FROM unnest(numbers) WITH ORDINALITY listed (number, place)
-             JOIN pg_attribute ON attrelid = target AND attnum = number ORDER BY place);
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = target AND attnum = number)
+                 FROM unnest(numbers) WITH ORDINALITY listed (number, place) ORDER BY place);
+END $$;
+
+DROP FUNCTION blindfold.consequences(oid[], name[]);
+
+-- What using some relations sets off, through views, rules, inheritance and triggers. Judging code takes many calls, so
+-- OFFSET 0 keeps the plan to index probes.
+--   view, rule   one that handles an encrypted column
+--   parent       a relation with no encrypted column whose child has one
+--   call         a routine that a view or rule calls
+--   trigger      a trigger's routine
+CREATE FUNCTION blindfold.consequences(relations oid[], names name[])
+RETURNS TABLE (what text, relation oid, schema_name text, relation_name text, routine oid)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    WITH RECURSIVE reached (oid) AS (
+        SELECT c.oid FROM unnest(relations) given, LATERAL (SELECT oid FROM pg_class WHERE oid = given OFFSET 0) c
+        UNION
+        SELECT c.oid FROM unnest(names) given, LATERAL (SELECT oid FROM pg_class WHERE relname = given OFFSET 0) c
+        WHERE c.oid >= 16384
+        UNION
+        SELECT next.oid FROM reached, LATERAL (
+            SELECT d.refobjid FROM (SELECT oid FROM pg_rewrite WHERE ev_class = reached.oid OFFSET 0) r, LATERAL (
+                SELECT * FROM pg_depend WHERE classid = 'pg_rewrite'::regclass AND objid = r.oid OFFSET 0) d
+            WHERE d.refclassid = 'pg_class'::regclass
+            UNION ALL
+            SELECT i.inhrelid FROM pg_inherits i WHERE i.inhparent = reached.oid) next (oid)
+    ), encrypted AS MATERIALIZED (
+        SELECT a.* FROM reached, LATERAL (
+            SELECT attrelid, attnum, attname, atttypid FROM pg_attribute WHERE attrelid = reached.oid AND atttypid >= 16384 OFFSET 0) a
+        WHERE EXISTS (SELECT FROM blindfold.domains() d WHERE d.oid = a.atttypid OFFSET 0)
+    ), rules AS MATERIALIZED (
+        SELECT r.*, d.refclassid, d.refobjid, d.refobjsubid FROM reached, LATERAL (
+            -- A reference to a whole row has no dependency of its own.
+            SELECT oid, ev_class, ev_type, strpos(ev_action::text, ':varattno 0 ') > 0 AS whole
+            FROM pg_rewrite WHERE ev_class = reached.oid OFFSET 0) r,
+        LATERAL (SELECT * FROM pg_depend WHERE classid = 'pg_rewrite'::regclass AND objid = r.oid OFFSET 0) d
+    ), found (what, relation, routine) AS (
+        SELECT CASE r.ev_type WHEN '1' THEN 'view' ELSE 'rule' END, r.ev_class, 0::oid
+        FROM rules r JOIN encrypted e ON r.refclassid = 'pg_class'::regclass AND e.attrelid = r.refobjid
+        WHERE e.attnum = r.refobjsubid OR r.whole
+        UNION
+        SELECT 'parent', i.inhparent, 0
+        FROM (SELECT DISTINCT attrelid FROM encrypted) e, LATERAL (SELECT * FROM pg_inherits WHERE inhrelid = e.attrelid OFFSET 0) i
+        WHERE i.inhparent IN (SELECT oid FROM reached) AND i.inhparent NOT IN (SELECT attrelid FROM encrypted)
+        UNION
+        SELECT 'call', r.ev_class, r.refobjid FROM rules r
+        WHERE r.refclassid = 'pg_proc'::regclass
+          AND (SELECT pronamespace FROM pg_proc WHERE oid = r.refobjid) <> 'blindfold'::regnamespace
+        UNION
+        SELECT 'trigger', t.tgrelid, t.tgfoid
+        FROM reached, LATERAL (SELECT * FROM pg_trigger WHERE tgrelid = reached.oid AND NOT tgisinternal OFFSET 0) t
+    )
+    SELECT f.what, f.relation, address.object_names[1], address.object_names[2], f.routine
+    FROM found f, pg_identify_object_as_address('pg_class'::regclass, f.relation, 0) address;
+END $$;
+
+-- The checks that only the proxy can test, in a table and all below it. A partition's rows are those that pass its bounds.
+-- The settings make the printed parts the same for every session.
+CREATE FUNCTION blindfold.carried_checks(target oid, ending text)
+RETURNS TABLE (check_name name, declared text, validated boolean, relation oid, bounds text, tree_size bigint)
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan
+SET DateStyle = 'ISO, MDY' SET TimeZone = 'UTC' SET IntervalStyle = 'postgres' SET extra_float_digits = 3
+SET bytea_output = 'hex' SET quote_all_identifiers = off AS $$
+BEGIN
+    RETURN QUERY
+    WITH RECURSIVE tree (oid) AS (SELECT target UNION SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = tree.oid)
+    SELECT k.conname, blindfold.declared_text(printed), k.convalidated, k.conrelid,
+           pg_get_partition_constraintdef(k.conrelid), (SELECT count(*) FROM tree)
+    FROM tree, LATERAL (SELECT * FROM pg_constraint WHERE conrelid = tree.oid AND contype = 'c' OFFSET 0) k,
+         pg_catalog.pg_get_expr(k.conbin, k.conrelid) printed
+    WHERE right(printed, length(ending)) = ending AND to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false'
+    ORDER BY 1, 4;
+END $$;
 
 -- The action of a rule's placeholder, with the declared CREATE RULE as its argument.
 CREATE FUNCTION blindfold.applied_by_proxy(declaration text) RETURNS void

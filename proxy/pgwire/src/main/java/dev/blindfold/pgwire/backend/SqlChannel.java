@@ -55,6 +55,13 @@ public interface SqlChannel {
         return query(Request.of(sql, values));
     }
 
+    /** For a fixed text that costs more to plan than to run, as queries of the system catalogs do. */
+    default List<Row> queryRepeated(String sql, @Nullable Object... values) {
+        List<Row> rows = new ArrayList<>();
+        runRepeated(Request.of(sql.intern(), values), rows::add);
+        return rows;
+    }
+
     /** Returns the command tag. */
     default String execute(String sql, @Nullable Object... values) {
         return run(Request.of(sql, values), _ -> {});

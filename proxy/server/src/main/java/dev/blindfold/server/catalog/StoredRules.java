@@ -1,7 +1,9 @@
 package dev.blindfold.server.catalog;
 
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.ddl.Clause;
+import dev.blindfold.values.error.SqlException;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -12,7 +14,19 @@ import java.util.stream.Collectors;
 
 /** How the catalog keeps a table's row rules: among the definitions of each encrypted column that a rule involves. */
 public final class StoredRules {
+    /** Generated columns first, and then the checks in the order of their names, as PostgreSQL tests them. */
+    static final Comparator<RowRule> ORDER = Comparator.comparing(
+                    (RowRule rule) -> rule.kind() != RowRule.Kind.GENERATED)
+            .thenComparing(RowRule::name);
+
     private StoredRules() {}
+
+    public static SqlException unrecorded(String check, Relation table) {
+        return SqlException.refusal(
+                "check %s of table %s is not the one that was made through the proxy"
+                        .formatted(check, table.name().name()),
+                "Drop it directly on the database, and add it through the proxy.");
+    }
 
     public static String kindOf(int entry) {
         return "rules of " + entry;
@@ -29,7 +43,6 @@ public final class StoredRules {
         return rule.kind() + " " + rule.name();
     }
 
-    /** Generated columns first, and then the checks in the order of their names, as PostgreSQL tests them. */
     public static List<RowRule> of(Contents contents, Collection<Integer> entries) {
         return entries.stream()
                 .flatMap(entry -> contents.definitions(kindOf(entry)).entrySet().stream())
@@ -38,8 +51,7 @@ public final class StoredRules {
                     return new RowRule(RowRule.Kind.valueOf(name[0]), name[1], stored.getValue());
                 })
                 .distinct()
-                .sorted(Comparator.comparing((RowRule rule) -> rule.kind() != RowRule.Kind.GENERATED)
-                        .thenComparing(RowRule::name))
+                .sorted(ORDER)
                 .toList();
     }
 

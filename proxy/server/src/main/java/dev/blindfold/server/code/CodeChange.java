@@ -6,6 +6,7 @@ import dev.blindfold.server.catalog.StoredTrigger;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.lookup.Verdicts;
+import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Scratch;
 import dev.blindfold.sql.catalog.Name;
@@ -14,6 +15,7 @@ import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.ddl.CodeStatement;
 import dev.blindfold.sql.ddl.CreateRoutine;
 import dev.blindfold.sql.ddl.CreateTrigger;
+import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -198,8 +200,11 @@ public final class CodeChange {
 
     /** PostgreSQL judges and spells the WHEN on a plain twin of the table. */
     private @Nullable String conditionOf(CreateTrigger trigger, Relation table) {
+        Set<String> generated = new HashSet<>(catalog.writeFacts(table.oid()).columns(WriteFacts.Mark.GENERATED));
+        RowRules.generated(work, table).forEach(rule -> generated.add(rule.name()));
         String columns = table.columns().stream()
-                .map(column -> Name.quote(column.name()) + " " + catalog.spelling(column.type()))
+                .map(column -> Name.quote(column.name()) + " " + catalog.spelling(column.type())
+                        + (generated.contains(column.name()) ? " GENERATED ALWAYS AS (NULL) STORED" : ""))
                 .collect(Collectors.joining(", "));
         return Scratch.after(
                         work,

@@ -151,7 +151,7 @@ public final class Relocation {
                             || Verdicts.footprint(routine.code()).unseen() != null
                             || uses(routine, Set.of(Verdicts.DEPTH)))) {
                 triggerFunctions.add(routine.oid());
-            } else if (bears && place(routine, verdicts, vouchers)) {
+            } else if ((bears || uses(routine, Set.of(Verdicts.DEPTH))) && place(routine, verdicts, vouchers)) {
                 next.add(routine.name());
             }
         }

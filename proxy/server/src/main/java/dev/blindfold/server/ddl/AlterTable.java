@@ -123,6 +123,9 @@ final class AlterTable {
             when generated ->
                 throw new SqlException(SqlState.SYNTAX_ERROR, describe(column) + " is a generated column");
             case TableAlteration.SetDefault _ when !plain -> altered.setDefault(sql);
+            case TableAlteration.SetType it
+            when generated && it.using() != null ->
+                throw new SqlException("42611", "cannot specify USING when altering type of generated column");
             case TableAlteration.SetType it -> {
                 new Retyping(work, altered, it, replaced).run(() -> run(sql));
                 replaced.add(column.name());
@@ -137,6 +140,13 @@ final class AlterTable {
             case TableAlteration.SetExpression it
             when generated -> GeneratedColumn.define(work, column.id(), it.value());
             case TableAlteration.SetExpression it -> setExpression(column, it.value());
+            case TableAlteration.DropExpression _
+            when generated
+                    && alteration.only()
+                    && work.tree(column.table().oid()).size() > 1 ->
+                throw new SqlException(
+                        SqlState.FEATURE_NOT_SUPPORTED,
+                        "ALTER TABLE / DROP EXPRESSION must be applied to child tables too");
             case TableAlteration.DropExpression _ when generated -> RowRules.generate(work, column, null);
             case TableAlteration.SetIdentity _ when generated || !plain -> throw unknown(column.table());
             default -> run(sql);

@@ -9,6 +9,8 @@ import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Constraint;
 import dev.blindfold.values.Comparison;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -48,10 +50,19 @@ final class DeclaredKey {
                         .filter(end -> end.encrypted() != null)
                         .forEach(end -> work.requireAccess(end.entry()));
                 Scratch.referencing(work, near.column().type(), far.column().type());
-                new Labelling(work).tie(near, far);
                 // The database would report rows that have a partner as violations.
                 if (!Comparison.areComparable(near.column().type(), far.column().type())) {
                     throw ForeignKey.cannotCompare("the foreign key", near.toString());
+                }
+                try {
+                    new Labelling(work).tie(near, far);
+                } catch (SqlException e) {
+                    // What is a bad label there is a sound statement here.
+                    throw e.state().equals(SqlState.INVALID_PARAMETER_VALUE)
+                            ? SqlException.refusal(
+                                    e.text(),
+                                    "A foreign key puts its ends under one key. Give them the same type, collation and label.")
+                            : e;
                 }
             }
         }

@@ -8,6 +8,7 @@ import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.Mentions;
 import dev.blindfold.server.table.RowRules;
+import dev.blindfold.server.table.SavedCheck;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Lets a table join or leave a parent. While it is a child, its encrypted columns have the parent's entries. */
 final class Inheritance {
@@ -31,6 +33,7 @@ final class Inheritance {
         Relation table = work.relation(child.oid());
         Relation above = work.relation(parent.oid());
         List<Change> changes = new ArrayList<>();
+        List<SavedCheck> own = new ArrayList<>();
         for (Relation.Column each : table.columns()) {
             TableColumn column = new TableColumn(table, each);
             Optional<Relation.Column> inherited = above.column(each.name());
@@ -44,6 +47,9 @@ final class Inheritance {
             if (entry != null && !entry.equals(each.encrypted())) {
                 requireAlike(work, TableColumn.of(above, each.name()), column);
                 changes.add(new Change(column, entry));
+                ColumnRules.of(work, column)
+                        .beyond(ColumnRules.of(entry))
+                        .forEach(check -> own.add(SavedCheck.of(column, check)));
             }
         }
         if (!RowRules.generated(work, above).equals(GeneratedColumn.rulesOf(work, table, above))) {
@@ -55,7 +61,14 @@ final class Inheritance {
         Conversion.run(work, changes);
         Shards.copyMirrors(work, above, child.oid());
         command.run();
-        Audit.settle(work, parent.oid());
+        own.forEach(check -> work.internally(() -> check.create(work, true)));
+        // The conversion has recorded the child's rules as the entries'.
+        Stream.concat(
+                        TableColumn.encryptedIn(above).stream()
+                                .map(column -> column.root(work).table().oid()),
+                        Stream.of(parent.oid()))
+                .distinct()
+                .forEach(oid -> Audit.settle(work, oid));
     }
 
     /** Runs DETACH PARTITION or NO INHERIT, and gives the former child entries of its own. */
@@ -66,8 +79,7 @@ final class Inheritance {
         separate(
                 work,
                 TableColumn.encryptedIn(work.relation(child.oid())).stream()
-                        .filter(column -> parent.column(column.name()).isPresent()
-                                && column.root(work).id().equals(column.id()))
+                        .filter(column -> parent.column(column.name()).isPresent() && !column.isInherited(work))
                         .toList(),
                 column -> ColumnRules.of(column.entry()).withChecks(check -> check.withComment(null)),
                 _ -> true);

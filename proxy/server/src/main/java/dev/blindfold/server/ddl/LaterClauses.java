@@ -38,11 +38,17 @@ final class LaterClauses {
 
     /** Adds a constraint other than a foreign key to a table that exists. */
     static void add(SchemaWork work, Relation table, boolean only, Constraint constraint, Runnable asWritten) {
+        if (constraint instanceof Constraint.Check) {
+            // PostgreSQL would merge it with an inherited one, and keep it when that is dropped.
+            Checks.named(work, table, constraint.name(), only)
+                    .ifPresent(same -> same.altered().column().requireRoot(work));
+        }
         Checks.requireFreeName(table, constraint.name());
         if (constraint instanceof Constraint.Check check) {
             List<Relation.Column> secrets = check.condition().secretsIn(table);
             boolean ofValue = secrets.size() == 1
                     && check.condition().names().size() == 1
+                    && !new TableColumn(table, secrets.getFirst()).isInherited(work)
                     && Checks.add(
                             new AlterColumn(
                                     work, new TableColumn(table, secrets.getFirst()), only && check.inheritable()),

@@ -8,6 +8,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.catalog.RowPolicy;
+import dev.blindfold.sql.catalog.SessionCall;
 import dev.blindfold.sql.catalog.Signature;
 import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.values.BuiltinTypes;
@@ -35,8 +36,8 @@ public final class Lookups implements Catalog {
     private final Map<Name, List<RowPolicy>> policies = new HashMap<>();
     private final Map<String, Optional<String>> heldValues = new HashMap<>();
     private @Nullable Map<String, EncryptedColumn> heldSettings;
-    private final Function<String, CallResult> calls;
-    private final Map<String, CallResult> results = new HashMap<>();
+    private final Function<SessionCall, CallResult> calls;
+    private final Map<SessionCall, CallResult> results = new HashMap<>();
     private final Map<SqlType, Boolean> portableTypes = new HashMap<>();
     private final Map<Name, Boolean> portableCode = new HashMap<>();
     private @Nullable Additions additions;
@@ -47,10 +48,10 @@ public final class Lookups implements Catalog {
 
     /** One that can also call the routines of policies and defaults. */
     public static Lookups of(Context context) {
-        return new Lookups(context.catalog(), query -> PolicyValues.result(context, query));
+        return new Lookups(context.catalog(), call -> PolicyValues.result(context, call));
     }
 
-    private Lookups(Catalog catalog, Function<String, CallResult> calls) {
+    private Lookups(Catalog catalog, Function<SessionCall, CallResult> calls) {
         this.catalog = catalog;
         this.calls = calls;
     }
@@ -119,8 +120,8 @@ public final class Lookups implements Catalog {
     }
 
     @Override
-    public CallResult result(String query) {
-        return results.computeIfAbsent(query, calls);
+    public CallResult result(SessionCall call) {
+        return results.computeIfAbsent(call, calls);
     }
 
     @Override
@@ -168,7 +169,7 @@ public final class Lookups implements Catalog {
                         .allMatch(table -> !policies.containsKey(table.name())
                                 || policies.get(table.name()).equals(catalog.policies(table)))
                 && (heldSettings == null || heldSettings.equals(catalog.heldSettings()))
-                && unchanged(results, query -> Optional.of(calls.apply(query)))
+                && unchanged(results, call -> Optional.of(calls.apply(call)))
                 && unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
                 && (additions == null || additions.equals(catalog.additions()))
                 && unchanged(portableTypes, type -> Optional.of(catalog.isPortable(type)))

@@ -229,7 +229,7 @@ public final class Planning implements Describer {
                 && (hadLabels == null || hadLabels == hasLabels())
                 && stillHold(triggers, SessionCatalog::triggers)
                 && stillHold(writeFacts, SessionCatalog::writeFacts)
-                && stillHold(rowRules, SessionCatalog::rowRules)
+                && stillHold(rowRules, SessionCatalog::rulesOfWrites)
                 && stillHold(
                         primaryKeys,
                         (catalog, table) -> catalog.tableFacts(table).primaryKey())
@@ -255,7 +255,7 @@ public final class Planning implements Describer {
 
     @Override
     public List<RowRule> rowRules(Relation table) {
-        return rowRules.computeIfAbsent(table, context.catalog()::rowRules);
+        return rowRules.computeIfAbsent(table, context.catalog()::rulesOfWrites);
     }
 
     @Override

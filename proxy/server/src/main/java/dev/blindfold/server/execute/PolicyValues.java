@@ -14,6 +14,7 @@ import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.SessionCall;
 import dev.blindfold.sql.catalog.StoredView;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Plan;
@@ -70,8 +71,8 @@ public final class PolicyValues {
         }
     }
 
-    static CallResult result(Context context, String query) {
-        Value.Scalar value = context.routines().evaluate(query);
+    static CallResult result(Context context, SessionCall call) {
+        Value.Scalar value = context.routines().evaluate(call);
         return new CallResult(Lists.ifPresent(value.bytes(), bytes -> new String(bytes, UTF_8)), value.secret());
     }
 
@@ -132,7 +133,7 @@ public final class PolicyValues {
                 .forEach(name -> routines.put(name, policy.secretCalls().contains(name) ? catalog.heldFor() : null));
         OpenCondition open = new OpenCondition(context, query, columns, routines);
         for (Expr.Call call : open.calls()) {
-            CallResult result = result(context, SessionCalls.query(call, catalog));
+            CallResult result = result(context, SessionCalls.making(call, catalog));
             if (result.secret() != null && !open.isSecret(settings.size())) {
                 throw SqlException.refusal(
                         "a policy uses a value of encrypted column "

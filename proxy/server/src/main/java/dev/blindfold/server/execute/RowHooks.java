@@ -36,6 +36,9 @@ public interface RowHooks {
     /** Runs a statement that writes the table. */
     <T> T writing(Supplier<T> write);
 
+    /** The statement has left some of its rows alone. */
+    void passedOver();
+
     /** Gets each row that has been written, if an AFTER trigger fires for each row or has a transition table. */
     void after(Changed row);
 

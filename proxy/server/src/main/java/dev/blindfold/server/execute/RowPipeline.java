@@ -106,6 +106,9 @@ public final class RowPipeline {
         if (conflicts != null) {
             upsert(rows, conflicts, returned);
         } else if (send(rows, returned) < rows.size()) {
+            if (triggers != null) {
+                triggers.passedOver();
+            }
             requireUnchanged(rows);
         }
         if (triggers != null && !isNumbered()) {

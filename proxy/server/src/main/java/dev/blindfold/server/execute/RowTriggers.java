@@ -75,6 +75,10 @@ final class RowTriggers {
         hooks.after(changed(change, row, values.isEmpty() ? image(row, change.fresh()) : stored));
     }
 
+    void passedOver() {
+        hooks.passedOver();
+    }
+
     void end() {
         hooks.end();
     }

@@ -1,6 +1,7 @@
 package dev.blindfold.server.execute;
 
 import dev.blindfold.sql.catalog.Code;
+import dev.blindfold.sql.catalog.SessionCall;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.SqlType;
 import java.util.List;
@@ -11,14 +12,17 @@ public interface TriggerCode {
     /** Returns the row that the function returns, with the table's columns, or null. */
     Value.@Nullable Row fire(Code function, Firing firing);
 
-    /** Runs a SELECT of one value that may call routines of the trusted side. */
-    Value.Scalar evaluate(String query);
+    /** Its query may call routines of the trusted side. */
+    Value.Scalar evaluate(SessionCall call);
 
     /** A column's value as a variable holds it. */
     Value valueOf(@Nullable Datum value, SqlType type);
 
     @Nullable
     Datum datumOf(Value value, SqlType type);
+
+    /** Converts a value as an assignment does. */
+    Value assign(Value value, SqlType type);
 
     /** Runs the statement that takes a foreign key's action, which PostgreSQL counts as a trigger. */
     void cascade(String sql, List<Value> values);

@@ -88,7 +88,7 @@ public final class LeaseKeeper {
         long expires = System.nanoTime() + Lease.TERM.toNanos();
         boolean replica = DatabaseFacts.isReplica(database);
         // Marks first: one that has gone belongs to a commit that the catalog, read afterwards, includes.
-        List<Row> rows = database.query(replica ? FINGERPRINT : WITH_MARKS);
+        List<Row> rows = database.queryRepeated(replica ? FINGERPRINT : WITH_MARKS);
         List<Mark> marks = rows.stream()
                 .filter(row -> !replica && !row.isNull(1))
                 .map(row -> new Mark(row.text(1), row.integer(2), Set.copyOf(SqlArrays.names(row.text(3)))))

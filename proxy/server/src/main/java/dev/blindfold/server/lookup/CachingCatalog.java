@@ -6,6 +6,7 @@ import dev.blindfold.server.catalog.Misfits;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.catalog.StoredRules;
+import dev.blindfold.server.catalog.UnsharedCheck;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.catalog.WrappedKey;
 import dev.blindfold.server.cell.Cells;
@@ -71,6 +72,7 @@ final class CachingCatalog implements SessionCatalog {
     private final Map<String, Cached<List<Description.Field>>> outputs = new HashMap<>();
     private final Map<Integer, Cached<Triggers>> triggers = new HashMap<>();
     private final Map<Integer, Cached<WriteFacts>> writeFacts = new HashMap<>();
+    private final Map<Integer, Cached<List<RowRule>>> rules = new HashMap<>();
     private final Map<Integer, Cached<TableFacts>> tableFacts = new HashMap<>();
     private final Map<String, Cached<Describer.Randomness>> randomness = new HashMap<>();
 
@@ -278,6 +280,18 @@ final class CachingCatalog implements SessionCatalog {
                         .filter(Objects::nonNull)
                         .map(EncryptedColumn::id)
                         .toList());
+    }
+
+    @Override
+    public List<RowRule> rulesOfWrites(Relation table) {
+        List<RowRule> stored = rowRules(table);
+        return !table.isTable() || stored.stream().noneMatch(rule -> rule.kind() == RowRule.Kind.UNSHARED_CHECK)
+                ? stored
+                : lookUp(
+                                rules,
+                                table.oid(),
+                                () -> Optional.of(UnsharedCheck.resolve(session.database(), table, stored)))
+                        .orElseThrow();
     }
 
     @Override

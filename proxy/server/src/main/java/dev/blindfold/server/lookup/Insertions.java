@@ -152,6 +152,7 @@ final class Insertions {
             if (binding.contains(attribute.name())
                     || rules.stream()
                             .anyMatch(rule -> rule.kind() == RowRule.Kind.STANDING_CHECK
+                                    || rule.kind() == RowRule.Kind.UNSHARED_CHECK
                                     || StoredRules.columnsOf(rule).contains(attribute.name()))) {
                 numbers.keySet().stream()
                         .filter(name -> Objects.equals(numbers.get(name), attribute.number()))

@@ -1,6 +1,5 @@
 package dev.blindfold.server.lookup;
 
-import dev.blindfold.server.catalog.Cascade;
 import dev.blindfold.server.catalog.Contents;
 import dev.blindfold.server.catalog.Described;
 import dev.blindfold.server.catalog.Snapshot;
@@ -13,7 +12,6 @@ import dev.blindfold.sql.catalog.Insertion;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.StoredView;
-import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Collation;
@@ -212,15 +210,16 @@ final class RelationLookup {
                         verdicts == null
                                 ? List.of()
                                 : new TriggerLookup(session, snapshot, described, reach, verdicts).find(),
-                        hasCascades(described, snapshot) ? List.of(Trigger.CASCADES) : List.of()));
+                        mayCascade(described, snapshot)
+                                ? Cascade.standIns(Cascade.from(session.database(), described.oid()))
+                                : List.of()));
     }
 
-    private boolean hasCascades(Described described, Snapshot snapshot) {
+    private boolean mayCascade(Described described, Snapshot snapshot) {
         return judgesCode
                 && (described.kind() == 'r' || described.kind() == 'p')
                 && Integer.toUnsignedLong(described.oid()) >= FIRST_USER_OID
-                && session.vouchers(snapshot).haveAnyMoved()
-                && !Cascade.from(session.database(), described.oid()).isEmpty();
+                && session.vouchers(snapshot).haveAnyMoved();
     }
 
     /** A cell's domain has none. One that the database has lost gets a name that finishing will refuse. */

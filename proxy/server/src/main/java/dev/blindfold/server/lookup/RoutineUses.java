@@ -9,33 +9,42 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 
-/** What the routines of a name use, themselves or through others: users' settings, and whether any table. */
-public record RoutineUses(Set<String> settings, boolean tables) {
+/** What some code uses, itself or through the routines that it calls: users' settings, and all else by its bare name. */
+public record RoutineUses(Set<String> settings, Set<String> relations, Set<String> written, Set<String> routines) {
+    /** For the routines of a name. */
     public static RoutineUses of(SqlChannel database, String routine) {
-        Set<String> settings = new TreeSet<>();
-        boolean tables = false;
-        Set<String> seen = new HashSet<>(Set.of(routine));
-        for (Set<String> names = Set.of(routine); !names.isEmpty(); ) {
-            List<Footprint> footprints =
-                    Lists.map(StoredRoutine.named(database, names), it -> Verdicts.footprint(it.code()));
-            footprints.stream()
-                    .flatMap(it -> it.settings().stream())
-                    .filter(name -> name.contains("."))
-                    .forEach(settings::add);
-            tables |= footprints.stream().anyMatch(it -> !it.relations().isEmpty());
-            names = footprints.stream()
-                    .flatMap(it -> it.routines().stream())
-                    .map(Name::name)
-                    .filter(seen::add)
-                    .collect(Collectors.toSet());
+        return of(database, bodies(database, Set.of(routine)));
+    }
+
+    static RoutineUses of(SqlChannel database, List<Footprint> code) {
+        RoutineUses uses = new RoutineUses(new TreeSet<>(), new HashSet<>(), new HashSet<>(), new HashSet<>());
+        for (List<Footprint> bodies = code; !bodies.isEmpty(); ) {
+            Set<String> called = new HashSet<>();
+            for (Footprint body : bodies) {
+                body.settings().stream().filter(name -> name.contains(".")).forEach(uses.settings::add);
+                body.relations().forEach(it -> uses.relations.add(it.name()));
+                body.written().forEach(it -> uses.written.add(it.name()));
+                body.routines().stream()
+                        .map(Name::name)
+                        .filter(uses.routines::add)
+                        .forEach(called::add);
+            }
+            bodies = bodies(database, called);
         }
-        return new RoutineUses(settings, tables);
+        return uses;
+    }
+
+    public boolean tables() {
+        return !relations.isEmpty();
     }
 
     /** As {@code auth.uid()} does. */
     public boolean onlySettings() {
-        return !settings.isEmpty() && !tables;
+        return !settings.isEmpty() && !tables();
+    }
+
+    private static List<Footprint> bodies(SqlChannel database, Set<String> names) {
+        return Lists.map(StoredRoutine.named(database, names), it -> Verdicts.footprint(it.code()));
     }
 }

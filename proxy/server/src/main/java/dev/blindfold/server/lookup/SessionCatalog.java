@@ -62,6 +62,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** The checks are in the order in which they are tested. */
     List<RowRule> rowRules(Relation table);
 
+    /** The same, with each check that its children do not share as far as it applies. */
+    List<RowRule> rulesOfWrites(Relation table);
+
     Describer.Randomness randomness(String routine);
 
     /** The key that {@link #cells} uses, for schemes that need a subkey of their own. */

@@ -1,16 +1,12 @@
 package dev.blindfold.server.lookup;
 
 import dev.blindfold.pgwire.backend.SqlChannel;
-import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.catalog.StoredTrigger;
-import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.tree.Lists;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Finds the triggers that may set another off, going by the names of the tables that they write. */
 final class TriggerChains {
@@ -20,7 +16,7 @@ final class TriggerChains {
         List<StoredTrigger> all = StoredTrigger.all(database);
         Set<String> tables =
                 new HashSet<>(List.of(target.table().name(), target.root().name()));
-        List<Set<String>> written = Lists.map(all, it -> writtenBy(database, it));
+        List<Set<String>> written = Lists.map(all, it -> usesOf(database, it).written());
         Set<StoredTrigger> found = new HashSet<>();
         for (int before = -1; before < found.size(); ) {
             before = found.size();
@@ -34,17 +30,20 @@ final class TriggerChains {
         return all.stream().filter(found::contains).toList();
     }
 
-    private static Set<String> writtenBy(SqlChannel database, StoredTrigger trigger) {
-        Set<String> tables = new HashSet<>();
-        Set<String> called = new HashSet<>();
-        Deque<Footprint> bodies = new ArrayDeque<>(List.of(Verdicts.footprint(trigger)));
-        while (!bodies.isEmpty()) {
-            Footprint body = bodies.pop();
-            body.written().forEach(it -> tables.add(it.name()));
-            List<String> names =
-                    body.routines().stream().map(Name::name).filter(called::add).toList();
-            StoredRoutine.named(database, names).forEach(it -> bodies.add(Verdicts.footprint(it.code())));
-        }
-        return tables;
+    /** Those whose function or WHEN may call a routine of this name. */
+    static List<StoredTrigger> calling(SqlChannel database, String routine) {
+        return StoredTrigger.all(database).stream()
+                .filter(it -> usesOf(database, it).routines().contains(routine))
+                .toList();
+    }
+
+    private static RoutineUses usesOf(SqlChannel database, StoredTrigger trigger) {
+        return RoutineUses.of(
+                database,
+                Stream.concat(
+                                Stream.of(Verdicts.footprint(trigger)),
+                                Stream.ofNullable(trigger.declared().condition())
+                                        .map(it -> Verdicts.footprint(Verdicts.testing(it))))
+                        .toList());
     }
 }

@@ -216,6 +216,7 @@ public final class Verdicts {
         }
         return rowTypes(subject, routine.rowTypes())
                 .or(() -> code(subject, code, footprint(code), null, inTrigger))
+                .or(() -> miscounts(routine) ? miscounting(subject) : Optional.empty())
                 .map(need -> unlessRunnable(code, need));
     }
 
@@ -258,15 +259,10 @@ public final class Verdicts {
             need = code(subject, function, footprint(stored), onCells, true);
         }
         return need.or(() -> Optional.ofNullable(trigger.condition()).flatMap(condition -> {
-                    Code test =
-                            Code.unnamed("plpgsql", "BEGIN PERFORM " + condition + "; END", Code.TRIGGER, List.of());
+                    Code test = testing(condition);
                     return code("the WHEN of " + stored, test, footprint(test), onCells, true);
                 }))
-                .or(() -> miscounts(stored)
-                        ? need(
-                                stored + " calls " + DEPTH + ", and the database does not count the proxy's triggers",
-                                Need.Kind.CERTAIN)
-                        : Optional.empty())
+                .or(() -> miscounts(stored) ? miscounting(stored) : Optional.empty())
                 .map(found -> unlessRunnable(function, found));
     }
 
@@ -274,15 +270,39 @@ public final class Verdicts {
     private boolean miscounts(StoredTrigger stored) {
         boolean asks = String.valueOf(stored.declared().condition()).contains(DEPTH)
                 || footprint(stored).calls(DEPTH);
-        if (!asks || !countsDepth) {
-            return false;
-        }
-        Verdicts apart = asDeclared();
-        apart.countsDepth = false;
+        return asks && countsDepth && mayRunUnderProxy(stored);
+    }
+
+    /** The same for a routine that such a trigger may call. */
+    private boolean miscounts(StoredRoutine routine) {
+        return countsDepth
+                && footprint(routine.code()).calls(DEPTH)
+                && TriggerChains.calling(session.database(), routine.name()).stream()
+                        .anyMatch(it -> mayRunUnderProxy(it) || apart().of(it).isPresent());
+    }
+
+    private boolean mayRunUnderProxy(StoredTrigger stored) {
+        Verdicts apart = apart();
         return names.isEncrypted(stored.table())
                 || TriggerChains.leadingTo(session.database(), stored).stream()
                         .anyMatch(it ->
                                 names.isEncrypted(it.table()) || apart.of(it).isPresent());
+    }
+
+    private Verdicts apart() {
+        Verdicts apart = asDeclared();
+        apart.countsDepth = false;
+        return apart;
+    }
+
+    private static Optional<Need> miscounting(Object code) {
+        return need(
+                code + " calls " + DEPTH + ", and the database does not count the proxy's triggers", Need.Kind.CERTAIN);
+    }
+
+    /** A trigger's WHEN, as code. */
+    static Code testing(String condition) {
+        return Code.unnamed("plpgsql", "BEGIN PERFORM " + condition + "; END", Code.TRIGGER, List.of());
     }
 
     private static Need unlessRunnable(Code code, Need need) {

@@ -130,6 +130,7 @@ final class Activation {
             case Step.Run it -> statement(it);
             case Step.Perform it -> found(quoting(it.sql(), () -> sql.run(sql.job(it.sql(), 0))));
             case Step.Call it -> new OutArguments(interpreter, frame, sql).call(it.sql());
+            case Step.Result it when sql.isPopulation(it.sql()) -> results.add(sql.value(it.sql()));
             case Step.Result it -> results.addAll(sql.run(sql.job(it.sql(), code.returnsSet() ? Job.ALL : 1)));
             case Step.ReturnNext it -> results.add(it.value() == null ? outputs() : sql.value(it.value()));
             case Step.ReturnQuery it -> results.addAll(found(sql.run(it.source(), Job.ALL)));
@@ -278,6 +279,14 @@ final class Activation {
                     .with(
                             SqlException.HINT,
                             isStatic ? "Make sure the query returns a single row, or use LIMIT 1." : null);
+        }
+        ExtraChecks checks = new ExtraChecks(interpreter);
+        if (table.rows().size() > 1 && isStatic) {
+            checks.tooManyRows();
+        }
+        if (!table.rows().isEmpty()) {
+            sql.width(step.into())
+                    .ifPresent(width -> checks.widths(table.shape().fields().size(), width));
         }
         sql.assign(step.into(), table.first());
     }

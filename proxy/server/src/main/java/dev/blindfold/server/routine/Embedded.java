@@ -2,6 +2,7 @@ package dev.blindfold.server.routine;
 
 import dev.blindfold.server.execute.Firing;
 import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.command.Copy;
 import dev.blindfold.sql.command.SelectShape;
@@ -19,6 +20,7 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -39,8 +41,11 @@ final class Embedded {
     }
 
     Value value(Sql expression) {
-        Substitution text = interpreter.substitution(expression, frame, true);
+        Substitution text = interpreter.substitution(expression, frame, Substitution::ofValue);
         Value value = text.whole() != null ? frame.get(text.whole()) : single(run(job(text, 2)));
+        if (text.population() != null) {
+            return new Populating(interpreter, text.population()).apply(frame, value);
+        }
         if (text.document() != null && frame.get(text.document()) instanceof Value.Row row) {
             Set<String> secret = IntStream.range(0, row.fields().size())
                     .filter(i -> row.fields().get(i).secret() != null)
@@ -54,6 +59,10 @@ final class Embedded {
         return value.isNull()
                 ? Table.blank(frame.get(text.choices().getFirst()))
                 : frame.get(text.choices().get((int) Datums.toLong(((Value.Scalar) value).datum())));
+    }
+
+    boolean isPopulation(Sql query) {
+        return interpreter.substitution(query, frame, Substitution::ofResult).population() != null;
     }
 
     private static Value single(Table table) {
@@ -99,15 +108,32 @@ final class Embedded {
     /** One variable that holds rows takes the whole row; otherwise each takes a column. */
     void assign(List<Place> targets, Value.Row row) {
         Place first = targets.getFirst();
-        if (targets.size() == 1
-                && first.path().isEmpty()
-                && frame.get(first.variable().slot()) instanceof Value.Row) {
+        if (wholeRow(targets).isPresent()) {
             assign(first, row);
             return;
         }
         for (int i = 0; i < targets.size(); i++) {
             assign(targets.get(i), i < row.fields().size() ? row.fields().get(i) : Value.Scalar.nullOf(SqlType.TEXT));
         }
+    }
+
+    /** How many columns the targets take; nothing for a record, which takes any. */
+    Optional<Integer> width(List<Place> targets) {
+        Value.Row row = wholeRow(targets).orElse(null);
+        return row == null
+                ? Optional.of(targets.size())
+                : Optional.of(row.fields().size())
+                        .filter(_ ->
+                                !frame.typeOf(targets.getFirst().variable()).is(Code.RECORD));
+    }
+
+    private Optional<Value.Row> wholeRow(List<Place> targets) {
+        Place first = targets.getFirst();
+        return targets.size() == 1
+                        && first.path().isEmpty()
+                        && frame.get(first.variable().slot()) instanceof Value.Row row
+                ? Optional.of(row)
+                : Optional.empty();
     }
 
     /** The statements of a source; only a string can hold more than one, or none. */

@@ -16,6 +16,7 @@ import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.SessionCall;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementKind;
@@ -59,6 +60,8 @@ public final class Interpreter implements TriggerCode {
 
     /** So many calls fit a thread's stack. Overflowing it in the middle of a message would ruin the connection. */
     private static final int CALLS_PER_THREAD = 24;
+
+    private static final int ACTIONS_PER_THREAD = 8;
 
     /** It holds for calls whose arguments make the same names, which are here by slot. */
     private record Studied(Purposes purposes, Lookups lookups, Map<Integer, @Nullable String> names) {}
@@ -161,21 +164,37 @@ public final class Interpreter implements TriggerCode {
     }
 
     @Override
-    public Value.Scalar evaluate(String query) {
-        return (Value.Scalar) timed(() -> runner.run(Job.of(query, List.of())))
-                .first()
-                .fields()
-                .getFirst();
+    public Value.Scalar evaluate(SessionCall call) {
+        return (Value.Scalar) timed(() -> {
+            List<Value> values =
+                    runner.run(Job.of(call.query(), List.of())).first().fields();
+            return (call.routine() == null
+                            ? values
+                            : call(new Callee(call.routine(), List.of()), values)
+                                    .values())
+                    .getFirst();
+        });
     }
 
     @Override
     public void cascade(String sql, List<Value> values) {
         triggers++;
         try {
-            timed(() -> runner.run(sql, values));
+            // An action may set itself off, with no call in between that would change stacks.
+            Runnable action = () -> timed(() -> runner.run(sql, values));
+            if (triggers % ACTIONS_PER_THREAD == 0) {
+                onFreshStack(action);
+            } else {
+                action.run();
+            }
         } finally {
             triggers--;
         }
+    }
+
+    @Override
+    public Value assign(Value value, SqlType type) {
+        return conversions.assign(value, type);
     }
 
     @Override
@@ -305,15 +324,13 @@ public final class Interpreter implements TriggerCode {
     }
 
     Substitution substitution(Sql sql, Frame frame) {
-        return substitution(sql, frame, false);
+        return substitution(sql, frame, Substitution::of);
     }
 
-    Substitution substitution(Sql sql, Frame frame, boolean isValue) {
+    Substitution substitution(Sql sql, Frame frame, Substitution.Maker maker) {
         Substitution known = substitutions.get(sql);
         if (known == null || !known.holdsFor(frame::shapeOf)) {
-            known = isValue
-                    ? Substitution.ofValue(sql, context.catalog(), frame::shapeOf)
-                    : Substitution.of(sql, context.catalog(), frame::shapeOf);
+            known = maker.make(sql, context.catalog(), frame::shapeOf);
             substitutions.put(sql, known);
         }
         return known;

@@ -52,7 +52,7 @@ public record AlterColumn(SchemaWork work, TableColumn column, boolean only) {
     public void drop(String alter, boolean cascade) {
         // A column that is added under its name would take its place, with values of the user's choice.
         work.context().identity().requireWrite(column.entry());
-        boolean inherited = !column.root(work).id().equals(column.id());
+        boolean inherited = column.isInherited(work);
         // The database has the right words for these.
         TableColumn now = inherited || column.table().kind() == 'v' ? column : seize();
         if (!inherited

@@ -88,10 +88,20 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
                         column));
     }
 
-    /** Whether a child with these rules loses nothing by sharing its parent's entry. */
+    /** Whether a child with these rules can share its parent's entry. Its other checks are then tested on whole rows. */
     public boolean canComeFrom(ColumnRules parent) {
-        return withChecks(EncryptedColumn.Check::validated)
+        List<EncryptedColumn.Check> inherited = new ArrayList<>(checks);
+        inherited.removeAll(beyond(parent));
+        return new ColumnRules(defaultSql, inherited)
+                .withChecks(EncryptedColumn.Check::validated)
                 .equals(parent.withChecks(check -> check.validated().withComment(null)));
+    }
+
+    /** The checks that a child with these rules does not have from its parent. */
+    public List<EncryptedColumn.Check> beyond(ColumnRules parent) {
+        return checks.stream()
+                .filter(own -> parent.checks.stream().noneMatch(it -> it.name().equals(own.name())))
+                .toList();
     }
 
     public ColumnRules withChecks(UnaryOperator<EncryptedColumn.Check> change) {
@@ -100,9 +110,12 @@ public record ColumnRules(@Nullable String defaultSql, List<EncryptedColumn.Chec
 
     /** The subcommand of ALTER TABLE that gives a plain column a check. */
     public static String adding(EncryptedColumn.Check check, TableColumn column) {
-        return "ADD CONSTRAINT %s CHECK (%s)%s"
+        return "ADD CONSTRAINT " + Name.quote(check.name()) + " " + definition(check, column);
+    }
+
+    static String definition(EncryptedColumn.Check check, TableColumn column) {
+        return "CHECK (%s)%s"
                 .formatted(
-                        Name.quote(check.name()),
                         Clause.printed(check.expression())
                                 .with(_ -> column.quoted())
                                 .sql(),

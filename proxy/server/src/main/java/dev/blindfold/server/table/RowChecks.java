@@ -34,10 +34,6 @@ public final class RowChecks {
                 AND to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false')
             """;
 
-    private static final String UNSHARED = """
-            SELECT conname, conrelid::regclass FROM carried
-            WHERE coninhcount = 0 AND EXISTS (SELECT FROM pg_inherits WHERE inhrelid = conrelid OR (connoinherit AND inhparent = conrelid))""";
-
     private static final String TABLES = """
             SELECT DISTINCT conrelid FROM pg_depend JOIN pg_constraint k ON classid = k.tableoid AND objid = k.oid
             JOIN pg_class c ON c.oid = conrelid
@@ -112,7 +108,12 @@ public final class RowChecks {
 
     /** The table's checks that only the proxy can test, as the database has them. */
     public static List<RowRule> carriedBy(SchemaWork work, Relation table) {
-        return query(work, table, "SELECT conname, declared, convalidated FROM carried WHERE conrelid = $1").stream()
+        return rules(work, table, "");
+    }
+
+    private static List<RowRule> rules(SchemaWork work, Relation table, String test) {
+        return query(work, table, "SELECT conname, declared, convalidated FROM carried WHERE conrelid = $1" + test)
+                .stream()
                 .map(row -> new RowRule(
                         row.flag(2) && isTimeless(work, new Clause(row.text(1)))
                                 ? RowRule.Kind.CHECK
@@ -132,14 +133,9 @@ public final class RowChecks {
                 .toList();
     }
 
-    /** A write through a parent does not know which child a row is in. */
-    static void requireShared(SchemaWork work, Relation table) {
-        for (Row check : query(work, table, UNSHARED)) {
-            throw SqlException.refusal(
-                    "check %s of table %s uses an encrypted column, so a parent and its children have to share it"
-                            .formatted(check.text(0), check.text(1)),
-                    "Add it to the topmost parent, without NO INHERIT.");
-        }
+    /** Those that its children get too. */
+    static List<RowRule> passedOn(SchemaWork work, Relation table) {
+        return rules(work, table, " AND NOT connoinherit");
     }
 
     static List<Integer> tables(SchemaWork work) {

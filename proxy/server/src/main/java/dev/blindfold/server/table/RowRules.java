@@ -28,8 +28,11 @@ public final class RowRules {
 
     private RowRules() {}
 
+    /** Those that the table shares with its parents and children. */
     public static List<RowRule> of(SchemaWork work, Relation table) {
-        return work.context().catalog().rowRules(table);
+        return work.context().catalog().rowRules(table).stream()
+                .filter(rule -> rule.kind() != RowRule.Kind.UNSHARED_CHECK)
+                .toList();
     }
 
     public static List<RowRule> generated(SchemaWork work, Relation table) {
@@ -66,6 +69,7 @@ public final class RowRules {
     /** Once the column has its new name. The checks follow by themselves. */
     public static void followRename(SchemaWork work, Relation table, String from, String to) {
         if (of(work, table).isEmpty()) {
+            UnsharedChecks.record(work, table);
             return;
         }
         String printed = work.texts("SELECT quote_ident($1)", to).getFirst();
@@ -76,23 +80,23 @@ public final class RowRules {
                 work,
                 table,
                 Lists.concat(
-                        RowChecks.carriedBy(work, table),
+                        hasParent(work, table) ? checks(work, table) : RowChecks.passedOn(work, table),
                         Lists.map(
                                 generated(work, table),
                                 rule -> new RowRule(
                                         rule.kind(),
                                         rule.name().equals(from) ? to : rule.name(),
                                         new Clause(rule.sql()).with(spelling).sql()))));
+        UnsharedChecks.record(work, table);
     }
 
     /** Records the checks as DDL has left them, and refuses rules that some write would get past. */
     static void settle(SchemaWork work, Relation table) {
-        RowChecks.requireShared(work, table);
-        parentsOf(work, table).forEach(parent -> RowChecks.requireShared(work, work.relation(parent)));
         if (table.isEncrypted() && !hasParent(work, table)) {
-            store(work, table, Lists.concat(generated(work, table), RowChecks.carriedBy(work, table)));
+            store(work, table, Lists.concat(generated(work, table), RowChecks.passedOn(work, table)));
         }
-        List<RowRule> rules = of(work, table);
+        UnsharedChecks.record(work, table);
+        List<RowRule> rules = work.context().catalog().rowRules(table);
         for (Row action : rules.isEmpty() ? List.<Row>of() : work.query(ACTIONS, SchemaWork.oid(table.oid()))) {
             for (RowRule rule : rules) {
                 if (StoredRules.columnsOf(rule).contains(action.text(1))) {
@@ -107,17 +111,14 @@ public final class RowRules {
 
     /** Before DDL, which would otherwise vouch for a check that was made or changed directly on the database. */
     public static void requireRecorded(SchemaWork work, Relation table) {
-        List<RowRule> recorded = of(work, table);
         for (RowRule check : RowChecks.carriedBy(work, table)) {
-            if (recorded.stream()
-                    .noneMatch(rule ->
-                            rule.name().equals(check.name()) && rule.sql().equals(check.sql()))) {
-                throw SqlException.refusal(
-                        "check %s of table %s is not the one that was made through the proxy"
-                                .formatted(check.name(), table.name().name()),
-                        "Drop it directly on the database, and add it through the proxy.");
+            if (checks(work, table).stream()
+                    .anyMatch(rule ->
+                            rule.name().equals(check.name()) && !rule.sql().equals(check.sql()))) {
+                throw StoredRules.unrecorded(check.name(), table);
             }
         }
+        UnsharedChecks.requireRecorded(work, table);
     }
 
     /** Runs a statement that may rename or drop what the checks of any table use. */
@@ -151,7 +152,7 @@ public final class RowRules {
                 .catalog()
                 .definitions(StoredRules.kindOf(column.entry().id()));
         Map<String, @Nullable String> changes = new HashMap<>();
-        stored.keySet().forEach(name -> changes.put(name, null));
+        stored.keySet().stream().filter(name -> !UnsharedChecks.isKey(name)).forEach(name -> changes.put(name, null));
         rules.stream()
                 .filter(rule -> StoredRules.columnsOf(rule).contains(column.name()))
                 .forEach(rule -> changes.put(StoredRules.nameOf(rule), rule.sql()));
@@ -168,17 +169,23 @@ public final class RowRules {
         }
     }
 
-    private static boolean hasParent(SchemaWork work, Relation table) {
-        return !parentsOf(work, table).isEmpty();
+    private static List<RowRule> checks(SchemaWork work, Relation table) {
+        return of(work, table).stream()
+                .filter(rule -> rule.kind() != RowRule.Kind.GENERATED)
+                .toList();
     }
 
-    private static List<Integer> parentsOf(SchemaWork work, Relation table) {
-        return Lists.map(
-                work.query("SELECT inhparent FROM pg_inherits WHERE inhrelid = $1", SchemaWork.oid(table.oid())),
-                row -> row.integer(0));
+    static boolean hasParent(SchemaWork work, Relation table) {
+        return !work.query("SELECT FROM pg_inherits WHERE inhrelid = $1", SchemaWork.oid(table.oid()))
+                .isEmpty();
     }
 
     private static String describe(RowRule rule) {
-        return (rule.kind() == RowRule.Kind.GENERATED ? "generated column " : "check ") + rule.name();
+        return switch (rule.kind()) {
+            case GENERATED -> "generated column " + rule.name();
+            case CHECK, STANDING_CHECK -> "check " + rule.name();
+            case UNSHARED_CHECK -> "a check of a child";
+            case BINDING -> rule.name();
+        };
     }
 }

@@ -1,5 +1,6 @@
 package dev.blindfold.server.table;
 
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.ddl.Constraint;
 import dev.blindfold.sql.ddl.SqlText;
@@ -25,6 +26,14 @@ public record SavedCheck(
                         (Constraint.Check) Constraint.printed(row.text(1), row.text(2)),
                         row.optionalText(3)))
                 .toList();
+    }
+
+    /** One that the column's entry has, or would have. */
+    public static SavedCheck of(TableColumn column, EncryptedColumn.Check check) {
+        return new SavedCheck(
+                column.table().oid(),
+                (Constraint.Check) Constraint.printed(check.name(), ColumnRules.definition(check, column)),
+                check.comment());
     }
 
     public void drop(SchemaWork work) {

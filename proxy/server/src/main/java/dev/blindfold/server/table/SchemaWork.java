@@ -44,6 +44,7 @@ public final class SchemaWork {
             "client_min_messages", "error",
             "row_security", "off",
             "jit", "off",
+            "plan_cache_mode", "force_generic_plan",
             "DateStyle", "ISO",
             "IntervalStyle", "postgres",
             "extra_float_digits", "3",
@@ -158,7 +159,10 @@ public final class SchemaWork {
     }
 
     public List<Row> query(String sql, @Nullable Object... values) {
-        return internally(() -> context.database().query(sql, values));
+        // Those over a tree are the costly ones, and each label repeats them.
+        return internally(() -> sql.startsWith(TREE)
+                ? context.database().queryRepeated(sql, values)
+                : context.database().query(sql, values));
     }
 
     /** The first column of each row. */

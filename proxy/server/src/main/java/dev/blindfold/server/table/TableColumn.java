@@ -82,6 +82,10 @@ public record TableColumn(Relation table, Relation.Column column) {
                 : of(work, new Id(parents.getFirst().integer(0), name())).root(work);
     }
 
+    public boolean isInherited(SchemaWork work) {
+        return !root(work).id().equals(id());
+    }
+
     /** A table shares an encrypted column's entry with all below it, so the entry changes only at the top. */
     public void requireRoot(SchemaWork work) {
         TableColumn root = root(work);

@@ -2,7 +2,6 @@ package dev.blindfold.server.trigger;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.server.execute.Budget;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Firing;
@@ -18,7 +17,6 @@ import dev.blindfold.values.Datum;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -33,9 +31,6 @@ public final class StatementTriggers implements RowHooks {
     /** The order of BEFORE STATEMENT. AFTER STATEMENT goes the other way. */
     private static final List<Trigger.Event> EVENTS =
             List.of(Trigger.Event.INSERT, Trigger.Event.UPDATE, Trigger.Event.DELETE, Trigger.Event.TRUNCATE);
-
-    /** What a placeholder looks for. A write that the database sets off itself is deeper, and so is stopped. */
-    private static final String MARK = "SELECT pg_catalog.set_config('blindfold_trigger.depth', $1, true)";
 
     private static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval", "setval");
 
@@ -54,13 +49,15 @@ public final class StatementTriggers implements RowHooks {
     private final Map<Trigger.Event, List<Value.Row>> newRows = new EnumMap<>(Trigger.Event.class);
     private List<Trigger.Event> events = List.of();
     private Set<String> assigned = Set.of();
+    private long rowsBefore;
+    private long rowsAfter;
 
     public StatementTriggers(Context context, Relation table, DeferredTriggers deferred, Cascades.Handover handover) {
         this.context = context;
         this.table = table;
         this.deferred = deferred;
         rows = new TableRows(context, table);
-        cascades = new Cascades(context, table, handover);
+        cascades = new Cascades(rows, handover);
         homes = new Homes(context, table);
     }
 
@@ -92,7 +89,7 @@ public final class StatementTriggers implements RowHooks {
                                 .anyMatch(it -> SEQUENCE_FUNCTIONS.contains(it.name()) || mayReadTables(it)));
     }
 
-    /** The proxy takes a foreign key's action before the delete that causes it, which a BEFORE trigger must not see. */
+    /** The proxy takes a foreign key's action before the write that causes it, which a BEFORE trigger must not see. */
     private void requireBlindToCauses(Trigger trigger) {
         Footprint body = Verdicts.footprint(trigger.function());
         for (Relation cause : cascades.causes()) {
@@ -128,15 +125,27 @@ public final class StatementTriggers implements RowHooks {
             // The database says that no partition takes it.
             return row.fresh();
         }
+        if (row.old() != null && cascades.isDoomed(row.old())) {
+            return null;
+        }
+        rowsBefore++;
+        Rekeying rekeying = cascades.rekeying();
+        if (rekeying != null) {
+            return rows.write(beforeRekeying(rekeying, requireNonNull(was)));
+        }
         Value.Row result = chain(home, Trigger.Timing.BEFORE, row.event(), was, now);
         if (result == null) {
             return null;
         }
-        if (now == null) {
-            // A foreign key does not reach the rows of a child.
-            if (table.triggers().contains(Trigger.CASCADES) && (table.kind() == 'p' || home.oid() == table.oid())) {
-                cascades.willDelete(result);
+        // A foreign key does not reach the rows of a child.
+        if (was != null && (table.kind() == 'p' || home.oid() == table.oid())) {
+            if (now == null) {
+                cascades.willDelete(requireNonNull(row.old()), was);
+            } else {
+                cascades.willUpdate(was, was, result, result);
             }
+        }
+        if (now == null) {
             return row.old();
         }
         Relation next = destination(home, result);
@@ -160,6 +169,14 @@ public final class StatementTriggers implements RowHooks {
                     "moving row to another partition during a BEFORE FOR EACH ROW trigger is not supported");
         }
         return rows.write(result);
+    }
+
+    private Value.Row beforeRekeying(Rekeying rekeying, Value.Row stored) {
+        Value.Row was = rekeying.old(stored);
+        Value.Row now = chain(table, Trigger.Timing.BEFORE, Trigger.Event.UPDATE, was, rekeying.fresh(stored));
+        Value.Row storing = rekeying.toStore(stored, now);
+        cascades.willUpdate(stored, was, requireNonNull(now), storing);
+        return storing;
     }
 
     @Override
@@ -204,15 +221,12 @@ public final class StatementTriggers implements RowHooks {
 
     @Override
     public <T> T writing(Supplier<T> write) {
-        cascades.act();
-        return marked(context, write);
+        return cascades.writing(write);
     }
 
-    static <T> T marked(Context context, Supplier<T> write) {
-        context.database().runRepeated(Request.of(MARK, "0"), _ -> {});
-        T result = write.get();
-        context.database().runRepeated(Request.of(MARK, ""), _ -> {});
-        return result;
+    @Override
+    public void passedOver() {
+        cascades.requireNone();
     }
 
     @Override
@@ -222,6 +236,12 @@ public final class StatementTriggers implements RowHooks {
         Trigger.Event event = row.event();
         Value.Row was = rows.read(row.old());
         Value.Row now = rows.read(row.fresh());
+        rowsAfter++;
+        Rekeying rekeying = cascades.rekeying();
+        if (rekeying != null) {
+            enqueue(table, event, rekeying.old(requireNonNull(was)), rekeying.fresh(requireNonNull(now)));
+            return;
+        }
         List<Trigger> all = of(table, event).toList();
         if (was != null && all.stream().anyMatch(it -> it.oldTable() != null)) {
             oldRows.computeIfAbsent(event, _ -> new ArrayList<>()).add(was);
@@ -245,8 +265,10 @@ public final class StatementTriggers implements RowHooks {
     @Override
     public void end() {
         events.reversed().forEach(event -> enqueue(table, event, null, null));
+        long seenTo = Math.max(rowsBefore, rowsAfter)
+                * of(table, Trigger.Event.UPDATE).filter(it -> !it.standsIn()).count();
         List<DeferredTriggers.Call> calls =
-                cascades.due(Lists.map(queue, it -> new DeferredTriggers.Call(it.trigger(), firing(it))));
+                cascades.due(Lists.map(queue, it -> new DeferredTriggers.Call(it.trigger(), firing(it))), seenTo);
         Set<Trigger> waiting = deferred.hold(calls.stream()
                 .filter(it -> it.trigger().deferral() != Trigger.Deferral.NEVER)
                 .toList());
@@ -272,11 +294,7 @@ public final class StatementTriggers implements RowHooks {
     }
 
     private Stream<Trigger> of(Relation home, Trigger.Event event) {
-        return home.triggers().stream()
-                .filter(it -> it.events().contains(event))
-                .filter(it -> event != Trigger.Event.UPDATE
-                        || it.columns().isEmpty()
-                        || !Collections.disjoint(it.columns(), assigned));
+        return home.triggers().stream().filter(it -> it.isFor(event, assigned));
     }
 
     private List<Trigger> of(Relation home, Trigger.Event event, Trigger.Timing timing, boolean eachRow) {

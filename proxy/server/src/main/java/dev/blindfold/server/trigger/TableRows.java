@@ -11,6 +11,7 @@ import dev.blindfold.values.Datum;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a table's rows into values for a trigger, in which the encrypted columns are secret, and back. */
@@ -54,6 +55,18 @@ record TableRows(Context context, Relation table) {
 
     static Value field(Value.Row row, String name) {
         return row.fields().get(row.names().indexOf(name));
+    }
+
+    static Value.Row with(Value.Row row, Map<String, Value> changed) {
+        return row.with(Lists.map(row.names(), name -> changed.getOrDefault(name, field(row, name))));
+    }
+
+    /** Some columns of a row, in a form that can be compared. */
+    List<@Nullable Datum> key(Value.Row row, List<String> columns) {
+        List<@Nullable Datum> values = new ArrayList<>();
+        columns.forEach(name -> values.add(context.routines()
+                .datumOf(field(row, name), table.column(name).orElseThrow().type())));
+        return values;
     }
 
     /** The row that a trigger has returned, which must have no secret in a plain column. */

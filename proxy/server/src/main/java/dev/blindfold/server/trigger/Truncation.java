@@ -35,7 +35,7 @@ public final class Truncation {
                 .map(context::hooks)
                 .toList();
         hooks.forEach(it -> it.start(Set.of(Trigger.Event.TRUNCATE), Set.of()));
-        String tag = hooks.isEmpty() ? action.get() : StatementTriggers.marked(context, action);
+        String tag = hooks.isEmpty() ? action.get() : Marks.writing(context, action);
         hooks.forEach(RowHooks::end);
         return tag;
     }

@@ -114,7 +114,7 @@ final class PolicyCondition {
         if (inputs.open().callsForEachRow()) {
             throw SqlException.refusal(
                     "a policy cannot give a row's values to a routine that runs on the trusted side",
-                    "Write the routine's query into the policy, or have the routine return the allowed values: col IN (SELECT allowed()).");
+                    "Make its body SELECT EXISTS (SELECT FROM ... WHERE column = argument AND ...), or have it return the allowed values: col IN (SELECT allowed()).");
         }
         Optional<Planned> planned =
                 stored.readsStub() ? Optional.empty() : inputs.open().plan();

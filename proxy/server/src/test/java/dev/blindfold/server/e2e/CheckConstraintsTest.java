@@ -69,7 +69,7 @@ class CheckConstraintsTest {
                 ALTER TABLE t ADD CHECK (n > 0) NO INHERIT
                 23514 INSERT INTO t VALUES (0, 1)
                 23514 INSERT INTO t VALUES (1, 0)
-                !0A000 have to share it | CREATE TABLE child () INHERITS (t)
+                CREATE TABLE child () INHERITS (t)
                 """);
     }
 
@@ -153,6 +153,54 @@ class CheckConstraintsTest {
                 42710 ALTER TABLE t ADD CONSTRAINT mine CHECK (n < 100)
                 42710 CREATE TABLE late (CONSTRAINT k CHECK (id > 0)) INHERITS (t)
                 SELECT conrelid::regclass::text, conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = current_schema()::regnamespace ORDER BY 1, 2
+                """);
+    }
+
+    @Test
+    void aChildHasChecksOfItsOwn() throws SQLException {
+        check("""
+                CREATE TABLE animal (id int, name text CONSTRAINT lone CHECK (name <> 'lone') NO INHERIT)
+                CREATE TABLE cat (CONSTRAINT size CHECK (length(name) < 7)) INHERITS (animal)
+                label animal.name store
+                CREATE TABLE dog (legs int, CONSTRAINT size CHECK (length(name) > 5)) INHERITS (animal)
+                CREATE TABLE fish (id int, name text CHECK (name LIKE '%f'))
+                label fish.name equality
+                ALTER TABLE fish INHERIT animal
+                INSERT INTO animal VALUES (1, 'Hush long'); INSERT INTO cat VALUES (2, 'lone'); INSERT INTO dog VALUES (3, 'Hush d'); INSERT INTO fish VALUES (4, 'Hush f')
+                23514 INSERT INTO animal VALUES (5, 'lone')
+                23514 INSERT INTO cat VALUES (5, 'Hush long')
+                23514 INSERT INTO fish VALUES (5, 'Hush')
+                23514 UPDATE animal SET name = 'Hush long' WHERE id = 2
+                23514 UPDATE animal SET name = 'Hush' WHERE id = 3
+                UPDATE animal SET name = 'Hush longer' WHERE id IN (1, 3)
+                ALTER TABLE animal RENAME name TO called
+                23514 UPDATE cat SET called = called || 'Hush'
+                ALTER TABLE dog ADD CONSTRAINT fits CHECK (length(called) > legs)
+                !0A000 does not see all | UPDATE animal SET called = 'Hush f'
+                UPDATE animal SET id = id + 10
+                ALTER TABLE dog DROP CONSTRAINT fits, DROP CONSTRAINT size
+                UPDATE animal SET called = 'Hush f'
+                ALTER TABLE fish NO INHERIT animal
+                23514 INSERT INTO fish VALUES (5, 'Hush')
+                SELECT conrelid::regclass::text, pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = '@schema'::regnamespace ORDER BY 1, 2
+                SELECT * FROM animal ORDER BY id
+                """);
+    }
+
+    @Test
+    void aPartitionHasChecksOfItsOwn() throws SQLException {
+        check("""
+                CREATE TABLE visit (year int, name text) PARTITION BY LIST (year)
+                label visit.name store
+                CREATE TABLE early PARTITION OF visit (CHECK (name LIKE '%e')) FOR VALUES IN (1)
+                CREATE TABLE late (year int, name text CHECK (name LIKE '%l'))
+                ALTER TABLE visit ATTACH PARTITION late DEFAULT
+                INSERT INTO visit VALUES (1, 'Hush e'), (2, 'Hush l')
+                23514 INSERT INTO visit VALUES (1, 'Hush l')
+                23514 INSERT INTO late VALUES (2, 'Hush e')
+                23514 UPDATE visit SET year = 3 WHERE year = 1
+                UPDATE visit SET year = 3, name = 'Hush all' WHERE year = 1
+                SELECT * FROM visit ORDER BY year
                 """);
     }
 }

@@ -103,7 +103,7 @@ class RowExpressionsTest {
                 CREATE TABLE late (id int, low int, high int, CONSTRAINT reading_check CHECK (low <= high))
                 ALTER TABLE reading ATTACH PARTITION late FOR VALUES FROM (10) TO (20)
                 23514 INSERT INTO late VALUES (11, 2, 1)
-                !0A000 have to share it | ALTER TABLE late ADD CHECK (low + 1 < high)
+                ALTER TABLE late ADD CHECK (low + 1 < high)
                 ALTER TABLE reading DETACH PARTITION early
                 23514 INSERT INTO early VALUES (1, 2, 1)
                 23514 INSERT INTO reading VALUES (11, 2, 1)

@@ -167,6 +167,38 @@ class RowSecurityTest {
                 """);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"equality", "store"})
+    void hasARoutineLookUpAColumn(String label) throws SQLException {
+        check(TABLE + """
+                CREATE TABLE friend (name text, note int, close boolean)
+                INSERT INTO friend VALUES (NULL, NULL, true)
+                CREATE FUNCTION is_friend(who text, needed boolean DEFAULT false) RETURNS boolean LANGUAGE sql STABLE SECURITY DEFINER AS 'SELECT EXISTS (SELECT 1 FROM friend WHERE name = who AND (close OR NOT needed))'
+                CREATE FUNCTION is_hidden(int) RETURNS boolean LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$ BEGIN RETURN EXISTS (SELECT FROM friend f WHERE f.name LIKE '%%c' AND $1 = f.note); END $$
+                CREATE POLICY seen ON note USING (is_friend(reader)) WITH CHECK (is_friend(reader, true))
+                CREATE POLICY hidden ON note AS RESTRICTIVE USING (NOT is_hidden(id))
+                label friend.name equality
+                label note.reader %s
+                INSERT INTO friend VALUES ('Hush a', 1, true), ('Hush b', NULL, false), ('Hush c', 2, true)
+                INSERT INTO note VALUES (1, 'Hush a'), (2, 'Hush a'), (3, 'Hush b'), (4, 'Hush d'), (5, NULL)
+                SET ROLE pg_signal_backend
+                SELECT * FROM note ORDER BY id
+                INSERT INTO note VALUES (6, 'Hush c')
+                42501 INSERT INTO note VALUES (7, 'Hush b')
+                42501 TABLE friend
+                RESET ROLE
+                DELETE FROM friend WHERE name = 'Hush a'
+                SET ROLE pg_signal_backend
+                SELECT * FROM note ORDER BY id
+                RESET ROLE
+                CREATE FUNCTION is_near(who text) RETURNS boolean LANGUAGE sql STABLE AS 'SELECT EXISTS (SELECT FROM friend WHERE name > who)'
+                !0A000 a row's values | CREATE POLICY near ON note USING (is_near(reader))
+                CREATE OR REPLACE FUNCTION is_friend(who text, needed boolean DEFAULT false) RETURNS boolean LANGUAGE sql STABLE SECURITY DEFINER AS 'SELECT count(*) > 0 FROM friend WHERE name > who'
+                SET ROLE pg_signal_backend
+                !0A000 cannot run | TABLE note
+                """.formatted(label));
+    }
+
     @Test
     void aRuleThatTouchesNoSecretStays() throws SQLException {
         check("""

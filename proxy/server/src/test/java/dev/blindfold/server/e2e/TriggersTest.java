@@ -231,10 +231,120 @@ class TriggersTest {
     }
 
     @Test
+    void fireForANewKey() throws SQLException {
+        check(PETS + """
+                CREATE TABLE toy (kind text, owner int REFERENCES pet ON UPDATE CASCADE, giver bigint REFERENCES pet ON UPDATE CASCADE, seen int REFERENCES pet ON UPDATE SET NULL, worn int DEFAULT 0, UNIQUE (owner, worn))
+                CREATE TABLE tag (pet text PRIMARY KEY)
+                CREATE TABLE bell (tag text PRIMARY KEY REFERENCES tag ON UPDATE CASCADE)
+                CREATE TABLE ring (bell text REFERENCES bell ON UPDATE CASCADE)
+                label toy.kind store
+                label tag.pet equality
+                CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.kind := NEW.kind || NEW.owner; RETURN NEW; END $$
+                CREATE TRIGGER a BEFORE UPDATE ON toy FOR EACH ROW EXECUTE FUNCTION shout()
+                CREATE TRIGGER b AFTER UPDATE ON toy FOR EACH ROW EXECUTE FUNCTION say()
+                CREATE TRIGGER c AFTER UPDATE OF giver ON toy FOR EACH ROW EXECUTE FUNCTION say()
+                CREATE TRIGGER d AFTER UPDATE ON ring FOR EACH ROW EXECUTE FUNCTION say()
+                INSERT INTO pet VALUES (1, 'Hush a'), (2, 'Hush b'), (3, 'Hush c')
+                INSERT INTO toy VALUES ('Hush d', 1, 1, 1), ('Hush e', 2, 1, NULL)
+                UPDATE pet SET id = id + 10, name = 'Hush f' RETURNING *
+                UPDATE pet SET id = id, fed = 1
+                23505 UPDATE pet SET id = 12 WHERE id = 11
+                INSERT INTO pet VALUES (12) ON CONFLICT (id) DO UPDATE SET id = 22
+                SELECT * FROM toy ORDER BY owner
+                INSERT INTO tag VALUES ('Hush g'); INSERT INTO bell VALUES ('Hush g'); INSERT INTO ring VALUES ('Hush g'), ('Hush g')
+                UPDATE tag SET pet = 'Hush h'
+                SELECT * FROM ring
+                CREATE FUNCTION veto() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$
+                CREATE TRIGGER veto BEFORE UPDATE ON tag FOR EACH ROW EXECUTE FUNCTION veto()
+                !0A000 not changed as foreseen | UPDATE tag SET pet = 'Hush i'
+                CREATE TRIGGER veto BEFORE UPDATE ON toy FOR EACH ROW EXECUTE FUNCTION veto()
+                !0A000 drops the row | UPDATE pet SET id = 1 WHERE id = 11
+                """);
+    }
+
+    @Test
+    void fireForActionsThatLeadBackToTheirTable() throws SQLException {
+        check(PETS + """
+                ALTER TABLE pet ADD mother int REFERENCES pet ON DELETE CASCADE ON UPDATE CASCADE
+                CREATE TRIGGER say AFTER UPDATE OR DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                INSERT INTO pet SELECT n, 'Hush', 0, nullif(n / 2, 0) FROM generate_series(1, 15) n
+                INSERT INTO pet SELECT n, 'Hush', 0, nullif(n - 1, 99) FROM generate_series(100, 130) n
+                DELETE FROM pet WHERE id = 100
+                DELETE FROM pet WHERE id IN (2, 4) RETURNING id
+                UPDATE pet SET id = 20 WHERE id = 1
+                !0A000 foreign key pet_mother_fkey | UPDATE pet SET id = id + 100
+                SELECT * FROM pet ORDER BY id
+                DELETE FROM pet
+                """);
+    }
+
+    @Test
+    void takeNoActionForARowThatTheDatabaseKeeps() throws SQLException {
+        check(PETS + """
+                CREATE TABLE home (id int PRIMARY KEY)
+                ALTER TABLE pet ADD home int REFERENCES home ON DELETE CASCADE
+                CREATE TRIGGER say AFTER DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN CASE WHEN OLD.id > 1 THEN OLD END; END $$
+                CREATE TRIGGER keep BEFORE DELETE ON home FOR EACH ROW EXECUTE FUNCTION keep()
+                INSERT INTO home VALUES (1), (2), (3)
+                INSERT INTO pet VALUES (1, 'Hush a', 0, 1), (2, 'Hush b', 0, 2), (3, 'Hush c', 0, 3)
+                !0A000 not changed as foreseen | DELETE FROM home WHERE id = 1
+                DELETE FROM home WHERE id = 2
+                CREATE OR REPLACE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ASSERT NOT EXISTS (SELECT FROM pet WHERE home = OLD.id); RETURN OLD; END $$
+                !P0004 assertion | DELETE FROM home WHERE id = 3
+                SELECT * FROM pet ORDER BY id
+                """);
+    }
+
+    @Test
+    void replaceFieldsOfTheirRowFromADocument() throws SQLException {
+        check(PETS + """
+                CREATE FUNCTION patch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW := jsonb_populate_record(NEW, jsonb_build_object(TG_ARGV[0], upper(to_jsonb(NEW) ->> TG_ARGV[0]))); NEW := json_populate_record(NEW, '{"fed": 4, "other": 1}'); RETURN NEW; END $$
+                CREATE TRIGGER patch BEFORE INSERT ON pet FOR EACH ROW EXECUTE FUNCTION patch('name')
+                INSERT INTO pet VALUES (1, 'Hush a'), (2, NULL) RETURNING *
+                CREATE FUNCTION copy() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN jsonb_populate_record(NULL::pet, to_jsonb(NEW) - 'name'); END $$
+                CREATE TRIGGER copy BEFORE UPDATE ON pet FOR EACH ROW EXECUTE FUNCTION copy()
+                UPDATE pet SET fed = 5 RETURNING *
+                CREATE FUNCTION change(which int, fields jsonb) RETURNS pet LANGUAGE plpgsql AS $$ DECLARE p pet; BEGIN SELECT * INTO p FROM pet WHERE id = which; p := jsonb_populate_record(p, fields); UPDATE pet SET name = p.name WHERE id = which; RETURN p; END $$
+                SELECT * FROM change(1, '{"name": "Hush b"}')
+                22P02 SELECT * FROM change(1, '{"fed": "Hush b"}')
+                CREATE OR REPLACE FUNCTION copy() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN jsonb_populate_record(NEW, jsonb_build_object('fed', length(NEW.name))); END $$
+                !0A000 pet.fed | UPDATE pet SET name = 'Hush again'
+                """);
+    }
+
+    @Test
+    void makeARowOfTheirTablesType() throws SQLException {
+        check(PETS + """
+                CREATE FUNCTION made() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE r record; BEGIN r := ROW(7, 'seven', '3')::pet; r.name := NEW.name; RETURN r; END $$
+                CREATE TRIGGER made BEFORE INSERT ON pet FOR EACH ROW EXECUTE FUNCTION made()
+                INSERT INTO pet VALUES (1, 'Hush') RETURNING *
+                CREATE FUNCTION named(int, text) RETURNS pet LANGUAGE sql AS 'SELECT ROW($1, $2, 0)::pet'
+                SELECT * FROM named(1, 'one')
+                42846 DO $$ DECLARE r pet; BEGIN r := ROW(1)::pet; END $$
+                SET plpgsql.extra_errors = 'strict_multi_assignment'; SET plpgsql.extra_warnings = 'too_many_rows'
+                42804 DO $$ DECLARE r pet; BEGIN SELECT name INTO r.name, r.id FROM pet; END $$
+                DO $$ DECLARE r record; BEGIN SELECT name INTO r FROM pet, generate_series(1, 2); END $$
+                """);
+    }
+
+    @Test
+    void countInTheDepthThatAHelperAsksFor() throws SQLException {
+        check(PETS + """
+                CREATE FUNCTION depth() RETURNS int LANGUAGE sql AS 'SELECT pg_trigger_depth()'
+                CREATE FUNCTION level() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN depth(); END $$
+                CREATE FUNCTION deep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% %', NEW.name, level(); RETURN NULL; END $$
+                CREATE TRIGGER deep AFTER INSERT ON pet FOR EACH ROW EXECUTE FUNCTION deep()
+                INSERT INTO pet VALUES (1, 'Hush')
+                SELECT level()
+                """);
+    }
+
+    @Test
     void areNeverSkipped() throws SQLException {
         check(PETS + """
                 CREATE TABLE home (id int PRIMARY KEY)
-                ALTER TABLE pet ADD home int REFERENCES home ON UPDATE CASCADE
+                ALTER TABLE pet ADD home int REFERENCES home ON UPDATE SET DEFAULT
                 CREATE TRIGGER say AFTER UPDATE OR DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
                 INSERT INTO home VALUES (1)
                 INSERT INTO pet VALUES (1, 'Hush', 0, 1)

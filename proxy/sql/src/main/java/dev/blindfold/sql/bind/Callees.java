@@ -27,6 +27,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -101,6 +102,12 @@ public final class Callees {
         Coercions coercions = new Coercions(catalog.traits(all));
         Candidates exact = candidates.exactly(types);
         List<Candidates.Candidate> best = (exact.isEmpty() ? candidates.closest(types, coercions) : exact).all();
+        if (best.isEmpty() && candidates.all().stream().anyMatch(it -> takesOtherRow(it, types))) {
+            throw SqlException.refusal(
+                    "routine " + call.function()
+                            + " runs on the trusted side, where a row cannot stand for one of another table",
+                    "Pass ROW(...) with the columns that it takes.");
+        }
         if (best.size() != 1) {
             String written = "%s %s(%s)"
                     .formatted(
@@ -139,6 +146,14 @@ public final class Callees {
                 null,
                 null,
                 at));
+    }
+
+    /** PostgreSQL converts a child's row to its parent's. */
+    private boolean takesOtherRow(Candidates.Candidate candidate, List<Integer> types) {
+        return IntStream.range(0, types.size())
+                .mapToObj(i -> List.of(types.get(i), candidate.parameters().get(i)))
+                .anyMatch(pair -> !pair.getFirst().equals(pair.getLast())
+                        && pair.stream().allMatch(type -> Callee.isComposite(SqlType.of(type), catalog)));
     }
 
     private List<Expr> arguments(Expr.Call call, Code code, Binder binder) {

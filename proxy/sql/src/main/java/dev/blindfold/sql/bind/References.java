@@ -155,7 +155,9 @@ public final class References {
         if (!events.isEmpty()) {
             catalog.relation(node.child("relation").relationName()).stream()
                     .flatMap(table -> table.triggers().stream())
-                    .filter(trigger -> !Collections.disjoint(trigger.events(), events))
+                    .filter(trigger -> trigger.isCascading()
+                            ? events.stream().anyMatch(event -> trigger.isFor(event, targets(node)))
+                            : !Collections.disjoint(trigger.events(), events))
                     .forEach(trigger -> {
                         trigger.requireSound();
                         encrypted = true;
@@ -296,5 +298,12 @@ public final class References {
                     what + " cannot be used through the proxy: " + hazard,
                     "The proxy must see every statement that handles an encrypted column.");
         }
+    }
+
+    /** All the columns that a write may assign, and some more names. */
+    private static Set<String> targets(Node write) {
+        Set<String> names = new HashSet<>();
+        write.walk(node -> names.add(node.is("ResTarget") && node.has("name") ? node.text("name") : ""));
+        return names;
     }
 }

@@ -5,6 +5,7 @@ import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
+import dev.blindfold.sql.catalog.SessionCall;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Position;
@@ -16,12 +17,13 @@ import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.values.SqlType;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
 /**
  * The calls of users' routines that have no argument from a row, such as {@code current_tenant()}. Where a policy has one of a
- * routine of the trusted side, the proxy makes it once for a statement.
+ * routine of the trusted side, the proxy makes it once for a statement. So it does for a {@link Membership}.
  */
 public final class SessionCalls {
     private SessionCalls() {}
@@ -32,7 +34,7 @@ public final class SessionCalls {
         new TreeMapper() {
             @Override
             public Expr expr(Expr expr) {
-                return expr instanceof Expr.Call call && isOne(call, catalog) ? add(call) : super.expr(expr);
+                return expr instanceof Expr.Call call && isOnce(call, catalog) ? add(call) : super.expr(expr);
             }
 
             private Expr add(Expr.Call call) {
@@ -50,13 +52,22 @@ public final class SessionCalls {
                         .anyMatch(it -> it.trusted() != null);
     }
 
-    /** The query that makes a call. A set comes as an array. */
-    public static String query(Expr.Call call, Catalog catalog) {
-        return select(new Expr.Cast(gathered(call, catalog), TypeName.builtin("text")));
+    /** What makes a call. A set comes as an array. */
+    public static SessionCall making(Expr.Call call, Catalog catalog) {
+        return Membership.of(call, catalog)
+                .map(it -> it.gathering(catalog))
+                .orElseGet(() -> new SessionCall(
+                        select(new Expr.Cast(gathered(call, catalog), TypeName.builtin("text"))), null));
     }
 
-    /** What stands for a call, given what its query returns. */
+    /** What stands for a call, given what making it returns. */
     public static Expr standIn(Expr.Call call, Expr result, Catalog catalog) {
+        Optional<Membership> membership = Membership.of(call, catalog);
+        if (membership.isPresent()) {
+            return membership
+                    .get()
+                    .among(new Expr.Cast(result, Typing.nameOf(typeOf(call, catalog), catalog)), catalog);
+        }
         return returnsSet(call, catalog)
                 ? Expr.Call.of(
                         "pg_catalog", "unnest", new Expr.Cast(result, Typing.nameOf(typeOf(call, catalog), catalog)))
@@ -64,6 +75,10 @@ public final class SessionCalls {
     }
 
     public static SqlType typeOf(Expr.Call call, Catalog catalog) {
+        Optional<Membership> membership = Membership.of(call, catalog);
+        if (membership.isPresent()) {
+            return membership.get().gathered(catalog);
+        }
         Expr blank = new TreeMapper() {
             @Override
             public Expr expr(Expr expr) {
@@ -95,10 +110,10 @@ public final class SessionCalls {
         return new TreeMapper() {
             @Override
             public Expr expr(Expr expr) {
-                if (!(expr instanceof Expr.Call call && isOne(call, catalog) && chosen.test(call))) {
+                if (!(expr instanceof Expr.Call call && isOnce(call, catalog) && chosen.test(call))) {
                     return super.expr(expr);
                 }
-                CallResult result = catalog.result(SessionCalls.query(call, catalog));
+                CallResult result = catalog.result(making(call, catalog));
                 Expr text = result.text() == null
                         ? Expr.Literal.NULL
                         : new Expr.Literal(
@@ -118,12 +133,20 @@ public final class SessionCalls {
                         .filter(it ->
                                 !it.builtin() && !it.aggregate() && (!it.returnsSet() || hasOneColumn(call, catalog)))
                         .isPresent()
-                && !Trees.contains(
-                        call,
-                        it -> it instanceof Expr.Column
-                                || it instanceof Expr.Star
-                                || it instanceof Expr.Subquery
-                                || it instanceof Expr.Param);
+                && !readsRow(call);
+    }
+
+    static boolean readsRow(Expr value) {
+        return Trees.contains(
+                value,
+                it -> it instanceof Expr.Column
+                        || it instanceof Expr.Star
+                        || it instanceof Expr.Subquery
+                        || it instanceof Expr.Param);
+    }
+
+    private static boolean isOnce(Expr.Call call, Catalog catalog) {
+        return isOne(call, catalog) || Membership.of(call, catalog).isPresent();
     }
 
     private static boolean returnsSet(Expr.Call call, Catalog catalog) {

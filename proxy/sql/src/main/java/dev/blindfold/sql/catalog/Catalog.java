@@ -65,7 +65,7 @@ public interface Catalog {
     }
 
     /** Runs a SELECT of one text that calls a routine of the trusted side, for a policy. */
-    default CallResult result(String query) {
+    default CallResult result(SessionCall call) {
         throw SqlException.refusal(
                 "a policy that calls a routine of the trusted side cannot be applied here",
                 "Run the query as a statement of its own.");

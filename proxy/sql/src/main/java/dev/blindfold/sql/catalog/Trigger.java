@@ -1,6 +1,7 @@
 package dev.blindfold.sql.catalog;
 
 import dev.blindfold.values.error.SqlException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -29,21 +30,34 @@ public record Trigger(
         List<String> arguments,
         boolean standsIn,
         @Nullable String hazard) {
-    /** Listed for a table whose foreign keys' ON DELETE actions the proxy has to take. */
-    public static final Trigger CASCADES = new Trigger(
-            "",
-            Timing.BEFORE,
-            true,
-            Set.of(Event.DELETE),
-            List.of(),
-            null,
-            null,
-            null,
-            Deferral.NEVER,
-            Code.unnamed("plpgsql", "BEGIN END", Code.TRIGGER, List.of()),
-            List.of(),
-            true,
-            null);
+    /** Listed for a table whose foreign keys' actions the proxy has to follow. For UPDATE, the columns are a key's. */
+    public static Trigger cascading(Event cause, List<String> columns) {
+        Code nothing = Code.unnamed("plpgsql", "BEGIN END", Code.TRIGGER, List.of());
+        return new Trigger(
+                "",
+                Timing.BEFORE,
+                true,
+                Set.of(cause),
+                columns,
+                null,
+                null,
+                null,
+                Deferral.NEVER,
+                nothing,
+                List.of(),
+                true,
+                null);
+    }
+
+    public boolean isCascading() {
+        return name.isEmpty();
+    }
+
+    /** Whether a write sets it off. The columns are those that an UPDATE assigns. */
+    public boolean isFor(Event event, Set<String> assigned) {
+        return events.contains(event)
+                && (event != Event.UPDATE || columns.isEmpty() || !Collections.disjoint(columns, assigned));
+    }
 
     public void requireSound() {
         if (hazard != null) {

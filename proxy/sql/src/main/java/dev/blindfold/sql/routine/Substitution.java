@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param choices if the SQL is a CASE that picks one of some rows, those rows; it then gives the index of one
  * @param whole the variable or field that the SQL is nothing but, if so
  * @param document the row that the SQL does nothing but turn into JSON, if so
+ * @param population if the expression is one, the SQL gives only its document
  */
 public record Substitution(
         String sql,
@@ -36,7 +37,13 @@ public record Substitution(
         Map<Reference, Shape> shapes,
         List<Reference> choices,
         @Nullable Reference whole,
-        @Nullable Reference document) {
+        @Nullable Reference document,
+        @Nullable Population population) {
+    /** One of the static methods. */
+    public interface Maker {
+        Substitution make(Sql sql, Catalog catalog, Function<Reference, Shape> shapes);
+    }
+
     /** Other statements take no parameters, and a name in them is never a variable. */
     private static final Set<String> TAKE_PARAMETERS = Set.of(
             "SelectStmt",
@@ -59,6 +66,14 @@ public record Substitution(
     public static Substitution ofValue(Sql sql, Catalog catalog, Function<Reference, Shape> shapes) {
         Editor editor = new Editor(sql, shapes);
         editor.findChoices(sql.statement().node());
+        editor.findPopulation(sql.statement().node(), catalog);
+        return editor.edit(catalog);
+    }
+
+    /** For the last statement of a function in SQL, whose caller heeds the population. */
+    public static Substitution ofResult(Sql sql, Catalog catalog, Function<Reference, Shape> shapes) {
+        Editor editor = new Editor(sql, shapes);
+        editor.findPopulation(sql.statement().node(), catalog);
         return editor.edit(catalog);
     }
 
@@ -107,6 +122,7 @@ public record Substitution(
 
         private @Nullable Reference whole;
         private @Nullable Reference document;
+        private Population.@Nullable Found populating;
 
         Editor(Sql sql, Function<Reference, Shape> source) {
             this.sql = sql;
@@ -117,7 +133,7 @@ public record Substitution(
         Substitution edit(Catalog catalog) {
             Node statement = sql.statement().node();
             if (!TAKE_PARAMETERS.contains(statement.type())) {
-                return new Substitution(sql.statement().sql(), parameters, shapes, List.of(), null, null);
+                return new Substitution(sql.statement().sql(), parameters, shapes, List.of(), null, null, null);
             }
             statement.walk(node -> sharesParameters |= node.has("groupClause") || node.has("distinctClause"));
             NameUses.in(statement, catalog).stream()
@@ -125,9 +141,26 @@ public record Substitution(
                     // Each column of a multiple assignment has a copy of its source.
                     .filter(use -> tokens.indexAt(use.location()) >= copied)
                     .forEachOrdered(this::replace);
-            copyUpTo(tokens.size());
+            copyUpTo(populating == null ? tokens.size() : populating.end());
+            Population population = Lists.ifPresent(populating, Population.Found::population);
+            if (population != null) {
+                text.append("AS ").append(population.document()).append(')');
+            }
             return new Substitution(
-                    text.toString(), parameters, shapes, List.copyOf(choices.values()), whole, document);
+                    text.toString(), parameters, shapes, List.copyOf(choices.values()), whole, document, population);
+        }
+
+        private void findPopulation(Node statement, Catalog catalog) {
+            populating = Population.in(
+                            statement,
+                            tokens,
+                            name -> rowNamed(name).filter(it -> shape(it) instanceof Shape.Row row && !row.plain()),
+                            catalog)
+                    .orElse(null);
+            if (populating != null) {
+                text.append("SELECT CAST(");
+                copied = populating.first();
+            }
         }
 
         /** As one value, a row would be secret in all its fields. So a choice among rows is made here. */

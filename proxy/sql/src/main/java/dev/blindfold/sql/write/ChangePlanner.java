@@ -30,7 +30,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -181,7 +180,7 @@ final class ChangePlanner {
             throw rows.refusal("The proxy has to know the identity column, so OVERRIDING USER VALUE cannot be used.");
         }
         generate();
-        Set<String> tied = tiedByCurrval(given);
+        Set<String> tied = new Sequences(analysis, rows.write()).tiedDefaults(given, inputs);
         boolean drawsIdentity = false;
         for (String name : Lists.map(table.columns(), Relation.Column::name)) {
             if (!(inputs.contains(name) || tied.contains(name))
@@ -211,21 +210,6 @@ final class ChangePlanner {
         return "SYSTEM";
     }
 
-    /** If one default reads what another has drawn, and the proxy evaluates either, it has to evaluate both. */
-    private Set<String> tiedByCurrval(Set<String> given) {
-        Map<String, String> defaults = facts().defaults();
-        Set<String> tied = defaults.keySet().stream()
-                .filter(name -> !given.contains(name)
-                        && defaults.getOrDefault(name, "").matches("(?s).*(next|curr|last)val\\(.*"))
-                .collect(Collectors.toSet());
-        return !Collections.disjoint(inputs, tied)
-                        && tied.stream()
-                                .anyMatch(
-                                        name -> defaults.getOrDefault(name, "").matches("(?s).*(curr|last)val\\(.*"))
-                ? tied
-                : Set.of();
-    }
-
     /** Plans the generated columns and checks. The staged columns must have been loaded. */
     Pipeline.Change plan() {
         Expr number = Expr.Column.of(target, Staging.ownName(Pipeline.ROW));
@@ -243,7 +227,7 @@ final class ChangePlanner {
                 : rows.finishing()
                         .plan(overNewRows(Lists.concat(
                                 List.of(new Target(number, "row")),
-                                Lists.map(needs.checks(), check -> new Target(check.test(), "fails")))))
+                                Lists.map(needs.checks(), check -> new Target(fails(check), "fails")))))
                         .plan();
         return new Pipeline.Change(
                 needs.event(),
@@ -350,8 +334,22 @@ final class ChangePlanner {
         return old.computeIfAbsent(column.name(), _ -> rows.stored(column));
     }
 
+    private Expr fails(RowNeeds.Check check) {
+        if (check.tables().isEmpty()) {
+            return check.test();
+        }
+        Expr source = Expr.Column.of(target, Staging.ownName(rows.source()));
+        List<Expr> tests = Lists.map(
+                check.tables(), oid -> Expr.Operator.of(source, "=", Expr.Literal.number(Integer.toUnsignedLong(oid))));
+        return Expr.Form.of(
+                Syntax.CASE, requireNonNull(Expr.Form.join(Syntax.OR, tests)), check.test(), Expr.Literal.FALSE);
+    }
+
     private Query overNewRows(List<Target> outputs) {
-        From image = staging.image(target, table, fresh(needs.ruleInputs()), List.of(Pipeline.ROW), guard);
+        List<Integer> own = needs.checks().stream().allMatch(it -> it.tables().isEmpty())
+                ? List.of(Pipeline.ROW)
+                : List.of(Pipeline.ROW, rows.source());
+        From image = staging.image(target, table, fresh(needs.ruleInputs()), own, guard);
         return Query.of(Query.Select.of(outputs, List.of(image), null));
     }
 

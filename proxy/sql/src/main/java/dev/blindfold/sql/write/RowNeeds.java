@@ -7,6 +7,7 @@ import dev.blindfold.sql.bind.RowCheck;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.ddl.Clause;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementBuilder;
 import dev.blindfold.sql.plan.Pipeline;
@@ -35,13 +36,14 @@ import java.util.stream.Collectors;
 
 /** What the proxy has to do to each row of one kind of change: triggers, generated columns, checks and bindings. */
 final class RowNeeds {
-    /** The test is true for a row that fails. */
-    record Check(Expr test, Pipeline.Violation violation) {}
+    /** The test is true for a row that fails. With tables, it is only for the rows that are stored in one of those. */
+    record Check(Expr test, Pipeline.Violation violation, List<Integer> tables) {}
 
     private final Analysis analysis;
     private final Write write;
     private final Relation table;
     private final Trigger.Event event;
+    private final Set<String> assigned;
     private final Map<String, Expr> generated = new LinkedHashMap<>();
     private final List<Check> checks = new ArrayList<>();
     private final Map<String, List<String>> bindings = new LinkedHashMap<>();
@@ -51,6 +53,7 @@ final class RowNeeds {
         this.write = write;
         this.table = analysis.bound().table(write.table());
         this.event = event;
+        this.assigned = assigned;
         if (event == Trigger.Event.DELETE || isReplaced()) {
             return;
         }
@@ -94,7 +97,12 @@ final class RowNeeds {
         }
         String name = table.name().name();
         for (RowRule rule : rules) {
-            if (rule.kind() != RowRule.Kind.GENERATED) {
+            boolean reachesChildren = event == Trigger.Event.UPDATE
+                    && !(write instanceof Write.Insert)
+                    && !write.table().only();
+            boolean applies =
+                    reachesChildren || rule.tables().isEmpty() || rule.tables().contains(table.oid());
+            if (rule.kind() != RowRule.Kind.GENERATED && applies && canTest(rule, all, changed)) {
                 Expr test = bind(rule);
                 if (all
                         || rule.kind() == RowRule.Kind.STANDING_CHECK
@@ -103,7 +111,8 @@ final class RowNeeds {
                             "new row for relation \"" + name + "\" violates check constraint \"" + rule.name() + '"';
                     checks.add(new Check(
                             Expr.Form.of(Syntax.IS_FALSE, test),
-                            new Pipeline.Violation(SqlState.CHECK_VIOLATION, message, name, rule.name(), false)));
+                            new Pipeline.Violation(SqlState.CHECK_VIOLATION, message, name, rule.name(), false),
+                            reachesChildren ? rule.tables() : List.of()));
                 }
             }
         }
@@ -119,7 +128,8 @@ final class RowNeeds {
                     && !check.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE);
             checks.add(new Check(
                     Expr.Form.of(Syntax.IS_NOT_TRUE, check.condition()),
-                    new Pipeline.Violation(check.sqlState(), check.message(), name, null, ifWritten)));
+                    new Pipeline.Violation(check.sqlState(), check.message(), name, null, ifWritten),
+                    List.of()));
         }
     }
 
@@ -155,7 +165,7 @@ final class RowNeeds {
     }
 
     boolean isEmpty() {
-        return !table.fires(event) && generated.isEmpty() && checks.isEmpty() && bindings.isEmpty();
+        return !fires() && generated.isEmpty() && checks.isEmpty() && bindings.isEmpty();
     }
 
     Trigger.Event event() {
@@ -173,6 +183,10 @@ final class RowNeeds {
 
     List<Check> checks() {
         return checks;
+    }
+
+    boolean fires() {
+        return fires(_ -> true);
     }
 
     /** Whether INSTEAD OF triggers take the place of the change. */
@@ -256,7 +270,29 @@ final class RowNeeds {
     }
 
     private boolean fires(Predicate<Trigger> kind) {
-        return table.triggers().stream().anyMatch(trigger -> trigger.events().contains(event) && kind.test(trigger));
+        return table.triggers().stream()
+                .filter(it -> it.isCascading()
+                        ? it.isFor(event, assigned)
+                        : it.events().contains(event))
+                .anyMatch(kind);
+    }
+
+    /** False if a check reads a column that only a child has, and the write cannot bear on it. */
+    private boolean canTest(RowRule rule, boolean changesAll, Set<String> changed) {
+        Set<String> read = rule.tables().isEmpty() ? Set.of() : new Clause(rule.sql()).names();
+        if (read.stream().allMatch(name -> table.column(name).isPresent())) {
+            return true;
+        }
+        if (rule.kind() == RowRule.Kind.STANDING_CHECK
+                || read.stream()
+                        .anyMatch(name -> changed.contains(name)
+                                || (changesAll && table.column(name).isPresent()))) {
+            throw SqlException.refusal(
+                    "check %s uses an encrypted column, and a write to %s does not see all that it reads of a child's row"
+                            .formatted(rule.name(), table.name().name()),
+                    "Write to the child itself, and to its parent with ONLY.");
+        }
+        return false;
     }
 
     private Expr bind(RowRule rule) {

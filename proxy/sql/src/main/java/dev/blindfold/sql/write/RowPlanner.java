@@ -152,6 +152,14 @@ final class RowPlanner {
                         names.size(), i -> Expr.Operator.of(own(names.get(i)), "=", staging.column(address.get(i)))));
     }
 
+    /** The staged column that says which table holds the row that is changed. */
+    int source() {
+        if (stored.containsValue(address.getFirst())) {
+            throw refusal("Telling which child holds a row takes the SELECT privilege on the whole table.");
+        }
+        return address.getFirst();
+    }
+
     void requireTable() {
         if (!table.isTable()) {
             throw refusal(
@@ -310,7 +318,7 @@ final class RowPlanner {
     }
 
     private Pipeline.@Nullable Triggered triggered(boolean replaced) {
-        if (events(needs -> table.fires(needs.event())).isEmpty()) {
+        if (events(RowNeeds::fires).isEmpty()) {
             return null;
         }
         Set<String> assigned = new HashSet<>();
