@@ -96,6 +96,14 @@ final class Fetch {
         return passed;
     }
 
+    void filter(Expr condition) {
+        Query.Select it = select();
+        Expr where =
+                Expr.Form.join(Syntax.AND, Lists.concat(Expr.Form.parts(Syntax.AND, it.where()), List.of(condition)));
+        query = query.withBody(new Query.Select(
+                it.distinctOn(), it.targets(), it.from(), where, it.groupBy(), it.having(), it.windows()));
+    }
+
     void lock(Query.Lock lock) {
         query = new Query(
                 query.with(), query.body(), query.order(), query.limit(), Lists.concat(query.locks(), List.of(lock)));

@@ -80,11 +80,10 @@ record FetchedCollations(Analysis analysis, Describer describer, Plan.Direct fet
 
     /** The fetch stands in a branch that is never taken, so the database analyses it and runs nothing of it. */
     private Name computed(int output) {
-        if (!Trees.inventory(fetch.tree()).writes().isEmpty()) {
-            throw reason.refusal("Text that the database computes beside a write can only be returned.");
-        }
+        Query whole = (Query) fetch.tree();
+        With reads = new With(whole.with().recursive(), Lists.map(whole.with().ctes(), this::asRead));
         From rows = new From.Derived(
-                (Query) fetch.tree(), false, new From.Alias(ALIAS, Lists.generate(output + 1, i -> "bf$" + i)));
+                whole.withWith(reads), false, new From.Alias(ALIAS, Lists.generate(output + 1, i -> "bf$" + i)));
         Expr value = Expr.Subquery.of(
                 Expr.Subquery.Use.SCALAR, select(Expr.Column.of(ALIAS, "bf$" + output), List.of(rows)));
         Expr untaken = Expr.Form.of(Syntax.CASE, Expr.Literal.FALSE, value, Expr.Literal.NULL);
@@ -93,6 +92,28 @@ record FetchedCollations(Analysis analysis, Describer describer, Plan.Direct fet
                         Printer.print(select(untaken, List.of())),
                         analysis.parameters().ofSlots(fetch.slots()))
                 .orElseThrow(() -> reason.refusal("A text is made from columns of different collations. Add COLLATE."));
+    }
+
+    /** A write cannot stand in a subquery, but a query of its tables has the same outputs. */
+    private With.Cte asRead(With.Cte cte) {
+        if (!(cte.body() instanceof Write write)) {
+            return cte;
+        }
+        List<From> from = Lists.concat(
+                List.of(write.table()),
+                switch (write) {
+                    case Write.Insert _ -> List.<From>of();
+                    case Write.Update it -> it.from();
+                    case Write.Delete it -> it.using();
+                    case Write.Merge it -> List.of(it.source());
+                });
+        Query read = Query.of(Query.Select.of(write.returning(), from, null)).withWith(write.with());
+        Trees.Inventory parts = Trees.inventory(read);
+        if (!parts.freeAliases().isEmpty() || parts.expressions().contains(Expr.Phrase.MERGE_ACTION)) {
+            throw reason.refusal(
+                    "Text that the database computes beside merge_action(), old or new can only be returned.");
+        }
+        return new With.Cte(cte.name(), cte.columns(), cte.materialized(), read);
     }
 
     private static Query select(Expr value, List<From> from) {

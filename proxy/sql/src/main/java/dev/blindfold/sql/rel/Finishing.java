@@ -76,7 +76,7 @@ public final class Finishing {
         Splitter splitter = new Splitter(analysis, reason, this::describe);
         Query split = splitter.split(query);
         List<Fetch> fetches = splitter.fetches();
-        requireNoSettingInFlux(fetches, reason);
+        new SettingReads(analysis.effects(), query, reason).order(fetches, splitter.remoteCtes());
         Plan.Direct fetch = Lists.ifPresent(together(splitter), SeveralQueries::toDescribe);
         List<Description.Field> fetched = fetch == null ? List.of() : describe(fetch);
 
@@ -147,20 +147,6 @@ public final class Finishing {
                 new WholeRows(analysis).retype(query, withOrigins(fields, query), reason),
                 tag,
                 splitter.isEager() ? reason.summary() : null);
-    }
-
-    /** A fetch could read the setting before the write has changed it. */
-    private void requireNoSettingInFlux(List<Fetch> fetches, Obstacle reason) {
-        if (analysis.inventory().writes().stream().anyMatch(write -> calls(Trees.inventory(write), "set_config"))
-                && fetches.stream().anyMatch(fetch -> calls(Trees.inventory(fetch.query()), "current_setting"))) {
-            throw reason.refusal(
-                    "A setting that a write changes with set_config cannot be read in the same statement.");
-        }
-    }
-
-    private static boolean calls(Trees.Inventory inventory, String function) {
-        return inventory.expressions().stream()
-                .anyMatch(it -> it instanceof Expr.Call call && call.function().equals(function));
     }
 
     /** Of several fetches, the largest comes last, so that its batches are finished while it is still arriving. */

@@ -191,7 +191,7 @@ public final class Splitter {
     boolean readsOnlyDatabase(Query query) {
         Trees.Inventory parts = Trees.inventory(query);
         Set<String> ctes = parts.ctes().stream().map(With.Cte::name).collect(Collectors.toSet());
-        return parts.freeAliases().isEmpty()
+        return parts.freeAliases().stream().allMatch(StagedTable::isCurrent)
                 && parts.leaves().stream()
                         .noneMatch(leaf -> leaf instanceof From.Table it
                                 && it.isCte()

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public record StagedTable(int number, List<Pipeline.Column> columns) {
 
     private static final String NAME = Facet.HIDDEN_PREFIX + "staged";
+    private static final String CURRENT = "current";
 
     /** The number of the row that an INSERT is at, once {@link #notingRow} has been tested. */
     public static final Expr CURRENT_ROW = new Expr.Cast(
@@ -37,6 +38,11 @@ public record StagedTable(int number, List<Pipeline.Column> columns) {
 
     static boolean has(Expr.Column column) {
         return column.alias().startsWith(NAME);
+    }
+
+    /** Whether an alias is that of a {@linkplain #current current row}, which no FROM item defines. */
+    public static boolean isCurrent(String alias) {
+        return alias.startsWith(NAME) && alias.endsWith(CURRENT);
     }
 
     public static Expr setting(String name) {
@@ -72,7 +78,7 @@ public record StagedTable(int number, List<Pipeline.Column> columns) {
 
     /** A column of the {@linkplain #CURRENT_ROW current row}. */
     public Expr.Column current(int index) {
-        return Expr.Column.of(name() + "current", "c" + index);
+        return Expr.Column.of(name() + CURRENT, "c" + index);
     }
 
     Rewriter.CteShape shape(Rewriter rewriter) {

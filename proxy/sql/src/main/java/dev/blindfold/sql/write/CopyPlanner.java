@@ -96,7 +96,11 @@ public final class CopyPlanner {
         Query filter = Query.of(Query.Select.of(staging.outputs(), List.of(image), where));
         Pipeline.Load load = rows.load(filter, rows.finishing()::plan);
         Write staged = InsertPlanner.ofStaged(
-                rows, change, insert.overriding(), null, change.needs().followsRows());
+                rows,
+                change,
+                insert.overriding(),
+                null,
+                change.needs().followsRows() ? List.of(staging.table().notingRow()) : List.of());
         return rows.result(filter, load, staged, StagedTable.CURRENT_ROW, null);
     }
 }

@@ -11,6 +11,7 @@ import dev.blindfold.sql.secrecy.Lineage;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
@@ -44,27 +45,37 @@ final class InsertPlanner {
         }
         List<List<Expr>> listed = insert.rows().orElse(List.of());
         Query source = listed.size() > 1 ? list(listed) : query(listed);
-        source = source.withWith(insert.with().and(source.with()));
+        List<Expr> tallies = conflicts == null
+                        && !change.needs().followsRows()
+                        && !change.needs().firesBefore()
+                ? Tallies.in(source, analysis.effects())
+                : List.of();
+        source = Tallies.without(source, tallies).withWith(insert.with().and(source.with()));
         String overriding = change.endInsert(insert.overriding());
         Pipeline.Load load = rows.load(source, rows.finishing()::plan);
         Write.OnConflict clause = conflicts == null ? insert.onConflict() : conflicts.plan(change);
         boolean numbered = conflicts != null || change.needs().followsRows();
-        Write rewritten = ofStaged(rows, change, overriding, clause, numbered);
+        Write rewritten = ofStaged(
+                rows,
+                change,
+                overriding,
+                clause,
+                numbered ? List.of(staging.table().notingRow()) : tallies);
         return rows.result(
                 source, load, rewritten, StagedTable.CURRENT_ROW, conflicts == null ? null : conflicts::conflicts);
     }
 
-    /** The INSERT that reads the staged rows. If they are numbered, it notes which one it is at. */
+    /** The INSERT that reads the staged rows. It tests the conditions at each. */
     static Write ofStaged(
             RowPlanner rows,
             ChangePlanner change,
             String overriding,
             Write.@Nullable OnConflict clause,
-            boolean numbered) {
+            List<Expr> conditions) {
         Query.Select values = Query.Select.of(
                 Lists.map(change.assignments(), it -> new Target(it.value(), it.column())),
                 rows.rows(),
-                numbered ? rows.staging().table().notingRow() : null);
+                Expr.Form.join(Syntax.AND, conditions));
         return new Write.Insert(
                 With.NONE,
                 rows.write().table(),

@@ -41,9 +41,13 @@ WITH source AS (INSERT INTO users(email, name, team, mood, tags) SELECT body.ema
   true), '')::int, 0) - 1)::text, true) <> '0x' RETURNING users.*) SELECT '' AS total_result_set, pg_catalog.count(page) AS
   page_total, array[]::text[] AS header, coalesce(json_agg(page), '[]') AS body, nullif(current_setting('response.headers', true),
   '') AS response_headers, nullif(current_setting('batch.inserted', true),'')::int AS response_inserted FROM (SELECT users.* FROM
-  source AS users) page /* refused */;
+  source AS users) page;
 WITH source AS (UPDATE users SET visits = 1 WHERE set_config('batch.seen', '1', true) = '1' RETURNING name) SELECT
-  max(upper(name)), nullif(current_setting('batch.seen', true), '')::int FROM source /* refused */;
+  max(upper(name)), nullif(current_setting('batch.seen', true), '')::int FROM source;
+WITH source AS (UPDATE users SET visits = 1 WHERE set_config('batch.seen', id::text, true) <> '' RETURNING name) SELECT
+  upper(name), current_setting('batch.seen', true) FROM source /* refused */;
+INSERT INTO users AS u (email, name) VALUES ('Zebu7a', 'Zebu7 X'), ('Zebu7new', 'Zebu7 Y') ON CONFLICT (email) DO UPDATE SET
+  name = u.name || excluded.name WHERE upper(u.email) <> excluded.name RETURNING upper(u.name), length(u.email);
 WITH source AS (INSERT INTO users(email, name, team) SELECT body.email, body.name, body.team FROM (SELECT
   '[{"email":"Zebu7h","name":"Zebu7 G","team":1},{"email":"Zebu7a","name":null,"team":2}]'::json AS json_data) payload, LATERAL
   (SELECT CASE WHEN json_typeof(payload.json_data) = 'array' THEN payload.json_data ELSE json_build_array(payload.json_data) END AS
@@ -53,7 +57,7 @@ WITH source AS (INSERT INTO users(email, name, team) SELECT body.email, body.nam
   set_config('batch.inserted', (coalesce(nullif(current_setting('batch.inserted', true), '')::int, 0) - 1)::text, true) <> '-1'
   RETURNING users.*) SELECT pg_catalog.count(page) AS page_total, coalesce(json_agg(page), '[]') AS body,
   nullif(current_setting('batch.inserted', true),'')::int AS response_inserted FROM (SELECT users.*, row_to_json(t.*) AS t FROM
-  source AS users LEFT JOIN LATERAL (SELECT title FROM teams WHERE teams.id = users.team) t ON true) page /* refused */;
+  source AS users LEFT JOIN LATERAL (SELECT title FROM teams WHERE teams.id = users.team) t ON true) page;
 WITH source AS (UPDATE users SET name = body.name, team = body.team FROM (SELECT '{"name":"Zebu7 H","team":2}'::json AS json_data)
   payload, LATERAL (SELECT name, team FROM json_to_record(payload.json_data) AS _(name text, team int) ) body WHERE users.email =
   'Zebu7b' RETURNING users.*) SELECT pg_catalog.count(page) AS page_total, coalesce(json_agg(page), '[]') AS body FROM (SELECT
