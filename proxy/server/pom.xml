@@ -90,6 +90,11 @@
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
     </dependency>
+    <dependency>
+      <groupId>de.siegmar</groupId>
+      <artifactId>fastcsv</artifactId>
+      <version>4.1.0</version>
+    </dependency>
     <!-- The cloud key services, each over the JDK's HTTP. No class of theirs is loaded until a key file names one. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>

@@ -1,5 +1,6 @@
 package dev.blindfold.benchmarks;
 
+import dev.blindfold.benchmarks.advice.AdviceBenchmark;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.benchmarks.ciphers.CiphersBenchmark;
@@ -51,6 +52,7 @@ import picocli.CommandLine.Spec;
             SpaceBenchmark.class,
             MemoryBenchmark.class,
             StreamingBenchmark.class,
+            AdviceBenchmark.class,
         })
 public final class Benchmarks implements Callable<Integer> {
     @Spec

@@ -15,7 +15,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The proxy's own connection, which always sees the latest commit. Threads take turns, and it reconnects itself. */
-public final class ControlConnection implements AutoCloseable {
+public sealed class ControlConnection implements AutoCloseable permits BorrowedConnection {
     /** Overrides whatever the role or the database sets by default. */
     public static final Map<String, String> SETTINGS = Map.of(
             "application_name", "blindfold catalog",

@@ -1,5 +1,11 @@
 package dev.blindfold.server.catalog;
 
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import dev.blindfold.sql.parse.ParsedStatement;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.backend.Row;
@@ -30,7 +36,7 @@ import org.slf4j.LoggerFactory;
 public final class Migrations {
     private static final Logger LOG = LoggerFactory.getLogger(Migrations.class);
     private static final String FOLDER = "dev/blindfold/schema";
-    private static final Pattern MIGRATION = Pattern.compile(FOLDER + "/V(\\d+)__");
+    private static final Pattern MIGRATION = Pattern.compile(FOLDER + "/V(\\d+)__.*");
 
     private Migrations() {}
 
@@ -99,25 +105,43 @@ public final class Migrations {
         }
     }
 
+    /** Makes the schema in the caller's transaction and with no history, for a caller that will roll it back. */
+    public static void rehearse(SqlChannel database) {
+        database.execute("CREATE SCHEMA IF NOT EXISTS blindfold");
+        for (String script : scripts().values()) {
+            try (InputStream text = Migrations.class.getClassLoader().getResourceAsStream(script)) {
+                ParsedStatement.parseAll(new String(requireNonNull(text).readAllBytes(), UTF_8))
+                        .forEach(statement -> database.execute(statement.sql()));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
     private static int latest() {
+        return scripts().lastKey();
+    }
+
+    /** The names of the resources, by version. */
+    private static SortedMap<Integer, String> scripts() {
         try {
             URL folder = requireNonNull(Migrations.class.getClassLoader().getResource(FOLDER));
             if (folder.openConnection() instanceof JarURLConnection archive) {
-                return latest(archive.getJarFile().stream().map(JarEntry::getName));
+                return scripts(archive.getJarFile().stream().map(JarEntry::getName));
             }
             try (Stream<Path> files = Files.list(Path.of(folder.toURI()))) {
-                return latest(files.map(Path::toString));
+                return scripts(files.map(Path::toString));
             }
         } catch (IOException | URISyntaxException e) {
             throw new IllegalStateException("cannot list the migrations", e);
         }
     }
 
-    private static int latest(Stream<String> paths) {
-        return paths.map(MIGRATION::matcher)
+    private static SortedMap<Integer, String> scripts(Stream<String> paths) {
+        SortedMap<Integer, String> scripts = new TreeMap<>();
+        paths.map(MIGRATION::matcher)
                 .filter(Matcher::find)
-                .mapToInt(found -> Integer.parseInt(found.group(1)))
-                .max()
-                .orElseThrow();
+                .forEach(found -> scripts.put(Integer.parseInt(found.group(1)), found.group()));
+        return scripts;
     }
 }

@@ -21,6 +21,7 @@ import picocli.CommandLine.ScopeType;
             UserCommand.class,
             ServeCommand.class,
             CatalogCommand.class,
+            AdviseCommand.class,
             PolicyCommand.class,
             EncryptCommand.class,
             VerifyCommand.class,

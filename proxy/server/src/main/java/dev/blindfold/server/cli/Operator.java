@@ -1,5 +1,6 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.server.relabel.Rehearsal;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.finisher.FinishingDatabase;
 import dev.blindfold.server.lookup.CatalogService;
@@ -10,6 +11,13 @@ import java.util.function.Function;
 /** Opens a session on the database for a command that works on columns. */
 final class Operator {
     private Operator() {}
+
+    /** For a command that changes nothing. */
+    static <T> T rehearse(HomeOption home, Function<Rehearsal, T> work) {
+        try (Rehearsal session = Rehearsal.open(home.connector(), home.keyFile().open(), home.open())) {
+            return work.apply(session);
+        }
+    }
 
     static <T> T run(HomeOption home, Function<OperatorSession, T> work) {
         Connector connector = home.connector();

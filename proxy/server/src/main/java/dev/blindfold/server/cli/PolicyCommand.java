@@ -1,5 +1,7 @@
 package dev.blindfold.server.cli;
 
+import dev.blindfold.server.relabel.PolicyPlan;
+import dev.blindfold.server.relabel.PolicyPlanner;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.relabel.PolicyEnforcer;
@@ -8,7 +10,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(name = "policy", description = "Compare the database with the policy file, or apply the file.")
+@Command(name = "policy", description = "Compare the database with the policy file, rehearse the file, or apply it.")
 final class PolicyCommand {
     @Command(
             name = "check",
@@ -21,10 +23,25 @@ final class PolicyCommand {
         return found.isEmpty() ? 0 : 1;
     }
 
+    @Command(
+            name = "plan",
+            description = "List all that applying the file would meet and do. Changes nothing. Fails if anything blocks.")
+    int plan(@Mixin HomeOption home) {
+        requireFile(home.open());
+        PolicyPlan plan = Operator.rehearse(home, session -> PolicyPlanner.plan(session, Policy.read(home.open())));
+        for (PolicyPlan.Section section : plan.sections()) {
+            System.out.println(section.title() + " (" + section.items().size() + ")");
+            section.items().forEach(lines -> System.out.println("  " + String.join("\n      ", lines)));
+            System.out.println();
+        }
+        System.out.println(plan.summary());
+        return plan.blockers().isEmpty() ? 0 : 1;
+    }
+
     @Command(name = "apply", description = "Encrypt the listed columns that exist and are plain.")
     int apply(@Mixin DatabaseOption home) {
         requireFile(home.open());
-        Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).applyEverywhere()))
+        Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).applyEverywhere(new ProgressBar())))
                 .forEach(column -> System.out.println("encrypted " + column));
         return 0;
     }

@@ -194,15 +194,8 @@ public final class Relocation {
         if (!routine.replaceable() || routine.code().result().is(Code.EVENT_TRIGGER) || vouchers.isAltered(routine)) {
             return false;
         }
-        boolean moves = verdicts.of(routine)
-                .filter(need -> switch (need.kind()) {
-                    case CERTAIN -> true;
-                    // It would stop a table that may have nothing to do with any label.
-                    case POSSIBLE ->
-                        work.query(PINNED, SchemaWork.oid(routine.oid())).isEmpty();
-                    case UNMET -> false;
-                })
-                .isPresent();
+        boolean moves =
+                verdicts.of(routine).filter(need -> moves(work, routine, need)).isPresent();
         if (moves == routine.moved() || (moves ? !mayMove(routine, vouchers) : !canReturn(routine))) {
             return false;
         }
@@ -218,6 +211,15 @@ public final class Relocation {
         vouching.put(Vouchers.keyOf(placed), moves ? Vouchers.MOVED : Vouchers.KEPT);
         note(routine, moves);
         return true;
+    }
+
+    static boolean moves(SchemaWork work, StoredRoutine routine, Verdicts.Need need) {
+        return switch (need.kind()) {
+            case CERTAIN -> true;
+            // It would stop a table that may have nothing to do with any label.
+            case POSSIBLE -> work.query(PINNED, SchemaWork.oid(routine.oid())).isEmpty();
+            case UNMET -> false;
+        };
     }
 
     /** The database binds an unquoted body at once, and a placeholder has not kept its tables from being dropped. */
@@ -262,14 +264,7 @@ public final class Relocation {
                 }
             });
         }
-        List<StoredTrigger> runnable =
-                triggers.stream().filter(it -> Verdicts.footprint(it).isRead()).toList();
-        List<StoredTrigger> moving;
-        do {
-            moving = runnable.stream()
-                    .filter(it -> !Collections.disjoint(it.declared().events(), events))
-                    .toList();
-        } while (events.addAll(eventsOf(moving)));
+        List<StoredTrigger> moving = sharing(triggers, events);
         for (StoredTrigger trigger : triggers) {
             boolean known = vouchers.cover(trigger) || (!trigger.moved() && authority != Authority.VOUCHED);
             if ((moving.contains(trigger) || trigger.moved())
@@ -297,6 +292,19 @@ public final class Relocation {
                     eventsOf(moving.stream().filter(Relocation::isInstead).toList()));
         }
         return changed;
+    }
+
+    /** The triggers of a table that have to move with those of these events. */
+    static List<StoredTrigger> sharing(List<StoredTrigger> triggers, Set<Trigger.Event> events) {
+        List<StoredTrigger> runnable =
+                triggers.stream().filter(it -> Verdicts.footprint(it).isRead()).toList();
+        List<StoredTrigger> moving;
+        do {
+            moving = runnable.stream()
+                    .filter(it -> !Collections.disjoint(it.declared().events(), events))
+                    .toList();
+        } while (events.addAll(eventsOf(moving)));
+        return moving;
     }
 
     private boolean mayMove(StoredRoutine routine, Vouchers vouchers) {

@@ -42,6 +42,7 @@ public final class LeaseKeeper {
     private final Anchor anchor;
     private final Deque<Snapshot> recent = new ConcurrentLinkedDeque<>();
     private volatile Lease lease;
+    private volatile boolean frozen;
 
     /** Guarded by the control connection's turn. */
     private String fingerprint = "";
@@ -61,6 +62,12 @@ public final class LeaseKeeper {
         return (held.hasExpired() || held.fault() != null ? renew() : held).sound();
     }
 
+    /** From now on there is one catalog, and neither the database nor the anchor is looked at. */
+    public void freeze(Snapshot snapshot) {
+        frozen = true;
+        lease = new Lease(snapshot, List.of(), System.nanoTime(), null);
+    }
+
     /** The last lease, however old. */
     public Lease last() {
         return lease;
@@ -75,6 +82,9 @@ public final class LeaseKeeper {
 
     /** A lease that reflects every commit before this call. */
     public Lease renew() {
+        if (frozen) {
+            return lease;
+        }
         try {
             return control.run(this::renewOn);
         } catch (SqlException e) {

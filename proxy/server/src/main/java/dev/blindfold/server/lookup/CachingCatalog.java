@@ -404,6 +404,9 @@ final class CachingCatalog implements SessionCatalog {
      * another's label is in progress any name may lead to its table, which {@link OldSnapshot} has to find out.
      */
     private boolean isFresh(Cached<?> cached, Lease lease) {
+        if (session.isSupposed()) {
+            return cached.generation() == session.generation();
+        }
         // A session that has written holds the catalog's lock, so any marks are its own.
         return cached.generation() == session.generation()
                 && !session.isEditing()
@@ -418,6 +421,9 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     private Relation guard(Relation relation) {
+        if (session.isSupposed()) {
+            return relation;
+        }
         return policy().guard(
                         Misfits.guard(session.database(), session.snapshot().contents(), relation));
     }

@@ -1,5 +1,8 @@
 package dev.blindfold.server.lookup;
 
+import java.util.Optional;
+import dev.blindfold.server.catalog.Described;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.Anchor;
@@ -26,7 +29,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Which catalog a session sees: the committed one, or one that its transaction has written. */
-final class CatalogView {
+sealed class CatalogView permits SupposedView {
     private final Shared shared;
     private final Backend backend;
 
@@ -58,6 +61,19 @@ final class CatalogView {
 
     SqlChannel database() {
         return backend.channel();
+    }
+
+    /** Whether its labels exist only in memory, so that the database cannot be held against them. */
+    boolean isSupposed() {
+        return false;
+    }
+
+    Optional<Described> describe(Name name) {
+        return Described.read(database(), name);
+    }
+
+    Optional<Described> describe(int oid) {
+        return Described.read(database(), oid);
     }
 
     Temporaries temporaries() {

@@ -37,7 +37,7 @@ final class RelationLookup {
     private final boolean judgesCode;
 
     RelationLookup(CatalogView session) {
-        this(session, true);
+        this(session, !session.isSupposed());
     }
 
     private RelationLookup(CatalogView session, boolean judgesCode) {
@@ -52,12 +52,12 @@ final class RelationLookup {
     }
 
     Optional<Relation> find(Name name) {
-        return resolve(() -> Described.read(session.database(), name), true);
+        return resolve(() -> session.describe(name), true);
     }
 
     /** For DDL, which may not have added the companions yet. */
     Optional<Relation> find(int oid) {
-        return resolve(() -> Described.read(session.database(), oid), false);
+        return resolve(() -> session.describe(oid), false);
     }
 
     /** Waits for any label in progress. The lock then keeps the next one out until the transaction ends. */
@@ -83,6 +83,9 @@ final class RelationLookup {
                 return Optional.empty();
             }
             Snapshot snapshot = session.inForce(described.stamp());
+            if (session.isSupposed()) {
+                return Optional.of(relation(described, snapshot));
+            }
             String conflict = described.outdated() ? "cannot be read" : conflict(described, snapshot, complete);
             if (complete) {
                 new OldSnapshot(session).check(described);

@@ -23,6 +23,10 @@ public final class DottedName {
         return Name.cut(name, Name.MOST_BYTES);
     }
 
+    public static String print(Name table) {
+        return (table.schema() == null ? "" : print(table.schema()) + ".") + print(table.name());
+    }
+
     public static String print(String name) {
         return name.matches("[a-z_][a-z0-9_$]*") ? name : '"' + name.replace("\"", "\"\"") + '"';
     }

@@ -161,6 +161,11 @@ public record GeneratedColumn(TableColumn.Id id, String sql, boolean inDatabase,
         }
     }
 
+    /** Refuses an expression that the proxy could not compute, once the catalog supposes the labels. */
+    void rehearse(SchemaWork work) {
+        new RowValues(id.table(), Clause.printed(sql), false).type(work);
+    }
+
     /** Whether it is plain, and computed from the value of an encrypted column. */
     boolean revealsInput(SchemaWork work) {
         TableColumn column = TableColumn.of(work, id);

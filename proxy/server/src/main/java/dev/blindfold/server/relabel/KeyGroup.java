@@ -2,6 +2,8 @@ package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.cell.Boundaries;
 import dev.blindfold.server.cell.BoundaryChoice;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Collations;
@@ -63,12 +65,29 @@ final class KeyGroup {
         }
     }
 
+    /** What a group has to know of each column that it comes to. */
+    record Ties(Function<TableColumn, List<ForeignKey>> foreignKeys, Function<TableColumn, Optional<Label>> listed) {}
+
     private final SchemaWork work;
+    private final Ties ties;
     private final Map<TableColumn.Id, Member> members = new LinkedHashMap<>();
     private final Set<String> names = new LinkedHashSet<>();
 
     KeyGroup(SchemaWork work) {
+        this(
+                work,
+                new Ties(
+                        column -> ForeignKey.touching(work, column),
+                        column -> work.listed(column).map(Policy.Entry::label)));
+    }
+
+    KeyGroup(SchemaWork work, Ties ties) {
         this.work = work;
+        this.ties = ties;
+    }
+
+    List<ForeignKey> foreignKeys(TableColumn column) {
+        return ties.foreignKeys().apply(column);
     }
 
     Collection<Member> members() {
@@ -81,7 +100,7 @@ final class KeyGroup {
         if (members.putIfAbsent(column.id(), member) != null) {
             return;
         }
-        for (ForeignKey key : ForeignKey.touching(work, column)) {
+        for (ForeignKey key : foreignKeys(column)) {
             for (ForeignKey.Pair pair : key.pairs()) {
                 TableColumn near = TableColumn.of(work, pair.referencing()).root(work);
                 TableColumn far = TableColumn.of(work, pair.referenced()).root(work);
@@ -119,7 +138,7 @@ final class KeyGroup {
                         : BoundColumns.complete(
                                 work,
                                 column,
-                                work.listed(column).map(Policy.Entry::label).orElseGet(() -> impliedBy(label)))));
+                                ties.listed().apply(column).orElseGet(() -> impliedBy(label)))));
     }
 
     CellFormat format() {
@@ -141,6 +160,27 @@ final class KeyGroup {
 
     /** A key that some members have and that serves them all, or else a new one. */
     KeyRef key(boolean fresh) {
+        return key(fresh, this::create);
+    }
+
+    private KeyRef create(KeyRef like) {
+        Label options = optionsOf(labels());
+        KeyRef key = work.editor()
+                .createKey(
+                        names.isEmpty() ? null : names.iterator().next(),
+                        like.format(),
+                        like.family(),
+                        like.collation(),
+                        options.pad() == null ? options.withPad(defaultPad(like.format())) : options);
+        IndexOptions buckets = bucketsOf(labels());
+        if (buckets != null) {
+            work.editor().placeBuckets(key, boundaries(key, buckets));
+        }
+        return key;
+    }
+
+    /** @param maker gives a new key like one whose id means nothing */
+    KeyRef key(boolean fresh, UnaryOperator<KeyRef> maker) {
         Family family = family();
         CellFormat format = format();
         IndexOptions buckets = bucketsOf(labels());
@@ -157,19 +197,7 @@ final class KeyGroup {
                 .filter(held -> mayKeep(held.getKey(), options))
                 .max(Map.Entry.comparingByValue())
                 .map(Map.Entry::getKey)
-                .orElseGet(() -> {
-                    KeyRef key = work.editor()
-                            .createKey(
-                                    names.isEmpty() ? null : names.iterator().next(),
-                                    format,
-                                    family,
-                                    collation,
-                                    options.pad() == null ? options.withPad(defaultPad(format)) : options);
-                    if (buckets != null) {
-                        work.editor().placeBuckets(key, boundaries(key, buckets));
-                    }
-                    return key;
-                });
+                .orElseGet(() -> maker.apply(new KeyRef(0, format, family, collation)));
     }
 
     /** The options of {@code range}, which belong to the key; null if no label has the word. */

@@ -225,11 +225,7 @@ public final class Labelling {
     /** @param subject the column that was asked for, and how it gets its values */
     private void apply(KeyGroup group, Change subject, boolean freshKey) {
         group.members().forEach(this::check);
-        for (KeyGroup.Member member : group.members()) {
-            if (!ForeignKey.touching(work, member.column()).isEmpty()) {
-                requireComparable(member.column(), member.label());
-            }
-        }
+        group.members().forEach(member -> checkTies(group, member));
         KeyRef key = group.key(freshKey);
         ListedKeys listed = new ListedKeys(work);
         group.members().stream()
@@ -286,7 +282,13 @@ public final class Labelling {
         relabelled.forEach(table -> Audit.settle(work, table));
     }
 
-    private void check(KeyGroup.Member member) {
+    static void checkTies(KeyGroup group, KeyGroup.Member member) {
+        if (!group.foreignKeys(member.column()).isEmpty()) {
+            requireComparable(member.column(), member.label());
+        }
+    }
+
+    void check(KeyGroup.Member member) {
         TableColumn column = member.column();
         if (member.type().is(SqlType.OID)
                 && !(column.encrypted() != null && ObjectLabels.namesObjects(column.column()))) {

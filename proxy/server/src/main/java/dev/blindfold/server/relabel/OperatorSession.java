@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A session of whoever holds the home folder, for the command line and for start-up. It has no client. */
 public final class OperatorSession implements Context, AutoCloseable {
-    private static final Identity OPERATOR = new Identity() {
+    static final Identity OPERATOR = new Identity() {
         @Override
         public String name() {
             return "operator";

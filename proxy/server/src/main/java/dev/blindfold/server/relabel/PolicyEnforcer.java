@@ -1,5 +1,9 @@
 package dev.blindfold.server.relabel;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.server.execute.Context;
@@ -37,26 +41,74 @@ public final class PolicyEnforcer {
     }
 
     public PolicyEnforcer(SchemaWork work) {
+        this(work, work.context().catalog().policy());
+    }
+
+    PolicyEnforcer(SchemaWork work, Policy policy) {
         this.work = work;
-        policy = work.context().catalog().policy();
+        this.policy = policy;
     }
 
     /** Labels every listed column that exists and is plain, and returns their names. */
-    public List<String> applyEverywhere() {
-        return apply(tables(true));
+    public List<String> applyEverywhere(OnlineChange.Progress progress) {
+        SequencedMap<TableColumn, Policy.Entry> columns = unlabelled();
+        List<String> labelled = new ArrayList<>();
+        columns.forEach((column, entry) -> {
+            String step = "%d of %d: %s".formatted(labelled.size() + 1, columns.size(), column);
+            RowProgress rows = new RowProgress(step, progress);
+            work.reportRowsTo(rows);
+            label(column.id(), entry);
+            rows.finish();
+            labelled.add(column.toString());
+        });
+        return labelled;
+    }
+
+    /** The listed columns that exist and are plain, in the order in which they get their labels. */
+    SequencedMap<TableColumn, Policy.Entry> unlabelled() {
+        Map<String, List<Policy.Entry>> byTable = policy.entries().stream()
+                .collect(Collectors.groupingBy(entry -> entry.table().name()));
+        SequencedMap<TableColumn, Policy.Entry> columns = new LinkedHashMap<>();
+        for (int oid : tables(true)) {
+            Relation table = work.relation(oid);
+            Policy part = new Policy(byTable.getOrDefault(table.name().name(), List.of()));
+            for (Relation.Column each : table.columns()) {
+                TableColumn column = new TableColumn(table, each);
+                part.entryFor(table, each.name())
+                        .filter(_ -> labelOf(column).isEmpty())
+                        .ifPresent(entry -> columns.put(column, entry));
+            }
+        }
+        return columns;
     }
 
     /** A line for each entry that the database does not bear out, which may be misspelt. */
     public List<String> discrepancies() {
-        List<Relation> tables = tables(true).stream().map(work::relation).toList();
+        return discrepancies(true);
+    }
+
+    /** The same for the entries that applying the policy would not put right. */
+    List<String> idleEntries() {
+        return discrepancies(false);
+    }
+
+    private List<String> discrepancies(boolean withPlain) {
+        Map<String, List<Relation>> tables = tables(true).stream()
+                .map(work::relation)
+                .collect(Collectors.groupingBy(table -> table.name().name()));
         List<String> found = new ArrayList<>();
         for (Policy.Entry entry : policy.entries()) {
             List<Relation> covered =
-                    tables.stream().filter(table -> entry.covers(table.name())).toList();
+                    tables.getOrDefault(entry.table().name(), List.of()).stream().filter(table -> entry.covers(table.name())).toList();
             if (covered.isEmpty()) {
                 found.add(entry + ": there is no such table");
             }
-            covered.forEach(table -> discrepancy(entry, table).ifPresent(found::add));
+            covered.stream()
+                    .filter(table -> withPlain
+                            || table.column(entry.column())
+                                    .filter(column -> labelOf(new TableColumn(table, column)).isEmpty())
+                                    .isEmpty())
+                    .forEach(table -> discrepancy(entry, table).ifPresent(found::add));
         }
         return found;
     }
@@ -69,18 +121,23 @@ public final class PolicyEnforcer {
                 policy.entryFor(table, each.name())
                         .filter(_ -> labelOf(new TableColumn(table, each)).isEmpty())
                         .ifPresent(entry -> {
-                            // A foreign key may have labelled it since the table was looked up.
-                            TableColumn column = TableColumn.of(work.relation(oid), each.name());
-                            try {
-                                new Labelling(work).label(column, entry.label());
-                            } catch (SqlException e) {
-                                throw e.with(SqlException.MESSAGE, entry + ": " + e.text());
-                            }
+                            TableColumn column = new TableColumn(table, each);
+                            label(column.id(), entry);
                             labelled.add(column.toString());
                         });
             }
         }
         return labelled;
+    }
+
+    private void label(TableColumn.Id id, Policy.Entry entry) {
+        // A foreign key may have labelled it since its table was looked up.
+        TableColumn column = TableColumn.of(work, id);
+        try {
+            new Labelling(work).label(column, entry.label());
+        } catch (SqlException e) {
+            throw e.with(SqlException.MESSAGE, entry + ": " + e.text());
+        }
     }
 
     private Optional<String> discrepancy(Policy.Entry entry, Relation table) {

@@ -182,6 +182,7 @@ final class RewriteStage {
             }
             rows.add(row);
         }
+        work.counter().ifPresent(counter -> counter.advance(rows.size()));
         work.runWithRows(
                 values ->
                         "INSERT INTO %s %s ON CONFLICT (relation, place) DO UPDATE SET file = excluded.file, version = excluded.version, %s"

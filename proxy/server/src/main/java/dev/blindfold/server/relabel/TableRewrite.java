@@ -38,6 +38,10 @@ final class TableRewrite {
 
     /** Nothing but simple indexes and keys may still depend on the columns. */
     static void run(SchemaWork work, List<Change> changes) {
+        work.counter()
+                .ifPresent(counter -> counter.expect(changes.stream()
+                        .mapToLong(change -> new ColumnReader(work, change.column()).count())
+                        .sum()));
         changes.stream()
                 .collect(Collectors.groupingBy(
                         change -> change.column().table().oid(), LinkedHashMap::new, Collectors.toList()))

@@ -49,7 +49,7 @@ public final class Audit {
     }
 
     /** Statements on a plain parent are forwarded as written, and would reach the child's cells. */
-    private static void requireEncryptedParents(SchemaWork work, Relation relation) {
+    public static void requireEncryptedParents(SchemaWork work, Relation relation) {
         for (Row row :
                 work.query("SELECT inhparent FROM pg_inherits WHERE inhrelid = $1", SchemaWork.oid(relation.oid()))) {
             Relation parent = work.relation(row.integer(0));

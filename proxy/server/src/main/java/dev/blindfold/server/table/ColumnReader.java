@@ -136,19 +136,18 @@ public final class ColumnReader {
 
     /** About so many of the values that are not NULL, from all over the table, or else all. */
     public void sample(int count, Consumer<Datum> consumer) {
-        AtomicLong rows = new AtomicLong();
-        withEveryRowVisible(
-                work,
-                column.table(),
-                () -> rows.set(work.query("SELECT count(%s) FROM %s"
-                                .formatted(
-                                        column.quoted(), column.table().name().sql()))
-                        .getFirst()
-                        .number(0)));
+        long rows = count();
         forEachBatch(
-                "mod(hashtid(original.ctid), %d) = 0".formatted(Math.max(1, rows.get() / count)),
+                "mod(hashtid(original.ctid), %d) = 0".formatted(Math.max(1, rows / count)),
                 "true",
                 batch -> batch.values().forEach(value -> consumer.accept(requireNonNull(value))));
+    /** How many values are not NULL. */
+    public long count() {
+        AtomicLong count = new AtomicLong();
+        String sql = "SELECT count(%s) FROM %s".formatted(column.quoted(), column.table().name().sql());
+        withEveryRowVisible(
+                work, column.table(), () -> count.set(work.query(sql).getFirst().number(0)));
+        return count.get();
     }
 
     boolean hasNull() {

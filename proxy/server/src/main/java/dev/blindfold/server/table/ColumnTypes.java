@@ -22,12 +22,9 @@ public final class ColumnTypes {
     public static EncryptedColumn.@Nullable UserDomain domainOf(SchemaWork work, TableColumn column) {
         return column.encrypted() != null
                 ? column.entry().userDomain()
-                : domain(
-                        work,
-                        column,
-                        SqlType.of(column.query(work, "SELECT atttypid FROM attribute WHERE attrelid = $1")
-                                .getFirst()
-                                .integer(0)));
+                : column.column().domain() == 0
+                        ? null
+                        : domain(work, column, SqlType.of(column.column().domain()));
     }
 
     /** Null unless the type is a domain. */

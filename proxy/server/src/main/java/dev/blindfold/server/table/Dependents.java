@@ -1,5 +1,9 @@
 package dev.blindfold.server.table;
 
+import java.util.List;
+import java.util.ArrayList;
+import dev.blindfold.sql.catalog.EncryptedColumn;
+import org.jspecify.annotations.Nullable;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.bind.Omission;
 import dev.blindfold.values.error.SqlException;
@@ -60,8 +64,7 @@ public final class Dependents {
             SELECT 'table ' || a.attrelid::regclass || ', which also inherits it from ' || inhparent::regclass || ','
             FROM attribute a JOIN pg_inherits ON inhrelid = a.attrelid
             JOIN pg_attribute p ON p.attrelid = inhparent AND p.attname = a.attname
-            WHERE %1$s AND a.attinhcount > 1 AND inhparent NOT IN (SELECT oid FROM tree)
-            LIMIT 1""";
+            WHERE %1$s AND a.attinhcount > 1 AND inhparent NOT IN (SELECT oid FROM tree)""";
 
     /** The rules that insert, and that name the table or a view of it. */
     private static final String INSERTING = """
@@ -79,17 +82,26 @@ public final class Dependents {
 
     /** A plain column's default, checks and generated columns pass, because labelling translates them. */
     public static void refuse(SchemaWork work, TableColumn column) {
-        for (Row dependent : column.query(work, QUERY.formatted(column.encrypted() == null))) {
-            throw refusal(dependent.text(0), column.toString());
+        for (SqlException refusal : refusals(work, column, column.encrypted())) {
+            throw refusal;
         }
-        if (column.encrypted() != null && Omission.needsValue(column.entry())) {
+    }
+
+    /** All of them, for a column that has this entry or is to get it. */
+    public static List<SqlException> refusals(SchemaWork work, TableColumn column, @Nullable EncryptedColumn entry) {
+        List<SqlException> refusals = new ArrayList<>();
+        for (Row dependent : column.query(work, QUERY.formatted(column.encrypted() == null))) {
+            refusals.add(refusal(dependent.text(0), column.toString()));
+        }
+        if (entry != null && Omission.needsValue(entry)) {
             for (String rule :
                     work.texts(INSERTING, SchemaWork.oid(column.table().oid()))) {
-                throw SqlException.refusal(
+                refusals.add(SqlException.refusal(
                         rule + " would miss the default or the checks of encrypted column " + column,
-                        "Drop the rule, and send its INSERT from the application.");
+                        "Drop the rule, and send its INSERT from the application."));
             }
         }
+        return refusals;
     }
 
     public static SqlException refusal(String dependent, String column) {

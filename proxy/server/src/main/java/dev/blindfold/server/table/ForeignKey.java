@@ -33,7 +33,7 @@ public record ForeignKey(
         List<Pair> pairs) {
     public record Pair(TableColumn.Id referencing, TableColumn.Id referenced) {}
 
-    private static final String TOUCHING = """
+    private static final String ALL = """
             SELECT c.oid, conrelid::regclass, conname, pg_get_constraintdef(c.oid), obj_description(c.oid, 'pg_constraint'),
                    confupdtype, confdeltype, conrelid, near.attname, confrelid, far.attname, (
                 -- They are named after their OIDs, so they are found again by their table and function.
@@ -47,13 +47,24 @@ public record ForeignKey(
             FROM pg_constraint c, unnest(conkey, confkey) WITH ORDINALITY pair (near, far, place), pg_attribute near, pg_attribute far
             WHERE contype = 'f' AND conparentid = 0
               AND (near.attrelid, near.attnum, far.attrelid, far.attnum) = (conrelid, pair.near, confrelid, pair.far)
+            """;
+
+    private static final String TOUCHING = ALL + """
               AND EXISTS (SELECT FROM attribute a WHERE (a.attrelid = conrelid AND a.attnum = ANY (conkey))
                                                      OR (a.attrelid = confrelid AND a.attnum = ANY (confkey)))
             ORDER BY c.oid, place""";
 
     /** Those with the column at either end, in its table or any below it. */
     public static List<ForeignKey> touching(SchemaWork work, TableColumn column) {
-        Map<Integer, List<Row>> byKey = column.query(work, TOUCHING).stream()
+        return readAll(column.query(work, TOUCHING));
+    }
+
+    public static List<ForeignKey> all(SchemaWork work) {
+        return readAll(work.query(ALL + "ORDER BY c.oid, place"));
+    }
+
+    private static List<ForeignKey> readAll(List<Row> rows) {
+        Map<Integer, List<Row>> byKey = rows.stream()
                 .collect(Collectors.groupingBy(row -> row.integer(0), LinkedHashMap::new, Collectors.toList()));
         return byKey.values().stream().map(ForeignKey::read).toList();
     }

@@ -64,7 +64,7 @@ public final class Indexes {
     }
 
     /** Refuses a unique index or constraint on the column if equal values would get different cells. */
-    static void requireUniqueToWork(SchemaWork work, TableColumn column, EncryptedColumn entry) {
+    public static void requireUniqueToWork(SchemaWork work, TableColumn column, EncryptedColumn entry) {
         if (!entry.key().format().isComparable()) {
             for (Row index : column.query(work, UNIQUE)) {
                 throw notComparable("unique index " + index.text(0), entry);
@@ -74,14 +74,16 @@ public final class Indexes {
 
     /** Explains the database's complaint that an entry does not fit a btree page. */
     public static SqlException tooLong(SqlException error, String owner) {
-        return error.text().startsWith("index row")
-                ? new SqlException(
+        return error.text().startsWith("index row") ? tooLong(owner) : error;
+    }
+
+    public static SqlException tooLong(String owner) {
+        return new SqlException(
                                 SqlState.PROGRAM_LIMIT_EXCEEDED,
                                 "an encrypted value of " + owner + " is too long for a btree index")
                         .with(
                                 SqlException.HINT,
-                                "An entry holds about 2,600 bytes of a value. With order it holds under 300, unless the label has ope=prefix.")
-                : error;
+                                "An entry holds about 2,600 bytes of a value. With order it holds under 300, unless the label has ope=prefix.");
     }
 
     static String freeName(SchemaWork work, Relation table, List<String> columns) {

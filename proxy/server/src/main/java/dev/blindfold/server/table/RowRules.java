@@ -96,7 +96,10 @@ public final class RowRules {
             store(work, table, Lists.concat(generated(work, table), RowChecks.passedOn(work, table)));
         }
         UnsharedChecks.record(work, table);
-        List<RowRule> rules = work.context().catalog().rowRules(table);
+        requireNoAction(work, table, work.context().catalog().rowRules(table));
+    }
+
+    public static void requireNoAction(SchemaWork work, Relation table, List<RowRule> rules) {
         for (Row action : rules.isEmpty() ? List.<Row>of() : work.query(ACTIONS, SchemaWork.oid(table.oid()))) {
             for (RowRule rule : rules) {
                 if (StoredRules.columnsOf(rule).contains(action.text(1))) {

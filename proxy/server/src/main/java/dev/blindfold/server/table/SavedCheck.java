@@ -1,6 +1,9 @@
 package dev.blindfold.server.table;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.RowRule;
+import dev.blindfold.sql.ddl.Clause;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.ddl.Constraint;
 import dev.blindfold.sql.ddl.SqlText;
@@ -38,6 +41,19 @@ public record SavedCheck(
 
     public void drop(SchemaWork work) {
         work.execute("ALTER TABLE %s DROP CONSTRAINT %s".formatted(work.nameOf(table), Name.quote(check.name())));
+    }
+
+    /** Refuses what {@link #create} would, once the catalog supposes the labels. */
+    public void rehearse(SchemaWork work) {
+        Relation relation = work.relation(table);
+        Clause condition = check.condition();
+        if (Translation.ofCondition(work, relation, condition)
+                .filter(it -> !it.hasConstants())
+                .isEmpty()) {
+            RowRules.requireNoAction(
+                    work, relation, List.of(new RowRule(RowRule.Kind.CHECK, check.name(), condition.sql())));
+            new RowValues(table, condition, false).type(work);
+        }
     }
 
     /** It is proven if the rows have the values that they had. */

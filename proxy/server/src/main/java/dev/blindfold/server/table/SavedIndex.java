@@ -1,5 +1,7 @@
 package dev.blindfold.server.table;
 
+import java.util.function.Consumer;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.ddl.IndexCreation;
 import dev.blindfold.values.error.SqlException;
@@ -47,11 +49,17 @@ public record SavedIndex(
 
     /** Refuses at once an index that could not be made again. */
     public static List<SavedIndex> affectedBy(SchemaWork work, List<Change> changes) {
+        return affectedBy(work, changes, Runnable::run);
+    }
+
+    /** @param judge runs each test that may refuse */
+    public static List<SavedIndex> affectedBy(SchemaWork work, List<Change> changes, Consumer<Runnable> judge) {
         Map<String, SavedIndex> indexes = new LinkedHashMap<>();
         for (Change change : changes) {
             TableColumn column = change.column();
-            if (change.target() != null) {
-                Exclusions.requireToWork(work, column, change.target());
+            EncryptedColumn target = change.target();
+            if (target != null) {
+                judge.accept(() -> Exclusions.requireToWork(work, column, target));
             }
             List<String> names = new ArrayList<>(column.column().companions().values());
             names.add(column.name());
@@ -62,13 +70,13 @@ public record SavedIndex(
                         name,
                         PartitionIndex.MISNAMED)) {
                     SavedIndex index = indexes.computeIfAbsent(row.text(1), _ -> read(work, row));
-                    if (change.target() != null) {
-                        IndexText.requireToSuit(index.definition, column.name(), change.target());
+                    if (target != null) {
+                        judge.accept(() -> IndexText.requireToSuit(index.definition, column.name(), target));
                     }
                 }
             }
-            if (change.target() != null) {
-                Indexes.requireUniqueToWork(work, column, change.target());
+            if (target != null) {
+                judge.accept(() -> Indexes.requireUniqueToWork(work, column, target));
             }
         }
         return List.copyOf(indexes.values());
@@ -98,6 +106,13 @@ public record SavedIndex(
 
     public void drop(SchemaWork work) {
         work.execute("DROP INDEX " + name);
+    }
+
+    /** Refuses what {@link #create} would, once the catalog supposes the labels. Only a unique index can be refused. */
+    public void rehearse(SchemaWork work) {
+        if (definition.unique()) {
+            new IndexText(work, definition, work.relation(table)).physical();
+        }
     }
 
     public void create(SchemaWork work) {

@@ -50,11 +50,19 @@ public final class SchemaWork {
             "extra_float_digits", "3",
             "quote_all_identifiers", "off");
 
+    /** Hears of the rows that a label encrypts. */
+    public interface RowCounter {
+        void expect(long rows);
+
+        void advance(int rows);
+    }
+
     private final Context context;
     private final CatalogEditor editor;
     private final List<Parameter> arguments;
     private boolean internal;
     private boolean onlyPlans;
+    private @Nullable RowCounter counter;
     private Map<String, String> clientSettings = Map.of();
 
     public SchemaWork(Context context) {
@@ -74,6 +82,14 @@ public final class SchemaWork {
     /** The values of the statement's parameters, with their types. Only the query of CREATE TABLE AS can have any. */
     public List<Parameter> arguments() {
         return arguments;
+    }
+
+    public void reportRowsTo(RowCounter listener) {
+        counter = listener;
+    }
+
+    public Optional<RowCounter> counter() {
+        return Optional.ofNullable(counter);
     }
 
     public CatalogEditor editor() {
@@ -311,11 +327,15 @@ public final class SchemaWork {
         return Integer.toUnsignedString(oid);
     }
 
-    private void lock(int table) {
+    public void refuseTyped(int table) {
         for (String typed : texts("SELECT relname FROM pg_class WHERE oid = $1 AND reloftype <> 0", oid(table))) {
             throw SqlException.refusal(
                     "typed table " + typed + " cannot have encrypted columns", "Run ALTER TABLE ... NOT OF first.");
         }
+    }
+
+    private void lock(int table) {
+        refuseTyped(table);
         // LOCK needs a transaction block. This takes the same lock and changes nothing.
         execute("ALTER TABLE " + nameOf(table) + " DROP COLUMN IF EXISTS \"bf$none\"");
         query("SELECT inhrelid FROM pg_inherits WHERE inhparent = $1", oid(table))

@@ -133,13 +133,16 @@ public record SavedView(
     }
 
     static List<SavedView> above(SchemaWork work, List<Integer> views) {
-        String oids = views.stream().map(SchemaWork::oid).collect(Collectors.joining(",", "{", "}"));
-        return work.internally(() -> work.query(ABOVE, oids).stream()
-                .map(row -> read(work, row.integer(0)))
-                .toList());
+        return work.internally(() -> Lists.map(oidsAbove(work, views), oid -> read(work, oid)));
     }
 
-    private static SavedView read(SchemaWork work, int oid) {
+    public static List<Integer> oidsAbove(SchemaWork work, List<Integer> views) {
+        String oids = views.stream().map(SchemaWork::oid).collect(Collectors.joining(",", "{", "}"));
+        return Lists.map(work.query(ABOVE, oids), row -> row.integer(0));
+    }
+
+    /** Refuses one that could not be made again. */
+    public static SavedView read(SchemaWork work, int oid) {
         Relation view = work.relation(oid);
         Row row = work.query(DESCRIBED, SchemaWork.oid(oid)).getFirst();
         Optional<ViewDefinition> stored = work.editor().view(oid);
@@ -208,12 +211,25 @@ public record SavedView(
                 content.restore(work, work.oidOf(name()), () -> restoreExtras(work));
             }
         } catch (SqlException e) {
-            throw e.state().startsWith("42") || e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)
-                    ? SqlException.refusal(
-                            "view " + name() + " cannot be made again: " + e.text(),
-                            e.fields().getOrDefault(SqlException.HINT, "Drop the view, and make it again afterwards."))
-                    : e;
+            throw cannotCreate(e);
         }
+    }
+
+    /** Refuses a query that {@link #create} could not bind, once the catalog supposes the labels. */
+    public void rehearse(SchemaWork work) {
+        try {
+            StoredQuery.of(work, definition);
+        } catch (SqlException e) {
+            throw cannotCreate(e);
+        }
+    }
+
+    private SqlException cannotCreate(SqlException e) {
+        return e.state().startsWith("42") || e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)
+                ? SqlException.refusal(
+                        "view " + name() + " cannot be made again: " + e.text(),
+                        e.fields().getOrDefault(SqlException.HINT, "Drop the view, and make it again afterwards."))
+                : e;
     }
 
     void restoreExtras(SchemaWork work) {

@@ -66,6 +66,11 @@ public final class Planner {
         }
     }
 
+    /** For asking about a statement without planning it. */
+    public static Analysis analyse(Bound bound, Catalog catalog, Describer describer) {
+        return new Planner(bound, List.of(), catalog, describer).analysis;
+    }
+
     /** Plans the INSERT that stands for a COPY FROM. */
     public static Planned planCopy(Bound bound, Catalog catalog, Describer describer) {
         Planner planner = new Planner(bound, List.of(), catalog, describer);

@@ -99,6 +99,10 @@ public final class Obstacle extends RuntimeException {
         return column;
     }
 
+    public String operation() {
+        return operation;
+    }
+
     public String summary() {
         return operation + " on encrypted column " + column.name() + " cannot run in the database";
     }

@@ -1,0 +1,151 @@
+package dev.blindfold.server.advice;
+
+import dev.blindfold.server.execute.Planning;
+import dev.blindfold.server.relabel.Rehearsal;
+import dev.blindfold.server.workload.RecordedSql;
+import dev.blindfold.server.workload.Workload;
+import dev.blindfold.sql.bind.Binder;
+import dev.blindfold.sql.bind.Bound;
+import dev.blindfold.sql.bind.Errors;
+import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.demand.Demand;
+import dev.blindfold.sql.demand.Demands;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.tree.From;
+import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import static java.util.Objects.requireNonNull;
+import dev.blindfold.sql.tree.Statement;
+/** Binds a workload's statements under supposed labels, and keeps what each demands. */
+final class Study {
+    private static final int MOST_PLACES = 5;
+
+    /** Those of tools and of the proxy itself, which are no loss if they cannot be read. */
+    private static final Pattern NOT_THE_APPLICATIONS =
+            Pattern.compile("(?i)\\b(pg_\\w+|information_schema|blindfold)\\b|bf\\$");
+
+    /** An error's own text may quote a value. */
+    private enum Fault {
+        SYNTAX("not valid SQL"),
+        NAMES("naming something that the database lacks"),
+        REFUSED("that the proxy would refuse"),
+        OTHER("with another error");
+
+        private final String text;
+
+        Fault(String text) {
+            this.text = text;
+        }
+
+        static Fault of(SqlException error) {
+            return switch (error.state()) {
+                case SqlState.SYNTAX_ERROR, SqlState.CHARACTER_NOT_IN_REPERTOIRE -> SYNTAX;
+                case SqlState.UNDEFINED_TABLE, SqlState.UNDEFINED_COLUMN, SqlState.UNDEFINED_FUNCTION, SqlState.UNDEFINED_OBJECT, "3F000" -> NAMES;
+                case SqlState.FEATURE_NOT_SUPPORTED -> REFUSED;
+                default -> OTHER;
+            };
+        }
+    }
+
+    private final Rehearsal session;
+    private final Workload workload;
+    private final Map<Workload.Statement, Set<Demand>> demands = new LinkedHashMap<>();
+    private final Map<Workload.Statement, Fault> faults = new LinkedHashMap<>();
+    private final Map<Integer, Set<Workload.Statement>> byTable = new HashMap<>();
+
+    /** The tables off the role's search path that statements name with no schema, and so may mean in any. */
+    private final Set<Integer> floating = new HashSet<>();
+
+    Study(Rehearsal session, Workload workload) {
+        this.session = session;
+        this.workload = workload;
+        bind(workload.statements());
+    }
+
+    /** After more of these tables' columns have been supposed to have labels. */
+    void repeatFor(Collection<Integer> tables) {
+        bind(tables.stream()
+                .flatMap(table -> byTable.getOrDefault(table, Set.of()).stream())
+                .distinct()
+                .toList());
+    }
+
+    /** Those of each statement. */
+    Collection<Set<Demand>> demands() {
+        return demands.values();
+    }
+
+    boolean isFloating(Relation table) {
+        return floating.contains(table.oid());
+    }
+
+    Optional<String> warning() {
+        Map<Fault, List<String>> places = new EnumMap<>(Fault.class);
+        faults.forEach((statement, fault) ->
+                places.computeIfAbsent(fault, _ -> new ArrayList<>()).add(statement.place()));
+        List<String> kinds = new ArrayList<>();
+        places.forEach((fault, found) -> kinds.add("%d %s (%s%s)"
+                .formatted(
+                        found.size(),
+                        fault.text,
+                        found.stream().limit(MOST_PLACES).collect(Collectors.joining(", ")),
+                        found.size() > MOST_PLACES ? ", ..." : "")));
+        return Optional.of("%d of %d statements could not be read: %s"
+                        .formatted(faults.size(), workload.statements().size(), String.join("; ", kinds)))
+                .filter(_ -> !faults.isEmpty());
+    }
+
+    private void bind(Collection<Workload.Statement> statements) {
+        session.attemptEach(
+                statements,
+                statement -> {
+                    faults.remove(statement);
+                    demands.put(statement, new LinkedHashSet<>());
+                    RecordedSql.parse(statement.sql()).forEach(parsed -> bind(statement, parsed));
+                },
+                (statement, error) -> {
+                    if (!NOT_THE_APPLICATIONS.matcher(statement.sql()).find()) {
+                        faults.put(statement, Fault.of(error));
+                    }
+                });
+    }
+
+    private void bind(Workload.Statement statement, ParsedStatement parsed) {
+        if (parsed.hasQuery()) {
+            bind(statement, parsed.query());
+        } else if (parsed.isRowStatement()) {
+            Catalog catalog = session.catalog();
+            Statement written = parsed.tree();
+            Bound bound = Binder.bind(written, List.of(), catalog, new Errors(parsed));
+            for (Relation table : bound.tables().values()) {
+                byTable.computeIfAbsent(table.oid(), _ -> new LinkedHashSet<>()).add(statement);
+                if (!session.isOnPath(table.name().schema()) && isUnqualified(written, table)) {
+                    floating.add(table.oid());
+                }
+            }
+            requireNonNull(demands.get(statement)).addAll(Demands.of(bound, catalog, new Planning(session, parsed)));
+        }
+    }
+
+    private static boolean isUnqualified(Statement written, Relation table) {
+        return Trees.inventory(written).leaves().stream()
+                .anyMatch(leaf -> leaf instanceof From.Table it
+                        && it.relation().equals(new Name(null, table.name().name())));
+    }
+}

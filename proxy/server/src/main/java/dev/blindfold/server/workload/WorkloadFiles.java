@@ -1,0 +1,78 @@
+package dev.blindfold.server.workload;
+
+import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SetupException;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.nio.CharBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ObjLongConsumer;
+import java.util.zip.GZIPInputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.FileInputStream;
+/** Reads files of statements, each in the form that its start shows. */
+public final class WorkloadFiles {
+    private static final int HEAD_CHARACTERS = 256 * 1024;
+
+    private WorkloadFiles() {}
+
+    /** Throws a {@link SetupException} for a file that cannot be read, or has no statement at all. */
+    public static Workload read(List<Path> files) {
+        Workload workload = new Workload(String.join(", ", Lists.map(files, it -> String.valueOf(it.getFileName()))));
+        for (Path file : files) {
+            String prefix = files.size() == 1 ? "line " : file.getFileName() + ", line ";
+            AtomicBoolean any = new AtomicBoolean();
+            try (BufferedReader text = new BufferedReader(new InputStreamReader(open(file), UTF_8))) {
+                read(file, text, (sql, line) -> {
+                    any.set(true);
+                    workload.add(sql, prefix + line);
+                });
+            } catch (IOException | UncheckedIOException e) {
+                throw new SetupException("cannot read " + file + ": " + e.getMessage(), e);
+            }
+            if (!any.get()) {
+                throw new SetupException(file + " has no statements. A log needs log_statement = all or"
+                        + " log_min_duration_statement = 0, and its messages in English");
+            }
+        }
+        return workload;
+    }
+
+    /** It may be a pipe, which can be read only once and has no position. */
+    private static InputStream open(Path file) throws IOException {
+        InputStream bytes = new FileInputStream(file.toFile());
+        return file.toString().endsWith(".gz") ? new GZIPInputStream(bytes) : bytes;
+    }
+
+    private static void read(Path file, BufferedReader text, ObjLongConsumer<String> sink) throws IOException {
+        text.mark(1);
+        if (text.read() != '\uFEFF') {
+            text.reset();
+        }
+        text.mark(HEAD_CHARACTERS + 1);
+        CharBuffer start = CharBuffer.allocate(HEAD_CHARACTERS);
+        for (int read = 0; read >= 0 && start.hasRemaining(); ) {
+            read = text.read(start);
+        }
+        text.reset();
+        String head = start.flip().toString();
+        if (head.indexOf('\0') >= 0) {
+            throw new SetupException(file + " is not UTF-8 text, but perhaps UTF-16 or an archive: save it as UTF-8");
+        }
+        Optional<ServerLog> log = ServerLog.formOf(head);
+        Optional<Export> export = Export.formOf(head);
+        if (log.isPresent()) {
+            log.get().read(text, sink);
+        } else if (export.isPresent()) {
+            export.get().read(text, sink);
+        } else {
+            SqlScript.read(text.readAllAsString(), sink);
+        }
+    }
+}
