@@ -62,7 +62,10 @@ public record SavedView(
                           (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = reltablespace)),
                    CASE WHEN relkind NOT IN ('v', 'm') THEN pg_describe_object(c.tableoid, c.oid, 0) ELSE (
                        SELECT min(pg_describe_object(classid, objid, 0)) FROM pg_depend d
-                       WHERE refclassid = c.tableoid AND refobjid = c.oid AND deptype <> 'i'
+                       JOIN (VALUES (c.tableoid, c.oid), ('pg_type'::regclass, reltype)) used (class, object)
+                         ON refclassid = class AND refobjid = object
+                       WHERE deptype <> 'i'
+                         AND NOT (object = reltype AND classid = c.tableoid AND objid IN (SELECT ev_class FROM pg_rewrite WHERE ev_type = '1'))
                          AND classid NOT IN ('pg_policy'::regclass, 'pg_proc'::regclass)
                          AND NOT (deptype = 'a' AND classid IN ('pg_trigger'::regclass, 'pg_attrdef'::regclass, 'pg_class'::regclass))
                          AND NOT EXISTS (SELECT FROM pg_rewrite r

@@ -49,7 +49,6 @@ record Export(char separator, int header, int column) {
                 .fieldSeparator(separator)
                 .allowExtraFields(true)
                 .allowMissingFields(true)
-                .allowExtraCharsAfterClosingQuote(true)
                 .trimWhitespacesAroundQuotes(true)
                 .ofCsvRecord(text);
     }

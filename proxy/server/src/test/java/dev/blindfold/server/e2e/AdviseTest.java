@@ -88,7 +88,7 @@ class AdviseTest {
                             "users.last_name = like",
                             "users.password = store",
                             "users.phone = equality",
-                            "users.salary = order, sum",
+                            "users.salary = order, total",
                             "users.date_of_birth = order",
                             "users.contact = store",
                             "users.bio = store",

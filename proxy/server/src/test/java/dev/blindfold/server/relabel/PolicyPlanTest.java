@@ -81,7 +81,7 @@ class PolicyPlanTest {
             t (n int, a text) PARTITION BY LIST (n); CREATE TABLE u PARTITION OF t DEFAULT | t.a = like; u.a = like |
             t (n int, a text) PARTITION BY LIST (n); CREATE TABLE u PARTITION OF t DEFAULT | u.a = like | is inherited
             t (n int); CREATE TABLE u (a text) INHERITS (t) | u.a = store | while its parent
-            t (a text); CREATE TABLE u (whole t) | t.a = store | row type of t
+            t (a text); CREATE TABLE u (whole t) | t.a = store | row type
             t (a int4range, EXCLUDE USING gist (a WITH &&)) | t.a = store | test it for overlap
             t (a text); CREATE STATISTICS s ON (length(a)) FROM t | t.a = store | statistics object
             t (a text); CREATE RULE r AS ON DELETE TO t WHERE old.a = 'x' DO INSTEAD NOTHING | t.a = store | rule r
