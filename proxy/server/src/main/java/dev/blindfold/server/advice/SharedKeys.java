@@ -20,8 +20,10 @@ final class SharedKeys {
 
     private final Map<Choice, Set<Choice>> partners = new LinkedHashMap<>();
     private final Set<String> taken = new HashSet<>();
+    private final Collection<Choice> all;
 
     SharedKeys(Collection<Choice> all) {
+        this.all = all;
         all.stream().flatMap(it -> Stream.ofNullable(it.label().key())).forEach(taken::add);
     }
 
@@ -32,8 +34,8 @@ final class SharedKeys {
 
     void name() {
         Set<Choice> done = new HashSet<>();
-        for (Choice first : partners.keySet()) {
-            if (!done.add(first)) {
+        for (Choice first : all) {
+            if (!partners.containsKey(first) || !done.add(first)) {
                 continue;
             }
             List<Choice> group = new ArrayList<>(List.of(first));
@@ -54,7 +56,7 @@ final class SharedKeys {
                         .map(it -> it.column().toString())
                         .distinct()
                         .collect(Collectors.joining(", "));
-        choice.need(Capability.EQUALITY, "a comparison between columns");
+        choice.need(Capability.EQUALITY, "its shared key");
         choice.shareKey(name);
         choice.remark((name.equals(choice.label().key()) ? "" : "would gain by ") + "key=" + name + ": " + cause);
     }

@@ -7,7 +7,7 @@ import ch.qos.logback.core.spi.ContextAwareBase;
 import java.util.List;
 
 /**
- * Keeps the cloud libraries' logs out of a command's output; their failures are reported in one line. Logback finds
+ * Keeps the libraries' logs out of a command's output; their failures are reported in one line. Logback finds
  * this as a service. Once Spring has started, {@code blindfold.properties} does the same.
  */
 public final class QuietLibraries extends ContextAwareBase implements Configurator {
@@ -15,6 +15,7 @@ public final class QuietLibraries extends ContextAwareBase implements Configurat
     public ExecutionStatus configure(LoggerContext context) {
         List.of("software.amazon", "com.azure", "com.microsoft", "reactor")
                 .forEach(library -> context.getLogger(library).setLevel(Level.OFF));
+        context.getLogger("org.flywaydb").setLevel(Level.WARN);
         return ExecutionStatus.INVOKE_NEXT_IF_ANY;
     }
 }

@@ -86,6 +86,7 @@ final class CachingCatalog implements SessionCatalog {
 
     private final Ledger ledger;
     private boolean seeded;
+    private boolean labelling;
 
     CachingCatalog(CatalogView session) {
         this.session = session;
@@ -360,6 +361,19 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public void whileLabelling(Runnable steps) {
+        boolean before = labelling;
+        labelling = true;
+        session.forgetNames();
+        try {
+            steps.run();
+        } finally {
+            labelling = before;
+            session.forgetNames();
+        }
+    }
+
+    @Override
     public Collation defaultCollation() {
         return shared.facts().build().collation();
     }
@@ -424,8 +438,8 @@ final class CachingCatalog implements SessionCatalog {
         if (session.isSupposed()) {
             return relation;
         }
-        return policy().guard(
-                        Misfits.guard(session.database(), session.snapshot().contents(), relation));
+        Relation judged = Misfits.guard(session.database(), session.snapshot().contents(), relation);
+        return labelling ? judged : policy().guard(judged);
     }
 
     private <K, T> Optional<T> lookUp(Map<K, Cached<T>> cache, K key, Supplier<Optional<T>> lookup) {

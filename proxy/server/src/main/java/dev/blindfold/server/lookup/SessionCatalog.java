@@ -93,6 +93,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** The policy file, as it was when the proxy started. {@link #relation} gives a hazard where it is not met. */
     Policy policy();
 
+    /** Runs the steps of a label. They have to use its table, whose other listed columns may still be plain. */
+    void whileLabelling(Runnable steps);
+
     /** The collation that the database has by default. */
     Collation defaultCollation();
 

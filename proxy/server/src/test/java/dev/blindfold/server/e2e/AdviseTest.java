@@ -83,7 +83,7 @@ class AdviseTest {
             assertThat(labels(advice))
                     .as(advice)
                     .containsExactlyInAnyOrder(
-                            "users.email = equality, nocase, key=newsletter_subscriber",
+                            "users.email = equality, nocase, key=users_email",
                             "users.firstName = store",
                             "users.last_name = like",
                             "users.password = store",
@@ -93,7 +93,7 @@ class AdviseTest {
                             "users.contact = store",
                             "users.bio = store",
                             "users.gender = equality",
-                            "newsletter.subscriber = equality, key=newsletter_subscriber",
+                            "newsletter.subscriber = equality, key=users_email",
                             "outbox.target = store",
                             "logins.who = equality",
                             "logins.origin = store",
