@@ -246,18 +246,23 @@ public final class Advisor {
 
     /** Adds the columns that the plan finds to follow, and makes comments of the lines that it finds blocked. */
     private void rehearse() {
-        List<Policy.Entry> entries = choices.values().stream()
-                .map(it -> new Policy.Entry(0, it.column().table().name(), it.column().name(), it.label()))
-                .toList();
-        PolicyPlan plan = PolicyPlanner.plan(session, new Policy(entries));
-        for (PolicyPlan.Follower follower : plan.followers()) {
-            Optional.ofNullable(columns.get(follower.column().id()))
-                    .ifPresent(column ->
-                            choices.putIfAbsent(column.id(), new Choice(column, follower.reason(), follower.label())));
+        PolicyPlan plan = plan();
+        int before = choices.size();
+        plan.followers().forEach(it -> adopt(it.column().id(), it.reason(), STORE));
+        if (choices.size() > before) {
+            applyConstraints(false);
+            plan = plan();
         }
         for (PolicyPlan.Blocker blocker : plan.blockers()) {
             blocker.columns().forEach(id -> block(id, blocker.problem() + ". " + blocker.wayOut()));
         }
+    }
+
+    private PolicyPlan plan() {
+        List<Policy.Entry> entries = choices.values().stream()
+                .map(it -> new Policy.Entry(0, it.column().table().name(), it.column().name(), it.label()))
+                .toList();
+        return PolicyPlanner.plan(session, new Policy(entries));
     }
 
     /** A foreign key would bring the label back. */

@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
                 + " Changes nothing.")
 final class AdviseCommand implements Callable<Integer> {
     @Mixin
-    private HomeOption home = new HomeOption();
+    private DatabaseOption home = new DatabaseOption();
 
     @Option(
             names = "--queries",

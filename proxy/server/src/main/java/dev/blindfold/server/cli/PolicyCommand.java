@@ -26,7 +26,7 @@ final class PolicyCommand {
     @Command(
             name = "plan",
             description = "List all that applying the file would meet and do. Changes nothing. Fails if anything blocks.")
-    int plan(@Mixin HomeOption home) {
+    int plan(@Mixin DatabaseOption home) {
         requireFile(home.open());
         PolicyPlan plan = Operator.rehearse(home, session -> PolicyPlanner.plan(session, Policy.read(home.open())));
         for (PolicyPlan.Section section : plan.sections()) {

@@ -1,5 +1,6 @@
 package dev.blindfold.server.databases;
 
+import dev.blindfold.server.relabel.LoggedProgress;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.server.relabel.PolicyEnforcer;
@@ -50,7 +51,7 @@ final class Preparation {
 
     private static void applyPolicy(ServedDatabase database) {
         try (OperatorSession session = database.operator(POLICY::info)) {
-            session.transact(() -> new PolicyEnforcer(session).applyEverywhere())
+            session.transact(() -> new PolicyEnforcer(session).applyEverywhere(new LoggedProgress(POLICY)))
                     .forEach(column -> POLICY.info("encrypted {}, as the policy file asks", column));
             session.transact(() -> new PolicyEnforcer(session).discrepancies()).forEach(POLICY::warn);
             session.catalog().encryptedColumns().stream()
@@ -65,7 +66,7 @@ final class Preparation {
     private static void offerPolicy(ServedDatabase database) {
         String name = database.connector().address().database();
         try (OperatorSession session = database.operator(POLICY::info)) {
-            session.transact(() -> new PolicyEnforcer(session).applyEverywhere())
+            session.transact(() -> new PolicyEnforcer(session).applyEverywhere(new LoggedProgress(POLICY)))
                     .forEach(column ->
                             POLICY.info("encrypted {} in database {}, as the policy file asks", column, name));
         } catch (SqlException e) {

@@ -107,7 +107,7 @@ public final class Following {
     }
 
     /** As SQL: the column's default, or failing that the one which it was added with. */
-    private static @Nullable String constantDefault(SchemaWork work, TableColumn column) {
+    static @Nullable String constantDefault(SchemaWork work, TableColumn column) {
         return work.query(FILLER, SchemaWork.oid(column.table().oid()), column.name())
                 .getFirst()
                 .optionalText(0);

@@ -113,23 +113,6 @@ public final class PolicyEnforcer {
         return found;
     }
 
-    private List<String> apply(List<Integer> tables) {
-        List<String> labelled = new ArrayList<>();
-        for (int oid : tables) {
-            Relation table = work.relation(oid);
-            for (Relation.Column each : table.columns()) {
-                policy.entryFor(table, each.name())
-                        .filter(_ -> labelOf(new TableColumn(table, each)).isEmpty())
-                        .ifPresent(entry -> {
-                            TableColumn column = new TableColumn(table, each);
-                            label(column.id(), entry);
-                            labelled.add(column.toString());
-                        });
-            }
-        }
-        return labelled;
-    }
-
     private void label(TableColumn.Id id, Policy.Entry entry) {
         // A foreign key may have labelled it since its table was looked up.
         TableColumn column = TableColumn.of(work, id);

@@ -36,6 +36,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 /** Works out what {@link PolicyEnforcer} would do, with labels that exist only in memory. */
 public final class PolicyPlanner {
+    private static final Label STORE = Label.of(Capability.STORE);
+
     private record Wanted(TableColumn column, Label label) {}
 
     private final Rehearsal session;
@@ -198,6 +200,7 @@ public final class PolicyPlanner {
                         .filter(generated -> generated.revealsInput(work))
                         .forEach(generated -> follow(
                                 TableColumn.of(work, generated.id()),
+                                STORE,
                                 "it is generated from " + change.column(),
                                 true)));
             }
@@ -215,9 +218,10 @@ public final class PolicyPlanner {
             return;
         }
         AtomicBoolean empty = new AtomicBoolean();
-        session.attempt(() -> empty.set(!Following.hasValues(work, column)));
+        session.attempt(() -> empty.set(!Following.hasValues(work, column, Following.constantDefault(work, column))));
         String reason = it.code() + " writes the values of " + copy.source().name() + " to it";
-        follow(column, reason, empty.get());
+        Label label = empty.get() ? Successors.fitting(work, column, copy.source().label()) : STORE;
+        follow(column, label, reason, empty.get());
         if (!empty.get()) {
             blockers.add(
                     Set.of(),
@@ -228,8 +232,7 @@ public final class PolicyPlanner {
         }
     }
 
-    private void follow(TableColumn column, String reason, boolean automatic) {
-        Label label = Label.of(Capability.STORE);
+    private void follow(TableColumn column, Label label, String reason, boolean automatic) {
         if (wanted.putIfAbsent(column.id(), new Wanted(column, label)) == null) {
             followers.put(column.id(), new PolicyPlan.Follower(column, label, reason, automatic));
         }

@@ -68,7 +68,7 @@ public final class Rehearsal implements Context, AutoCloseable {
             control.run(database -> lendCatalog(database, master));
             lendExtension();
         }
-        supposition = new Supposition(backend, control, facts, master, new Anchor(home));
+        supposition = new Supposition(backend, control, facts, master, new Anchor(home, connector));
         finishing = new FinishingDatabase(facts.build());
         finisher = finishing.newFinisher(catalog().definitionSource());
         ownSchemas = SqlArrays.names(database()

@@ -165,8 +165,8 @@ class PolicyPlanTest {
                         "orders.buyer equality true",
                         "people.shout store true",
                         "log.was store true",
-                        "log.address store true",
-                        "archive.mail store true",
+                        "log.address equality true",
+                        "archive.mail equality true",
                         "archive.shout store true",
                         "letters.addressee store false");
         assertThat(plan.blockers()).singleElement().asString().contains("public.letters.addressee = store");
