@@ -26,7 +26,4 @@ public interface Observer {
 
     /** A row has been fetched to be finished. */
     default void finishing() {}
-
-    /** This SQL, which goes out among the proxy's own statements, does a client's work. */
-    default void sending(String sql) {}
 }

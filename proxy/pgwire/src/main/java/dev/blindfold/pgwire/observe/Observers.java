@@ -4,5 +4,5 @@ package dev.blindfold.pgwire.observe;
 @FunctionalInterface
 public interface Observers {
     /** To be called on the thread that will serve the session. */
-    Observer forSession();
+    Observer forSession(String database);
 }

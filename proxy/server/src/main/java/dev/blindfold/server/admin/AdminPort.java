@@ -66,6 +66,7 @@ import org.springframework.core.io.support.ResourcePropertySource;
 })
 @Import({
     DatabaseHealth.class,
+    Activity.class,
     Metrics.class,
     GuardFilter.class,
     ConsoleLogins.class,

@@ -1,5 +1,6 @@
 package dev.blindfold.server.admin;
 
+import dev.blindfold.server.relabel.PolicyPlan;
 import static org.springframework.http.HttpHeaders.AUTHORIZATION;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
@@ -62,6 +63,19 @@ final class ConsoleController {
         return queries.columns(true);
     }
 
+    @PostMapping("/advice")
+    Map<String, String> advice(HttpServletRequest request) {
+        admin(request);
+        return Map.of("text", queries.advice().text());
+    }
+
+    @PostMapping("/plan")
+    Map<String, Object> plan(HttpServletRequest request) {
+        admin(request);
+        PolicyPlan plan = queries.plan();
+        return Map.of("summary", plan.summary(), "blocked", !plan.blockers().isEmpty(), "sections", plan.sections());
+    }
+
     @PostMapping("/query")
     Trace query(@RequestBody Map<String, String> body, HttpServletRequest request) {
         return queries.run(admin(request), field(body, "sql"));
@@ -92,7 +106,7 @@ final class ConsoleController {
 
     private User admin(HttpServletRequest request) {
         return logins.userOf(token(request))
-                .orElseThrow(() -> new SqlException(SqlState.INVALID_PASSWORD, "you are not logged in"));
+                .orElseThrow(() -> new SqlException(SqlState.INVALID_PASSWORD, "your login has ended: log in again"));
     }
 
     private static String token(HttpServletRequest request) {

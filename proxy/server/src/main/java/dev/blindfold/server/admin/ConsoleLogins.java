@@ -1,5 +1,6 @@
 package dev.blindfold.server.admin;
 
+import org.springframework.beans.factory.annotation.Value;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.blindfold.server.auth.Authenticator;
@@ -22,14 +23,15 @@ final class ConsoleLogins {
 
     private final Authenticator authenticator;
     private final SecureRandom random = new SecureRandom();
-    private final Cache<String, User> byToken = Caffeine.newBuilder()
-            .maximumSize(1000)
-            .expireAfterAccess(Duration.ofMinutes(15))
-            .expireAfterWrite(Duration.ofHours(8))
-            .build();
+    private final Cache<String, User> byToken;
 
-    ConsoleLogins(Authenticator authenticator) {
+    ConsoleLogins(Authenticator authenticator, @Value("${blindfold.console.login.seconds}") long seconds) {
         this.authenticator = authenticator;
+        byToken = Caffeine.newBuilder()
+                .maximumSize(1000)
+                .expireAfterAccess(Duration.ofMinutes(15))
+                .expireAfterWrite(Duration.ofSeconds(seconds))
+                .build();
     }
 
     /** Returns a new token. */

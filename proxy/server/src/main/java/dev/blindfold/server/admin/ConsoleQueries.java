@@ -1,5 +1,16 @@
 package dev.blindfold.server.admin;
 
+import dev.blindfold.server.advice.Advice;
+import dev.blindfold.server.advice.Advisor;
+import dev.blindfold.server.home.Home;
+import dev.blindfold.server.keys.MasterKey;
+import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.relabel.PolicyPlan;
+import dev.blindfold.server.relabel.PolicyPlanner;
+import dev.blindfold.server.relabel.Rehearsal;
+import dev.blindfold.server.workload.Statistics;
+import dev.blindfold.values.error.SetupException;
+import java.util.function.Function;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.upstream.Connector;
@@ -34,9 +45,15 @@ final class ConsoleQueries {
     private final Databases databases;
     private final Sessions.Source source;
     private final Listener listener;
+    private final Activity activity;
+    private final MasterKey master;
+    private final Home home;
     private final Semaphore seats = new Semaphore(MOST_AT_ONCE);
 
-    ConsoleQueries(Connector connector, Databases databases, Sessions.Source source, Listener listener) {
+    ConsoleQueries(Connector connector, Databases databases, Sessions.Source source, Listener listener, Activity activity, MasterKey master, Home home) {
+        this.activity = activity;
+        this.master = master;
+        this.home = home;
         this.connector = connector;
         this.databases = databases;
         this.source = source;
@@ -49,15 +66,35 @@ final class ConsoleQueries {
             try (Visit visit = databases.enter();
                     OperatorSession session = visit.database().operator(_ -> {})) {
                 session.transact(() -> session.database().execute("SET statement_timeout = " + TIME_LIMIT.toMillis()));
-                return Lists.map(
-                        counted ? ExposureSurvey.of(session) : ExposureSurvey.uncounted(session), ColumnReport::of);
+                return ColumnReport.of(counted ? ExposureSurvey.of(session) : ExposureSurvey.uncounted(session), visit.database().catalog(), activity);
+            }
+        });
+    }
+
+    Advice advice() {
+        return rehearse(session -> Advisor.advise(session, Policy.read(home), Statistics.read(session)));
+    }
+
+    /** Of the file as it is now, which may not be what the proxy started with. */
+    PolicyPlan plan() {
+        return rehearse(session -> PolicyPlanner.plan(session, Policy.require(home)));
+    }
+
+    private <T> T rehearse(Function<Rehearsal, T> work) {
+        return seated(() -> {
+            try (Rehearsal session = Rehearsal.open(connector, master, home)) {
+                return work.apply(session);
             }
         });
     }
 
     Trace run(User user, String sql) {
+        return ScriptedClient.objectionTo(sql).map(Trace::of).orElseGet(() -> trace(user, sql));
+    }
+
+    private Trace trace(User user, String sql) {
         return seated(() -> {
-            DatabaseTap tap = new DatabaseTap();
+            DatabaseTap tap = new DatabaseTap(activity);
             ScriptedClient client = new ScriptedClient();
             Map<String, String> settings = Map.of("application_name", "blindfold console");
             try (Sessions sessions = source.enter(user, connector.address().database());
@@ -113,6 +150,11 @@ final class ConsoleQueries {
         }
         try {
             return work.get();
+        } catch (SetupException e) {
+            // Its text is meant for whoever runs the proxy, and only an admin gets this far.
+            throw new SqlException(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, String.valueOf(e.getMessage()));
+        } catch (UncheckedIOException _) {
+            throw new SqlException(SqlState.CONNECTION_FAILURE, "the connection to the database broke");
         } finally {
             seats.release();
         }

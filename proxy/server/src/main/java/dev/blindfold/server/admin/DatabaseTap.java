@@ -1,5 +1,19 @@
 package dev.blindfold.server.admin;
 
+import dev.blindfold.pgwire.backend.Request;
+import dev.blindfold.pgwire.observe.Route;
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.PlanObserver;
+import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.planner.Planned;
+import dev.blindfold.sql.rel.Explanation;
+import dev.blindfold.sql.rewrite.Obstacle;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
+import java.util.function.Function;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.blindfold.pgwire.backend.Reply;
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.Formats;
@@ -29,7 +43,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what really crosses a connection to the database, and pairs each statement with its rows. */
-final class DatabaseTap implements Observer {
+final class DatabaseTap implements PlanObserver {
     private static final int MOST_EXCHANGES = 40;
     private static final int MOST_PARAMETERS = 100;
     private static final int MOST_SQL_CHARACTERS = 20_000;
@@ -40,11 +54,19 @@ final class DatabaseTap implements Observer {
     private final MessageSink answers = new MessageSink(this::answer);
     private final Map<String, String> statements = new HashMap<>();
     private final Map<String, Sent> portals = new HashMap<>();
-    private final Set<String> clientsWork = new HashSet<>();
+    private final Map<String, Function<Formats, Grid>> clientsWork = new HashMap<>();
+    private final Activity activity;
     private final Deque<Sent> unanswered = new ArrayDeque<>();
     private final List<Sent> kept = new ArrayList<>();
     private int unlisted;
     private @Nullable Sent unbound;
+    private @Nullable Route route;
+    private int statementsSeen;
+    private volatile Trace.Account account = new Trace.Account(Route.RELAYED, null, null, List.of());
+
+    DatabaseTap(Activity activity) {
+        this.activity = activity;
+    }
 
     /** The same connection, with this tap on it. */
     Wire on(Wire wire) {
@@ -59,9 +81,55 @@ final class DatabaseTap implements Observer {
         }
     }
 
+    /** The script's own BEGIN comes first. */
     @Override
-    public synchronized void sending(String sql) {
-        clientsWork.add(sql);
+    public synchronized void statement(Route taken) {
+        route = statementsSeen++ == 0 ? null : taken;
+    }
+
+    @Override
+    public void running(Planned planned) {
+        activity.running(planned);
+        if (planned.plan() instanceof Plan.Direct direct) {
+            expect(direct.text().sql(), direct, Grid.Printer.HEX);
+        }
+        Obstacle reason = planned.mainObstacle();
+        if (reason != null) {
+            Explanation explanation = planned.explanation();
+            account = new Trace.Account(
+                    Route.FINISHED,
+                    reason.summary(),
+                    explanation.hint(reason),
+                    planned.plan() instanceof Plan.Finished ? explanation.nodes(reason) : List.of());
+        }
+    }
+
+    @Override
+    public void failed(SqlException error) {
+        activity.failed(error);
+    }
+
+    /** Rows that are to be finished come in binary, and with no description. */
+    @Override
+    public void sending(Request request, Plan.Direct plan, Context context) {
+        List<Description.Field> fields =
+                context.database().describe(request.sql(), request.types()).fields();
+        Values values = context.values();
+        expect(request.sql(), plan, (column, value) -> {
+            try {
+                return new String(values.print(new Datum(fields.get(column).type(), value)), UTF_8);
+            } catch (SqlException _) {
+                return Grid.Printer.HEX.print(column, value);
+            }
+        });
+    }
+
+    synchronized Trace.@Nullable Account account() {
+        return route == null ? null : new Trace.Account(route, account.reason(), account.hint(), account.nodes());
+    }
+
+    private synchronized void expect(String sql, Plan.Direct plan, Grid.Printer printer) {
+        clientsWork.put(sql, formats -> new Grid(formats, Heading.of(plan), printer));
     }
 
     synchronized List<Trace.Exchange> exchanges() {
@@ -110,8 +178,9 @@ final class DatabaseTap implements Observer {
         for (Parameter value : bind.parameters().stream().limit(MOST_PARAMETERS).toList()) {
             values.add(Grid.show(value.bytes(), value.binary()));
         }
-        boolean own = !clients && !clientsWork.contains(sql);
-        portals.put(bind.portal(), keep(new Sent(sql, values, new Grid(bind.results()), own)));
+        boolean own = !clients && !clientsWork.containsKey(sql);
+        Grid grid = clientsWork.getOrDefault(sql, Grid::new).apply(bind.results());
+        portals.put(bind.portal(), keep(new Sent(sql, values, grid, own)));
     }
 
     private synchronized void answer(Message message) {

@@ -1,5 +1,7 @@
 package dev.blindfold.server.admin;
 
+import java.util.function.Supplier;
+import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.pgwire.message.Descriptions;
@@ -18,6 +20,14 @@ final class Grid {
     private static final int MOST_CHARACTERS = 100_000;
     private static final int MOST_VALUE_CHARACTERS = 1000;
     private static final int MOST_BINARY_BYTES = 24;
+    private static final int MOST_PRINTED_BYTES = 8000;
+
+    /** Gives the text of a plain value that came in binary. */
+    interface Printer {
+        Printer HEX = (_, value) -> requireNonNull(show(value, true));
+
+        String print(int column, byte[] value);
+    }
 
     /**
      * The kept rows, as text.
@@ -25,22 +35,36 @@ final class Grid {
      * @param columns empty if the rows came with no names
      * @param more whether there were further rows
      */
-    record Shown(List<String> columns, List<List<@Nullable String>> rows, boolean more) {}
+    record Shown(List<Heading> columns, List<List<@Nullable String>> rows, boolean more) {}
 
     private final Formats formats;
-    private final List<List<@Nullable String>> rows = new ArrayList<>();
-    private List<String> columns = List.of();
+    private final Printer printer;
+
+    /** Printing may use the finishing database, which the session may be in the middle of using. */
+    private final List<List<Supplier<@Nullable String>>> rows = new ArrayList<>();
+
+    private List<Heading> columns;
     private int characters;
     private boolean more;
 
     Grid(Formats formats) {
+        this(formats, List.of(), Printer.HEX);
+    }
+
+    Grid(Formats formats, List<Heading> columns, Printer printer) {
         this.formats = formats;
+        this.columns = columns;
+        this.printer = printer;
     }
 
     /** Takes RowDescription, DataRow and PortalSuspended, and ignores any other message. */
     void accept(Message message) {
         switch (message.type()) {
-            case 'T' -> columns = Lists.map(Descriptions.readFields(message), Description.Field::name);
+            case 'T' -> {
+                if (columns.isEmpty()) {
+                    columns = Lists.map(Descriptions.readFields(message), field -> new Heading(field.name(), false));
+                }
+            }
             case 'D' -> add(message);
             case 's' -> more = true;
             default -> {}
@@ -48,7 +72,13 @@ final class Grid {
     }
 
     Shown shown() {
-        return new Shown(columns, rows, more);
+        List<List<@Nullable String>> texts = new ArrayList<>();
+        for (List<Supplier<@Nullable String>> row : rows) {
+            List<@Nullable String> cells = new ArrayList<>();
+            row.forEach(cell -> cells.add(cell.get()));
+            texts.add(cells);
+        }
+        return new Shown(columns, texts, more);
     }
 
     /** The start of a value: text as it is, and anything else in hexadecimal. */
@@ -79,12 +109,27 @@ final class Grid {
             more = true;
             return;
         }
-        List<@Nullable String> row = new ArrayList<>();
+        List<Supplier<@Nullable String>> row = new ArrayList<>();
         for (byte[] value : message.values()) {
-            String text = show(value, formats.isBinary(row.size()));
-            characters += text == null ? 1 : 1 + text.length();
-            row.add(text);
+            int column = row.size();
+            boolean binary = formats.isBinary(column);
+            if (value != null && binary && column < columns.size() && !columns.get(column).ciphertext()) {
+                row.add(plain(column, value));
+                characters += 1 + Math.min(value.length, MOST_VALUE_CHARACTERS);
+            } else {
+                String text = show(value, binary);
+                row.add(() -> text);
+                characters += text == null ? 1 : 1 + text.length();
+            }
         }
         rows.add(row);
+    }
+
+    private Supplier<@Nullable String> plain(int column, byte[] value) {
+        if (value.length <= MOST_PRINTED_BYTES) {
+            return () -> clip(printer.print(column, value));
+        }
+        String size = "a plain value of " + value.length + " bytes";
+        return () -> size;
     }
 }

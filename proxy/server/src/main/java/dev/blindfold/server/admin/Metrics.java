@@ -1,5 +1,8 @@
 package dev.blindfold.server.admin;
 
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.server.execute.PlanObserver;
+import dev.blindfold.sql.planner.Planned;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.message.ErrorResponse;
@@ -29,8 +32,12 @@ final class Metrics implements Observers {
     private final Map<Stage, Counter> seconds;
     private final Counter refusals;
     private final Counter finishedRows;
+    private final Activity activity;
+    private final String mainDatabase;
 
-    Metrics(MeterRegistry registry) {
+    Metrics(MeterRegistry registry, Activity activity, Connector connector) {
+        this.activity = activity;
+        mainDatabase = connector.address().database();
         statements = tagged(registry, "blindfold.statements", "Statements, by how they were served", Route.class);
         errors = tagged(registry, "blindfold.errors", "Errors other than refusals, by who raised them", Origin.class);
         seconds = tagged(registry, "blindfold.stage.seconds", "Time that sessions spent in each stage", Stage.class);
@@ -43,11 +50,12 @@ final class Metrics implements Observers {
     }
 
     @Override
-    public Observer forSession() {
+    public Observer forSession(String database) {
+        boolean isMain = database.equals(mainDatabase);
         Stopwatch stopwatch = new Stopwatch(
                 System::nanoTime,
                 (stage, nanos) -> requireNonNull(seconds.get(stage)).increment(nanos / NANOS_PER_SECOND));
-        return new Observer() {
+        return new PlanObserver() {
             @Override
             public Span time(Stage stage) {
                 return stopwatch.enter(stage);
@@ -61,6 +69,16 @@ final class Metrics implements Observers {
             @Override
             public void failed(SqlException error) {
                 counterOf(error).increment();
+                if (isMain) {
+                    activity.failed(error);
+                }
+            }
+
+            @Override
+            public void running(Planned planned) {
+                if (isMain) {
+                    activity.running(planned);
+                }
             }
 
             @Override

@@ -1,5 +1,9 @@
 package dev.blindfold.server.admin;
 
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
+import java.util.ArrayList;
+import java.util.Optional;
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Formats;
@@ -20,11 +24,31 @@ final class ScriptedClient {
     /** One after the login and one after BEGIN come before the statement's answer. */
     private static final int READY_BEFORE_ANSWER = 2;
 
+    private static final int MOST_NOTICES = 100;
+    private static final String READ_ONLY = "25006";
+
     private final MessageSink received = new MessageSink(this::receive);
     private final Grid answer = new Grid(Formats.TEXT);
+    private final List<Problem> notices = new ArrayList<>();
     private int ready;
     private @Nullable String tag;
     private @Nullable SqlException error;
+
+    /** Why the text is not to be sent, in words about it and not about how it would have been run. */
+    static Optional<SqlException> objectionTo(String sql) {
+        List<ParsedStatement> statements;
+        try {
+            statements = ParsedStatement.parseAll(sql);
+        } catch (SqlException e) {
+            return Optional.of(e);
+        }
+        if (statements.size() != 1) {
+            return Optional.of(new SqlException(
+                    SqlState.SYNTAX_ERROR, "the console runs one statement at a time, and this text has " + statements.size()));
+        }
+        ParsedStatement statement = statements.getFirst();
+        return Optional.of(onlyReads()).filter(_ -> statement.isRowStatement() && !statement.is(StatementKind.SELECT));
+    }
 
     /** The proxy's end of the connection. Parse takes a single statement, so the text cannot leave the transaction. */
     Wire sending(String sql) {
@@ -52,7 +76,18 @@ final class ScriptedClient {
                     "the console cannot show a row of more than " + MessageSink.MOST_MEGABYTES + " MB");
         }
         return new Trace(
-                tap.exchanges(), tap.unlisted(), answer.shown(), tag, error == null ? null : Problem.of(error));
+                tap.exchanges(),
+                tap.unlisted(),
+                answer.shown(),
+                tag,
+                error == null ? null : Problem.of(error.state().equals(READ_ONLY) ? onlyReads() : error),
+                notices,
+                tap.account());
+    }
+
+    private static SqlException onlyReads() {
+        return new SqlException(READ_ONLY, "the console only reads, and this statement would write or lock")
+                .with(SqlException.HINT, "Send it from a client, such as psql.");
     }
 
     private synchronized void receive(Message message) {
@@ -62,6 +97,11 @@ final class ScriptedClient {
         switch (message.type()) {
             case 'Z' -> ready++;
             case 'E' -> error = ErrorResponse.read(message);
+            case 'N' -> {
+                if (notices.size() < MOST_NOTICES) {
+                    notices.add(Problem.of(ErrorResponse.read(message)));
+                }
+            }
             case 'G', 'H' -> error = SqlException.refusal("the console does not show COPY", "Use SELECT.");
             case 'C' -> tag = ready == READY_BEFORE_ANSWER ? message.string() : null;
             default -> answer.accept(message);

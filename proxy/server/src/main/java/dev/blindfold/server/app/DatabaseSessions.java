@@ -49,7 +49,7 @@ record DatabaseSessions(Visit visit, Optional<Observers> observers) implements S
         if (sender != null) {
             visit.wake();
         }
-        observers.map(Observers::forSession).ifPresent(backend::observe);
+        observers.map(it -> it.forSession(connector().address().database())).ifPresent(backend::observe);
         CatalogService catalog = visit.database().catalog();
         SessionCatalog view = visit.isDormant() ? catalog.forSession(backend) : catalog.forClient(backend);
         return new Session(

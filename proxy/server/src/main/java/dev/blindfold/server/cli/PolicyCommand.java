@@ -16,7 +16,7 @@ final class PolicyCommand {
             name = "check",
             description = "List the entries that the database does not bear out. Fails if there are any.")
     int check(@Mixin DatabaseOption home) {
-        requireFile(home.open());
+        Policy.require(home.open());
         List<String> found =
                 Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).discrepancies()));
         found.forEach(System.out::println);
@@ -27,8 +27,8 @@ final class PolicyCommand {
             name = "plan",
             description = "List all that applying the file would meet and do. Changes nothing. Fails if anything blocks.")
     int plan(@Mixin DatabaseOption home) {
-        requireFile(home.open());
-        PolicyPlan plan = Operator.rehearse(home, session -> PolicyPlanner.plan(session, Policy.read(home.open())));
+        Policy policy = Policy.require(home.open());
+        PolicyPlan plan = Operator.rehearse(home, session -> PolicyPlanner.plan(session, policy));
         for (PolicyPlan.Section section : plan.sections()) {
             System.out.println(section.title() + " (" + section.items().size() + ")");
             section.items().forEach(lines -> System.out.println("  " + String.join("\n      ", lines)));
@@ -40,15 +40,9 @@ final class PolicyCommand {
 
     @Command(name = "apply", description = "Encrypt the listed columns that exist and are plain.")
     int apply(@Mixin DatabaseOption home) {
-        requireFile(home.open());
+        Policy.require(home.open());
         Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).applyEverywhere(new ProgressBar())))
                 .forEach(column -> System.out.println("encrypted " + column));
         return 0;
-    }
-
-    private static void requireFile(Home home) {
-        if (Policy.read(home).entries().isEmpty()) {
-            throw new SetupException(home.path(Policy.FILE) + " is missing, or lists no column");
-        }
     }
 }

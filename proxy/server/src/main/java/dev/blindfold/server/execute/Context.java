@@ -63,6 +63,10 @@ public interface Context {
         return Observer.NONE;
     }
 
+    default PlanObserver planObserver() {
+        return observer() instanceof PlanObserver it ? it : PlanObserver.DEAF;
+    }
+
     default Values values() {
         return finisher().values(settings());
     }

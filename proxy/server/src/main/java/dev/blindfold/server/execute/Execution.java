@@ -146,7 +146,7 @@ public final class Execution {
             Consumer<Row> sink) {
         RowDecoder decoder = decoder(plan, formats);
         Request request = request(statement.sql(), parameters, decoder.databaseFormats());
-        context.observer().sending(statement.sql());
+        context.planObserver().sending(request, plan, context);
         SqlChannel database = context.database();
         return decoding(
                 plan,
@@ -164,7 +164,7 @@ public final class Execution {
         List<Parameter> parameters = parameters(plan);
         RowDecoder decoder = decoder(plan, formats);
         Request request = request(plan.text().sql(), parameters, decoder.databaseFormats());
-        context.observer().sending(request.sql());
+        context.planObserver().sending(request, plan, context);
         SqlChannel.Cursor cursor = RewrittenErrors.explaining(
                 plan.text(), source, () -> context.database().open(request));
         return new SqlChannel.Cursor() {

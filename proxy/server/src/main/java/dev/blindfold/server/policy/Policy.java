@@ -67,6 +67,15 @@ public record Policy(List<Entry> entries) {
         });
     }
 
+    /** For a command that has no sense without one. */
+    public static Policy require(Home home) {
+        Policy policy = read(home);
+        if (policy.entries().isEmpty()) {
+            throw new SetupException(home.path(FILE) + " is missing, or lists no column");
+        }
+        return policy;
+    }
+
     /** Throws a {@link SetupException} that names the first line that makes no sense. */
     public static Policy parse(byte[] content) {
         List<Entry> entries = new ArrayList<>();

@@ -90,7 +90,7 @@ final class Explain {
     private String run(ParsedStatement source, Planned planned, List<Parameter> arguments, Consumer<Row> sink) {
         // It shows what would be finished even where finishing is off.
         Execution execution = new Execution(state, source, analyzes() ? planned : planned.allowingFinish(), arguments);
-        Obstacle reason = planned.heavy() != null ? planned.heavy() : planned.reason();
+        Obstacle reason = planned.mainObstacle();
         if (reason != null) {
             if (!format().equals("text") || (analyzes() && !(planned.plan() instanceof Plan.Finished))) {
                 throw reason.refusal("EXPLAIN of it has only the text format, and no ANALYZE for a write.");

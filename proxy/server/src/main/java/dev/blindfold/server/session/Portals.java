@@ -1,5 +1,6 @@
 package dev.blindfold.server.session;
 
+import dev.blindfold.sql.planner.Planned;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.pgwire.backend.Reply;
@@ -55,6 +56,10 @@ final class Portals {
                 : statement.weight() + bind.size() + (command instanceof Command.Local ? SessionQuota.READER_BYTES : 0);
         if (weight > 0) {
             state.quota().admit("portals", weight);
+        }
+        Planned planned = command.planned();
+        if (planned != null) {
+            state.planObserver().running(planned);
         }
         Reply reply = Replies.explained(Replies.then(accepted, () -> {}), statement::source, command);
         Portal portal = switch (command) {

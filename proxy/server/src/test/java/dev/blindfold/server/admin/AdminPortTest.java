@@ -154,7 +154,7 @@ class AdminPortTest {
 
     @Test
     void onlyAListedAdminGetsIn() {
-        for (String call : List.of("columns", "audit", "query")) {
+        for (String call : List.of("columns", "audit", "advice", "plan", "query")) {
             assertThat(stranger.post(call, Map.of("sql", "TABLE staff")).statusCode())
                     .isEqualTo(401);
         }
@@ -171,6 +171,17 @@ class AdminPortTest {
         proxy.run("", "user", "change", "deputy", "--no-admin").orThrow();
         assertThat(deputy.post("columns", Map.of()).statusCode()).isEqualTo(401);
         assertThat(stranger.tryLogIn("deputy", SECRET).statusCode()).isEqualTo(403);
+    }
+
+    @Test
+    void aLoginExpires() {
+        AdminClient other = new AdminClient(Machine.freePort(), "none");
+        try (var _ = proxy.twin()
+                .withEnvironment("BLINDFOLD_CONSOLE_LOGIN_SECONDS", "1")
+                .serve("--admin-listen=127.0.0.1:" + other.port())) {
+            AdminClient brief = other.logIn(Cluster.USER, Cluster.PASSWORD);
+            Machine.await("the login's end", () -> brief.post("columns", Map.of()).statusCode() == 401);
+        }
     }
 
     @Test

@@ -54,6 +54,11 @@ public record Planned(
                 read);
     }
 
+    /** What it is best to tell of a statement that does not run in the database as one. */
+    public @Nullable Obstacle mainObstacle() {
+        return heavy != null ? heavy : reason;
+    }
+
     public Planned allowingFinish() {
         return new Planned(
                 plan,

@@ -124,6 +124,8 @@ public final class Obstacle extends RuntimeException {
 
     /** The refusal, with the reason why finishing is no way out. */
     public SqlException refusal(String why) {
-        return SqlException.refusal(summary(), remedy).with(SqlException.DETAIL, why);
+        SqlException refusal = SqlException.refusal(summary(), remedy).with(SqlException.DETAIL, why);
+        refusal.initCause(this);
+        return refusal;
     }
 }
