@@ -1,8 +1,8 @@
 package dev.blindfold.benchmarks;
 
-import dev.blindfold.benchmarks.advice.AdviceBenchmark;
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.benchmarks.advice.AdviceBenchmark;
 import dev.blindfold.benchmarks.ciphers.CiphersBenchmark;
 import dev.blindfold.benchmarks.ciphers.CpcbcBenchmark;
 import dev.blindfold.benchmarks.copy.CopyBenchmark;

@@ -1,6 +1,8 @@
 package dev.blindfold.benchmarks.advice;
 
+import dev.blindfold.benchmarks.measure.Table;
 import dev.blindfold.testkit.Cluster;
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.ProxyProcess;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,8 +13,6 @@ import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
-import dev.blindfold.benchmarks.measure.Table;
-import dev.blindfold.testkit.Database;
 import picocli.CommandLine.Option;
 
 /** Times the two commands as a user runs them, each in a new JVM, on a database that has never seen the proxy. */
@@ -47,7 +47,8 @@ public final class AdviceBenchmark implements Callable<Integer> {
         Table results = new Table("command", "seconds");
         try (Cluster cluster = Cluster.start()) {
             Database database = cluster.newDatabase();
-            database.execute(IntStream.range(0, tables).mapToObj(AdviceBenchmark::table).toArray(String[]::new));
+            database.execute(
+                    IntStream.range(0, tables).mapToObj(AdviceBenchmark::table).toArray(String[]::new));
             database.execute("ANALYZE");
             try (ProxyProcess proxy = ProxyProcess.init(database).withJvmOptions("-XX:+UseSerialGC")) {
                 Path queries = Files.write(

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+
 /** What was lately refused or finished in the main database, in memory alone. It keeps no statement and no value. */
 final class Activity {
     private static final int MOST_KINDS = 1000;
@@ -45,16 +46,18 @@ final class Activity {
         // The recheck of rows that a label has narrowed is no reason to change it.
         Obstacle reason = planned.heavy();
         if (reason != null && !reason.isLight()) {
-            note(new Kind(false, reason.column().id(), reason.summary()), () -> planned.explanation()
-                    .hint(reason));
+            note(
+                    new Kind(false, reason.column().id(), reason.summary()),
+                    () -> planned.explanation().hint(reason));
         }
     }
 
     void failed(SqlException error) {
         if (error.state().equals(SqlState.FEATURE_NOT_SUPPORTED) && !ErrorResponse.isFromDatabase(error)) {
             int column = error.getCause() instanceof Obstacle it ? it.column().id() : 0;
-            note(new Kind(true, column, Grid.clip(error.text())), () -> error.fields()
-                    .getOrDefault(SqlException.HINT, ""));
+            note(
+                    new Kind(true, column, Grid.clip(error.text())),
+                    () -> error.fields().getOrDefault(SqlException.HINT, ""));
         }
     }
 

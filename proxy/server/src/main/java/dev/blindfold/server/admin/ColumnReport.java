@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+
 /** An encrypted column, as the console lists it. Names have their schemas. */
 record ColumnReport(
         String name,
@@ -31,7 +32,9 @@ record ColumnReport(
                     EncryptedColumn column = exposure.column();
                     return new ColumnReport(
                             nameOf(column, catalog),
-                            BuiltinTypes.isBuiltin(column.type()) ? BuiltinTypes.displayName(column.type()) : "user-defined",
+                            BuiltinTypes.isBuiltin(column.type())
+                                    ? BuiltinTypes.displayName(column.type())
+                                    : "user-defined",
                             LabelParser.print(column.label()),
                             exposure.revealed(),
                             byKey.getOrDefault(column.key(), List.of()).stream()

@@ -1,10 +1,10 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.server.relabel.PolicyPlan;
 import static org.springframework.http.HttpHeaders.AUTHORIZATION;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.blindfold.server.auth.User;
+import dev.blindfold.server.relabel.PolicyPlan;
 import dev.blindfold.server.session.Redacted;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;

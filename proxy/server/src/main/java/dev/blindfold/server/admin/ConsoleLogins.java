@@ -1,6 +1,5 @@
 package dev.blindfold.server.admin;
 
-import org.springframework.beans.factory.annotation.Value;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.blindfold.server.auth.Authenticator;
@@ -13,6 +12,7 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.Optional;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.annotation.Value;
 
 /**
  * Who is logged in to the console. The page keeps a token in memory and sends it in a header. A cookie would go along

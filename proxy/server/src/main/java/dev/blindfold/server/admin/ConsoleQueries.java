@@ -1,28 +1,26 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.server.advice.Advice;
-import dev.blindfold.server.advice.Advisor;
-import dev.blindfold.server.home.Home;
-import dev.blindfold.server.keys.MasterKey;
-import dev.blindfold.server.policy.Policy;
-import dev.blindfold.server.relabel.PolicyPlan;
-import dev.blindfold.server.relabel.PolicyPlanner;
-import dev.blindfold.server.relabel.Rehearsal;
-import dev.blindfold.server.workload.Statistics;
-import dev.blindfold.values.error.SetupException;
-import java.util.function.Function;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.server.advice.Advice;
+import dev.blindfold.server.advice.Advisor;
 import dev.blindfold.server.auth.User;
 import dev.blindfold.server.databases.Databases;
 import dev.blindfold.server.databases.Visit;
+import dev.blindfold.server.home.Home;
+import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.listen.Listener;
 import dev.blindfold.server.listen.Sessions;
+import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.relabel.OperatorSession;
+import dev.blindfold.server.relabel.PolicyPlan;
+import dev.blindfold.server.relabel.PolicyPlanner;
+import dev.blindfold.server.relabel.Rehearsal;
 import dev.blindfold.server.session.ClientSession;
 import dev.blindfold.server.verify.ExposureSurvey;
-import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.server.workload.Statistics;
+import dev.blindfold.values.error.SetupException;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
@@ -34,6 +32,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** The console's work on the database. A statement goes through a session like any client's, with a tap behind it. */
@@ -50,7 +49,14 @@ final class ConsoleQueries {
     private final Home home;
     private final Semaphore seats = new Semaphore(MOST_AT_ONCE);
 
-    ConsoleQueries(Connector connector, Databases databases, Sessions.Source source, Listener listener, Activity activity, MasterKey master, Home home) {
+    ConsoleQueries(
+            Connector connector,
+            Databases databases,
+            Sessions.Source source,
+            Listener listener,
+            Activity activity,
+            MasterKey master,
+            Home home) {
         this.activity = activity;
         this.master = master;
         this.home = home;
@@ -66,7 +72,10 @@ final class ConsoleQueries {
             try (Visit visit = databases.enter();
                     OperatorSession session = visit.database().operator(_ -> {})) {
                 session.transact(() -> session.database().execute("SET statement_timeout = " + TIME_LIMIT.toMillis()));
-                return ColumnReport.of(counted ? ExposureSurvey.of(session) : ExposureSurvey.uncounted(session), visit.database().catalog(), activity);
+                return ColumnReport.of(
+                        counted ? ExposureSurvey.of(session) : ExposureSurvey.uncounted(session),
+                        visit.database().catalog(),
+                        activity);
             }
         });
     }

@@ -1,20 +1,9 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.pgwire.backend.Request;
-import dev.blindfold.pgwire.observe.Route;
-import dev.blindfold.server.execute.Context;
-import dev.blindfold.server.execute.PlanObserver;
-import dev.blindfold.sql.plan.Plan;
-import dev.blindfold.sql.planner.Planned;
-import dev.blindfold.sql.rel.Explanation;
-import dev.blindfold.sql.rewrite.Obstacle;
-import dev.blindfold.values.Datum;
-import dev.blindfold.values.Description;
-import dev.blindfold.values.Values;
-import dev.blindfold.values.error.SqlException;
-import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.pgwire.backend.Reply;
+import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Message;
@@ -23,8 +12,18 @@ import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.pgwire.message.Wire;
-import dev.blindfold.pgwire.observe.Observer;
+import dev.blindfold.pgwire.observe.Route;
+import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.PlanObserver;
+import dev.blindfold.sql.plan.Plan;
+import dev.blindfold.sql.planner.Planned;
+import dev.blindfold.sql.rel.Explanation;
+import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.Datum;
+import dev.blindfold.values.Description;
+import dev.blindfold.values.Values;
+import dev.blindfold.values.error.SqlException;
 import java.io.FilterInputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -36,10 +35,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what really crosses a connection to the database, and pairs each statement with its rows. */

@@ -1,17 +1,16 @@
 package dev.blindfold.server.admin;
 
-import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.sql.tree.Lists;
-import dev.blindfold.values.Description;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps as much of a result as the console shows. */
@@ -113,7 +112,10 @@ final class Grid {
         for (byte[] value : message.values()) {
             int column = row.size();
             boolean binary = formats.isBinary(column);
-            if (value != null && binary && column < columns.size() && !columns.get(column).ciphertext()) {
+            if (value != null
+                    && binary
+                    && column < columns.size()
+                    && !columns.get(column).ciphertext()) {
                 row.add(plain(column, value));
                 characters += 1 + Math.min(value.length, MOST_VALUE_CHARACTERS);
             } else {

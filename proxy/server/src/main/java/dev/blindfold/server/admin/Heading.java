@@ -12,6 +12,7 @@ import dev.blindfold.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+
 /** A column of what the database returns. */
 record Heading(String name, boolean ciphertext) {
     /** For each column of a rewritten statement. */
@@ -20,8 +21,8 @@ record Heading(String name, boolean ciphertext) {
             case Write it -> it.returning();
             case Query it -> it.body() instanceof Query.Select select ? select.targets() : List.of();
         };
-        List<Heading> headings = new ArrayList<>(
-                Lists.generate(plan.width(), i -> new Heading(i < targets.size() ? nameOf(targets.get(i)) : "", false)));
+        List<Heading> headings = new ArrayList<>(Lists.generate(
+                plan.width(), i -> new Heading(i < targets.size() ? nameOf(targets.get(i)) : "", false)));
         plan.outputs().stream().flatMap(Optional::stream).forEach(formula -> mark(formula, headings));
         return headings;
     }

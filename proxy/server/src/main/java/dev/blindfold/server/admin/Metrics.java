@@ -1,8 +1,5 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.pgwire.upstream.Connector;
-import dev.blindfold.server.execute.PlanObserver;
-import dev.blindfold.sql.planner.Planned;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.message.ErrorResponse;
@@ -10,6 +7,9 @@ import dev.blindfold.pgwire.observe.Observer;
 import dev.blindfold.pgwire.observe.Observers;
 import dev.blindfold.pgwire.observe.Route;
 import dev.blindfold.pgwire.observe.Stage;
+import dev.blindfold.pgwire.upstream.Connector;
+import dev.blindfold.server.execute.PlanObserver;
+import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import io.micrometer.core.instrument.Counter;

@@ -1,9 +1,5 @@
 package dev.blindfold.server.admin;
 
-import dev.blindfold.sql.parse.ParsedStatement;
-import dev.blindfold.sql.parse.StatementKind;
-import java.util.ArrayList;
-import java.util.Optional;
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Formats;
@@ -12,11 +8,15 @@ import dev.blindfold.pgwire.message.MessageReader;
 import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.pgwire.message.Wire;
+import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A client in memory, which sends one statement in a read-only transaction and hangs up without committing. */
@@ -44,7 +44,8 @@ final class ScriptedClient {
         }
         if (statements.size() != 1) {
             return Optional.of(new SqlException(
-                    SqlState.SYNTAX_ERROR, "the console runs one statement at a time, and this text has " + statements.size()));
+                    SqlState.SYNTAX_ERROR,
+                    "the console runs one statement at a time, and this text has " + statements.size()));
         }
         ParsedStatement statement = statements.getFirst();
         return Optional.of(onlyReads()).filter(_ -> statement.isRowStatement() && !statement.is(StatementKind.SELECT));

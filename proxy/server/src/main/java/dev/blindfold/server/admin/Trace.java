@@ -5,6 +5,7 @@ import dev.blindfold.pgwire.observe.Route;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One statement, as seen on both sides of the proxy.
  *
@@ -31,7 +32,8 @@ record Trace(
      *
      * @param nodes a line for each step, with the side that it runs on
      */
-    record Account(Route route, @Nullable String reason, @Nullable String hint, List<String> nodes) {}
+    record Account(
+            Route route, @Nullable String reason, @Nullable String hint, List<String> nodes) {}
 
     /** For a text that was not run. */
     static Trace of(SqlException refusal) {

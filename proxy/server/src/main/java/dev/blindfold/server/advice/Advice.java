@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
 /**
  * A proposed policy file. It holds names and counts, and never a value.
  *
@@ -16,13 +17,15 @@ public record Advice(String basis, List<String> warnings, List<Entry> entries) {
     /** A name may hold anything, and must not end its comment or its line. */
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\u2028\\u2029\\uFFFD]");
 
-    /** @param blocked whether the column cannot have the label, so that its line is a comment */
+    /** A line of the file. That of a blocked column, which cannot have the label, is a comment. */
     public record Entry(String column, String label, String reason, List<String> comments, boolean blocked) {
         private Stream<String> lines() {
             boolean unfit = UNPRINTABLE.matcher(column).find();
             return Stream.concat(
                     Stream.of((blocked || unfit ? "# " : "") + column + " = " + label + "  # " + reason),
-                    Lists.concat(unfit ? List.of("a line cannot hold its name: use SECURITY LABEL") : List.of(), comments)
+                    Lists.concat(
+                                    unfit ? List.of("a line cannot hold its name: use SECURITY LABEL") : List.of(),
+                                    comments)
                             .stream()
                             .map(comment -> "#     " + comment));
         }

@@ -34,6 +34,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** Chooses the columns of a policy and their labels. What it proposes has been rehearsed, so that it can be applied. */
 public final class Advisor {
     private static final Label STORE = Label.of(Capability.STORE);
@@ -86,7 +87,8 @@ public final class Advisor {
         rehearse();
         List<Advice.Entry> entries = new ArrayList<>();
         for (TableColumn.Id id : columns.keySet()) {
-            Optional.ofNullable(choices.get(id)).ifPresent(it -> entries.add(it.entry(nameOf(it.column().table()))));
+            Optional.ofNullable(choices.get(id))
+                    .ifPresent(it -> entries.add(it.entry(nameOf(it.column().table()))));
         }
         unmatched.forEach(it -> entries.add(new Advice.Entry(
                 DottedName.print(it.table()) + "." + DottedName.print(it.column()),
@@ -104,7 +106,8 @@ public final class Advisor {
                 unseen
                         ? "Advice from the schema alone. With no workload, an index is the only sign of how a column is used."
                         : "Advice from the schema and the distinct statements in %s: %d."
-                                .formatted(workload.source(), workload.statements().size()),
+                                .formatted(
+                                        workload.source(), workload.statements().size()),
                 warnings,
                 entries);
     }
@@ -129,7 +132,8 @@ public final class Advisor {
             // The line that is printed for the column takes its place.
             if (entry.isPresent()) {
                 unmatched.removeIf(it -> it.column().equals(column.name())
-                        && List.of(nameOf(column.table()), column.table().name()).contains(it.table()));
+                        && List.of(nameOf(column.table()), column.table().name())
+                                .contains(it.table()));
             }
         }
         List.copyOf(choices.values()).forEach(this::followTies);
@@ -180,7 +184,8 @@ public final class Advisor {
             if (demand instanceof Demand.Spread it) {
                 adopt(
                         new TableColumn.Id(it.table().oid(), it.plain()),
-                        (it.written() ? "it is given the values of " : "it is joined with ") + it.column().name(),
+                        (it.written() ? "it is given the values of " : "it is joined with ")
+                                + it.column().name(),
                         STORE);
             }
         }
@@ -194,7 +199,8 @@ public final class Advisor {
                     choice.need(need.word(), "unique index " + need.index());
                 } else if (byIndexes) {
                     choice.need(
-                            Lists.concat(Demands.milderThan(need.word()), List.of(need.word())).getFirst(),
+                            Lists.concat(Demands.milderThan(need.word()), List.of(need.word()))
+                                    .getFirst(),
                             "index " + need.index());
                 }
             }
@@ -213,7 +219,8 @@ public final class Advisor {
                     switch (demand) {
                         case Demand.Word it -> uses.add(new Use(choice, it.word(), it.operation()));
                         case Demand.Finished it -> uses.add(new Use(choice, null, it.operation()));
-                        case Demand.SharedKey it -> meantBy(it.other(), study).forEach(other -> keys.join(choice, other));
+                        case Demand.SharedKey it ->
+                            meantBy(it.other(), study).forEach(other -> keys.join(choice, other));
                         case Demand.Spread _ -> {}
                     }
                 }
@@ -236,7 +243,7 @@ public final class Advisor {
     private List<Choice> meantBy(EncryptedColumn entry, Study study) {
         Choice choice = byEntry.get(entry.id());
         if (choice == null || !study.isFloating(choice.column().table())) {
-            return Stream.ofNullable(choice).toList();
+            return choice == null ? List.of() : List.of(choice);
         }
         return namesakes(choice.column().table()).stream()
                 .flatMap(table -> Stream.ofNullable(
@@ -260,7 +267,8 @@ public final class Advisor {
 
     private PolicyPlan plan() {
         List<Policy.Entry> entries = choices.values().stream()
-                .map(it -> new Policy.Entry(0, it.column().table().name(), it.column().name(), it.label()))
+                .map(it -> new Policy.Entry(
+                        0, it.column().table().name(), it.column().name(), it.label()))
                 .toList();
         return PolicyPlanner.plan(session, new Policy(entries));
     }
@@ -274,7 +282,9 @@ public final class Advisor {
         boolean known = choice.isBlocked();
         choice.block(problem);
         for (Constraints.Tie tie : known ? List.<Constraints.Tie>of() : constraints.tiesOf(id)) {
-            if (Optional.ofNullable(choices.get(tie.other())).filter(Choice::isBlocked).isEmpty()) {
+            if (Optional.ofNullable(choices.get(tie.other()))
+                    .filter(Choice::isBlocked)
+                    .isEmpty()) {
                 block(tie.other(), "foreign key " + tie.key() + " ties it to " + choice.column());
             }
         }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+
 /** One column of the advice, with all that speaks for each word of its label. */
 final class Choice {
     private static final int MOST_CAUSES = 4;
@@ -74,9 +75,10 @@ final class Choice {
     Advice.Entry entry(Name table) {
         Label label = label();
         List<String> comments = new ArrayList<>(Lists.map(List.copyOf(blockers), it -> "blocked: " + it));
-        needed().forEach((word, causes) -> comments.add((serves(label, word) ? "" : "would gain by ") + word.word() + ": "
-                + causes.stream().limit(MOST_CAUSES).collect(Collectors.joining("; "))
-                + (causes.size() > MOST_CAUSES ? "; and " + (causes.size() - MOST_CAUSES) + " more" : "")));
+        needed().forEach((word, causes) ->
+                comments.add((serves(label, word) ? "" : "would gain by ") + word.word() + ": "
+                        + causes.stream().limit(MOST_CAUSES).collect(Collectors.joining("; "))
+                        + (causes.size() > MOST_CAUSES ? "; and " + (causes.size() - MOST_CAUSES) + " more" : "")));
         comments.addAll(remarks);
         return new Advice.Entry(
                 DottedName.print(table) + "." + DottedName.print(column.name()),

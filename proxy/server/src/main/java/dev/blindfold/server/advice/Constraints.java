@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+
 /** What the schema's keys and indexes ask of columns. */
 final class Constraints {
     /** A word that a unique index or an exclusion constraint needs, or that another index suggests. */
@@ -67,10 +68,14 @@ final class Constraints {
         if (index.flag(8)) {
             return Optional.of(Capability.LIKE);
         }
-        if (Pattern.compile("\\b(lower|upper)\\(\\(?" + name + "\\)").matcher(expressions).find()) {
+        if (Pattern.compile("\\b(lower|upper)\\(\\(?" + name + "\\)")
+                .matcher(expressions)
+                .find()) {
             return Optional.of(Capability.NOCASE);
         }
-        boolean computed = Pattern.compile("(?<!\\w)" + name + "(?!\\w)").matcher(expressions).find();
+        boolean computed = Pattern.compile("(?<!\\w)" + name + "(?!\\w)")
+                .matcher(expressions)
+                .find();
         return Optional.of(Capability.EQUALITY).filter(_ -> unique ? index.flag(6) || computed : index.flag(7));
     }
 }

@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+
 /** Finds the columns that look personal, by their names, their types and the first rows of their tables. */
 final class Discovery {
     private static final int SAMPLED_ROWS = 200;
@@ -63,7 +64,8 @@ final class Discovery {
         this.work = work;
         session.attemptEach(
                 Lists.map(
-                        work.query(TABLES), row -> new Table(row.integer(0), row.flag(1), SqlArrays.names(row.text(2)))),
+                        work.query(TABLES),
+                        row -> new Table(row.integer(0), row.flag(1), SqlArrays.names(row.text(2)))),
                 this::study,
                 (table, _) -> unread.add(work.nameOf(table.oid())));
     }
@@ -91,7 +93,9 @@ final class Discovery {
                 .toList();
         columns.addAll(own);
         boolean people = Personal.namesPeople(table.name().name())
-                || own.stream().anyMatch(it -> byName(it, false).filter(OF_PEOPLE::contains).isPresent());
+                || own.stream()
+                        .anyMatch(it ->
+                                byName(it, false).filter(OF_PEOPLE::contains).isPresent());
         List<TableColumn> doubtful = new ArrayList<>();
         for (TableColumn column : own) {
             Optional<String> reason = byName(column, people)
@@ -99,7 +103,9 @@ final class Discovery {
                     .or(() -> Optional.of(Personal.NETWORK.description() + ", by its type")
                             .filter(_ -> familyOf(column) == Family.INET));
             reason.ifPresent(it -> reasons.put(column.id(), it));
-            if (reason.isEmpty() && column.encrypted() == null && (familyOf(column) == Family.TEXT || isDocument(column))) {
+            if (reason.isEmpty()
+                    && column.encrypted() == null
+                    && (familyOf(column) == Family.TEXT || isDocument(column))) {
                 doubtful.add(column);
             }
         }
@@ -111,7 +117,11 @@ final class Discovery {
     private void sample(Relation table, List<TableColumn> doubtful) {
         List<Row> rows = work.query("SELECT %s FROM %s LIMIT %d"
                 .formatted(
-                        String.join(", ", Lists.map(doubtful, it -> "left(%s::text, %d)".formatted(it.quoted(), SAMPLED_CHARACTERS))),
+                        String.join(
+                                ", ",
+                                Lists.map(
+                                        doubtful,
+                                        it -> "left(%s::text, %d)".formatted(it.quoted(), SAMPLED_CHARACTERS))),
                         table.name().sql(),
                         SAMPLED_ROWS));
         for (int i = 0; i < doubtful.size(); i++) {
@@ -133,7 +143,8 @@ final class Discovery {
         // Each of those kinds has a digit or an at sign, and most text has neither.
         return BETWEEN_WORDS
                 .splitAsStream(value)
-                .filter(word -> word.indexOf('@') > 0 || word.chars().filter(Character::isDigit).count() >= 8)
+                .filter(word -> word.indexOf('@') > 0
+                        || word.chars().filter(Character::isDigit).count() >= 8)
                 .flatMap(word -> Personal.byValue(word).stream())
                 .filter(TELLING_INSIDE::contains)
                 .distinct();
@@ -145,7 +156,8 @@ final class Discovery {
         values.stream().flatMap(kinds).forEach(kind -> counts.merge(kind, 1L, Long::sum));
         // One number in ten passes a card's check by chance.
         return counts.entrySet().stream()
-                .filter(it -> it.getValue() >= (it.getKey() == Personal.PAYMENT ? Math.max(share, 0.3) : share) * values.size())
+                .filter(it -> it.getValue()
+                        >= (it.getKey() == Personal.PAYMENT ? Math.max(share, 0.3) : share) * values.size())
                 .max(Map.Entry.comparingByValue())
                 .map(Map.Entry::getKey);
     }

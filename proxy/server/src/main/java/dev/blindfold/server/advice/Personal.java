@@ -9,9 +9,14 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** The kinds of personal data, and the names and values that give each away. The first that fits a name counts. */
 enum Personal {
-    EMAIL("an e-mail address", Types.TEXT, "e?_?mail(_?addr(ess)?)?(e?s)?|\\w*email(_?addr(ess)?)?", "recipient|sender"),
+    EMAIL(
+            "an e-mail address",
+            Types.TEXT,
+            "e?_?mail(_?addr(ess)?)?(e?s)?|\\w*email(_?addr(ess)?)?",
+            "recipient|sender"),
     NETWORK("a network address", Types.NETWORK, "ip(v[46])?(_?addr(ess)?)?|(remote|client|mac)_?addr(ess)?", null),
     PHONE(
             "a telephone number",
@@ -46,7 +51,11 @@ enum Personal {
             Types.CODE,
             "iban|cv[vc]2?|(credit|debit)_?card(_?(number|num|no))?|(card|cc|routing)_?(number|num|no)|bank_?account(_?(number|no))?|sort_code",
             "account_?(number|no)|pan|card"),
-    INCOME("a person's pay", Types.NUMBER, "salary|wages?|(annual|monthly|household)_?income|hourly_(rate|pay)", "income|bonus|compensation|pay"),
+    INCOME(
+            "a person's pay",
+            Types.NUMBER,
+            "salary|wages?|(annual|monthly|household)_?income|hourly_(rate|pay)",
+            "income|bonus|compensation|pay"),
     SENSITIVE(
             "sensitive personal data",
             Types.WORDS,
@@ -78,7 +87,10 @@ enum Personal {
                         case NETWORK -> family == Family.INET;
                         case CODE -> exact;
                         case SECRET -> family == Family.BYTEA || family == Family.UUID || document;
-                        case DATE -> exact || EnumSet.of(Family.DATE, Family.TIMESTAMP, Family.TIMESTAMPTZ).contains(family);
+                        case DATE ->
+                            exact
+                                    || EnumSet.of(Family.DATE, Family.TIMESTAMP, Family.TIMESTAMPTZ)
+                                            .contains(family);
                         case NUMBER -> exact || family == Family.FLOAT || document;
                         case WORDS -> family == Family.ENUM || document;
                         case PLACE -> family == Family.FLOAT || family == Family.NUMERIC || document;
@@ -102,7 +114,9 @@ enum Personal {
             EMAIL, Pattern.compile("[^\\s@:/]+@[\\p{L}\\d.-]+\\.\\p{L}{2,}"),
             NETWORK, Pattern.compile("((25[0-5]|2[0-4]\\d|1?\\d?\\d)\\.){3}(25[0-5]|2[0-4]\\d|1?\\d?\\d)(/32)?"),
             PHONE, Pattern.compile("\\+\\d[\\d ()./-]{6,18}\\d|(\\(\\d{3}\\) ?|\\d{3}[.-])\\d{3}[.-]\\d{4}"),
-            CREDENTIAL, Pattern.compile("(\\$2[aby]\\$|\\$argon2|argon2\\$|pbkdf2[_:-]|\\$?scrypt[$:]|\\$[56]\\$|SCRAM-SHA-|eyJ[\\w-]+\\.eyJ).*"),
+            CREDENTIAL,
+                    Pattern.compile(
+                            "(\\$2[aby]\\$|\\$argon2|argon2\\$|pbkdf2[_:-]|\\$?scrypt[$:]|\\$[56]\\$|SCRAM-SHA-|eyJ[\\w-]+\\.eyJ).*"),
             IDENTIFIER, Pattern.compile("\\d{3}-\\d\\d-\\d{4}")));
 
     private static final Pattern IBAN = Pattern.compile("[A-Z]{2}\\d\\d[A-Z\\d]{11,30}");
@@ -150,7 +164,8 @@ enum Personal {
 
     static Optional<Personal> byValue(String value) {
         String packed = value.replace(" ", "").replace("-", "");
-        if ((IBAN.matcher(packed).matches() && isIban(packed)) || (CARD.matcher(packed).matches() && isCard(packed))) {
+        if ((IBAN.matcher(packed).matches() && isIban(packed))
+                || (CARD.matcher(packed).matches() && isCard(packed))) {
             return Optional.of(PAYMENT);
         }
         return VALUES.entrySet().stream()

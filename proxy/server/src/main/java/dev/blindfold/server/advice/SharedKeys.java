@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
 /** Gives one key name to each set of columns that statements compare with each other. */
 final class SharedKeys {
     private static final int LONGEST_STEM = 50;

@@ -1,5 +1,7 @@
 package dev.blindfold.server.advice;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.relabel.Rehearsal;
 import dev.blindfold.server.workload.RecordedSql;
@@ -14,6 +16,7 @@ import dev.blindfold.sql.demand.Demand;
 import dev.blindfold.sql.demand.Demands;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.From;
+import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -30,8 +33,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import static java.util.Objects.requireNonNull;
-import dev.blindfold.sql.tree.Statement;
+
 /** Binds a workload's statements under supposed labels, and keeps what each demands. */
 final class Study {
     private static final int MOST_PLACES = 5;
@@ -56,7 +58,11 @@ final class Study {
         static Fault of(SqlException error) {
             return switch (error.state()) {
                 case SqlState.SYNTAX_ERROR, SqlState.CHARACTER_NOT_IN_REPERTOIRE -> SYNTAX;
-                case SqlState.UNDEFINED_TABLE, SqlState.UNDEFINED_COLUMN, SqlState.UNDEFINED_FUNCTION, SqlState.UNDEFINED_OBJECT, "3F000" -> NAMES;
+                case SqlState.UNDEFINED_TABLE,
+                        SqlState.UNDEFINED_COLUMN,
+                        SqlState.UNDEFINED_FUNCTION,
+                        SqlState.UNDEFINED_OBJECT,
+                        "3F000" -> NAMES;
                 case SqlState.FEATURE_NOT_SUPPORTED -> REFUSED;
                 default -> OTHER;
             };

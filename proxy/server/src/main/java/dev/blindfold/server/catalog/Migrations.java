@@ -1,10 +1,5 @@
 package dev.blindfold.server.catalog;
 
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.util.SortedMap;
-import java.util.TreeMap;
-import dev.blindfold.sql.parse.ParsedStatement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -12,9 +7,12 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.pgwire.upstream.JdbcSource;
+import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SetupException;
 import dev.blindfold.values.error.SqlException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.net.JarURLConnection;
 import java.net.URISyntaxException;
 import java.net.URL;
@@ -23,6 +21,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.jar.JarEntry;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

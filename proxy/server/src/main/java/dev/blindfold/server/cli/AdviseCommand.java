@@ -1,5 +1,7 @@
 package dev.blindfold.server.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.server.advice.Advice;
 import dev.blindfold.server.advice.Advisor;
 import dev.blindfold.server.policy.Policy;
@@ -13,13 +15,13 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import picocli.CommandLine.Option;
 
 @Command(
         name = "advise",
-        description = "Print a policy file for the columns that look personal, with the least labels that the workload needs."
-                + " Changes nothing.")
+        description =
+                "Print a policy file for the columns that look personal, with the least labels that the workload needs."
+                        + " Changes nothing.")
 final class AdviseCommand implements Callable<Integer> {
     @Mixin
     private DatabaseOption home = new DatabaseOption();

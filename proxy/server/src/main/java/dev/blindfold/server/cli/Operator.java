@@ -1,10 +1,10 @@
 package dev.blindfold.server.cli;
 
-import dev.blindfold.server.relabel.Rehearsal;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.finisher.FinishingDatabase;
 import dev.blindfold.server.lookup.CatalogService;
 import dev.blindfold.server.relabel.OperatorSession;
+import dev.blindfold.server.relabel.Rehearsal;
 import java.util.function.Consumer;
 import java.util.function.Function;
 

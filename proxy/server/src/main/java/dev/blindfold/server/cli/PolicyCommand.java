@@ -1,11 +1,9 @@
 package dev.blindfold.server.cli;
 
-import dev.blindfold.server.relabel.PolicyPlan;
-import dev.blindfold.server.relabel.PolicyPlanner;
-import dev.blindfold.server.home.Home;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.relabel.PolicyEnforcer;
-import dev.blindfold.values.error.SetupException;
+import dev.blindfold.server.relabel.PolicyPlan;
+import dev.blindfold.server.relabel.PolicyPlanner;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -25,7 +23,8 @@ final class PolicyCommand {
 
     @Command(
             name = "plan",
-            description = "List all that applying the file would meet and do. Changes nothing. Fails if anything blocks.")
+            description =
+                    "List all that applying the file would meet and do. Changes nothing. Fails if anything blocks.")
     int plan(@Mixin DatabaseOption home) {
         Policy policy = Policy.require(home.open());
         PolicyPlan plan = Operator.rehearse(home, session -> PolicyPlanner.plan(session, policy));
@@ -41,7 +40,10 @@ final class PolicyCommand {
     @Command(name = "apply", description = "Encrypt the listed columns that exist and are plain.")
     int apply(@Mixin DatabaseOption home) {
         Policy.require(home.open());
-        Operator.run(home, session -> session.transact(() -> new PolicyEnforcer(session).applyEverywhere(new ProgressBar())))
+        Operator.run(
+                        home,
+                        session ->
+                                session.transact(() -> new PolicyEnforcer(session).applyEverywhere(new ProgressBar())))
                 .forEach(column -> System.out.println("encrypted " + column));
         return 0;
     }

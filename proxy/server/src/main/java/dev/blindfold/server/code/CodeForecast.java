@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+
 /** What {@link Relocation} would decide of all the database's code, under the labels that the catalog supposes. */
 public final class CodeForecast {
     public enum Fate {
@@ -27,7 +28,7 @@ public final class CodeForecast {
         BLOCKS
     }
 
-    /** @param table the OID of a trigger's table, or 0 */
+    /** What becomes of some code. The table is the OID of a trigger's, or 0. */
     public record Verdict(String code, Fate fate, String reason, int table) {}
 
     /** Code on the trusted side that writes a secret to a plain column. */
@@ -45,7 +46,8 @@ public final class CodeForecast {
         judge = work.context().catalog().bodies().asDeclared();
         SqlChannel database = work.context().database();
         StoredRoutine.mentioning(database, List.of("")).stream()
-                .filter(routine -> !routine.code().isTrigger() && !routine.code().result().is(Code.EVENT_TRIGGER))
+                .filter(routine ->
+                        !routine.code().isTrigger() && !routine.code().result().is(Code.EVENT_TRIGGER))
                 .forEach(this::foresee);
         StoredTrigger.all(database).stream()
                 .collect(Collectors.groupingBy(StoredTrigger::root, LinkedHashMap::new, Collectors.toList()))
@@ -88,7 +90,10 @@ public final class CodeForecast {
                     events.addAll(trigger.declared().events());
                     reasons.putIfAbsent(trigger.name(), need.reason());
                 } else if (!trigger.isCopy()) {
-                    add(trigger, work.relation(trigger.relation()).isEncrypted() ? Fate.BLOCKS : Fate.UNUSABLE, need.reason());
+                    add(
+                            trigger,
+                            work.relation(trigger.relation()).isEncrypted() ? Fate.BLOCKS : Fate.UNUSABLE,
+                            need.reason());
                 }
             });
         }
@@ -101,7 +106,10 @@ public final class CodeForecast {
                         trigger.replaceable() ? Fate.MOVES : Fate.UNUSABLE,
                         reason + (trigger.replaceable() ? "" : NOT_OWNED));
             }
-            SecretCopies.inTrigger(trigger.declared(), work.relation(trigger.relation()), work.context().catalog())
+            SecretCopies.inTrigger(
+                            trigger.declared(),
+                            work.relation(trigger.relation()),
+                            work.context().catalog())
                     .forEach(copy -> copies.add(new Copy(trigger.toString(), copy)));
         }
     }

@@ -1,7 +1,7 @@
 package dev.blindfold.server.databases;
 
-import dev.blindfold.server.relabel.LoggedProgress;
 import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.relabel.LoggedProgress;
 import dev.blindfold.server.relabel.OperatorSession;
 import dev.blindfold.server.relabel.PolicyEnforcer;
 import dev.blindfold.server.table.SchemaWork;

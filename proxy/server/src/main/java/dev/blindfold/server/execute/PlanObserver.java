@@ -4,6 +4,7 @@ import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.observe.Observer;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.planner.Planned;
+
 /** An observer that also hears of plans. It is called on the session's thread, at moments when the connection is free. */
 public interface PlanObserver extends Observer {
     PlanObserver DEAF = new PlanObserver() {};

@@ -1,5 +1,7 @@
 package dev.blindfold.server.lookup;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.server.catalog.Contents;
 import dev.blindfold.server.catalog.Described;
@@ -19,7 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import static java.util.Objects.requireNonNull;
+
 /** The committed catalog with more entries, which exist only in memory. It takes no lock and cannot be written. */
 final class SupposedView extends CatalogView {
     private final Snapshot committed;
@@ -106,7 +108,8 @@ final class SupposedView extends CatalogView {
     WrappedKey key(EncryptedColumn column) {
         return shared().keys()
                 .extend(
-                        keys.computeIfAbsent(column.key(), key -> shared().keys().generate(key, null, column.label())),
+                        keys.computeIfAbsent(
+                                column.key(), key -> shared().keys().generate(key, null, column.label())),
                         column.label());
     }
 

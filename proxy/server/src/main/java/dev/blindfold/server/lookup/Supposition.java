@@ -20,6 +20,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+
 /** A session's catalog that can be told to answer as if more columns had labels. */
 public final class Supposition {
     /** A column at the top of its inheritance, and the entry that it would have. */
@@ -54,7 +55,8 @@ public final class Supposition {
     private int lastId;
 
     /** The database must have a current catalog, if only in the backend's transaction. */
-    public Supposition(Backend backend, BorrowedConnection control, DatabaseFacts facts, MasterKey master, Anchor anchor) {
+    public Supposition(
+            Backend backend, BorrowedConnection control, DatabaseFacts facts, MasterKey master, Anchor anchor) {
         CatalogStore store = new CatalogStore(master);
         Shared shared = Shared.of(facts, control, store, new KeyRing(master), anchor, new Policy(List.of()));
         shared.leases().freeze(store.authenticate(control.run(CatalogStore::fetch)));

@@ -34,6 +34,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
 /** Puts supposed labels before the judges that {@link Conversion} calls, and collects their refusals. */
 final class Blockers {
     private static final int SAMPLED_ROWS = 10_000;

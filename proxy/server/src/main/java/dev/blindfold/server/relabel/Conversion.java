@@ -38,7 +38,9 @@ public final class Conversion {
     /** The test is put to the name of each generated column that the proxy computes. */
     public static void run(SchemaWork work, List<Change> changes, Predicate<String> staysGenerated) {
         if (!changes.isEmpty()) {
-            work.context().catalog().whileLabelling(() -> work.internally(() -> convert(work, changes, staysGenerated)));
+            work.context()
+                    .catalog()
+                    .whileLabelling(() -> work.internally(() -> convert(work, changes, staysGenerated)));
         }
     }
 

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
 /** What depends on the columns of many tables, read at once, so that a column with nothing on it costs no query. */
 final class Entanglements {
     enum Kind {

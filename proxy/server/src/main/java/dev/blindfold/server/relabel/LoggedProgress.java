@@ -1,6 +1,7 @@
 package dev.blindfold.server.relabel;
 
 import org.slf4j.Logger;
+
 /** Logs a line for each tenth of a step that it passes. */
 public final class LoggedProgress implements OnlineChange.Progress {
     private final Logger log;

@@ -1,9 +1,5 @@
 package dev.blindfold.server.relabel;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.SequencedMap;
-import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.server.execute.Context;
@@ -18,8 +14,12 @@ import dev.blindfold.values.PgArrays;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Labels the columns that the policy file lists. */
@@ -98,15 +98,17 @@ public final class PolicyEnforcer {
                 .collect(Collectors.groupingBy(table -> table.name().name()));
         List<String> found = new ArrayList<>();
         for (Policy.Entry entry : policy.entries()) {
-            List<Relation> covered =
-                    tables.getOrDefault(entry.table().name(), List.of()).stream().filter(table -> entry.covers(table.name())).toList();
+            List<Relation> covered = tables.getOrDefault(entry.table().name(), List.of()).stream()
+                    .filter(table -> entry.covers(table.name()))
+                    .toList();
             if (covered.isEmpty()) {
                 found.add(entry + ": there is no such table");
             }
             covered.stream()
                     .filter(table -> withPlain
                             || table.column(entry.column())
-                                    .filter(column -> labelOf(new TableColumn(table, column)).isEmpty())
+                                    .filter(column -> labelOf(new TableColumn(table, column))
+                                            .isEmpty())
                                     .isEmpty())
                     .forEach(table -> discrepancy(entry, table).ifPresent(found::add));
         }

@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /**
  * What applying a policy would do.
  *
@@ -52,7 +53,9 @@ public record PolicyPlan(
     /** Those that have any item. */
     public List<Section> sections() {
         return Stream.of(
-                        new Section("Blockers", Lists.map(blockers, it -> List.of(it.problem(), "Way out: " + it.wayOut()))),
+                        new Section(
+                                "Blockers",
+                                Lists.map(blockers, it -> List.of(it.problem(), "Way out: " + it.wayOut()))),
                         new Section("Other columns that need a label", Lists.map(followers, PolicyPlan::describe)),
                         new Section("Code that moves to the proxy", Lists.map(moving, PolicyPlan::describe)),
                         new Section("Code whose use would be refused", Lists.map(unusable, PolicyPlan::describe)),
@@ -98,7 +101,9 @@ public record PolicyPlan(
                                         it.rows() < 0 ? "" : "about " + count(it.rows(), "row") + ", ",
                                         size(it.bytes()),
                                         it.indexes() == 1 ? "1 index" : it.indexes() + " indexes",
-                                        it.labels().size() == 1 ? "once" : it.labels().size() + " times")));
+                                        it.labels().size() == 1
+                                                ? "once"
+                                                : it.labels().size() + " times")));
         it.labels().forEach((column, label) -> lines.add(DottedName.print(column) + " = " + LabelParser.print(label)));
         if (!it.remade().isEmpty()) {
             lines.add("views made again: " + String.join(", ", it.remade()));
@@ -107,7 +112,9 @@ public record PolicyPlan(
     }
 
     private static String size(long bytes) {
-        return bytes < 10L << 20 ? (bytes >> 10) + " kB" : bytes < 10L << 30 ? (bytes >> 20) + " MB" : (bytes >> 30) + " GB";
+        return bytes < 10L << 20
+                ? (bytes >> 10) + " kB"
+                : bytes < 10L << 30 ? (bytes >> 20) + " MB" : (bytes >> 30) + " GB";
     }
 
     private static String count(long number, String noun) {

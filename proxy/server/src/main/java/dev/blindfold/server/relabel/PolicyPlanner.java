@@ -1,5 +1,8 @@
 package dev.blindfold.server.relabel;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.server.code.CodeForecast;
 import dev.blindfold.server.lookup.Supposition;
@@ -32,8 +35,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
+
 /** Works out what {@link PolicyEnforcer} would do, with labels that exist only in memory. */
 public final class PolicyPlanner {
     private static final Label STORE = Label.of(Capability.STORE);
@@ -164,13 +166,15 @@ public final class PolicyPlanner {
             refusalOf(() -> labelling.check(member)).ifPresent(it -> blockers.add(Set.of(column.id()), it));
             refusalOf(() -> Labelling.checkTies(group, member)).ifPresent(it -> blockers.add(all, it));
             if (column.encrypted() == null && !wanted.containsKey(column.id())) {
-                String reason = "foreign key " + group.foreignKeys(column).getFirst().name() + " ties it to an encrypted column";
+                String reason = "foreign key "
+                        + group.foreignKeys(column).getFirst().name() + " ties it to an encrypted column";
                 followers.put(column.id(), new PolicyPlan.Follower(column, member.label(), reason, true));
             }
         }
         refusalOf(() -> {
                     KeyRef key = group.key(
-                            false, like -> new KeyRef(supposition.newId(), like.format(), like.family(), like.collation()));
+                            false,
+                            like -> new KeyRef(supposition.newId(), like.format(), like.family(), like.collation()));
                     group.members().forEach(member -> change(member, key));
                 })
                 .ifPresent(it -> blockers.add(all, it));
@@ -220,7 +224,8 @@ public final class PolicyPlanner {
         AtomicBoolean empty = new AtomicBoolean();
         session.attempt(() -> empty.set(!Following.hasValues(work, column, Following.constantDefault(work, column))));
         String reason = it.code() + " writes the values of " + copy.source().name() + " to it";
-        Label label = empty.get() ? Successors.fitting(work, column, copy.source().label()) : STORE;
+        Label label =
+                empty.get() ? Successors.fitting(work, column, copy.source().label()) : STORE;
         follow(column, label, reason, empty.get());
         if (!empty.get()) {
             blockers.add(
@@ -260,7 +265,8 @@ public final class PolicyPlanner {
     private List<PolicyPlan.Rewrite> rewrites() {
         Map<Integer, List<Wanted>> byTable = Stream.concat(
                         changes.values().stream()
-                                .map(it -> new Wanted(it.column(), requireNonNull(it.target()).label())),
+                                .map(it -> new Wanted(
+                                        it.column(), requireNonNull(it.target()).label())),
                         largeObjects.stream())
                 .collect(Collectors.groupingBy(it -> it.column().table().oid()));
         List<PolicyPlan.Rewrite> rewrites = new ArrayList<>();

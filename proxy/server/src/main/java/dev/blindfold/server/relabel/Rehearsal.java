@@ -32,6 +32,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A session for asking what labels would do. It is one transaction that never commits, so it can lend the database the
  * proxy's schema if that is missing. It changes no table, and takes no lock that a reader would not.

@@ -1,6 +1,7 @@
 package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.table.SchemaWork;
+
 /** Tells how far one label has come, by the rows that it has encrypted. */
 final class RowProgress implements SchemaWork.RowCounter {
     private final String step;

@@ -1,6 +1,5 @@
 package dev.blindfold.server.session;
 
-import dev.blindfold.sql.planner.Planned;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.pgwire.backend.Reply;
@@ -13,6 +12,7 @@ import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.RowDecoder;
 import dev.blindfold.sql.parse.StatementKind;
+import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.values.ClockWords;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.Family;

@@ -144,7 +144,8 @@ public final class ColumnReader {
     /** How many values are not NULL. */
     public long count() {
         AtomicLong count = new AtomicLong();
-        String sql = "SELECT count(%s) FROM %s".formatted(column.quoted(), column.table().name().sql());
+        String sql = "SELECT count(%s) FROM %s"
+                .formatted(column.quoted(), column.table().name().sql());
         withEveryRowVisible(
                 work, column.table(), () -> count.set(work.query(sql).getFirst().number(0)));
         return count.get();

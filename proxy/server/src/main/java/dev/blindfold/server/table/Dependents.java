@@ -1,12 +1,12 @@
 package dev.blindfold.server.table;
 
-import java.util.List;
-import java.util.ArrayList;
-import dev.blindfold.sql.catalog.EncryptedColumn;
-import org.jspecify.annotations.Nullable;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.bind.Omission;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.values.error.SqlException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses, by name, whatever in the database would compute with an encrypted column's cells as if they were values. */
 public final class Dependents {

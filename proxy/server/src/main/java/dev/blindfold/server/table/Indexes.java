@@ -79,11 +79,11 @@ public final class Indexes {
 
     public static SqlException tooLong(String owner) {
         return new SqlException(
-                                SqlState.PROGRAM_LIMIT_EXCEEDED,
-                                "an encrypted value of " + owner + " is too long for a btree index")
-                        .with(
-                                SqlException.HINT,
-                                "An entry holds about 2,600 bytes of a value. With order it holds under 300, unless the label has ope=prefix.");
+                        SqlState.PROGRAM_LIMIT_EXCEEDED,
+                        "an encrypted value of " + owner + " is too long for a btree index")
+                .with(
+                        SqlException.HINT,
+                        "An entry holds about 2,600 bytes of a value. With order it holds under 300, unless the label has ope=prefix.");
     }
 
     static String freeName(SchemaWork work, Relation table, List<String> columns) {

@@ -1,10 +1,10 @@
 package dev.blindfold.server.table;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.ddl.Clause;
-import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.ddl.Constraint;
 import dev.blindfold.sql.ddl.SqlText;
 import java.util.List;

@@ -1,14 +1,14 @@
 package dev.blindfold.server.table;
 
-import java.util.function.Consumer;
-import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.ddl.IndexCreation;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
@@ -52,7 +52,7 @@ public record SavedIndex(
         return affectedBy(work, changes, Runnable::run);
     }
 
-    /** @param judge runs each test that may refuse */
+    /** The same, with a judge that runs each test that may refuse. */
     public static List<SavedIndex> affectedBy(SchemaWork work, List<Change> changes, Consumer<Runnable> judge) {
         Map<String, SavedIndex> indexes = new LinkedHashMap<>();
         for (Change change : changes) {

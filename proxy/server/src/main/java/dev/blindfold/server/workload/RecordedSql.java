@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+
 /** Parses SQL as tools record it: with a driver's placeholders, or with a parameter where only a literal can stand. */
 public final class RecordedSql {
     /** As in {@code interval $1} and {@code interval $1 day}. */
@@ -16,8 +17,8 @@ public final class RecordedSql {
     private static final Pattern FIELD = Pattern.compile("(?i)(\\bextract\\s*\\(\\s*)\\$\\d+");
 
     /** A string or a quoted name, to be passed over, or a placeholder of JDBC, Python or an ORM. */
-    private static final Pattern PLACEHOLDER =
-            Pattern.compile("'[^']*+'|\"[^\"]*+\"|--.*+|(\\?(?![|&]|\\s*')|%s\\b|%\\(\\w+\\)s|(?<![:\\w\\[]):[A-Za-z_]\\w*+)");
+    private static final Pattern PLACEHOLDER = Pattern.compile(
+            "'[^']*+'|\"[^\"]*+\"|--.*+|(\\?(?![|&]|\\s*')|%s\\b|%\\(\\w+\\)s|(?<![:\\w\\[]):[A-Za-z_]\\w*+)");
 
     private RecordedSql() {}
 
@@ -37,8 +38,8 @@ public final class RecordedSql {
         AtomicInteger count = new AtomicInteger();
         return PLACEHOLDER
                 .matcher(sql)
-                .replaceAll(found ->
-                        Matcher.quoteReplacement(found.group(1) == null ? found.group() : " $" + count.incrementAndGet()));
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        found.group(1) == null ? found.group() : " $" + count.incrementAndGet()));
     }
 
     private static String withLiterals(String sql) {

@@ -1,5 +1,6 @@
 package dev.blindfold.server.workload;
 
+import de.siegmar.fastcsv.reader.CsvRecord;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.util.Optional;
@@ -7,10 +8,9 @@ import java.util.function.ObjLongConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import de.siegmar.fastcsv.reader.CsvRecord;
-import tools.jackson.core.JacksonException;
 
 /** The forms of PostgreSQL's log. Its statements are those of log_statement and log_min_duration_statement. */
 enum ServerLog {
@@ -32,7 +32,8 @@ enum ServerLog {
             }
         }
     },
-    CSV("^\"?\\d{4}-\\d\\d-\\d\\d[ T]\\d\\d:\\d\\d:[^,\\r\\n]*,.*,\\s*\"?(LOG|ERROR|FATAL|WARNING)\"?,\\s*\"?\\w{1,5}\"?,") {
+    CSV(
+            "^\"?\\d{4}-\\d\\d-\\d\\d[ T]\\d\\d:\\d\\d:[^,\\r\\n]*,.*,\\s*\"?(LOG|ERROR|FATAL|WARNING)\"?,\\s*\"?\\w{1,5}\"?,") {
         private static final int MESSAGE_FIELD = 13;
 
         @Override
@@ -71,8 +72,8 @@ enum ServerLog {
     };
 
     /** A verbose log has the SQLSTATE first. Lines on parsing and binding repeat what is then executed. */
-    private static final Pattern STATEMENT = Pattern.compile(
-            "\\s*(?:\\w{5}:\\s+)?(?:duration:\\s+\\S+\\s+ms\\s+)?(?:statement|execute\\s[^:]*):\\s");
+    private static final Pattern STATEMENT =
+            Pattern.compile("\\s*(?:\\w{5}:\\s+)?(?:duration:\\s+\\S+\\s+ms\\s+)?(?:statement|execute\\s[^:]*):\\s");
 
     private final Pattern sign;
 

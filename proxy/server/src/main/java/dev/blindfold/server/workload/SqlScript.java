@@ -1,12 +1,14 @@
 package dev.blindfold.server.workload;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Token;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.function.ObjLongConsumer;
 import java.util.regex.Pattern;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Splits SQL into statements, without needing all of it to be valid. */
 final class SqlScript {
     /** A command of psql's, or a COPY with the rows that follow it. */

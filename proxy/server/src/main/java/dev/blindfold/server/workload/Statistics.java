@@ -7,6 +7,7 @@ import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+
 /** The workload that pg_stat_statements has recorded for the session's database. */
 public final class Statistics {
     private static final String NAME = "pg_stat_statements";
@@ -14,6 +15,7 @@ public final class Statistics {
     private static final String SCHEMA = """
             SELECT extnamespace::pg_catalog.regnamespace FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) $1""";
 
+    @SuppressWarnings("InlineFormatString") // Too long to read in place.
     private static final String STATEMENTS = """
             SELECT query, queryid FROM %s.pg_stat_statements WHERE dbid OPERATOR(pg_catalog.=) (
                 SELECT oid FROM pg_catalog.pg_database WHERE datname OPERATOR(pg_catalog.=) pg_catalog.current_database())

@@ -1,5 +1,7 @@
 package dev.blindfold.server.workload;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.sql.parse.Lexer;
 import dev.blindfold.sql.parse.Token;
 import java.util.ArrayList;
@@ -8,7 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** The distinct statements of an application. Those that differ only in their values count as one. */
 public final class Workload {
     /**
@@ -65,8 +67,11 @@ public final class Workload {
             switch (token.kind()) {
                 case STRING, PARAMETER -> shape.append("? ");
                 // A small number may be the place of an output.
-                case NUMBER -> shape.append(endsWith(shape, "by ") ? token.text(source) : "?").append(' ');
-                case WORD -> shape.append(token.text(source).toLowerCase(Locale.ROOT)).append(' ');
+                case NUMBER ->
+                    shape.append(endsWith(shape, "by ") ? token.text(source) : "?")
+                            .append(' ');
+                case WORD ->
+                    shape.append(token.text(source).toLowerCase(Locale.ROOT)).append(' ');
                 case QUOTED_NAME, SYMBOL -> shape.append(token.text(source)).append(' ');
             }
             if (endsWith(shape, "? , ? ")) {

@@ -1,8 +1,11 @@
 package dev.blindfold.server.workload;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SetupException;
 import java.io.BufferedReader;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -14,8 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ObjLongConsumer;
 import java.util.zip.GZIPInputStream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.FileInputStream;
+
 /** Reads files of statements, each in the form that its start shows. */
 public final class WorkloadFiles {
     private static final int HEAD_CHARACTERS = 256 * 1024;

@@ -180,7 +180,8 @@ class AdminPortTest {
                 .withEnvironment("BLINDFOLD_CONSOLE_LOGIN_SECONDS", "1")
                 .serve("--admin-listen=127.0.0.1:" + other.port())) {
             AdminClient brief = other.logIn(Cluster.USER, Cluster.PASSWORD);
-            Machine.await("the login's end", () -> brief.post("columns", Map.of()).statusCode() == 401);
+            Machine.await(
+                    "the login's end", () -> brief.post("columns", Map.of()).statusCode() == 401);
         }
     }
 

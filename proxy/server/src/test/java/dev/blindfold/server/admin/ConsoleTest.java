@@ -1,27 +1,27 @@
 package dev.blindfold.server.admin;
 
-import java.sql.SQLException;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.sql.Connection;
-import dev.blindfold.testkit.Database;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.blindfold.testkit.Certificate;
 import dev.blindfold.testkit.Cluster;
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.ProxyProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
@@ -84,7 +84,13 @@ class ConsoleTest {
     void anAdminSeesTheColumnsAndAQueryFromBothSides() throws IOException {
         logIn(Cluster.USER, Cluster.PASSWORD);
         assertThat(awaitText("columns"))
-                .contains("public.payroll.salary", "public.staff.email", "old.staff.email", "numeric(12,2)", "order, sum", "shared words")
+                .contains(
+                        "public.payroll.salary",
+                        "public.staff.email",
+                        "old.staff.email",
+                        "numeric(12,2)",
+                        "order, sum",
+                        "shared words")
                 .doesNotContain("distinct");
         byId("count").click();
         Machine.await("the counts", () -> byId("columns").getText().contains("Warning: few distinct values"));
@@ -151,7 +157,8 @@ class ConsoleTest {
     void aFinishedQuerySaysWhyAndShowsWhatWasPlain() {
         enter();
         run("SELECT department, upper(email) FROM staff LIMIT 2");
-        assertThat(byId("plan").getText()).contains("Finished by the proxy: upper() on encrypted column staff.email", "Scan staff");
+        assertThat(byId("plan").getText())
+                .contains("Finished by the proxy: upper() on encrypted column staff.email", "Scan staff");
         assertThat(texts("#returned th")).contains("department (plain)", "staff.email (ciphertext)");
         assertThat(texts("#returned td")).contains("Sales");
 
@@ -161,8 +168,10 @@ class ConsoleTest {
         byId("refresh").click();
         Machine.await("the refusal", () -> byId("columns").getText().contains("Refused 1 time"));
         assertThat(texts(".column"))
-                .anySatisfy(it -> assertThat(it).startsWith("public.staff.email").contains("LIKE", "Add 'like'"))
-                .anySatisfy(it -> assertThat(it).startsWith("public.staff.salary").contains("Label staff.department"))
+                .anySatisfy(
+                        it -> assertThat(it).startsWith("public.staff.email").contains("LIKE", "Add 'like'"))
+                .anySatisfy(
+                        it -> assertThat(it).startsWith("public.staff.salary").contains("Label staff.department"))
                 .anySatisfy(it -> assertThat(it).startsWith("old.staff.email").doesNotContain("Finished"))
                 .noneMatch(it -> it.contains("Hush"));
     }
@@ -177,7 +186,9 @@ class ConsoleTest {
         byId("count").click();
         Machine.await("the counts", () -> byId("columns").getText().contains("Warning"));
         assertThat(run("SELECT *, email, email, email, salary FROM staff")).contains("123291.58");
-        assertThat(byId("answer").getRect().getY()).isLessThan(400).isLessThan(byId("sent").getRect().getY());
+        assertThat(byId("answer").getRect().getY())
+                .isLessThan(400)
+                .isLessThan(byId("sent").getRect().getY());
         assertThat(browser.executeScript("""
                 return [...document.querySelectorAll("html, main *")]
                     .filter((it) => it.checkVisibility() && it.scrollWidth > it.clientWidth + 1 && it.clientWidth > 0)
@@ -188,8 +199,12 @@ class ConsoleTest {
     void noticesAreShownAndErrorsAreAboutWhatWasTyped() {
         enter();
         assertThat(run("DO $$BEGIN RAISE NOTICE 'look here'; END$$")).contains("look here");
-        assertThat(run("UPDATE staff SET salary = salary + 1")).contains("only reads").doesNotContain("FOR UPDATE");
-        assertThat(run("SELECT 1; SELECT 2")).contains("one statement at a time").doesNotContain("prepared");
+        assertThat(run("UPDATE staff SET salary = salary + 1"))
+                .contains("only reads")
+                .doesNotContain("FOR UPDATE");
+        assertThat(run("SELECT 1; SELECT 2"))
+                .contains("one statement at a time")
+                .doesNotContain("prepared");
     }
 
     @Test
@@ -220,9 +235,12 @@ class ConsoleTest {
             enter();
             assertThat(run("SELECT 'fresh'")).contains("fresh");
         }
-        Machine.await("the late answer", () -> Long.valueOf(2)
-                .equals(browser.executeScript(
-                        "return performance.getEntriesByType('resource').filter((it) => it.name.endsWith('/query')).length")));
+        Machine.await(
+                "the late answer",
+                () -> Long.valueOf(2)
+                        .equals(
+                                browser.executeScript(
+                                        "return performance.getEntriesByType('resource').filter((it) => it.name.endsWith('/query')).length")));
         byId("refresh").click();
         Machine.await("the list", () -> byId("refresh").isEnabled());
         assertThat(byId("result").getText()).contains("fresh").doesNotContain("late", "logged out", "log in");

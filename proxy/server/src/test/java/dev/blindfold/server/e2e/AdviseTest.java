@@ -1,23 +1,24 @@
 package dev.blindfold.server.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.testkit.Cluster;
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.ProxyProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.sql.Statement;
-import java.sql.Connection;
-import dev.blindfold.testkit.Database;
 
 /** The way in, as a new user takes it: advice, plan, apply, and then the same statements through the proxy. */
 class AdviseTest {
@@ -67,7 +68,8 @@ class AdviseTest {
         Database database = Cluster.shared().newDatabase();
         database.execute(SCHEMA);
         try (ProxyProcess proxy = ProxyProcess.init(database)) {
-            Path queries = Files.writeString(folder.resolve("queries.sql"), String.join(";\n", SERVED) + ";\n" + OTHERS);
+            Path queries =
+                    Files.writeString(folder.resolve("queries.sql"), String.join(";\n", SERVED) + ";\n" + OTHERS);
             Path file = proxy.home().resolve("policy");
             assertThat(proxy.command("advise", "--queries", queries.toString())
                             .redirectOutput(folder.resolve("advice").toFile())

@@ -1,5 +1,8 @@
 package dev.blindfold.server.relabel;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.pgwire.upstream.UpstreamAddress;
 import dev.blindfold.server.finisher.FinishingDatabase;
@@ -13,9 +16,11 @@ import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.testkit.Cluster;
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.ProxyProcess;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,10 +31,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.sql.Connection;
-import dev.blindfold.testkit.Database;
 
 /** Holds each plan against what really applying its policy does. */
 class PolicyPlanTest {

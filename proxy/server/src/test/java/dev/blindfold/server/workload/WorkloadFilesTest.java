@@ -1,5 +1,9 @@
 package dev.blindfold.server.workload;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -11,9 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class WorkloadFilesTest {
     private static final String ONE = "SELECT 1 FROM t WHERE a = 'x;y'";
     private static final String TWO = "DELETE FROM \"t\" WHERE b = $1";
@@ -23,7 +25,8 @@ class WorkloadFilesTest {
 
     static Stream<String> files() {
         return Stream.of(
-                "-- LOG:  statement: no\n\\set on\n" + ONE + ";\nDELETE FROM \"t\"\nWHERE b = $1;\nselect 2 from t where a = 'z'",
+                "-- LOG:  statement: no\n\\set on\n" + ONE
+                        + ";\nDELETE FROM \"t\"\nWHERE b = $1;\nselect 2 from t where a = 'z'",
                 ONE + "\n" + TWO + "\n",
                 "COPY t (a) FROM stdin;\nO'Brien\n\\.\n" + ONE + "; " + TWO,
                 """
@@ -62,7 +65,8 @@ class WorkloadFilesTest {
 
     @Test
     void aStatementThatCannotBeReadTakesNoOtherWithIt() throws IOException {
-        assertThat(read(("Our queries\n" + ONE + ";\nSELECT 'open;\n" + TWO + ";").getBytes(UTF_8)).statements())
+        assertThat(read(("Our queries\n" + ONE + ";\nSELECT 'open;\n" + TWO + ";").getBytes(UTF_8))
+                        .statements())
                 .extracting(it -> it.place() + " " + it.sql())
                 .containsExactly("line 1 Our queries", "line 2 " + ONE, "line 3 SELECT 'open;", "line 4 " + TWO);
     }

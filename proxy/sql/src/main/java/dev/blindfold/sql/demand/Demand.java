@@ -3,6 +3,7 @@ package dev.blindfold.sql.demand;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
+
 /** Something that a statement asks of an encrypted column. It holds nothing of the statement's values. */
 public sealed interface Demand {
     EncryptedColumn column();

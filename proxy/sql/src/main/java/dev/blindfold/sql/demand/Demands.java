@@ -1,5 +1,7 @@
 package dev.blindfold.sql.demand;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.Catalog;
@@ -25,7 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
+
 /** Follows the planner's obstacles through each of a statement's {@link Trials}, with the words that leak least first. */
 public final class Demands {
     private static final int MOST_STEPS = 64;
@@ -118,11 +120,11 @@ public final class Demands {
         Capability missing = obstacle.missing();
         return (missing == null ? List.<Capability>of() : milderThan(missing))
                 .stream()
-                .filter(word -> LabelParser.combines(obstacle.column().label(), word))
-                .map(word -> Obstacle.of(obstacle.column(), obstacle.operation(), word))
-                .filter(it -> it.missing() != null)
-                .findFirst()
-                .orElse(obstacle);
+                        .filter(word -> LabelParser.combines(obstacle.column().label(), word))
+                        .map(word -> Obstacle.of(obstacle.column(), obstacle.operation(), word))
+                        .filter(it -> it.missing() != null)
+                        .findFirst()
+                        .orElse(obstacle);
     }
 
     private Optional<Demand> joinedWithPlain(Query trial) {

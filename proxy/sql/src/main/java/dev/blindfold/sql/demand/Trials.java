@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Takes a bound statement apart into small queries over its tables: one for each condition, grouping and limited sort. The
  * planner stops at a statement's first obstacle, which would hide what the other parts need.
@@ -144,7 +145,8 @@ final class Trials {
         @Override
         public Expr expr(Expr expr) {
             return switch (expr) {
-                case Expr.Column it when !lineage.of(it).isEmpty() && open.add(it) -> {
+                case Expr.Column it
+                when !lineage.of(it).isEmpty() && open.add(it) -> {
                     Expr defined = pick(lineage.of(it));
                     open.remove(it);
                     yield defined;

@@ -1,5 +1,8 @@
 package dev.blindfold.sql.routine;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.blindfold.sql.bind.Binder;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.bind.Errors;
@@ -38,8 +41,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
+
 /**
  * Finds, without running a routine, the plain columns to which it writes secrets. A variable counts as secret throughout if
  * it is anywhere. Dynamic SQL, and statements that cannot be bound without their variables' types, are passed over.
@@ -80,7 +82,8 @@ public final class SecretCopies {
 
     private List<SecretCopy> search(Code code) {
         List<Use> uses = Program.of(code).uses().stream()
-                .filter(use -> use.role() != Use.Role.COMMAND && use.sql().statement().isRowStatement())
+                .filter(use ->
+                        use.role() != Use.Role.COMMAND && use.sql().statement().isRowStatement())
                 .toList();
         for (int before = -1; before < marks.size(); ) {
             before = marks.size();
@@ -150,10 +153,11 @@ public final class SecretCopies {
                     .map(it -> new Mark(requireNonNull(it.encrypted()), false));
         }
         return marks.entrySet().stream()
-                .filter(it -> it.getKey().variable().slot() == reference.variable().slot()
-                        && (it.getKey().fields().isEmpty()
-                                || reference.fields().isEmpty()
-                                || it.getKey().equals(reference)))
+                .filter(it ->
+                        it.getKey().variable().slot() == reference.variable().slot()
+                                && (it.getKey().fields().isEmpty()
+                                        || reference.fields().isEmpty()
+                                        || it.getKey().equals(reference)))
                 .map(Map.Entry::getValue)
                 .findFirst();
     }
@@ -163,7 +167,8 @@ public final class SecretCopies {
     }
 
     private static Reference referenceTo(Place place) {
-        return new Reference(place.variable(), Stream.ofNullable(place.field()).toList());
+        String field = place.field();
+        return new Reference(place.variable(), field == null ? List.of() : List.of(field));
     }
 
     /** Puts parameters for variables, and the trigger's table for its transition tables. */
@@ -195,7 +200,8 @@ public final class SecretCopies {
                     ? new From.Table(
                             table.name(),
                             false,
-                            requireNonNullElse(it.alias(), From.Alias.of(it.relation().name())),
+                            requireNonNullElse(
+                                    it.alias(), From.Alias.of(it.relation().name())),
                             null,
                             it.at())
                     : super.from(from);
@@ -211,7 +217,8 @@ public final class SecretCopies {
                                     .toList());
                         case Query.Rows it ->
                             new Query.Rows(Lists.map(
-                                    it.rows(), row -> row.stream().flatMap(this::fields).toList()));
+                                    it.rows(),
+                                    row -> row.stream().flatMap(this::fields).toList()));
                         case Query.SetOperation it -> it;
                     }));
         }
@@ -220,11 +227,10 @@ public final class SecretCopies {
         public Expr expr(Expr expr) {
             Set<String> left = new HashSet<>(Lists.map(secretColumns, Relation.Column::name));
             if (isRowDocument(expr, left)) {
-                return parameter(
-                        secretColumns.stream()
-                                .filter(it -> left.contains(it.name()))
-                                .findFirst()
-                                .map(it -> new Mark(requireNonNull(it.encrypted()), true)));
+                return parameter(secretColumns.stream()
+                        .filter(it -> left.contains(it.name()))
+                        .findFirst()
+                        .map(it -> new Mark(requireNonNull(it.encrypted()), true)));
             }
             return referenceIn(expr).map(it -> parameter(markOf(it))).orElseGet(() -> super.expr(expr));
         }

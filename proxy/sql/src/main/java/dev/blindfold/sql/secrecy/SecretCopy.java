@@ -7,6 +7,7 @@ import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.List;
+
 /** A write of a secret to a plain column, which is refused until that column has a label. */
 public record SecretCopy(EncryptedColumn source, Relation table, String column) {
     public static List<SecretCopy> in(Bound bound, Trees.Inventory parts, Secrets secrets) {
