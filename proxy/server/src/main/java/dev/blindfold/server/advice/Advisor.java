@@ -20,7 +20,6 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.demand.Demand;
 import dev.blindfold.sql.demand.Demands;
-import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
@@ -142,7 +141,7 @@ public final class Advisor {
 
     /** A plain column is studied as if it had {@code store}, whatever it is to get. */
     private Choice choose(TableColumn column, String reason, Label label) {
-        Choice choice = new Choice(column, reason, label);
+        Choice choice = new Choice(column, reason, label, constraints.hasFewValues(column.id()));
         choices.put(column.id(), choice);
         SqlType type = column.column().type();
         if (column.encrypted() != null) {
@@ -198,10 +197,7 @@ public final class Advisor {
                 if (need.required()) {
                     choice.need(need.word(), "unique index " + need.index());
                 } else if (byIndexes) {
-                    choice.need(
-                            Lists.concat(Demands.milderThan(need.word()), List.of(need.word()))
-                                    .getFirst(),
-                            "index " + need.index());
+                    choice.need(Demands.milder(need.word()), "index " + need.index());
                 }
             }
             constraints.tiesOf(id).forEach(tie -> choice.need(Capability.EQUALITY, "foreign key " + tie.key()));

@@ -25,10 +25,12 @@ final class Choice {
     private final Map<Capability, Set<String>> words = new EnumMap<>(Capability.class);
     private final Set<String> remarks = new LinkedHashSet<>();
     private final Set<String> blockers = new LinkedHashSet<>();
+    private final boolean fewValues;
     private Label base;
 
-    /** @param base the label that the user has chosen already, or else {@code store} */
-    Choice(TableColumn column, String reason, Label base) {
+    /** The base is the label that the user has chosen already, or else {@code store}. */
+    Choice(TableColumn column, String reason, Label base, boolean fewValues) {
+        this.fewValues = fewValues;
         this.column = column;
         this.reason = reason;
         this.base = base;
@@ -65,7 +67,9 @@ final class Choice {
         Label label = base;
         for (Capability word : column.encrypted() == null ? needed().keySet() : Set.<Capability>of()) {
             if (!serves(label, word) && LabelParser.combines(label, word)) {
-                label = LabelParser.parse(LabelParser.print(label) + ", " + word.word());
+                // The database would scan for a common value anyway.
+                String option = word == Capability.LOOKUP && fewValues ? ", index=off" : "";
+                label = LabelParser.parse(LabelParser.print(label) + ", " + word.word() + option);
             }
         }
         return label;

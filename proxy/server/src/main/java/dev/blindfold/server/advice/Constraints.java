@@ -7,12 +7,14 @@ import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Capability;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
-/** What the schema's keys and indexes ask of columns. */
+/** What the schema's keys, indexes and statistics ask of columns. */
 final class Constraints {
     /** A word that a unique index or an exclusion constraint needs, or that another index suggests. */
     record Need(Capability word, String index, boolean required) {}
@@ -31,6 +33,13 @@ final class Constraints {
                 SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND refobjid = indrelid AND refobjsubid = attnum))
             WHERE indrelid >= 16384 ORDER BY c.relname""";
 
+    /** A count that is positive does not grow with the table. */
+    private static final String FEW_VALUES = """
+            SELECT c.oid, attname FROM pg_stats JOIN pg_namespace n ON nspname = schemaname
+            JOIN pg_class c ON relnamespace = n.oid AND relname = tablename
+            WHERE n_distinct BETWEEN 2 AND 10 AND reltuples >= 1000""";
+
+    private final Set<TableColumn.Id> fewValues = new HashSet<>();
     private final Map<TableColumn.Id, List<Need>> needs = new HashMap<>();
     private final Map<TableColumn.Id, List<Tie>> ties = new HashMap<>();
 
@@ -41,6 +50,7 @@ final class Constraints {
                                     new TableColumn.Id(row.integer(0), row.text(1)), _ -> new ArrayList<>())
                             .add(new Need(word, row.text(2), row.flag(3))));
         }
+        work.query(FEW_VALUES).forEach(row -> fewValues.add(new TableColumn.Id(row.integer(0), row.text(1))));
         for (ForeignKey key : ForeignKey.all(work)) {
             for (ForeignKey.Pair pair : key.pairs()) {
                 tie(pair.referencing(), new Tie(pair.referenced(), key.name()));
@@ -51,6 +61,10 @@ final class Constraints {
 
     List<Need> needsOf(TableColumn.Id column) {
         return needs.getOrDefault(column, List.of());
+    }
+
+    boolean hasFewValues(TableColumn.Id column) {
+        return fewValues.contains(column);
     }
 
     List<Tie> tiesOf(TableColumn.Id column) {

@@ -2,8 +2,6 @@ package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.cell.Boundaries;
 import dev.blindfold.server.cell.BoundaryChoice;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Collations;
@@ -138,9 +136,7 @@ final class KeyGroup {
                 column.encrypted() != null
                         ? column.entry().label()
                         : BoundColumns.complete(
-                                work,
-                                column,
-                                ties.listed().apply(column).orElseGet(() -> impliedBy(label)))));
+                                work, column, ties.listed().apply(column).orElseGet(() -> impliedBy(label)))));
     }
 
     CellFormat format() {
@@ -163,6 +159,14 @@ final class KeyGroup {
     /** A key that some members have and that serves them all, or else a new one. */
     KeyRef key(boolean fresh) {
         return key(fresh, this::create);
+    }
+
+    /** Refuses a {@code min} and {@code max} that do not suit the columns. It reads no row. */
+    void checkBuckets(KeyRef key) {
+        IndexOptions buckets = bucketsOf(labels());
+        if (buckets != null && buckets.min() != null) {
+            boundaries(key, buckets);
+        }
     }
 
     private KeyRef create(KeyRef like) {

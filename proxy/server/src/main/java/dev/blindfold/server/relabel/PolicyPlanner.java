@@ -7,6 +7,7 @@ import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.server.code.CodeForecast;
 import dev.blindfold.server.lookup.Supposition;
 import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
@@ -101,7 +102,8 @@ public final class PolicyPlanner {
 
     private void want(TableColumn column, Label label) {
         if (!ObjectLabels.namesObjects(column.column())) {
-            wanted.put(column.id(), new Wanted(column, label));
+            refusalOf(() -> wanted.put(column.id(), new Wanted(column, BoundColumns.complete(work, column, label))))
+                    .ifPresent(refusal -> blockers.add(Set.of(column.id()), refusal));
         } else if (blockers.test(
                 Set.of(column.id()),
                 () -> LabelParser.check(label, column.toString(), SqlType.OID, Collation.C, UserTypes.NONE))) {
@@ -175,6 +177,7 @@ public final class PolicyPlanner {
                     KeyRef key = group.key(
                             false,
                             like -> new KeyRef(supposition.newId(), like.format(), like.family(), like.collation()));
+                    group.checkBuckets(key);
                     group.members().forEach(member -> change(member, key));
                 })
                 .ifPresent(it -> blockers.add(all, it));

@@ -141,6 +141,8 @@ public final class ColumnReader {
                 "mod(hashtid(original.ctid), %d) = 0".formatted(Math.max(1, rows / count)),
                 "true",
                 batch -> batch.values().forEach(value -> consumer.accept(requireNonNull(value))));
+    }
+
     /** How many values are not NULL. */
     public long count() {
         AtomicLong count = new AtomicLong();

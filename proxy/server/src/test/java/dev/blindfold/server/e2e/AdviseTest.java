@@ -25,7 +25,8 @@ class AdviseTest {
     private static final String SCHEMA = """
             CREATE TABLE users (
                 id serial PRIMARY KEY, email varchar(254) UNIQUE, email_verified boolean, "firstName" text, last_name text,
-                password text, phone text, salary numeric(10,2), date_of_birth date, contact text, bio text, plan text, gender text);
+                password text, phone text, salary numeric(10,2), date_of_birth date, contact text, bio text, plan text, gender text,
+                address jsonb);
             CREATE TABLE newsletter (subscriber text, topic text);
             CREATE TABLE outbox (target text);
             CREATE TABLE logins (who varchar(254) REFERENCES users (email), origin inet);
@@ -46,6 +47,7 @@ class AdviseTest {
             "SELECT id FROM users WHERE date_of_birth < current_date - interval '18 years'",
             "SELECT id FROM users ORDER BY salary DESC LIMIT 3",
             "SELECT sum(salary) FROM users",
+            "SELECT id FROM users WHERE address ->> 'city' = 'Hush'",
             "SELECT gender, count(*) FROM users GROUP BY 1",
             "SELECT topic FROM newsletter JOIN users ON subscriber = email");
 
@@ -89,31 +91,32 @@ class AdviseTest {
                             "users.firstName = store",
                             "users.last_name = like",
                             "users.password = store",
-                            "users.phone = equality",
-                            "users.salary = order, total",
-                            "users.date_of_birth = order",
+                            "users.phone = lookup",
+                            "users.salary = total, range",
+                            "users.date_of_birth = range",
                             "users.contact = store",
                             "users.bio = store",
                             "users.gender = equality",
+                            "users.address = json",
                             "newsletter.subscriber = equality, key=users_email",
                             "outbox.target = store",
                             "logins.who = equality",
                             "logins.origin = store",
-                            "east.Patients.name = equality",
-                            "west.Patients.name = equality");
+                            "east.Patients.name = lookup",
+                            "west.Patients.name = lookup");
             assertThat(advice)
-                    .contains("2 of 15 statements could not be read", "line 13", "line 14")
+                    .contains("2 of 16 statements could not be read", "line 14", "line 15")
                     .contains("# visits.ssn = store", "blocked: the partition key", "unique index users_email_key");
 
             assertThat(proxy.run("", "policy", "plan").orThrow().output())
-                    .contains("Nothing blocks: 16 columns of 6 tables", "views made again: public.directory");
+                    .contains("Nothing blocks: 17 columns of 6 tables", "views made again: public.directory");
             assertThat(database.value("SELECT count(*) FROM pg_namespace WHERE nspname = 'blindfold'"))
                     .isEqualTo("0");
             assertThat(proxy.home().resolve("catalog.anchor")).doesNotExist();
 
             assertThat(proxy.run("", "policy", "apply").orThrow().output())
-                    .containsPattern("1 of 16: users.email \\[#+ +] 90%")
-                    .containsPattern("16 of 16: .* 100%");
+                    .containsPattern("1 of 17: users.email \\[#+ +] 90%")
+                    .containsPattern("17 of 17: .* 100%");
             try (Connection client = proxy.serve().database().connect();
                     Statement statement = client.createStatement()) {
                 statement.execute("SET blindfold.finish = off");
@@ -145,7 +148,7 @@ class AdviseTest {
                 String advice = proxy.run("", "advise").orThrow().output();
                 assertThat(advice).doesNotContain("Warning", "Hush");
                 assertThat(labels(advice))
-                        .containsExactly("staff.email = like", "staff.phone = store", "staff.born = order");
+                        .containsExactly("staff.email = like", "staff.phone = store", "staff.born = range");
             }
         }
     }

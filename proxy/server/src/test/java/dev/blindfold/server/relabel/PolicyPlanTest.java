@@ -97,6 +97,10 @@ class PolicyPlanTest {
             t (a text); CREATE VIEW v AS TABLE t; CREATE TABLE u (whole v) | t.a = store | cannot be made again
             t (a text); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (a = current_user) | t.a = equality |
             t (a text); CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger() | t.a = store |
+            t (a text UNIQUE) | t.a = lookup | unique index t_a_key
+            t (a date) | t.a = range, min=soon, max=later | must be values
+            t (a text) | t.a = bound | no primary key
+            t (n int PRIMARY KEY, a text, b jsonb) | t.a = bound, range; t.b = json |
             t (a oid) | t.a = store |
             """)
     void itBlocksJustWhatApplyingRefuses(String tables, String lines, @Nullable String blocker) {

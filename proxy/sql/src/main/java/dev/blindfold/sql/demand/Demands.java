@@ -26,17 +26,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** Follows the planner's obstacles through each of a statement's {@link Trials}, with the words that leak least first. */
 public final class Demands {
     private static final int MOST_STEPS = 64;
 
-    /** The words that leak less than another and may serve in its place, the least first. That other includes them. */
-    private static final Map<Capability, List<String>> MILDER = Map.of(
-            Capability.EQUALITY, List.of("lookup"),
-            Capability.ORDER, List.of("range"),
-            Capability.SUM, List.of("total"));
+    /** For some words, one that leaks less and may serve in its place. */
+    private static final Map<Capability, Capability> MILDER = Map.of(
+            Capability.EQUALITY, Capability.LOOKUP,
+            Capability.ORDER, Capability.RANGE,
+            Capability.SUM, Capability.TOTAL);
 
     private final Bound bound;
     private final Function<Bound, Analysis> analyses;
@@ -55,18 +54,15 @@ public final class Demands {
         return demands.found;
     }
 
-    /** The words that are tried before this one. */
-    public static List<Capability> milderThan(Capability word) {
-        List<String> names = MILDER.getOrDefault(word, List.of());
-        return Stream.of(Capability.values())
-                .filter(it -> names.contains(it.word()))
-                .toList();
+    /** The word that is tried before this one, or else itself. */
+    public static Capability milder(Capability word) {
+        return MILDER.getOrDefault(word, word);
     }
 
     /** Whether a column with the one word has no use for the other. */
     public static boolean includes(Capability word, Capability other) {
         return word == other
-                || milderThan(word).contains(other)
+                || milder(word) == other
                 || (word == Capability.ORDER && includes(Capability.EQUALITY, other));
     }
 
@@ -118,13 +114,11 @@ public final class Demands {
     /** A milder word that does not serve leaves the same obstacle, and then the next is tried. */
     private static Obstacle mildest(Obstacle obstacle) {
         Capability missing = obstacle.missing();
-        return (missing == null ? List.<Capability>of() : milderThan(missing))
-                .stream()
-                        .filter(word -> LabelParser.combines(obstacle.column().label(), word))
-                        .map(word -> Obstacle.of(obstacle.column(), obstacle.operation(), word))
-                        .filter(it -> it.missing() != null)
-                        .findFirst()
-                        .orElse(obstacle);
+        if (missing == null || !LabelParser.combines(obstacle.column().label(), milder(missing))) {
+            return obstacle;
+        }
+        Obstacle mild = Obstacle.of(obstacle.column(), obstacle.operation(), milder(missing));
+        return mild.missing() == null ? obstacle : mild;
     }
 
     private Optional<Demand> joinedWithPlain(Query trial) {
