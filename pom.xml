@@ -26,6 +26,7 @@
     <module>schema</module>
     <module>proxy/server</module>
     <module>client</module>
+    <module>replicas</module>
     <module>compatibility</module>
     <module>benchmarks</module>
   </modules>

@@ -10,6 +10,7 @@ COPY . .
 RUN mvn --batch-mode --quiet package -Dmaven.test.skip --projects proxy/server,client --also-make \
     && mkdir /staged \
     && cp -R bin proxy/server/target/blindfold.jar proxy/server/target/lib client/target/blindfold-client.jar /staged \
+    && rm /staged/bin/blindfold-replicas \
     && chmod -R a+rX /staged
 
 FROM ${POSTGRES_IMAGE} AS parser

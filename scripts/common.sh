@@ -154,4 +154,14 @@ build() {
   build_jars
 }
 
-shell_scripts() { grep -rlIE '^(#!/usr/bin/env bash|#!/bin/(ba)?sh|# shellcheck shell)' dev .ci bin docker proxy/sql/native scripts udf; }
+# Only the replicated tuple space needs Go, of at least this version.
+has_go() { has go && [ "$(printf '%s\n' go1.25 "$(go env GOVERSION)" | sort -V | head -n 1)" = go1.25 ]; }
+
+build_engine() {
+  local PATH=$state/tools/go/bin:$PATH
+  has_go || conda_install go 'go-nocgo>=1.25' ||
+    fail "the tuple space's replicas need Go 1.25 or later: install it from https://go.dev, or put micromamba on the path"
+  replicas/engine/build
+}
+
+shell_scripts() { grep -rlIE '^(#!/usr/bin/env bash|#!/bin/(ba)?sh|# shellcheck shell)' dev .ci bin docker proxy/sql/native replicas/engine scripts udf; }

@@ -13,6 +13,7 @@ import dev.blindfold.benchmarks.homomorphic.SumBenchmark;
 import dev.blindfold.benchmarks.memory.MemoryBenchmark;
 import dev.blindfold.benchmarks.schemes.SchemesBenchmark;
 import dev.blindfold.benchmarks.sizes.SizesBenchmark;
+import dev.blindfold.benchmarks.space.ReplicasBenchmark;
 import dev.blindfold.benchmarks.space.SpaceBenchmark;
 import dev.blindfold.benchmarks.speed.LookupBenchmark;
 import dev.blindfold.benchmarks.speed.SpeedBenchmark;
@@ -50,6 +51,7 @@ import picocli.CommandLine.Spec;
             CopyBenchmark.class,
             TpchBenchmark.class,
             SpaceBenchmark.class,
+            ReplicasBenchmark.class,
             MemoryBenchmark.class,
             StreamingBenchmark.class,
             AdviceBenchmark.class,

@@ -9,18 +9,34 @@ import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Connects by a libpq URI or a JDBC URL. */
+/** Connects by a libpq URI, a JDBC URL, or the file of a client of replicas. */
 final class Address {
     private static final Pattern URI =
             Pattern.compile("postgres(?:ql)?://(?:([^:@/]*)(?::([^@/]*))?@)?([^@/?]+)(/[^?]*)?(\\?.*)?");
 
+    private static final String REPLICATED = "replicated:";
+
     private Address() {}
 
+    static Store open(String address) throws SQLException {
+        if (!address.startsWith(REPLICATED)) {
+            return new SqlStore(connect(address));
+        }
+        return ServiceLoader.load(Store.Connector.class, Address.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(() -> new SQLException(
+                        "a replicated space needs blindfold-replicas.jar and its libraries on the class path:"
+                                + " in a checkout, run ./dev replicas build",
+                        "0A000"))
+                .connect(address.substring(REPLICATED.length()));
+    }
+
     /** A password that is not in the address comes from PGPASSWORD, or, by the driver's doing, from ~/.pgpass. */
-    static Connection connect(String address) throws SQLException {
+    private static Connection connect(String address) throws SQLException {
         Properties login = new Properties();
         Optional.ofNullable(System.getenv("PGUSER")).ifPresent(user -> login.setProperty("user", user));
         Optional.ofNullable(System.getenv("PGPASSWORD")).ifPresent(password -> login.setProperty("password", password));
@@ -35,7 +51,8 @@ final class Address {
         }
         // The driver's own complaint would quote the address, and with it any password.
         if (!url.startsWith("jdbc:postgresql:") || org.postgresql.Driver.parseURL(url, login) == null) {
-            throw new IllegalArgumentException("expected postgresql://USER@HOST:PORT/DATABASE or a JDBC URL");
+            throw new IllegalArgumentException(
+                    "expected postgresql://USER@HOST:PORT/DATABASE, a JDBC URL or replicated:FILE");
         }
         return DriverManager.getConnection(url, login);
     }

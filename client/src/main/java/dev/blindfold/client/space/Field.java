@@ -73,7 +73,7 @@ public record Field(Kind kind, Set<Operation> operations, boolean encrypted) {
         return new Field(kind, operations, encrypted);
     }
 
-    boolean allows(Operation operation) {
+    public boolean allows(Operation operation) {
         return operations.contains(operation);
     }
 

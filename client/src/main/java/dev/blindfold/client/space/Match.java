@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** One position of a template. */
 public final class Match {
     /** How a field is tested. */
-    enum Relation {
+    public enum Relation {
         ANY("*", null),
         EQUAL("=", Operation.EQUALITY),
         UNEQUAL("<>", Operation.EQUALITY),

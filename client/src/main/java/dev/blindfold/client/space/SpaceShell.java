@@ -10,12 +10,12 @@ import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Set;
 import java.util.logging.LogManager;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * {@code blindfold space URI}. At a terminal it prompts and goes on after a mistake. On other input it stops at the
@@ -24,6 +24,7 @@ import java.util.stream.Stream;
 public final class SpaceShell {
     private static final String USAGE = """
             Usage: blindfold space postgresql://USER@HOST:PORT/DATABASE
+                   blindfold space replicated:FILE[?timeout=SECONDS]
             A shell for the encrypted tuple space. It reads one command a line from standard input.
             The password comes from the URI, PGPASSWORD or ~/.pgpass.
 
@@ -32,6 +33,7 @@ public final class SpaceShell {
     private final PrintStream out;
     private final PrintStream errors;
     private final boolean interactive;
+    private volatile @Nullable TupleSpace opened;
 
     SpaceShell(PrintStream out, PrintStream errors, boolean interactive) {
         this.out = out;
@@ -44,6 +46,7 @@ public final class SpaceShell {
         LogManager.getLogManager().reset();
         boolean interactive = Stream.ofNullable(System.console()).anyMatch(Console::isTerminal);
         SpaceShell shell = new SpaceShell(new PrintStream(System.out, true, UTF_8), System.err, interactive);
+        Runtime.getRuntime().addShutdownHook(new Thread(shell::hangUp));
         System.exit(shell.run(System.in, arguments));
     }
 
@@ -55,9 +58,10 @@ public final class SpaceShell {
             errors.println(USAGE);
             return 2;
         }
-        try (Connection connection = Address.connect(arguments[0])) {
+        try (TupleSpace space = TupleSpace.connect(arguments[0])) {
+            opened = space;
             return serve(
-                    new Interpreter(new TupleSpace(connection), this::print),
+                    new Interpreter(space, this::print),
                     new BufferedReader(new InputStreamReader(in, UTF_8.newDecoder())));
         } catch (IllegalArgumentException e) {
             errors.println("blindfold: " + e.getMessage());
@@ -68,6 +72,18 @@ public final class SpaceShell {
             errors.println("blindfold: " + describe(e));
         }
         return 1;
+    }
+
+    /** After Ctrl-C, a take that replicas have yet to answer must be withdrawn. */
+    private void hangUp() {
+        TupleSpace space = opened;
+        try {
+            if (space != null) {
+                space.close();
+            }
+        } catch (SQLException e) {
+            errors.println("blindfold: " + describe(e));
+        }
     }
 
     private int serve(Interpreter interpreter, BufferedReader input) throws IOException, InterruptedException {

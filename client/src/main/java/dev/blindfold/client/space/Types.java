@@ -5,50 +5,45 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The tuple types of a database. A type never changes, so each is read once. */
+/** The tuple types of a database. */
 final class Types {
-    private static final String TABLE = TupleType.SCHEMA + ".types";
+    private static final String TABLE = TypeTable.SCHEMA + ".types";
     private static final int FORMAT = 1;
 
     /** An arbitrary key for the advisory lock under which types are defined. */
     private static final long LOCK = 0x7475706c65L;
 
     private final Connection connection;
-    private final Map<String, TupleType> known = new HashMap<>();
 
     Types(Connection connection) {
         this.connection = connection;
     }
 
-    TupleType get(String name) throws SQLException {
-        TupleType type = known.get(name);
-        if (type == null) {
-            type = read(name)
-                    .orElseThrow(
-                            () -> new IllegalArgumentException("there is no type " + name + ": define it with crypt"));
-            requireLabels(type);
-            known.put(name, type);
+    Optional<TupleType> find(String name) throws SQLException {
+        Optional<TupleType> type = read(name);
+        if (type.isPresent()) {
+            requireLabels(type.get());
         }
         return type;
     }
 
-    void define(TupleType type) throws SQLException {
+    /** Returns the type that has the name now. */
+    TupleType define(TupleType type) throws SQLException {
         // A URI with the database's own port is refused before anything is made.
         labelsOf(type);
         Optional<TupleType> existing = read(type.name());
         if (existing.isEmpty()) {
             existing = Transaction.run(connection, () -> createUnlessDefined(type));
         }
-        if (existing.isPresent() && !existing.get().equals(type)) {
-            throw new IllegalArgumentException(
-                    type.name() + " is already defined, as (" + existing.get().description() + ")");
+        TupleType defined = existing.orElse(type);
+        if (defined.equals(type)) {
+            requireLabels(type);
         }
-        requireLabels(type);
+        return defined;
     }
 
     /** Returns the type that another client defined first, if any did. */
@@ -60,11 +55,11 @@ final class Types {
                 return existing;
             }
             if (!hasTable()) {
-                statement.execute("CREATE SCHEMA IF NOT EXISTS " + TupleType.SCHEMA);
+                statement.execute("CREATE SCHEMA IF NOT EXISTS " + TypeTable.SCHEMA);
                 statement.execute("CREATE TABLE " + TABLE
                         + " (name text PRIMARY KEY, format integer NOT NULL, fields text NOT NULL)");
             }
-            for (String sql : type.definition()) {
+            for (String sql : new TypeTable(type).definition()) {
                 statement.execute(sql);
             }
         }
@@ -91,11 +86,7 @@ final class Types {
                 if (row.getInt(1) != FORMAT) {
                     throw new SQLException("type " + name + " was defined by a newer version of Blindfold", "0A000");
                 }
-                return Optional.of(new TupleType(
-                        name,
-                        Arrays.stream(row.getString(2).split(",", -1))
-                                .map(Field::parse)
-                                .toList()));
+                return Optional.of(TupleType.parse(name, row.getString(2)));
             }
         }
     }
@@ -103,7 +94,7 @@ final class Types {
     private boolean hasTable() throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery("SELECT FROM pg_catalog.pg_tables WHERE schemaname = '"
-                        + TupleType.SCHEMA + "' AND tablename = 'types'")) {
+                        + TypeTable.SCHEMA + "' AND tablename = 'types'")) {
             return row.next();
         }
     }
@@ -113,7 +104,7 @@ final class Types {
         Map<String, String> labels = labelsOf(type);
         for (int i = 0; i < type.fields().size(); i++) {
             Field field = type.fields().get(i);
-            String label = labels.get(TupleType.column(i));
+            String label = labels.get(TypeTable.column(i));
             if (field.encrypted() && (label == null || !field.isLabelled(label))) {
                 throw new SQLException(
                         "field %d of %s is %s; as an admin, run: %s"
@@ -121,7 +112,7 @@ final class Types {
                                         i + 1,
                                         type.name(),
                                         label == null ? "not encrypted" : "labelled '" + label + "'",
-                                        type.labelling(i)),
+                                        new TypeTable(type).labelling(i)),
                         "55000");
             }
         }
@@ -136,8 +127,8 @@ final class Types {
         try (Statement statement = connection.createStatement();
                 ResultSet rows = statement.executeQuery("SHOW blindfold.labels")) {
             while (rows.next()) {
-                if (rows.getString("schema").equals(TupleType.SCHEMA)
-                        && rows.getString("table").equals(type.tableName())) {
+                if (rows.getString("schema").equals(TypeTable.SCHEMA)
+                        && rows.getString("table").equals(new TypeTable(type).tableName())) {
                     labels.put(rows.getString("column"), rows.getString("label"));
                 }
             }

@@ -1,2 +1,2 @@
-/** A tuple space whose fields are encrypted, built on nothing but SQL through the proxy. */
+/** A tuple space whose fields are encrypted: its interface, its shell, and the single space, on SQL through the proxy. */
 package dev.blindfold.client.space;

@@ -1,0 +1,2 @@
+/** The command {@code blindfold-replicas}. */
+package dev.blindfold.replicas.cli;

@@ -1,0 +1,77 @@
+package dev.blindfold.replicas.state;
+
+import com.google.protobuf.ByteString;
+import dev.blindfold.replicas.protocol.Envelope;
+import dev.blindfold.replicas.protocol.SpaceAnswer;
+import dev.blindfold.replicas.protocol.SpaceLimits;
+import dev.blindfold.replicas.protocol.SpaceRequest;
+import java.util.Optional;
+
+/** The last request of each session, which is what makes a request take effect once. */
+record SessionTable(LedgerSql sql, String space) {
+    /**
+     * A session also outlives this many blocks. The log's time leaps after an outage, and a withdrawal that waited for
+     * its end must still find the session.
+     */
+    private static final long KEPT_BLOCKS = 1000;
+
+    /** The time is the log's, in seconds. */
+    Verdict judge(Envelope envelope, long time) {
+        Optional<String> client = new Clients(sql).nameOf(envelope.client());
+        if (client.isEmpty()) {
+            return new Verdict.Stranger();
+        }
+        return envelope.open(space)
+                .map(request -> judge(client.get(), envelope.client().concat(request.session()), request, time))
+                .orElseGet(Verdict.Ignored::new);
+    }
+
+    void record(Verdict.Fresh done, long height, ByteString answer, ByteString taken) {
+        sql.update(
+                """
+                INSERT INTO replica.sessions AS old VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+                SET sequence = excluded.sequence, issued = greatest(old.issued, excluded.issued),
+                    height = excluded.height, answer = excluded.answer, taken = excluded.taken""", done.session(), done.request().sequence(), done.request().issued(), height, answer, taken);
+    }
+
+    /** Every request of a session that is forgotten has expired, so none can be replayed. */
+    void forgetOld(long height, long time) {
+        if (height % KEPT_BLOCKS == 0) {
+            sql.update(
+                    "DELETE FROM replica.sessions WHERE issued < ? AND height <= ?",
+                    oldest(time),
+                    height - KEPT_BLOCKS);
+        }
+    }
+
+    private Verdict judge(String client, ByteString session, SpaceRequest request, long time) {
+        Optional<Long> last =
+                sql.first("SELECT sequence FROM replica.sessions WHERE id = ?", row -> row.getLong(1), session);
+        if (last.isEmpty()) {
+            return request.issued() < oldest(time)
+                    ? new Verdict.Answered(new SpaceAnswer.Refused(SpaceAnswer.Reason.EXPIRED).encode())
+                    : new Verdict.Fresh(client, session, request, ByteString.EMPTY);
+        }
+        long sequence = last.get();
+        if (request.sequence() > sequence) {
+            Optional<ByteString> unheard =
+                    request.received() < sequence ? kept("taken", session, sequence) : Optional.empty();
+            return new Verdict.Fresh(client, session, request, unheard.orElse(ByteString.EMPTY));
+        }
+        return kept("answer", session, request.sequence())
+                .<Verdict>map(Verdict.Answered::new)
+                .orElseGet(Verdict.Ignored::new);
+    }
+
+    private Optional<ByteString> kept(String column, ByteString session, long sequence) {
+        return sql.first(
+                "SELECT " + column + " FROM replica.sessions WHERE id = ? AND sequence = ?",
+                row -> LedgerSql.bytes(row, 1),
+                session,
+                sequence);
+    }
+
+    private static long oldest(long time) {
+        return time - SpaceLimits.MEMORY.toSeconds();
+    }
+}
