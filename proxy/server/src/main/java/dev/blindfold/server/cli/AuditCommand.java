@@ -1,5 +1,9 @@
 package dev.blindfold.server.cli;
 
+import java.util.Optional;
+import dev.blindfold.server.relabel.OperatorSession;
+import dev.blindfold.server.verify.Recovery;
+import dev.blindfold.server.verify.RecoverySurvey;
 import dev.blindfold.server.verify.Exposure;
 import dev.blindfold.server.verify.ExposureSurvey;
 import java.util.List;
@@ -8,7 +12,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "audit", description = "Report what each encrypted column reveals to the database.")
+@Command(name = "audit", description = "Report what each encrypted column reveals, and how much of it published attacks recover from a dump.")
 final class AuditCommand implements Callable<Integer> {
     @Mixin
     private DatabaseOption home = new DatabaseOption();
@@ -18,12 +22,20 @@ final class AuditCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        List<Exposure> exposures = Operator.run(home, ExposureSurvey::of);
-        exposures.forEach(exposure -> exposure.lines().forEach(System.out::println));
-        int warnings = exposures.stream()
-                .mapToInt(exposure -> exposure.warnings().size())
-                .sum();
-        System.out.println("Encrypted columns: " + exposures.size() + ". Warnings: " + warnings + ".");
+        int warnings = Operator.run(home, AuditCommand::report);
         return strict && warnings > 0 ? 1 : 0;
+    }
+
+    private static int report(OperatorSession session) {
+        List<Exposure> exposures = ExposureSurvey.of(session);
+        int warnings = 0;
+        for (Exposure exposure : exposures) {
+            Optional<Recovery> recovery = RecoverySurvey.of(session, exposure.column());
+            exposure.lines().forEach(System.out::println);
+            recovery.ifPresent(it -> it.lines().forEach(System.out::println));
+            warnings += exposure.warnings().size() + recovery.map(it -> it.warnings().size()).orElse(0);
+        }
+        System.out.println("Encrypted columns: " + exposures.size() + ". Warnings: " + warnings + ".");
+        return warnings;
     }
 }

@@ -69,7 +69,7 @@ public record Exposure(
         if (counts != null && hasFewValues(counts)) {
             warnings.add("few distinct values, which can be guessed from their frequencies"
                     + (column.key().format().isOrdered() || column.facets().contains(Facet.RANK) ? " and order" : "")
-                    + ". Prefer the label store.");
+                    + ". Prefer the label '" + QuieterLabel.of(column, 0) + "'.");
         }
         if (column.key().format().isOrdered() && !column.label().has(Capability.ORDER)) {
             warnings.add("its label does not ask for order, but its key reveals it. Give it a key of its own.");
