@@ -1,5 +1,6 @@
 package dev.blindfold.benchmarks;
 
+import dev.blindfold.benchmarks.homomorphic.TotalBenchmark;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.benchmarks.advice.AdviceBenchmark;
@@ -42,6 +43,7 @@ import picocli.CommandLine.Spec;
             SizesBenchmark.class,
             PaillierBenchmark.class,
             SumBenchmark.class,
+TotalBenchmark.class,
             CiphersBenchmark.class,
             CpcbcBenchmark.class,
             SpliceBenchmark.class,
