@@ -1,5 +1,6 @@
 package dev.blindfold.client.sample;
 
+import java.util.Collections;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -14,7 +15,7 @@ import java.util.Random;
 final class SampleData {
     static final int STAFF = 10_000;
 
-    private static final int BATCH = 500;
+    private static final int BATCH = 100;
     private static final int MONTHS = 60;
     private static final List<String> DEPARTMENTS = List.of("design", "finance", "research", "sales", "support");
     private static final List<String> FUNDS = List.of("bonds", "growth", "property");
@@ -32,15 +33,14 @@ final class SampleData {
                 salary numeric(9, 2) NOT NULL,
                 notes text,
                 account text);
-            CREATE INDEX ON staff (salary);
             CREATE TABLE returns (id integer PRIMARY KEY, fund text NOT NULL, factor numeric(4, 3) NOT NULL);
             """;
     private static final String LABELS = """
             SECURITY LABEL FOR blindfold ON COLUMN staff.email IS 'equality';
-            SECURITY LABEL FOR blindfold ON COLUMN staff.hired IS 'order';
-            SECURITY LABEL FOR blindfold ON COLUMN staff.salary IS 'order, sum';
+            SECURITY LABEL FOR blindfold ON COLUMN staff.hired IS 'range, min=2000-01-01, max=2040-01-01';
+            SECURITY LABEL FOR blindfold ON COLUMN staff.salary IS 'range, total, min=0, max=200000';
             SECURITY LABEL FOR blindfold ON COLUMN staff.notes IS 'search';
-            SECURITY LABEL FOR blindfold ON COLUMN staff.account IS 'store';
+            SECURITY LABEL FOR blindfold ON COLUMN staff.account IS 'lookup, bound';
             SECURITY LABEL FOR blindfold ON COLUMN returns.factor IS 'product';
             """;
 
@@ -69,19 +69,22 @@ final class SampleData {
         }
     }
 
+    /** Many rows to a statement, since each statement claims its tags in a round trip of its own. */
     private void insertStaff(Connection connection) throws SQLException {
-        try (PreparedStatement insert = connection.prepareStatement("INSERT INTO staff VALUES (?, ?, ?, ?, ?, ?, ?)")) {
+        String rows = String.join(", ", Collections.nCopies(BATCH, "(?, ?, ?, ?, ?, ?, ?)"));
+        try (PreparedStatement insert = connection.prepareStatement("INSERT INTO staff VALUES " + rows)) {
+            int place = 0;
             for (int id = 1; id <= STAFF; id++) {
-                insert.setInt(1, id);
-                insert.setString(2, pick(DEPARTMENTS));
-                insert.setString(3, "employee" + id + "@example.com");
-                insert.setObject(4, LocalDate.of(2005, 1, 1).plusDays(random.nextInt(7_000)));
-                insert.setBigDecimal(5, BigDecimal.valueOf(random.nextInt(3_000_000, 15_000_000), 2));
-                insert.setString(6, "Speaks " + pick(LANGUAGES) + ", and enjoys " + pick(HOBBIES) + ".");
-                insert.setString(7, "XX" + random.nextLong(1_000_000_000_000L, 10_000_000_000_000L));
-                insert.addBatch();
-                if (id % BATCH == 0 || id == STAFF) {
-                    insert.executeBatch();
+                insert.setInt(++place, id);
+                insert.setString(++place, pick(DEPARTMENTS));
+                insert.setString(++place, "employee" + id + "@example.com");
+                insert.setObject(++place, LocalDate.of(2005, 1, 1).plusDays(random.nextInt(7_000)));
+                insert.setBigDecimal(++place, BigDecimal.valueOf(random.nextInt(3_000_000, 15_000_000), 2));
+                insert.setString(++place, "Speaks " + pick(LANGUAGES) + ", and enjoys " + pick(HOBBIES) + ".");
+                insert.setString(++place, "XX" + (1_000_000_000_000L + id * 829_348_951L));
+                if (id % BATCH == 0) {
+                    insert.executeUpdate();
+                    place = 0;
                 }
             }
         }

@@ -74,10 +74,11 @@ final class Schema {
                                 + (column.kind() == Kind.TEXT ? collation : ""))
                         .collect(Collectors.joining())
                 + ")");
-        columns.stream()
-                .filter(Term::secret)
+        // One bound column sends every INSERT through the row pipeline, so some tables have none.
+int binds = dice.percent(40) ? 40 : 0;
+columns.stream().filter(Term::secret)
                 .forEach(column ->
-                        twins.label(name + "." + column.sql(), column.kind().label(dice)));
+                        twins.label(name + "." + column.sql(), column.kind().label(dice) + (dice.percent(binds) ? dice.pick(", bound", ", bound, row=k0") : "")));
         Term.Table table = new Term.Table(name, columns);
         tables.add(table);
         for (int id = 0; id < ROWS; id++) {
