@@ -1,6 +1,5 @@
 package dev.blindfold.benchmarks;
 
-import dev.blindfold.benchmarks.homomorphic.TotalBenchmark;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.benchmarks.advice.AdviceBenchmark;
@@ -11,6 +10,7 @@ import dev.blindfold.benchmarks.fs.FileSystemBenchmark;
 import dev.blindfold.benchmarks.fs.WorkloadsBenchmark;
 import dev.blindfold.benchmarks.homomorphic.PaillierBenchmark;
 import dev.blindfold.benchmarks.homomorphic.SumBenchmark;
+import dev.blindfold.benchmarks.homomorphic.TotalBenchmark;
 import dev.blindfold.benchmarks.memory.MemoryBenchmark;
 import dev.blindfold.benchmarks.schemes.SchemesBenchmark;
 import dev.blindfold.benchmarks.sizes.SizesBenchmark;
@@ -43,7 +43,7 @@ import picocli.CommandLine.Spec;
             SizesBenchmark.class,
             PaillierBenchmark.class,
             SumBenchmark.class,
-TotalBenchmark.class,
+            TotalBenchmark.class,
             CiphersBenchmark.class,
             CpcbcBenchmark.class,
             SpliceBenchmark.class,

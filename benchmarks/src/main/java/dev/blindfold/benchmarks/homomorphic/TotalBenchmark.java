@@ -15,7 +15,9 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "total", description = "sum() through the proxy under the labels total and sum, against plain PostgreSQL.")
+@Command(
+        name = "total",
+        description = "sum() through the proxy under the labels total and sum, against plain PostgreSQL.")
 public final class TotalBenchmark implements Callable<Integer> {
     /** Rows repeat this many ciphertexts, which costs a sum the same and fills the tables sooner. */
     private static final int DISTINCT = 1000;
@@ -34,7 +36,9 @@ public final class TotalBenchmark implements Callable<Integer> {
     public Integer call() throws SQLException {
         try (Cluster cluster = Cluster.start()) {
             Database database = cluster.newDatabase();
-            try (ProxyProcess proxy = ProxyProcess.init(database).withJvmOptions("-XX:+UseSerialGC", "-Xmx512m").serve()) {
+            try (ProxyProcess proxy = ProxyProcess.init(database)
+                    .withJvmOptions("-XX:+UseSerialGC", "-Xmx512m")
+                    .serve()) {
                 Table table = new Table(
                         "type", "workers", "plain, ms", "total, ms", "sum, ms", "total / plain", "sum / total");
                 for (String type : TYPES) {

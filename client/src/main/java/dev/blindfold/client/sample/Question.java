@@ -10,8 +10,10 @@ record Question(String title, String table, String column, String sql) {
                     "staff",
                     "email",
                     "SELECT id, email, salary FROM staff WHERE email = 'employee42@example.com'"),
-            new Question("Look-up", "staff", "account", "SELECT id, account FROM staff WHERE account = 'XX1034832655942'"),
-new Question("Range",
+            new Question(
+                    "Look-up", "staff", "account", "SELECT id, account FROM staff WHERE account = 'XX1034832655942'"),
+            new Question(
+                    "Range",
                     "staff",
                     "salary",
                     "SELECT id, salary FROM staff WHERE salary BETWEEN 90000 AND 91000 ORDER BY salary LIMIT 3"),

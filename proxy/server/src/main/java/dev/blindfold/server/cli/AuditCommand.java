@@ -1,18 +1,21 @@
 package dev.blindfold.server.cli;
 
-import java.util.Optional;
 import dev.blindfold.server.relabel.OperatorSession;
-import dev.blindfold.server.verify.Recovery;
-import dev.blindfold.server.verify.RecoverySurvey;
 import dev.blindfold.server.verify.Exposure;
 import dev.blindfold.server.verify.ExposureSurvey;
+import dev.blindfold.server.verify.Recovery;
+import dev.blindfold.server.verify.RecoverySurvey;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "audit", description = "Report what each encrypted column reveals, and how much of it published attacks recover from a dump.")
+@Command(
+        name = "audit",
+        description =
+                "Report what each encrypted column reveals, and how much of it published attacks recover from a dump.")
 final class AuditCommand implements Callable<Integer> {
     @Mixin
     private DatabaseOption home = new DatabaseOption();
@@ -33,7 +36,8 @@ final class AuditCommand implements Callable<Integer> {
             Optional<Recovery> recovery = RecoverySurvey.of(session, exposure.column());
             exposure.lines().forEach(System.out::println);
             recovery.ifPresent(it -> it.lines().forEach(System.out::println));
-            warnings += exposure.warnings().size() + recovery.map(it -> it.warnings().size()).orElse(0);
+            warnings += exposure.warnings().size()
+                    + recovery.map(it -> it.warnings().size()).orElse(0);
         }
         System.out.println("Encrypted columns: " + exposures.size() + ". Warnings: " + warnings + ".");
         return warnings;

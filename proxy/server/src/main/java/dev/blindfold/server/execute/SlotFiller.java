@@ -82,6 +82,7 @@ final class SlotFiller {
             case Slot.Staged it -> requireNonNull(staged.get(it.rows())).array(it);
             case Slot.Outcome it ->
                 new Parameter(SqlType.BOOLEAN, true, Lists.ifPresent(sources.evaluate(it.test()), Datum::bytes));
+            case Slot.Sealed it when it.facet() == Facet.BIND -> bytea(binding(it.sealing()));
             case Slot.Sealed it -> bytea(sealed(it.sealing()).first(it.facet()));
             case Slot.Pool it -> bytea(sealed(it.sealing()).pool(it.facet()));
             case Slot.Verdict it ->
@@ -105,6 +106,13 @@ final class SlotFiller {
             case Slot.Paths it -> bytea(paths(it));
             case Slot.OfScheme it -> bytea(cells(it.column()).parameter(it.facet(), context.values()));
         };
+    }
+
+    private byte[] binding(Slot.Sealing sealing) {
+        List<@Nullable Datum> identity = new ArrayList<>();
+        sealing.identity().forEach(part -> identity.add(sources.evaluate(part)));
+        List<Map<Facet, byte[]>> copies = sealed(sealing).copies();
+        return cells(sealing.column()).bindSealed(copies.isEmpty() ? Map.of() : copies.getFirst(), identity);
     }
 
     private SealedConstant sealed(Slot.Sealing sealing) {

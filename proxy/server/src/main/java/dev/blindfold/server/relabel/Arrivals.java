@@ -2,15 +2,18 @@ package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ListedKeys;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Renaming;
 import dev.blindfold.sql.ddl.SchemaStatement;
+import dev.blindfold.sql.ddl.TableAlteration;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
@@ -59,7 +62,7 @@ public final class Arrivals {
             }
             for (Relation.Column each : table.columns()) {
                 policy.entryFor(table, each.name())
-                        .filter(_ -> each.encrypted() == null || isNew(table, each))
+                        .filter(_ -> each.encrypted() == null || isNew(table, each) || getsKey(table, each))
                         // A foreign key may have labelled it since the table was looked up.
                         .ifPresent(entry -> label(enforcer, TableColumn.of(work.relation(oid), each.name()), entry));
             }
@@ -91,6 +94,17 @@ public final class Arrivals {
                 .noneMatch(it -> it.table().equals(table.name()) && it.column().equals(column.name()));
     }
 
+    /** Whether the column has been waiting for its table's primary key, which this statement may have added. */
+    private boolean getsKey(Relation table, Relation.Column column) {
+        TableColumn waiting = new TableColumn(table, column);
+        Label listed = policy.entryFor(table, column.name()).orElseThrow().label();
+        return typed instanceof SchemaStatement.Alteration(TableAlteration alteration)
+                && alteration.actions().stream().anyMatch(TableAlteration.AddConstraint.class::isInstance)
+                && !listed.equals(listed.unbound())
+                && waiting.entry().label().equals(listed.unbound())
+                && BoundColumns.hasIdentity(work, waiting, listed);
+    }
+
     private void label(PolicyEnforcer enforcer, TableColumn column, Policy.Entry entry) {
         boolean plain = column.encrypted() == null;
         if (plain
@@ -119,6 +133,10 @@ public final class Arrivals {
                                 entry,
                                 column.entry().type(),
                                 column.entry().key().collation());
+        if (label.has(Capability.BOUND) && !BoundColumns.hasIdentity(work, column, label)) {
+            warn(work, entry + ": column " + column + " is not bound to its rows until their key is added");
+            label = label.unbound();
+        }
         try {
             new Labelling(work).label(column, label);
         } catch (SqlException e) {

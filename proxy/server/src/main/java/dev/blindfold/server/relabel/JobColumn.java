@@ -19,6 +19,7 @@ import dev.blindfold.sql.ddl.SqlText;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * A column that an unfinished job is changing. All that the job has made is the column's new entry and its {@link
@@ -137,13 +138,21 @@ record JobColumn(int entry, TableColumn.Id column, String stamp, String job) {
                 ForeignKey.touching(work, column).stream()
                         .map(ForeignKey::pairs)
                         .toList());
+        // The rows that are staged have been bound to the columns that had these names.
+        String identity = target.label().row().stream()
+                .map(name -> " "
+                        + column.table()
+                                .column(name)
+                                .map(Relation.Column::number)
+                                .orElse(0))
+                .collect(Collectors.joining());
         return work.texts(
                         STAMP,
                         SchemaWork.oid(column.table().oid()),
                         column.name(),
                         RewriteStage.nameFor(target.id()).sql(),
                         SchemaWork.oid(column.column().type().oid()),
-                        facts.toString())
+                        facts + identity)
                 .getFirst();
     }
 }

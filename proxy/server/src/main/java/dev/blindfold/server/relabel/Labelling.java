@@ -311,7 +311,7 @@ public final class Labelling {
             throw SqlException.refusal(
                     "the labels sum, product and splice need the extension blindfold, which this database lacks",
                     "Install the extension on the database's server and restart the proxy, or label " + column
-                            + " without them.");
+                            + " without them. The label total needs no extension.");
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.blindfold.server.table;
 
-import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.Label;
@@ -68,6 +67,14 @@ public final class BoundColumns {
         return complete;
     }
 
+    /** Whether the table has the columns by which the label would know its rows. */
+    public static boolean hasIdentity(SchemaWork work, TableColumn column, Label label) {
+        return label.row().isEmpty()
+                ? !work.query(PRIMARY_KEY, SchemaWork.oid(column.table().oid())).isEmpty()
+                : label.row().stream()
+                        .allMatch(name -> column.table().column(name).isPresent());
+    }
+
     /** Refuses whatever would change a row's identity where the proxy cannot renew the binding. */
     static void requireToWork(SchemaWork work, TableColumn column, Label label) {
         for (String name : label.row()) {
@@ -81,7 +88,7 @@ public final class BoundColumns {
                         "It has to be a number, boolean, string, bytea, uuid, date, time, interval or inet, and not spliced.");
             }
             Optional<String> writer = part.query(work, WRITERS).stream()
-                    .map((Row row) -> row.text(0))
+                    .map(row -> row.text(0))
                     .findFirst()
                     .or(() -> RowRules.generating(work, part).map(_ -> "its generation expression"))
                     .or(() -> Optional.of(part.root(work).table())

@@ -60,7 +60,9 @@ final class Attacks {
     /** The commonest value of those that are stored at this length. */
     double lengths() {
         Map<Integer, Long> commonest = new HashMap<>();
-        byLength(known).forEach((length, rows) -> commonest.put(length, byFrequency(rows, Row::value).getFirst()));
+        byLength(known)
+                .forEach((length, rows) ->
+                        commonest.put(length, byFrequency(rows, Row::value).getFirst()));
         return score(row -> guess(commonest, row.length()));
     }
 
@@ -100,7 +102,9 @@ final class Attacks {
             }
             guesses.put(
                     cell.item(),
-                    values.subList(Math.max(0, place - NEIGHBOURS), Math.min(values.size(), place + NEIGHBOURS)).stream()
+                    values
+                            .subList(Math.max(0, place - NEIGHBOURS), Math.min(values.size(), place + NEIGHBOURS))
+                            .stream()
                             .min(Comparator.comparingDouble(cell::distance))
                             .orElseThrow()
                             .item());

@@ -1,6 +1,5 @@
 package dev.blindfold.server.verify;
 
-import java.util.OptionalDouble;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import java.util.ArrayList;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 
 /**
@@ -20,12 +20,19 @@ import java.util.stream.Collectors;
  * @param fullestBucket under {@code range}, the share of the rows that one bucket holds
  * @param frequentTokens under {@code json}, how many tokens are in many documents, but not in nearly all
  */
-public record Recovery(int rows, double guessing, Map<String, Double> attacks, Optional<String> better, OptionalDouble fullestBucket, long frequentTokens) {
+public record Recovery(
+        int rows,
+        double guessing,
+        Map<String, Double> attacks,
+        Optional<String> better,
+        OptionalDouble fullestBucket,
+        long frequentTokens) {
     /** An attack has to beat guessing by this much, and by more than chance would. */
     private static final double MARGIN = 0.05;
 
     /** @param longest the length of the longest value, in bytes */
-    static Recovery of(EncryptedColumn column, Attacks attacks, int longest, OptionalDouble fullestBucket, long frequentTokens) {
+    static Recovery of(
+            EncryptedColumn column, Attacks attacks, int longest, OptionalDouble fullestBucket, long frequentTokens) {
         Map<String, Double> shares = new LinkedHashMap<>();
         shares.put("length", attacks.lengths());
         if (Exposure.repeatingFacet(column).isPresent()) {
@@ -43,7 +50,9 @@ public record Recovery(int rows, double guessing, Map<String, Double> attacks, O
                 shares,
                 Collections.max(shares.values()) <= bar
                         ? Optional.empty()
-                        : Optional.of(QuieterLabel.of(column, attacks.lengths() > bar ? longest : 0)), fullestBucket, frequentTokens);
+                        : Optional.of(QuieterLabel.of(column, attacks.lengths() > bar ? longest : 0)),
+                fullestBucket,
+                frequentTokens);
     }
 
     public List<String> lines() {
@@ -55,7 +64,8 @@ public record Recovery(int rows, double guessing, Map<String, Double> attacks, O
                                 .map(attack -> attack.getKey() + " " + percent(attack.getValue()))
                                 .collect(Collectors.joining(", ")),
                         percent(guessing)));
-        fullestBucket.ifPresent(share -> lines.add("  the fullest bucket, which a range fetches whole: " + percent(share) + " of the rows"));
+        fullestBucket.ifPresent(share ->
+                lines.add("  the fullest bucket, which a range fetches whole: " + percent(share) + " of the rows"));
         warnings().forEach(warning -> lines.add("  WARNING: " + warning));
         return lines;
     }
@@ -65,7 +75,8 @@ public record Recovery(int rows, double guessing, Map<String, Double> attacks, O
         better.ifPresent(label -> warnings.add("a dump gives away %s of the rows. The label '%s' would do better."
                 .formatted(percent(Collections.max(attacks.values())), label)));
         if (frequentTokens > 0) {
-            warnings.add(frequentTokens + " keys or scalars can be guessed from their frequencies. Leave their paths out of paths=.");
+            warnings.add(frequentTokens
+                    + " keys or scalars can be guessed from their frequencies. Leave their paths out of paths=.");
         }
         return warnings;
     }

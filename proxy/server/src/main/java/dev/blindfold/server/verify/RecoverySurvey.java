@@ -1,8 +1,5 @@
 package dev.blindfold.server.verify;
 
-import java.util.Map;
-import java.util.HashMap;
-import dev.blindfold.values.Values;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.backend.Request;
@@ -18,11 +15,14 @@ import dev.blindfold.values.Canonical;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Datums;
 import dev.blindfold.values.Family;
+import dev.blindfold.values.Values;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
@@ -40,16 +40,16 @@ public final class RecoverySurvey {
     private final Cells cells;
     private final List<Attacks.Row> rows = new ArrayList<>();
     private final Map<ByteBuffer, Integer> buckets = new HashMap<>();
-private final Values values;
-private final boolean hasBuckets;
-private int longest;
+    private final Values values;
+    private final boolean hasBuckets;
+    private int longest;
 
     private RecoverySurvey(OperatorSession session, EncryptedColumn column) {
         this.database = session.database();
         this.column = column;
         cells = session.catalog().cells(column);
-values = session.values();
-hasBuckets = column.facets().contains(Facet.BUCKET);
+        values = session.values();
+        hasBuckets = column.facets().contains(Facet.BUCKET);
     }
 
     /** Empty for a spliced column, and for one with too few rows to tell anything. */
@@ -80,7 +80,9 @@ hasBuckets = column.facets().contains(Facet.BUCKET);
                 column,
                 new Attacks(rows),
                 longest,
-                buckets.values().stream().mapToDouble(count -> (double) count / rows.size()).max(),
+                buckets.values().stream()
+                        .mapToDouble(count -> (double) count / rows.size())
+                        .max(),
                 column.facets().contains(Facet.PATHS) ? frequentTokens(stored) : 0));
     }
 
@@ -89,9 +91,7 @@ hasBuckets = column.facets().contains(Facet.BUCKET);
         return database.query("""
                         WITH sample AS (SELECT tokens FROM (%s) s (cell, rank, tokens) LIMIT %d)
                         SELECT count(*) FROM (SELECT count(*) AS n FROM sample, unnest(tokens) token GROUP BY token) repeats
-                        WHERE n > 2 AND n::float8 / (SELECT count(*) FROM sample) BETWEEN 0.05 AND 0.95""".formatted(stored, MOST_ROWS))
-                .getFirst()
-                .number(0);
+                        WHERE n > 2 AND n::float8 / (SELECT count(*) FROM sample) BETWEEN 0.05 AND 0.95""".formatted(stored, MOST_ROWS)).getFirst().number(0);
     }
 
     /** The cell, and two things that the rows are sorted by, which together are equal for equal values. */
@@ -135,7 +135,8 @@ hasBuckets = column.facets().contains(Facet.BUCKET);
             if (hasBuckets) {
                 buckets.merge(ByteBuffer.wrap(cells.tagTokens().of(Facet.BUCKET, value, values)), 1, Integer::sum);
             }
-            return rows.add(new Attacks.Row(number(value), ByteBuffer.wrap(requireNonNull(row.raw(1))).getLong(), cell.length));
+            return rows.add(new Attacks.Row(
+                    number(value), ByteBuffer.wrap(requireNonNull(row.raw(1))).getLong(), cell.length));
         });
     }
 

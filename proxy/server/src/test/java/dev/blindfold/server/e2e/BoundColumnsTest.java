@@ -56,7 +56,7 @@ class BoundColumnsTest {
                 UPDATE chart SET id = id + 100 WHERE ward = 1 RETURNING id, note
                 UPDATE chart SET owner = 'flo', fee = fee + 1 WHERE note = 'other'
                 UPDATE chart a SET note = b.note FROM chart b WHERE b.id = 4 AND a.id = 3 RETURNING b.note
-                INSERT INTO chart (id, note) VALUES (2, 'Hush a'), (60, 'Hush b') ON CONFLICT (id) DO UPDATE SET note = excluded.note
+                INSERT INTO chart (id, note) VALUES (2, 'Hush a'), (60, 'Hush b') ON CONFLICT (id) DO UPDATE SET note = excluded.note RETURNING id, upper(note)
                 INSERT INTO chart (id) VALUES (2) ON CONFLICT (id) DO UPDATE SET id = 200
                 INSERT INTO chart (id) VALUES (3) ON CONFLICT (id) DO UPDATE SET ward = 3 RETURNING note
                 MERGE INTO chart USING (VALUES (3), (4), (70)) v (n) ON id = n WHEN MATCHED AND n = 3 THEN UPDATE SET owner = 'gus' WHEN MATCHED THEN UPDATE SET fee = 2 WHEN NOT MATCHED THEN INSERT (id, note) VALUES (n, 'Hush')
@@ -136,6 +136,7 @@ class BoundColumnsTest {
                 behind UPDATE chart a SET note = b.note FROM saved b WHERE (a.id, b.id) IN ((1, 2), (2, 1)) =>
                 !XX001 chart.note | SELECT note FROM chart WHERE id = 1
                 !XX001 chart.note | SELECT max(note) FROM chart
+                !XX001 chart.note | WITH RECURSIVE r AS (SELECT note, 1 AS n FROM chart UNION ALL SELECT note, n + 1 FROM r WHERE n < 2) TABLE r
                 !XX001 chart.note | SELECT id FROM chart WHERE note = 'same'
                 !XX001 chart.note | UPDATE chart SET owner = 'eve' WHERE id = 1
                 !XX001 chart.note | UPDATE chart SET note = 'Hush' WHERE id = 1
@@ -178,7 +179,9 @@ class BoundColumnsTest {
                 for (String sql : new String[] {
                     "SELECT note FROM t WHERE id = 1",
                     "SELECT note FROM t WHERE id IN (1, 5)",
-                    "UPDATE t SET note = 'third' WHERE id = 1"
+                    "DELETE FROM t WHERE id = 1 RETURNING note",
+                    "UPDATE t SET other = other WHERE id = 1 RETURNING note",
+                    "UPDATE t SET note = note || '!' WHERE id = 1"
                 }) {
                     assertThat(Answer.of(fresh, sql, List.of()).state()).as(sql).isEqualTo("XX001");
                 }
@@ -187,6 +190,51 @@ class BoundColumnsTest {
                         .isEqualTo("XX001");
             }
         }
+    }
+
+    @Test
+    void aWriteThatSpellsOutItsRowIsOneStatement() throws SQLException {
+        try (Twins twins = new Twins(Stack.shared())) {
+            twins.table(
+                    "t",
+                    "id int PRIMARY KEY, code varchar(3), note text, fee numeric",
+                    "note bound, row=code",
+                    "fee equality, bound");
+            for (List<Object> write : List.<List<Object>>of(
+                    List.of("INSERT INTO t VALUES (?, ?, ?, 1.50), ('2', NULL, NULL, NULL)", 1L, "ab    ", Twins.WORD),
+                    List.of("INSERT INTO t (code, id) VALUES (7, 2.6)"),
+                    List.of(
+                            "INSERT INTO t (id, code, note) VALUES (1, 'x', 'a'), (4, 'x', 'b') ON CONFLICT DO NOTHING"),
+                    List.of("UPDATE t SET note = ?, fee = 2.0 WHERE code = '7' AND ? = id", Twins.WORD, 3L),
+                    List.of("UPDATE t SET fee = NULL WHERE id = 1 RETURNING *"),
+                    List.of("UPDATE t SET fee = 1 WHERE id = 3000000000"))) {
+                twins.same(
+                        (String) write.getFirst(),
+                        write.subList(1, write.size()).toArray());
+                assertThat(twins.traffic().contains("bf$staged"))
+                        .as("%s", write)
+                        .isFalse();
+            }
+            twins.same("UPDATE t SET note = 'c', fee = 5 WHERE id = 4");
+            twins.same("UPDATE t SET fee = 6 WHERE id = 2.0");
+            twins.same("INSERT INTO t (id, code) VALUES (generate_series(5, 6), 'y')");
+            twins.same("TABLE t");
+        }
+    }
+
+    @Test
+    void aViewLendsItsOwnersRights() throws SQLException {
+        SchemaScript.check(TABLE + """
+                CREATE VIEW notes AS SELECT ward, note FROM chart
+                CREATE VIEW shouted AS SELECT upper(note) AS note FROM notes
+                GRANT USAGE ON SCHEMA @schema TO pg_monitor
+                GRANT SELECT, UPDATE ON notes, shouted TO pg_monitor
+                SET ROLE pg_monitor
+                SELECT * FROM notes, shouted ORDER BY 1, 2, 3
+                !0A000 chart.note | UPDATE notes SET note = 'Hush'
+                behind UPDATE chart SET id = 9 WHERE id = 1 =>
+                !XX001 chart.note | SELECT note FROM shouted
+                """);
     }
 
     @Test

@@ -27,12 +27,14 @@ class RecoveryTest {
                 "verdict store",
                 "verdict2 store, pad=32",
                 "ticket order",
-                "form json", "mail equality")) {
-            stack.proxied().execute("SECURITY LABEL FOR blindfold ON COLUMN patient." + label.replaceFirst(" ", " IS '") + "'");
+                "form json",
+                "mail equality")) {
+            stack.proxied()
+                    .execute(
+                            "SECURITY LABEL FOR blindfold ON COLUMN patient." + label.replaceFirst(" ", " IS '") + "'");
         }
         report = stack.proxy().run("", "audit").orThrow().output();
         assertThat(report).doesNotContain("Hush");
-
 
         assertThat(share("ward", "frequency")).isGreaterThan(85);
         assertThat(share("ward", "guessing")).isBetween(40.0, 60.0);
@@ -44,8 +46,8 @@ class RecoveryTest {
         assertThat(entry("verdict")).contains("The label 'store, pad=32' would");
         assertThat(share("ticket", "sorting")).isEqualTo(100);
         assertThat(share("mail", "frequency")).isZero();
-assertThat(entry("age2")).contains("fetches whole: 16.7%");
-assertThat(entry("form")).contains("WARNING: 2 keys or scalars");
+        assertThat(entry("age2")).contains("fetches whole: 16.7%");
+        assertThat(entry("form")).contains("WARNING: 2 keys or scalars");
         for (String column : List.of("ward2", "age2", "verdict2", "mail")) {
             assertThat(share(column, "length")).isEqualTo(share(column, "guessing"));
             assertThat(entry(column)).doesNotContain("WARNING");

@@ -26,9 +26,16 @@ public sealed interface Slot {
      *
      * @param write a number of its own for each value that is stored, so that two never share a ciphertext; else 0
      * @param hasVerdict whether a failed check is left to a {@link Verdict}
+     * @param identity for a bound column, the values that identify the row
      */
     record Sealing(
-            EncryptedColumn column, Source value, Set<Facet> facets, int write, Copies copies, boolean hasVerdict) {}
+            EncryptedColumn column,
+            Source value,
+            Set<Facet> facets,
+            int write,
+            Copies copies,
+            boolean hasVerdict,
+            List<Source> identity) {}
 
     /** A constant, or an array of them, to compare with cells that were stored with this type. */
     record Probe(EncryptedColumn column, SqlType stored, Source value, boolean array) implements Slot {}

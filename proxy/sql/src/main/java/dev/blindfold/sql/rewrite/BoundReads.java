@@ -13,6 +13,7 @@ import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Trees;
+import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayDeque;
@@ -54,6 +55,33 @@ final class BoundReads {
         } finally {
             selects.pop();
         }
+    }
+
+    /** A write's conditions hold for what it returns too, as far as they are on columns that it leaves alone. */
+    <T> T returning(Write write, Supplier<T> work) {
+        if (write.returning().isEmpty()) {
+            return work.get();
+        }
+        List<Expr> kept = switch (write) {
+            case Write.Delete it -> Expr.Form.parts(Syntax.AND, it.where());
+            case Write.Update it ->
+                Expr.Form.parts(Syntax.AND, it.where()).stream()
+                        .filter(condition -> staysTrue(condition, it))
+                        .toList();
+            case Write.Insert _, Write.Merge _ -> List.of();
+        };
+        return inside(Query.Select.of(List.of(), List.of(write.table()), Expr.Form.join(Syntax.AND, kept)), work);
+    }
+
+    /** A trigger in the database may change any column but those that identify a row. */
+    private boolean staysTrue(Expr condition, Write.Update update) {
+        Relation table = analysis.bound().table(update.table());
+        return !Trees.contains(
+                condition,
+                part -> part instanceof Expr.Column it
+                        && (table.identifiedBy(it.name()).isEmpty()
+                                || update.assignments().stream()
+                                        .anyMatch(set -> set.column().equals(it.name()))));
     }
 
     /** The operand of a table's bound column, with its proof. */
@@ -108,9 +136,7 @@ final class BoundReads {
     private BoundRow.Part part(Relation.Column column, Expr.Column reference, List<Expr> conditions) {
         List<Expr.Column> equal = new ArrayList<>(List.of(reference));
         List<BoundRow.Expected> expected = new ArrayList<>();
-        // A collation of the user's may find different texts equal.
-        boolean rechecked = RECHECKED.contains(Family.of(column.type())) && isExact(column);
-        for (int i = 0; rechecked && i < equal.size(); i++) {
+        for (int i = 0; isRechecked(column) && i < equal.size(); i++) {
             for (Expr condition : conditions) {
                 List<Expr> others = comparedWith(equal.get(i), condition);
                 if (others.size() == 1
@@ -134,7 +160,7 @@ final class BoundReads {
     }
 
     /** What a condition says that a column is equal to one of. */
-    private static List<Expr> comparedWith(Expr.Column column, Expr condition) {
+    static List<Expr> comparedWith(Expr.Column column, Expr condition) {
         return switch (condition) {
             case Expr.Operator it
             when it.symbol().equals("=") && it.operands().contains(column) ->
@@ -168,15 +194,17 @@ final class BoundReads {
                 && analysis.bound()
                         .column(reference)
                         .filter(other -> other.type().is(column.type())
-                                && isExact(other)
+                                && isRechecked(other)
                                 && Objects.equals(
                                         Lists.ifPresent(other.encrypted(), EncryptedColumn::key),
                                         Lists.ifPresent(column.encrypted(), EncryptedColumn::key)))
                         .isPresent();
     }
 
-    private static boolean isExact(Relation.Column column) {
-        return column.collation() == null
-                || "pg_catalog".equals(column.collation().schema());
+    /** Whether the proxy can tell which constants equal a value. A collation of the user's may equate different texts. */
+    static boolean isRechecked(Relation.Column column) {
+        return RECHECKED.contains(Family.of(column.type()))
+                && (column.collation() == null
+                        || "pg_catalog".equals(column.collation().schema()));
     }
 }

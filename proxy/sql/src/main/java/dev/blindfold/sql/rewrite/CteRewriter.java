@@ -56,6 +56,7 @@ final class CteRewriter {
             Operand settled = new Unifier(rewriter)
                     .settle(List.of(output), "a recursive query")
                     .getFirst();
+            BoundReads.requireNone(settled, "a recursive query");
             return settled instanceof Operand.Encrypted it
                     ? new Operand.Encrypted(
                             it.column(), it.type(), it.stored(), it.bare().facets(), false)

@@ -245,12 +245,18 @@ public final class Rewriter {
                 ? pooling.copies().get()
                 : Copies.ONE;
         return facetsOf(new Slot.Sealing(
-                column, value, facets, stored || !copies.equals(Copies.ONE) ? ++counter : 0, copies, false));
+                column, value, facets, stored || !copies.equals(Copies.ONE) ? ++counter : 0, copies, false, List.of()));
+    }
+
+    /** Encrypts a constant for the one row that has this identity. */
+    Map<Facet, Expr> sealBound(EncryptedColumn column, Source value, List<Source> identity) {
+        return facetsOf(new Slot.Sealing(column, value, column.facets(), ++counter, Copies.ONE, false, identity));
     }
 
     /** Encrypts a constant for rows that may never come, so that a failed check is an error only if one does. */
     Map<Facet, Expr> sealForRows(EncryptedColumn column, Source value, Copies copies) {
-        Slot.Sealing sealing = new Slot.Sealing(column, value, column.facets(), ++counter, copies, column.isChecked());
+        Slot.Sealing sealing =
+                new Slot.Sealing(column, value, column.facets(), ++counter, copies, column.isChecked(), List.of());
         Map<Facet, Expr> sealed = facetsOf(sealing);
         if (sealing.hasVerdict()) {
             Expr rejection = Expr.Call.of(

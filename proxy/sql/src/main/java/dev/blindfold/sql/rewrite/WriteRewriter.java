@@ -81,7 +81,7 @@ final class WriteRewriter {
         List<String> names = Lists.map(write.returning(), target -> requireNonNull(target.name()));
         return new Projection<>(
                 names,
-                exprs.operands(Target.values(write.returning())),
+                rewriter.boundReads().returning(write, () -> exprs.operands(Target.values(write.returning()))),
                 targets -> rewritten.withReturning(with, targets));
     }
 
@@ -92,12 +92,21 @@ final class WriteRewriter {
         if (insert.rows().isPresent()) {
             source = Query.of(new Query.Rows(Lists.map(
                     insert.rows().get(),
-                    row -> layout(exprs.operands(row), i -> List.of(row.get(i)), columns, table)
+                    row -> layout(
+                                    exprs.operands(row),
+                                    i -> List.of(row.get(i)),
+                                    spread.listsRows() ? row : List.of(),
+                                    columns,
+                                    table)
                             .exprs())));
         } else if (insert.source() != null) {
             Projection<Query> query = queries.project(insert.source());
-            source = query.build(
-                    layout(query.outputs(), i -> Lineage.outputs(requireNonNull(insert.source()), i), columns, table));
+            source = query.build(layout(
+                    query.outputs(),
+                    i -> Lineage.outputs(requireNonNull(insert.source()), i),
+                    List.of(),
+                    columns,
+                    table));
         }
         List<String> names = new ArrayList<>(insert.columns());
         columns.forEach(column ->
@@ -106,14 +115,19 @@ final class WriteRewriter {
         return new Write.Insert(With.NONE, insert.table(), names, insert.overriding(), source, onConflict, List.of());
     }
 
+    /** @param row the item of VALUES that makes one row, if there is one */
     private Layout layout(
-            List<Operand> values, IntFunction<List<Expr>> written, List<Relation.Column> columns, Relation table) {
+            List<Operand> values,
+            IntFunction<List<Expr>> written,
+            List<Expr> row,
+            List<Relation.Column> columns,
+            Relation table) {
         return Layout.of(Lists.generate(values.size(), i -> {
             Relation.Column column = columns.get(i);
             if (column.encrypted() != null && values.get(i) instanceof Operand.Encrypted) {
                 written.apply(i).forEach(value -> spread.assigns(value, column.name(), column.encrypted(), false));
             }
-            return stored(values.get(i), column, table, spread.listsRows() ? null : spread::copiesInQuery);
+            return stored(values.get(i), column, table, row, spread.listsRows() ? null : spread::copiesInQuery);
         }));
     }
 
@@ -154,7 +168,7 @@ final class WriteRewriter {
                 throw Obstacle.of(column.encrypted(), "assigning to an element", null)
                         .refusal("Assign the whole value.");
             }
-            Operand value = stored(assigned(assignment.value(), column), column, table, spread::copies);
+            Operand value = stored(assigned(assignment.value(), column), column, table, List.of(), spread::copies);
             if (value instanceof Operand.Encrypted it) {
                 physicalNames(column, table)
                         .forEach((facet, name) -> rewritten.add(Write.Assignment.of(
@@ -189,7 +203,11 @@ final class WriteRewriter {
      * @param copies null for an item of VALUES, which is evaluated once for one row, and so may be volatile
      */
     private Operand stored(
-            Operand value, Relation.Column column, Relation table, @Nullable Function<EncryptedColumn, Copies> copies) {
+            Operand value,
+            Relation.Column column,
+            Relation table,
+            List<Expr> row,
+            @Nullable Function<EncryptedColumn, Copies> copies) {
         EncryptedColumn target = column.encrypted();
         if (target == null) {
             EncryptedColumn reason =
@@ -206,7 +224,7 @@ final class WriteRewriter {
         }
         // Only staged rows come with a MAC.
         if (target.isBound() && !(value instanceof Operand.Encrypted staged && canCopy(staged, target))) {
-            throw Obstacle.rowByRow(target);
+            return bound(value, target, row, copies);
         }
         Map<Facet, Expr> facets = new EnumMap<>(Facet.class);
         if (value instanceof Operand.Constant it && it.expr().equals(Expr.Literal.NULL) && !target.isChecked()) {
@@ -231,6 +249,22 @@ final class WriteRewriter {
             throw Obstacle.of(target, "assigning a computed value", null);
         }
         return new Operand.Encrypted(target, target.type(), target.type(), facets, true);
+    }
+
+    private Operand bound(
+            Operand value, EncryptedColumn target, List<Expr> row, @Nullable Function<EncryptedColumn, Copies> copies) {
+        List<Source> identity = new BoundWrites(rewriter.analysis(), write).identity(target, row);
+        if (!(value instanceof Operand.Constant constant)
+                || identity == null
+                || (copies != null && !copies.apply(target).equals(Copies.ONE))) {
+            throw Obstacle.rowByRow(target);
+        }
+        Constants.Typed typed = copies == null
+                ? rewriter.analysis().constants().compile(constant.expr(), target.type(), target)
+                : rewriter.constant(constant.expr(), target.type(), target);
+        Source source = typed.as(target.type(), Values.Coercion.ASSIGNMENT);
+        return new Operand.Encrypted(
+                target, target.type(), target.type(), rewriter.sealBound(target, source, identity), true);
     }
 
     private static boolean canCopy(Operand.Encrypted value, EncryptedColumn target) {

@@ -136,7 +136,8 @@ final class RowNeeds {
     /** Whether the proxy has to see the rows of a write, even if the database could compute them. */
     static boolean apply(Analysis analysis, Write write) {
         return clauses(write).stream()
-                .anyMatch(clause -> !new RowNeeds(analysis, write, clause.getKey(), clause.getValue()).isEmpty());
+                .anyMatch(clause -> new RowNeeds(analysis, write, clause.getKey(), clause.getValue())
+                        .needStaging(clause.getValue()));
     }
 
     /** Each kind of change that a write can make, with the columns that it assigns in an existing row. */
@@ -162,6 +163,18 @@ final class RowNeeds {
 
     static Set<String> assigned(List<Write.Assignment> assignments) {
         return assignments.stream().map(Write.Assignment::column).collect(Collectors.toSet());
+    }
+
+    /** Where a write assigns a bound column and leaves the row's identity alone, the rewriter tells whether it can bind. */
+    private boolean needStaging(Set<String> assigned) {
+        boolean rewriterTells = event == Trigger.Event.INSERT
+                ? write instanceof Write.Insert insert && insert.columns().containsAll(bindings.keySet())
+                : write instanceof Write.Update
+                        && bindings.values().stream().allMatch(row -> Collections.disjoint(row, assigned));
+        return table.fires(event)
+                || !generated.isEmpty()
+                || !checks.isEmpty()
+                || !(bindings.isEmpty() || rewriterTells);
     }
 
     boolean isEmpty() {

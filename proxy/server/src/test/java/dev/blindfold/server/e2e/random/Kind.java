@@ -14,10 +14,19 @@ enum Kind {
             List.of("smallint", "integer", "integer", "points"),
             List.of("order, sum", "total", "range, total", "equality, sum, product", "order, ope=boldyreva")),
     BIG(List.of("bigint"), List.of("order, total", "lookup, total", "sum")),
-    DECIMAL(List.of("numeric(16,2)", "numeric(16,2)", "numeric(17,3)", "price"), List.of("order, sum", "total", "range, total")),
+    DECIMAL(
+            List.of("numeric(16,2)", "numeric(16,2)", "numeric(17,3)", "price"),
+            List.of("order, sum", "total", "range, total")),
     TEXT(
             List.of("text", "text", "varchar(200)", "phrase"),
-            List.of("like", "equality, like", "search, equality", "nocase, order", "search", "lookup, like", "order, ope=prefix")),
+            List.of(
+                    "like",
+                    "equality, like",
+                    "search, equality",
+                    "nocase, order",
+                    "search",
+                    "lookup, like",
+                    "order, ope=prefix")),
     DATE("date"),
     TIMESTAMP("timestamp"),
     FLAG("boolean"),
@@ -59,7 +68,8 @@ enum Kind {
 
     Kind(List<String> types, List<String> labels) {
         this.types = String.join(";", types);
-        this.labels = String.join(";", Lists.concat(List.of("store", "equality", "order", "order", "lookup", "range"), labels));
+        this.labels = String.join(
+                ";", Lists.concat(List.of("store", "equality", "order", "order", "lookup", "range"), labels));
     }
 
     String type(Dice dice) {
@@ -77,8 +87,10 @@ enum Kind {
 
     /** Often under a key that the other columns of this kind share. */
     String label(Dice dice) {
-        String words = isScalar() ? dice.pick(labels.split(";", -1)) : this == JSON ? dice.pick("store", "json", "json") : "store";
-        
+        String words = isScalar()
+                ? dice.pick(labels.split(";", -1))
+                : this == JSON ? dice.pick("store", "json", "json") : "store";
+
         words += dice.percent(8) ? ", pad=" + dice.pick("5", "24") : "";
         return !words.contains("ope=") && dice.percent(60) ? words + ", key=" + dice.keyPrefix() + name() : words;
     }

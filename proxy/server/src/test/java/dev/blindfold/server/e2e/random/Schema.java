@@ -75,10 +75,13 @@ final class Schema {
                         .collect(Collectors.joining())
                 + ")");
         // One bound column sends every INSERT through the row pipeline, so some tables have none.
-int binds = dice.percent(40) ? 40 : 0;
-columns.stream().filter(Term::secret)
-                .forEach(column ->
-                        twins.label(name + "." + column.sql(), column.kind().label(dice) + (dice.percent(binds) ? dice.pick(", bound", ", bound, row=k0") : "")));
+        int binds = dice.percent(40) ? 40 : 0;
+        columns.stream()
+                .filter(Term::secret)
+                .forEach(column -> twins.label(
+                        name + "." + column.sql(),
+                        column.kind().label(dice)
+                                + (dice.percent(binds) ? dice.pick(", bound", ", bound, row=k0") : "")));
         Term.Table table = new Term.Table(name, columns);
         tables.add(table);
         for (int id = 0; id < ROWS; id++) {
