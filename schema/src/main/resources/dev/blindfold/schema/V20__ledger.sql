@@ -86,7 +86,7 @@ CREATE FUNCTION blindfold.tags(
     wanted_key integer, sought bytea, relation oid, tag_name text, check_name text, everything boolean,
     path text DEFAULT current_setting('search_path'))
 RETURNS SETOF bytea
-LANGUAGE plpgsql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE ROWS 4 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     listed integer := length(sought) / 40;
     tokens bytea[] := '{}';

@@ -31,7 +31,8 @@ class BackupTest {
             CREATE TABLE archive.staff (name text);
             INSERT INTO staff VALUES ('Ida Quill', 100), ('Otto Reed', 250);
 
-            CREATE TABLE visit (id int PRIMARY KEY, body text, scan oid);
+            CREATE TABLE visit (id int PRIMARY KEY, body text, scan oid, site text DEFAULT 'joint');
+            SECURITY LABEL FOR blindfold ON COLUMN visit.site IS 'lookup, range';
             SECURITY LABEL FOR blindfold ON COLUMN visit.body IS 'splice';
             SECURITY LABEL FOR blindfold ON COLUMN visit.scan IS 'store';
             INSERT INTO visit VALUES (1, '%s', lo_from_bytea(0, 'left knee'));
@@ -153,5 +154,7 @@ class BackupTest {
         assertThat(Tools.rows(database, "SELECT body FROM visit ORDER BY id")).isEqualTo(List.of(LONG, SHORTER));
         assertThat(Tools.rows(database, "SELECT convert_from(lo_get(scan), 'UTF8') FROM visit ORDER BY id"))
                 .containsExactly("left knee", "right knee");
+        assertThat(database.value("SELECT count(*) FROM visit WHERE site = 'joint' AND site > 'a'"))
+                .isEqualTo("2");
     }
 }

@@ -185,6 +185,11 @@ class HiddenLabelsTest {
                 label t.n range, key=@schema
                 ALTER TABLE t ADD m int
                 !22023 cannot share a key | label t.m range, buckets=8, key=@schema
+                CREATE TABLE sharded (n int, id int) PARTITION BY LIST (id)
+                label sharded.n lookup
+                CREATE FOREIGN DATA WRAPPER nowhere
+                CREATE SERVER nowhere FOREIGN DATA WRAPPER nowhere
+                !0A000 index=off | CREATE FOREIGN TABLE shard PARTITION OF sharded DEFAULT SERVER nowhere
                 """);
     }
 

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
@@ -24,6 +25,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -163,6 +166,11 @@ class LeakageTest {
     }
 
     @Test
+    void aRareValueTakesAboutAsManyBuffersAmongTenTimesTheRows() throws SQLException {
+        assertThat(buffers(20_000)).isLessThanOrEqualTo(buffers(2_000) + 6);
+    }
+
+    @Test
     void writersOnTwoProxiesAreFoundThroughEveryChangeOfKey() throws Exception {
         Database proxied = stack.proxied();
         proxied.execute(
@@ -182,6 +190,10 @@ class LeakageTest {
         assertThat(second.database().value(count)).isEqualTo("100");
         stack.proxy().run("", "verify", "--companions").orThrow();
 
+        stack.behind()
+                .execute("ALTER DATABASE " + stack.behind().name() + " SET log_parameter_max_length_on_error = 99");
+        assertThat(stack.proxy().run("", "doctor").output()).contains("set log_parameter_max_length_on_error to 0");
+
         // As if the table had come from a later backup than the ledger.
         String key = stack.behind().value("SELECT key_id FROM blindfold.columns WHERE name = 'busy.word'");
         stack.behind().execute("DELETE FROM blindfold.ledger WHERE key_id = " + key + " AND tag < '\\x80'");
@@ -192,6 +204,32 @@ class LeakageTest {
         assertThat(stack.behind().value("SELECT count(*) FROM blindfold.ledger WHERE key_id = " + key))
                 .isEqualTo("0");
         assertThat(second.database().value(count)).isEqualTo("100");
+    }
+
+    private static int buffers(int rows) throws SQLException {
+        String table = "people" + rows;
+        stack.proxied()
+                .execute(
+                        "CREATE TABLE %s AS SELECT n AS id, 'p' || n AS mail FROM generate_series(1, %d) n"
+                                .formatted(table, rows),
+                        "ALTER TABLE " + table + " ADD PRIMARY KEY (id)",
+                        label(table + ".mail", "lookup"),
+                        "ANALYZE " + table);
+        try (Connection connection = stack.proxied().connect()) {
+            String explain = "EXPLAIN (ANALYZE, BUFFERS) SELECT id FROM " + table + " WHERE mail = 'p77'";
+            // The first also reads the system catalogs.
+            Tools.rows(connection, explain);
+            String plan = String.join("\n", Tools.rows(connection, explain));
+            assertThat(plan).contains("Index").doesNotContain("Seq Scan");
+            String write =
+                    String.join("\n", Tools.rows(connection, "EXPLAIN DELETE FROM " + table + " WHERE mail = 'p77'"));
+            assertThat(write).contains("Index").doesNotContain("Seq Scan");
+            Matcher buffers = Pattern.compile("Buffers: shared hit=(\\d+)(?: read=(\\d+))?")
+                    .matcher(plan);
+            assertThat(buffers.find()).isTrue();
+            return Integer.parseInt(buffers.group(1))
+                    + Integer.parseInt(Objects.requireNonNullElse(buffers.group(2), "0"));
+        }
     }
 
     /** Stores the values in every way, a fifth of the rows each. */

@@ -25,12 +25,14 @@ class ManagedServiceTest {
                     INSERT INTO staff VALUES ('Ida Quill', 100, 'left-handed'), ('Otto Reed', 250, NULL);
                     SECURITY LABEL FOR blindfold ON COLUMN staff.name IS 'equality, search, like, nocase';
                     SECURITY LABEL FOR blindfold ON COLUMN staff.salary IS 'order';
-                    SECURITY LABEL FOR blindfold ON COLUMN staff.notes IS 'store';
+                    SECURITY LABEL FOR blindfold ON COLUMN staff.notes IS 'lookup, range';
                     """);
             assertThat(Tools.rows(behind, "SELECT extname FROM pg_extension")).containsExactly("plpgsql");
             assertThat(Tools.rows(database, "SELECT max(salary) FROM staff")).containsExactly("250");
             for (String test : List.of(
                     "name = 'Ida Quill'",
+                    "notes = 'left-handed'",
+                    "notes > 'k'",
                     "blindfold.has_words(name, 'QUILL')",
                     "name LIKE '%uil%'",
                     "lower(name) = 'ida quill'")) {
