@@ -77,6 +77,9 @@ public record Settings(Map<String, String> values) {
     /** The {@code statement_timeout}, which is zero if there is none. */
     public Duration timeout() {
         String shown = get("statement_timeout");
+        if (shown.equals("0")) {
+            return Duration.ZERO;
+        }
         int digits = (int) shown.chars().takeWhile(Character::isDigit).count();
         ChronoUnit unit = switch (shown.substring(digits)) {
             case "s" -> ChronoUnit.SECONDS;

@@ -35,7 +35,7 @@ public final class Utf8 {
         }
     }
 
-    static boolean isAscii(byte[] text) {
+    public static boolean isAscii(byte[] text) {
         for (byte each : text) {
             if (each < 0) {
                 return false;
@@ -55,7 +55,7 @@ public final class Utf8 {
         return text.length;
     }
 
-    static byte[] withoutPadding(byte[] text) {
+    public static byte[] withoutPadding(byte[] text) {
         int end = text.length;
         while (end > 0 && text[end - 1] == ' ') {
             end--;

@@ -1,5 +1,8 @@
 package dev.blindfold.pgwire.backend;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.pgwire.message.Message;
@@ -29,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * A logged-in connection, used by one thread. Messages are pipelined: each is sent with a {@link Reply}, and answers
  * are read only when somebody waits. After an error the backend ignores everything up to the next {@link #sync}.
  */
-public final class Backend implements AutoCloseable {
+public class Backend implements AutoCloseable {
     /** Unanswered requests must fit the sockets' buffers, or both ends could block on writing. */
     private static final int MOST_UNANSWERED_BYTES = 48 * 1024;
 
@@ -48,23 +51,36 @@ public final class Backend implements AutoCloseable {
         }
     }
 
-    private final Wire wire;
+    private final @Nullable Wire wire;
     private final Greeting greeting;
     private final Map<String, String> settings;
     private final Runnable canceller;
     private final Deque<Reply> awaited = new ArrayDeque<>();
+
+    @SuppressWarnings("this-escape") // The channel only keeps the reference.
     private final BackendChannel channel = new BackendChannel(this);
+
     private Consumer<Message> listener = _ -> {};
     private Observer observer = Observer.NONE;
     private IntConsumer admission = _ -> {};
     private long unansweredBytes;
     private boolean failed;
     private boolean synced = true;
+    private boolean syncSent;
     private boolean executed;
     private char status = 'I';
 
     /** The canceller sends a CancelRequest for this connection. */
     public Backend(Wire wire, Greeting greeting, Runnable canceller) {
+        this(greeting, canceller, wire);
+    }
+
+    /** For a stand-in that borrows other connections, and overrides {@link #wire}. */
+    protected Backend(Greeting greeting, Runnable canceller) {
+        this(greeting, canceller, null);
+    }
+
+    private Backend(Greeting greeting, Runnable canceller, @Nullable Wire wire) {
         this.wire = wire;
         this.greeting = greeting;
         this.settings = new LinkedHashMap<>(greeting.settings());
@@ -77,16 +93,35 @@ public final class Backend implements AutoCloseable {
 
     /** For a connection in replication mode, whose protocol this class does not speak. */
     public Wire wire() {
-        return wire;
+        return requireNonNull(wire);
     }
+
+    /** Whether each transaction may run on another connection, where statements are parsed again. */
+    public boolean isShared() {
+        return false;
+    }
+
+    /** If it is shared, this waits for the connection that a client's message will need. */
+    public void claimFor(Message message) {}
+
+    /** If it is shared, and between transactions, this gives its connection back. */
+    public void release() {}
+
+    /** Sets what to run when it moves to a connection whose settings have other defaults. */
+    public void onNewDefaults(Runnable action) {}
 
     public SqlChannel channel() {
         return channel;
     }
 
-    /** The backend has dropped all its named statements, or they were parsed under other settings. */
+    /** The channel's statements have gone, or were parsed under other settings. */
     public void statementsDropped() {
         channel.forgetStatements();
+    }
+
+    /** The backend has dropped all its named statements. */
+    public void allDeallocated() {
+        statementsDropped();
     }
 
     /** Drops the channel's statement, which an error may have left behind. */
@@ -116,6 +151,15 @@ public final class Backend implements AutoCloseable {
         return Collections.unmodifiableMap(settings);
     }
 
+    /** Takes on these values of reported settings, and tells the listener of those that are new. */
+    public void adopt(Map<String, String> reported) {
+        reported.forEach((name, value) -> {
+            if (!value.equals(settings.get(name))) {
+                hear(new Message('S', (name + '\0' + value + '\0').getBytes(UTF_8)));
+            }
+        });
+    }
+
     /** Whether the server was in recovery when this session began. */
     public boolean isOnStandby() {
         return "on".equals(greeting.settings().get("in_hot_standby"));
@@ -142,7 +186,7 @@ public final class Backend implements AutoCloseable {
 
     /** This connection, which must be new and is not to be used again, with its bytes passing through a tap. */
     public Backend through(UnaryOperator<Wire> tap) {
-        return new Backend(tap.apply(wire), greeting, canceller);
+        return new Backend(tap.apply(wire()), greeting, canceller);
     }
 
     /** The status in the last ReadyForQuery. */
@@ -201,7 +245,12 @@ public final class Backend implements AutoCloseable {
 
     /** For CopyData and CopyDone, which have no answer of their own. */
     public MessageWriter out() {
-        return wire.out();
+        return wire().out();
+    }
+
+    /** Sends what has been written, without asking for answers. */
+    public void flush() {
+        wire().out().flush();
     }
 
     /** Expects an answer with no request, as at the end of COPY. */
@@ -212,8 +261,10 @@ public final class Backend implements AutoCloseable {
     /** Reads every outstanding answer. Throws the first error, the backend's or a reply's. */
     public void await() {
         if (!awaited.isEmpty()) {
-            wire.out().begin('H').end();
-            wire.out().flush();
+            if (!syncSent) {
+                wire().out().begin('H').end();
+            }
+            wire().out().flush();
             drain(false);
         }
     }
@@ -230,8 +281,19 @@ public final class Backend implements AutoCloseable {
 
     /** The same, with an action for when everything has been sent and the answers are still to come. */
     public void sync(Runnable sent) {
-        wire.out().begin('S').end();
+        syncEarly();
         finishBatch(sent);
+    }
+
+    /**
+     * Sends the Sync now, and leaves its answer for {@link #sync}, which then costs no round trip. Anything else that is sent
+     * first reads that answer, and begins a new batch.
+     */
+    void syncEarly() {
+        if (!syncSent) {
+            wire().out().begin('S').end();
+            syncSent = true;
+        }
     }
 
     /** From PostgreSQL 18, messages with no Sync open a transaction block that {@link #query} would leave open. */
@@ -261,7 +323,7 @@ public final class Backend implements AutoCloseable {
     }
 
     private void finishBatch(Runnable sent) {
-        wire.out().flush();
+        wire().out().flush();
         sent.run();
         drain(true);
     }
@@ -291,12 +353,12 @@ public final class Backend implements AutoCloseable {
 
     /** Completes when the backend has sent something, or has gone. */
     public CompletableFuture<?> arrival() {
-        return wire.in().arrival();
+        return wire().in().arrival();
     }
 
     /** Reads a message that the backend has sent unasked, and passes it on. Throws if it is an error. */
     public void readUnasked() {
-        Message message = wire.in().read(Integer.MAX_VALUE);
+        Message message = wire().in().read(Integer.MAX_VALUE);
         if (!relayIfUnasked(message)) {
             throw message.type() == 'E' ? fail(message) : unexpected(message);
         }
@@ -323,9 +385,9 @@ public final class Backend implements AutoCloseable {
 
     @Override
     public void close() {
-        try (wire) {
-            wire.out().begin('X').end();
-            wire.out().flush();
+        try (Wire own = wire()) {
+            own.out().begin('X').end();
+            own.out().flush();
         } catch (UncheckedIOException _) {
             // It is gone already.
         }
@@ -333,13 +395,16 @@ public final class Backend implements AutoCloseable {
 
     private void send(long bytes, Consumer<MessageWriter> request, Reply reply) {
         try {
+            if (syncSent && !failed) {
+                finishBatch(() -> {});
+            }
             if (unansweredBytes + bytes > MOST_UNANSWERED_BYTES) {
                 await();
             }
             if (failed) {
                 throw inFailedTransaction();
             }
-            request.accept(wire.out());
+            request.accept(wire().out());
         } catch (SqlException e) {
             reply.abandon();
             throw e;
@@ -366,6 +431,7 @@ public final class Backend implements AutoCloseable {
                 status = (char) message.int8();
                 failed = false;
                 synced = true;
+                syncSent = false;
                 executed = false;
                 break;
             }
@@ -380,8 +446,8 @@ public final class Backend implements AutoCloseable {
 
     private Message nextAnswer() {
         try (var _ = observer.time(Stage.DATABASE)) {
-            char type = (char) wire.in().readByte();
-            return wire.in()
+            char type = (char) wire().in().readByte();
+            return wire().in()
                     .read(type, Integer.MAX_VALUE, length -> admission.accept(type == 'D' || type == 'd' ? length : 0));
         }
     }
@@ -434,13 +500,19 @@ public final class Backend implements AutoCloseable {
     }
 
     private boolean relayIfUnasked(Message message) {
+        boolean unasked = message.type() == 'S' || message.type() == 'N' || message.type() == 'A';
+        if (unasked) {
+            hear(message);
+        }
+        return unasked;
+    }
+
+    /** Takes a notice, a notification or a change of a setting. */
+    protected void hear(Message message) {
         if (message.type() == 'S') {
             settings.put(message.string(), message.string());
-        } else if (message.type() != 'N' && message.type() != 'A') {
-            return false;
         }
         listener.accept(new Message(message.type(), message.body()));
-        return true;
     }
 
     private static SqlException unexpected(Message message) {

@@ -23,6 +23,7 @@ final class BackendChannel implements SqlChannel {
 
     private final Backend backend;
     private final IdentityHashMap<String, String> kept = new IdentityHashMap<>();
+    private boolean endsBatch;
     private int cursors;
     private int statements;
 
@@ -50,8 +51,11 @@ final class BackendChannel implements SqlChannel {
 
     @Override
     public String run(Request request, Consumer<Row> sink) {
+        boolean last = endsBatch;
+        endsBatch = false;
         bind(NAME, request);
-        return execute(sink);
+        backend.close('S', NAME, Reply.IGNORE);
+        return execute(sink, last);
     }
 
     @Override
@@ -62,6 +66,8 @@ final class BackendChannel implements SqlChannel {
                         || QUOTED_CLOCK.matcher(request.sql()).find())) {
             return run(request, sink);
         }
+        boolean last = endsBatch;
+        endsBatch = false;
         if (name == null) {
             if (statements == MOST_KEPT) {
                 forgetStatements();
@@ -74,9 +80,14 @@ final class BackendChannel implements SqlChannel {
         kept.remove(request.sql());
         backend.close('P', NAME, Reply.IGNORE);
         backend.bind(new Bind(NAME, name, request.parameters(), request.results()), Reply.IGNORE);
-        String tag = execute(sink);
+        String tag = execute(sink, last);
         kept.put(request.sql(), name);
         return tag;
+    }
+
+    @Override
+    public void endBatchWithNext() {
+        endsBatch = true;
     }
 
     void forgetStatements() {
@@ -111,11 +122,13 @@ final class BackendChannel implements SqlChannel {
         Naps.take(backend, wanted);
     }
 
-    private String execute(Consumer<Row> sink) {
+    private String execute(Consumer<Row> sink, boolean last) {
         StringBuilder tag = new StringBuilder();
         backend.execute(NAME, 0, rows(sink, tag));
         backend.close('P', NAME, Reply.IGNORE);
-        backend.close('S', NAME, Reply.IGNORE);
+        if (last) {
+            backend.syncEarly();
+        }
         backend.await();
         return tag.toString();
     }

@@ -40,6 +40,9 @@ public interface SqlChannel {
         return run(request, sink);
     }
 
+    /** Nothing is expected to follow the next statement that is run, so the Sync may go with it. */
+    default void endBatchWithNext() {}
+
     Cursor open(Request request);
 
     /** Keeps the backend in a statement while the test holds, so that a cancel, or its end, is thrown. Not every channel can. */

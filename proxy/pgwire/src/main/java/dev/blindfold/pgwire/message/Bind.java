@@ -40,15 +40,23 @@ public record Bind(String portal, String statement, List<Parameter> parameters, 
     /** Writes it with further parameters. */
     public void write(MessageWriter out, List<Piecewise> more) {
         int count = parameters.size() + more.size();
+        byte[] portalName = portal.getBytes(UTF_8);
+        byte[] statementName = statement.getBytes(UTF_8);
         long length = Integer.BYTES
-                + (portal + '\0' + statement + '\0').getBytes(UTF_8).length
+                + portalName.length
+                + statementName.length
+                + 2
                 + Short.BYTES * (3L + results.binary().size())
-                + size()
-                + more.stream().mapToLong(it -> 6L + it.length()).sum();
+                + size();
+        for (Piecewise parameter : more) {
+            length += 6L + parameter.length();
+        }
         out.int8('B')
                 .int32(Math.toIntExact(length))
-                .string(portal)
-                .string(statement)
+                .bytes(portalName)
+                .int8(0)
+                .bytes(statementName)
+                .int8(0)
                 .int16(count);
         parameters.forEach(parameter -> out.int16(parameter.binary() ? 1 : 0));
         more.forEach(parameter -> out.int16(parameter.binary() ? 1 : 0));

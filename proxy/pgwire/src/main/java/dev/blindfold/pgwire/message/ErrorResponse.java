@@ -25,6 +25,11 @@ public final class ErrorResponse {
         return error.with(SEVERITY, "FATAL").with(SEVERITY_CODE, "FATAL");
     }
 
+    /** The same error, for a session that goes on although one of its connections has ended. */
+    public static SqlException survivable(SqlException error) {
+        return error.with(SEVERITY, "ERROR").with(SEVERITY_CODE, "ERROR");
+    }
+
     public static boolean isFatal(SqlException error) {
         String severity = error.fields().get(SEVERITY_CODE);
         return "FATAL".equals(severity) || "PANIC".equals(severity);

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 public final class MessageWriter {
     private static final int BUFFER_BYTES = 16 * 1024;
 
+    /** Most of a pool's thousands of clients never need more. */
+    private static final int FIRST_BYTES = 2048;
+
     /** A value of at least this size is written from its own array, which saves holding it twice. */
     private static final int LARGE_BYTES = 4 * BUFFER_BYTES;
 
@@ -22,7 +25,7 @@ public final class MessageWriter {
 
     private final List<Large> large = new ArrayList<>();
     private final OutputStream out;
-    private ByteBuffer buffer = ByteBuffer.allocate(2 * BUFFER_BYTES);
+    private ByteBuffer buffer = ByteBuffer.allocate(FIRST_BYTES);
     private int lengthAt;
 
     public MessageWriter(OutputStream out) {

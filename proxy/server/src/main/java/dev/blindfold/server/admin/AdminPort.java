@@ -68,6 +68,7 @@ import org.springframework.core.io.support.ResourcePropertySource;
     DatabaseHealth.class,
     Activity.class,
     Metrics.class,
+    PoolMetrics.class,
     GuardFilter.class,
     ConsoleLogins.class,
     ConsoleQueries.class,

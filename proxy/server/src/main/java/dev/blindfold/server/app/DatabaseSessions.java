@@ -45,6 +45,11 @@ record DatabaseSessions(Visit visit, Optional<Observers> observers) implements S
     }
 
     @Override
+    public Backend connect(User user, Map<String, String> settings) {
+        return visit.database().connect(user, settings);
+    }
+
+    @Override
     public ClientSession open(User user, Wire client, Backend backend, @Nullable Backend sender) {
         if (sender != null) {
             visit.wake();

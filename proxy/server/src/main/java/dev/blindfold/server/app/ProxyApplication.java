@@ -14,6 +14,7 @@ import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.listen.ListenSettings;
 import dev.blindfold.server.listen.Listener;
 import dev.blindfold.server.listen.Sessions;
+import dev.blindfold.server.pool.Pooling;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -36,6 +37,7 @@ public class ProxyApplication {
             KeyFile keyFile,
             Connector connector,
             ListenSettings settings,
+            Pooling pooling,
             @Nullable AdminSettings admin,
             boolean jsonLogs)
             throws InterruptedException {
@@ -58,6 +60,7 @@ public class ProxyApplication {
             context.registerBean(MasterKey.class, () -> key);
             context.registerBean(KeyKeeper.class, () -> KeyKeeper.start(keyFile));
             context.registerBean(Connector.class, () -> connector);
+            context.registerBean(Pooling.class, () -> pooling);
             context.registerBean(ListenSettings.class, () -> settings);
         });
         ConfigurableApplicationContext context = admin == null ? application.run() : AdminPort.run(application, admin);
@@ -82,8 +85,12 @@ public class ProxyApplication {
 
     @Bean
     Databases databases(
-            Connector connector, MasterKey key, Home home, @Value("${blindfold.sweep.seconds}") int sweepSeconds) {
-        return new Databases(connector, key, home, Duration.ofSeconds(sweepSeconds));
+            Connector connector,
+            MasterKey key,
+            Home home,
+            Pooling pooling,
+            @Value("${blindfold.sweep.seconds}") int sweepSeconds) {
+        return new Databases(connector, key, home, Duration.ofSeconds(sweepSeconds), pooling);
     }
 
     @Bean

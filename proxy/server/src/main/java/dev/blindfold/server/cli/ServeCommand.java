@@ -4,6 +4,8 @@ import dev.blindfold.pgwire.tls.ServerTls;
 import dev.blindfold.server.admin.AdminSettings;
 import dev.blindfold.server.app.ProxyApplication;
 import dev.blindfold.server.listen.ListenSettings;
+import dev.blindfold.server.pool.PoolSettings;
+import dev.blindfold.server.pool.Pooling;
 import dev.blindfold.values.error.SetupException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -13,6 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Visibility;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -44,8 +47,26 @@ final class ServeCommand implements Callable<Integer> {
     @Option(names = "--allow-plaintext", description = "Serve clients beyond loopback without TLS.")
     private boolean plaintext;
 
-    @Option(names = "--max-connections", paramLabel = "N", description = "The most sessions at once.")
-    private int mostConnections = 1000;
+    @Option(
+            names = "--max-connections",
+            paramLabel = "N",
+            description = "The most sessions at once: 1000, or 5000 with --pool.")
+    private @Nullable Integer mostConnections;
+
+    @Option(
+            names = "--pool",
+            paramLabel = "N",
+            defaultValue = "${env:BLINDFOLD_POOL}",
+            showDefaultValue = Visibility.NEVER,
+            description = "Share at most N database connections among the clients of each role, by transaction."
+                    + " Default: $BLINDFOLD_POOL.")
+    private @Nullable Integer poolSize;
+
+    @Option(
+            names = "--pool-timeout",
+            paramLabel = "SECONDS",
+            description = "The time a statement waits for a connection of the pool.")
+    private int poolSeconds = 60;
 
     @Option(names = "--login-timeout", paramLabel = "SECONDS", description = "The time a client has to log in.")
     private int loginSeconds = 60;
@@ -65,11 +86,13 @@ final class ServeCommand implements Callable<Integer> {
                 address(listen),
                 tls(),
                 plaintext,
-                mostConnections,
+                mostConnections != null ? mostConnections : poolSize == null ? 1000 : 5000,
                 Duration.ofSeconds(loginSeconds),
                 Duration.ofSeconds(drainSeconds));
         AdminSettings admin = adminListen == null ? null : new AdminSettings(address(adminListen), pem(), plaintext);
-        ProxyApplication.serve(home.open(), home.keyFile(), home.connector(), settings, admin, jsonLogs);
+        Pooling pooling =
+                new Pooling(poolSize == null ? null : new PoolSettings(poolSize, Duration.ofSeconds(poolSeconds)));
+        ProxyApplication.serve(home.open(), home.keyFile(), home.connector(), settings, pooling, admin, jsonLogs);
         return 0;
     }
 

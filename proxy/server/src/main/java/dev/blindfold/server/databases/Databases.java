@@ -8,6 +8,7 @@ import dev.blindfold.server.home.Home;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.server.lookup.CatalogService;
 import dev.blindfold.server.policy.Policy;
+import dev.blindfold.server.pool.Pooling;
 import dev.blindfold.values.error.SetupException;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -58,6 +59,7 @@ public final class Databases implements AutoCloseable {
     private final Home home;
     private final Policy policy;
     private final Duration sweepInterval;
+    private final Pooling pooling;
     private final Map<DatabaseBuild, FinishingDatabase> finishing = new ConcurrentHashMap<>();
 
     /** Guarded by this. */
@@ -66,7 +68,8 @@ public final class Databases implements AutoCloseable {
     private volatile boolean begun;
     private volatile boolean closed;
 
-    public Databases(Connector main, MasterKey master, Home home, Duration sweepInterval) {
+    public Databases(Connector main, MasterKey master, Home home, Duration sweepInterval, Pooling pooling) {
+        this.pooling = pooling;
         this.main = main;
         this.master = master;
         this.home = home;
@@ -203,7 +206,8 @@ public final class Databases implements AutoCloseable {
                     connector,
                     catalog,
                     finishing.computeIfAbsent(catalog.databaseBuild(), FinishingDatabase::new),
-                    sweepInterval);
+                    sweepInterval,
+                    pooling);
             if (connector.isMain() || new Anchor(home, connector).read().isPresent() || !catalog.ask(Dormancy::suits)) {
                 served.wake();
             }

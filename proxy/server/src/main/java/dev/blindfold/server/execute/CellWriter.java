@@ -124,8 +124,7 @@ public final class CellWriter {
         if (column.userDomain() != null) {
             String cast = "SELECT pg_catalog.count(value) FROM (SELECT %s::%s AS value) AS checked"
                     .formatted(typed, types.spelling(column.declaredType()));
-            context.finisher()
-                    .use(context.settings(), channel -> channel.query(new Request(cast, parameters, Formats.TEXT)));
+            context.finisher().query(context.settings(), new Request(cast, parameters, Formats.TEXT));
         }
         if (column.checks().isEmpty()) {
             return;
@@ -142,7 +141,7 @@ public final class CellWriter {
                 .collect(Collectors.joining(", "));
         String sql = "SELECT " + tests + " FROM (SELECT " + from + ") AS checked";
         Row failed = context.finisher()
-                .use(context.settings(), channel -> channel.query(new Request(sql, parameters, Formats.TEXT)))
+                .query(context.settings(), new Request(sql, parameters, Formats.TEXT))
                 .getFirst();
         for (int i = 0; i < column.checks().size(); i++) {
             if (!failed.isNull(i) && failed.flag(i)) {

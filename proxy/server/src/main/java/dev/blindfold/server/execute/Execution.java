@@ -15,6 +15,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Literals;
 import dev.blindfold.sql.plan.ParameterTypes;
+import dev.blindfold.sql.plan.Pipeline;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.planner.Planned;
@@ -47,8 +48,11 @@ public final class Execution {
     private final Interruption interruption;
     private final Map<Integer, StagedRows> staged = new HashMap<>();
 
-    /** Read-modify-write is hot, and its two statements cost more to plan than to run. */
+    /** Read-modify-write and work on one row are hot, and their statements cost more to plan than to run. */
     private boolean repeated;
+
+    /** The statement that the client's Sync may go with. */
+    private Plan.@Nullable Direct last;
 
     private int nesting;
 
@@ -102,6 +106,20 @@ public final class Execution {
         types.learn(direct.slots(), description.parameters());
         return new Description(types.resolved(), direct.fields(description.fields()));
     }
+    /**
+     * The client's Sync follows this plan. It is sent with the plan's last statement if a failure after that could still be
+     * made good: always in a transaction block, and otherwise only if there is nothing to undo or nothing left to fail.
+     */
+    public void endBatchWith(Plan plan, boolean inBlock, boolean changesNothing) {
+        last = switch (plan) {
+            case Plan.Finished it -> it.simple() != null && (inBlock || changesNothing) ? it.fetch() : null;
+            case Plan.Staged(Pipeline rows, Plan.Direct write, Printed _)
+            when rows.triggers() == null && rows.conflicts() == null && rows.unlocked() == null ->
+                inBlock || rows.returned() == 0 ? write : null;
+            default -> null;
+        };
+    }
+
     /** Runs a plan to its end, and returns the command tag. The sink must not use the database. */
     public String run(Plan plan, Formats formats, Consumer<Row> sink) {
         return switch (plan) {
@@ -110,7 +128,10 @@ public final class Execution {
                 interruption.check();
                 yield run(it, it.text(), parameters, formats, sink);
             }
-            case Plan.Finished it -> finish(it, formats, sink);
+            case Plan.Finished it -> {
+                repeated |= it.simple() != null;
+                yield finish(it, formats, sink);
+            }
             case Plan.Staged it -> {
                 repeated = true;
                 try {
@@ -137,6 +158,7 @@ public final class Execution {
     }
 
     /** Rows that come when they are no longer wanted are not decrypted. */
+    @SuppressWarnings("ReferenceEquality") // An equal plan may be another step.
     String run(
             Plan.Direct plan,
             Printed statement,
@@ -148,6 +170,9 @@ public final class Execution {
         Request request = request(statement.sql(), parameters, decoder.databaseFormats());
         context.planObserver().sending(request, plan, context);
         SqlChannel database = context.database();
+        if (plan == last && !plan.readsPages()) {
+            database.endBatchWithNext();
+        }
         return decoding(
                 plan,
                 decoder,

@@ -46,6 +46,7 @@ final class FinishedRun implements Pulled {
     private final List<List<ArrayBuilder>> arrays;
     private final long mostRows;
     private final Batches batches;
+    private final @Nullable SimpleRun simple;
     private SqlChannel.@Nullable Cursor cursor;
     private int round = FIRST_ROUND;
     private long fetched;
@@ -74,13 +75,24 @@ final class FinishedRun implements Pulled {
         arrays = Lists.map(plan.pieces(), piece -> Lists.map(piece.carriers(), it -> new ArrayBuilder(it.element())));
         mostRows = plan.fetch() == null ? 0 : context.finishSettings().mostRows();
         batches = batches();
+        simple = plan.simple() == null || !execution.changedSettings().isEmpty()
+                ? null
+                : new SimpleRun(plan.simple(), context.values());
+        if (simple != null && plan.fetch() == null) {
+            simple.add(new Row(List.of()));
+        }
     }
 
     @Override
     public boolean advance() {
         try (var _ = context.observer().time(Stage.FINISH)) {
+            boolean first = round == FIRST_ROUND;
             boolean more = plan.fetch() != null && fetchRound(plan.fetch());
             interruption.check();
+            if (first && !more && finishHere()) {
+                stop();
+                return false;
+            }
             interruption.watch(execution.isNested() ? null : context.database(), () -> finishRound(more));
             if (more && !batches.isSatisfied()) {
                 return true;
@@ -131,6 +143,17 @@ final class FinishedRun implements Pulled {
         List<SqlType> types =
                 Lists.concat(Lists.map(arguments, Parameter::type), Lists.map(plan.carriers(), Plan.Carrier::array));
         return new Batches(bench, plan.query().withParameters(types), plan.text(), Lists.map(arrays, List::size));
+    }
+
+    /** Says whether the proxy could compute the whole answer. */
+    private boolean finishHere() {
+        List<Row> rows = simple == null || failure != null
+                ? null
+                : simple.answer(Lists.map(plan.arguments(), execution::argument), formats);
+        if (rows != null) {
+            rows.forEach(answer::add);
+        }
+        return rows != null;
     }
 
     private void finishRound(boolean more) {
@@ -207,6 +230,9 @@ final class FinishedRun implements Pulled {
         if (piece.hasRows()) {
             Budget.requireRows(++fetched, mostRows);
             context.observer().finishing();
+        }
+        if (simple != null) {
+            simple.add(row);
         }
         List<ArrayBuilder> columns = arrays.get(index);
         long bytes = 0;

@@ -42,6 +42,22 @@ public final class Lookups implements Catalog {
     private final Map<Name, Boolean> portableCode = new HashMap<>();
     private @Nullable Additions additions;
 
+    /** Asked again only by a session that takes the plan over. */
+    private final Map<String, Optional<SqlType>> types = new HashMap<>();
+
+    /** The look-ups of a plan, for another session. Every kind that is not a secret of the session's has to be here. */
+    record Answers(
+            Map<Name, Relation> relations,
+            Map<Name, Routine> routines,
+            Map<String, List<Description.Field>> outputs,
+            Map<Name, List<Signature>> operators,
+            Map<Name, List<RowPolicy>> policies,
+            @Nullable Map<String, EncryptedColumn> heldSettings,
+            Map<SqlType, Boolean> portableTypes,
+            Map<Name, Boolean> portableCode,
+            @Nullable Additions additions,
+            Map<String, Optional<SqlType>> types) {}
+
     public Lookups(Catalog catalog) {
         this(catalog, catalog::result);
     }
@@ -88,7 +104,9 @@ public final class Lookups implements Catalog {
 
     @Override
     public Optional<SqlType> type(String spelling) {
-        return catalog.type(spelling);
+        Optional<SqlType> type = catalog.type(spelling);
+        types.put(spelling, type);
+        return type;
     }
 
     @Override
@@ -161,6 +179,42 @@ public final class Lookups implements Catalog {
         return catalog.userTypes();
     }
 
+    /** Null if the plan has values of the session's in it. */
+    @Nullable
+    Answers answers() {
+        return !heldValues.isEmpty() || !results.isEmpty()
+                ? null
+                : new Answers(
+                        Map.copyOf(relations),
+                        Map.copyOf(routines),
+                        Map.copyOf(outputs),
+                        Map.copyOf(operators),
+                        Map.copyOf(policies),
+                        heldSettings,
+                        Map.copyOf(portableTypes),
+                        Map.copyOf(portableCode),
+                        additions,
+                        Map.copyOf(types));
+    }
+
+    /** Takes another session's look-ups for its own. */
+    void adopt(Answers other) {
+        relations.putAll(other.relations());
+        routines.putAll(other.routines());
+        outputs.putAll(other.outputs());
+        operators.putAll(other.operators());
+        policies.putAll(other.policies());
+        portableTypes.putAll(other.portableTypes());
+        portableCode.putAll(other.portableCode());
+        types.putAll(other.types());
+        heldSettings = other.heldSettings() == null ? heldSettings : other.heldSettings();
+        additions = other.additions() == null ? additions : other.additions();
+    }
+
+    boolean areTypesCurrent() {
+        return unchanged(types, spelling -> Optional.of(catalog.type(spelling)));
+    }
+
     /** Asks again. This is also where a session waits for a label that is being set on one of the relations. */
     public boolean areCurrent() {
         return unchanged(relations, catalog::relation)
@@ -171,11 +225,18 @@ public final class Lookups implements Catalog {
                 && (heldSettings == null || heldSettings.equals(catalog.heldSettings()))
                 && unchanged(results, call -> Optional.of(calls.apply(call)))
                 && unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
-                && (additions == null || additions.equals(catalog.additions()))
+                && additionsAreCurrent()
                 && unchanged(portableTypes, type -> Optional.of(catalog.isPortable(type)))
                 && unchanged(portableCode, code -> Optional.of(catalog.isPortable(code)))
                 && unchanged(operators, name -> Optional.of(catalog.operators(name)))
                 && unchanged(outputs, query -> Optional.of(catalog.outputs(query)));
+    }
+
+    private boolean additionsAreCurrent() {
+        Additions now = additions == null ? null : catalog.additions();
+        boolean same = Objects.equals(additions, now);
+        additions = same ? now : additions;
+        return same;
     }
 
     private static <K, T> boolean unchanged(Map<K, T> remembered, Function<K, Optional<T>> lookup) {

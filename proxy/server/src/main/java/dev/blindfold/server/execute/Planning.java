@@ -69,6 +69,20 @@ public final class Planning implements Describer {
     private @Nullable Boolean fixedTimeZone;
     private @Nullable Boolean hadLabels;
 
+    /** A plan is right whatever these are, so only a session that takes it over asks again. */
+    private final Map<Integer, TableFacts> statistics = new HashMap<>();
+
+    /** All that a plan depends on, for another session. */
+    record Answers(
+            Lookups.Answers lookups,
+            Map<Integer, Triggers> triggers,
+            Map<Integer, WriteFacts> writeFacts,
+            Map<Integer, Set<String>> primaryKeys,
+            IdentityHashMap<Relation, List<RowRule>> rowRules,
+            Map<String, Randomness> randomness,
+            Map<Integer, TableFacts> statistics,
+            @Nullable Boolean fixedTimeZone) {}
+
     public Planning(Context context, ParsedStatement source) {
         this.context = context;
         this.source = source;
@@ -100,6 +114,48 @@ public final class Planning implements Describer {
 
     public Planned plan(Statement statement, List<SqlType> declared) {
         return plan(statement, declared, bound -> Planner.plan(bound, declared, lookups, this));
+    }
+
+    /** Plans the whole statement, unless another session has a plan for it that holds in this one. */
+    public Planned planOrAdopt(List<SqlType> declared) {
+        SharedPlans.Key key = SharedPlans.key(context, source, declared);
+        SharedPlans.Entry known = key == null ? null : SharedPlans.find(key);
+        if (known != null && new Planning(context, source).confirms(known.answers())) {
+            adopt(known.answers());
+            PolicyValues.supply(context, lookups);
+            return Planner.adopt(known.planned(), declared, lookups, this);
+        }
+        Planned planned = plan(source, declared);
+        Lookups.Answers looked = key == null ? null : lookups.answers();
+        if (key != null && looked != null) {
+            Answers answers = new Answers(
+                    looked,
+                    Map.copyOf(triggers),
+                    Map.copyOf(writeFacts),
+                    Map.copyOf(primaryKeys),
+                    new IdentityHashMap<>(rowRules),
+                    Map.copyOf(randomness),
+                    Map.copyOf(statistics),
+                    fixedTimeZone);
+            SharedPlans.add(key, new SharedPlans.Entry(Planner.detach(planned), answers));
+        }
+        return planned;
+    }
+
+    private boolean confirms(Answers other) {
+        adopt(other);
+        return answersHold() && lookups.areTypesCurrent() && stillHold(statistics, SessionCatalog::tableFacts);
+    }
+
+    private void adopt(Answers other) {
+        lookups.adopt(other.lookups());
+        triggers.putAll(other.triggers());
+        writeFacts.putAll(other.writeFacts());
+        primaryKeys.putAll(other.primaryKeys());
+        rowRules.putAll(other.rowRules());
+        randomness.putAll(other.randomness());
+        statistics.putAll(other.statistics());
+        fixedTimeZone = other.fixedTimeZone();
     }
 
     /** Plans the INSERT that stands for a COPY FROM, for a {@link RowFeed}. */
@@ -154,6 +210,11 @@ public final class Planning implements Describer {
     @Override
     public Provenance provenance() {
         return source.provenance();
+    }
+
+    /** Whether all the relations that it names are tables, so that no view can hide a call. */
+    public boolean namesOnlyTables() {
+        return lookups.relations().stream().allMatch(Relation::isTable);
     }
 
     private boolean hasLabels() {
@@ -265,7 +326,7 @@ public final class Planning implements Describer {
 
     @Override
     public TableFacts statistics(int table) {
-        return context.catalog().tableFacts(table);
+        return statistics.computeIfAbsent(table, context.catalog()::tableFacts);
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.sql.plan.Pipeline;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.tree.Lists;
@@ -37,6 +38,17 @@ final class RowLoader {
     String run(Plan plan, List<StagedRow> rows, Formats formats, Consumer<Row> sink) {
         execution.stage(pipeline.number(), new StagedRows(context, execution, pipeline.columns(), rows));
         return execution.run(plan, formats, sink);
+    }
+
+    /** The same, for the statement that the rows are staged for. */
+    String write(Plan.Staged plan, List<StagedRow> rows, Formats formats, Consumer<Row> sink) {
+        if (rows.size() != 1 || plan.forOneRow() == null || !(plan.write() instanceof Plan.Direct write)) {
+            return run(plan.write(), rows, formats, sink);
+        }
+        execution.stage(pipeline.number(), new StagedRows(context, execution, pipeline.columns(), rows));
+        List<Parameter> parameters = execution.parameters(write);
+        execution.interruption().check();
+        return execution.run(write, plan.forOneRow(), parameters, formats, sink);
     }
 
     /** The rows of the source. Where a join finds a row to change several times, the first counts. */

@@ -31,7 +31,7 @@ public final class RowPipeline {
 
     private final Context context;
     private final Pipeline pipeline;
-    private final Plan write;
+    private final Plan.Staged plan;
     private final RowLoader loader;
     private final @Nullable RowTriggers triggers;
     private final Formats formats;
@@ -45,7 +45,7 @@ public final class RowPipeline {
     RowPipeline(Context context, Execution execution, Plan.Staged plan, Formats wanted, Consumer<Row> sink) {
         this.context = context;
         this.pipeline = plan.pipeline();
-        this.write = plan.write();
+        this.plan = plan;
         this.sink = sink;
         loader = new RowLoader(context, execution, pipeline);
         triggers = Lists.ifPresent(pipeline.triggers(), fired -> new RowTriggers(context, pipeline, fired, loader));
@@ -244,7 +244,7 @@ public final class RowPipeline {
         Consumer<Row> receiver = isNumbered()
                 ? row -> returned.add(new Returned(rows.get(row.integer(pipeline.width())), budget.count(row)))
                 : this::emit;
-        Supplier<String> statement = () -> loader.run(write, rows, formats, receiver);
+        Supplier<String> statement = () -> loader.write(plan, rows, formats, receiver);
         String done = triggers == null ? statement.get() : triggers.writing(statement);
         int space = done.lastIndexOf(' ');
         long written = Long.parseLong(done.substring(space + 1));

@@ -21,6 +21,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -76,14 +78,14 @@ final class Connection implements Runnable {
     }
 
     /** Whether the client is too slow to log in, or holds rights that its user has since lost. */
-    boolean hasOverstayed() {
+    boolean hasOverstayed(Predicate<User> stillHolds) {
         User known = user;
         if (socket.isClosed()) {
             return false;
         }
         return known == null
                 ? System.nanoTime() - arrival > gate.settings().loginTime().toNanos()
-                : !gate.authenticator().stillHolds(known);
+                : !stillHolds.test(known);
     }
 
     /** Ends the session once it is outside a transaction. */
@@ -183,7 +185,11 @@ final class Connection implements Runnable {
             Connector connector = sessions.connector();
             try (Backend sender =
                             request.replication() ? connectToReplicate(connector, known, request.settings()) : null;
-                    Backend backend = connect(connector, known, request.settings())) {
+                    Backend backend = connect(
+                            known,
+                            () -> sender == null
+                                    ? sessions.connect(known, request.settings())
+                                    : known.connect(connector, request.settings()))) {
                 serve(sessions.open(known, wire, backend, sender), backend, request.protocol());
             }
         } finally {
@@ -191,9 +197,9 @@ final class Connection implements Runnable {
         }
     }
 
-    private Backend connect(Connector connector, User known, Map<String, String> settings) {
+    private Backend connect(User known, Supplier<Backend> connecting) {
         try {
-            return known.connect(connector, settings);
+            return connecting.get();
         } catch (SqlException e) {
             LOG.warn("no database connection for {}: SQLSTATE {}", known.name(), e.state());
             throw e;
@@ -207,7 +213,7 @@ final class Connection implements Runnable {
         }
         Map<String, String> replicating = new LinkedHashMap<>(settings);
         replicating.put("replication", "database");
-        return connect(connector, known, replicating);
+        return connect(known, () -> known.connect(connector, replicating));
     }
 
     private void serve(ClientSession opened, Backend backend, int protocol) {

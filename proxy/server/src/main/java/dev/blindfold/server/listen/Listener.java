@@ -2,6 +2,7 @@ package dev.blindfold.server.listen;
 
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.Authenticator;
+import dev.blindfold.server.auth.User;
 import dev.blindfold.server.session.ClientSession;
 import dev.blindfold.values.error.SetupException;
 import java.io.IOException;
@@ -9,11 +10,13 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -146,16 +149,19 @@ public final class Listener implements AutoCloseable {
         while (!port.isClosed()) {
             LockSupport.parkNanos(TICK.toNanos());
             try {
-                connections.keySet().forEach(Listener::cutIfOverstayed);
+                // Each answer costs a look at the user list's file, and thousands of clients may be one user.
+                IdentityHashMap<User, Boolean> holding = new IdentityHashMap<>();
+                Predicate<User> stillHolds = user -> holding.computeIfAbsent(user, gate.authenticator()::stillHolds);
+                connections.keySet().forEach(connection -> cutIfOverstayed(connection, stillHolds));
             } catch (OutOfMemoryError _) {
                 // Some session has filled the heap and will fail. Rights must still be enforced afterwards.
             }
         }
     }
 
-    private static void cutIfOverstayed(Connection connection) {
+    private static void cutIfOverstayed(Connection connection, Predicate<User> stillHolds) {
         try {
-            if (connection.hasOverstayed()) {
+            if (connection.hasOverstayed(stillHolds)) {
                 connection.cut();
             }
         } catch (SetupException _) {

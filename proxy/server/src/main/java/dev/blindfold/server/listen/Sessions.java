@@ -5,6 +5,7 @@ import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.server.auth.User;
 import dev.blindfold.server.session.ClientSession;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,9 @@ public interface Sessions extends AutoCloseable {
     }
 
     Connector connector();
+
+    /** The connection for a session, which may be a stand-in for those of a pool. */
+    Backend connect(User user, Map<String, String> settings);
 
     /** The sender is a further connection, in replication mode, if the client asked for that. */
     ClientSession open(User user, Wire client, Backend backend, @Nullable Backend sender);

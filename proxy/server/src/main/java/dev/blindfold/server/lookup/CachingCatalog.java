@@ -5,6 +5,7 @@ import dev.blindfold.server.catalog.Ledger;
 import dev.blindfold.server.catalog.Misfits;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Snapshot;
+import dev.blindfold.server.catalog.Stamp;
 import dev.blindfold.server.catalog.StoredRules;
 import dev.blindfold.server.catalog.UnsharedCheck;
 import dev.blindfold.server.catalog.Vouchers;
@@ -58,31 +59,44 @@ final class CachingCatalog implements SessionCatalog {
     private record Cached<T>(
             Optional<T> value, Snapshot snapshot, long generation, long loaded, Witnesses.@Nullable Witness witness) {}
 
+    /** The session's look-ups of one kind. */
+    private record Kind<K, T>(String name, Map<K, Cached<T>> own) {
+        Kind(String name) {
+            this(name, new HashMap<>());
+        }
+    }
+
+    private record Ruled(Stamp stamp, List<RowRule> rules) {}
+
     private record Keyed(WrappedKey key, Cells cells) {}
 
     private final CatalogView session;
     private final Shared shared;
     private final RelationLookup relationLookup;
-    private final Map<Name, Cached<Relation>> relations = new HashMap<>();
-    private final Map<Name, Cached<Routine>> routines = new HashMap<>();
-    private final Map<Name, Cached<List<Signature>>> operators = new HashMap<>();
-    private final Map<Boolean, Cached<Additions>> additions = new HashMap<>();
-    private final Map<Set<Integer>, Cached<Map<Integer, TypeTraits>>> traits = new HashMap<>();
-    private final Map<String, Cached<SqlType>> types = new HashMap<>();
-    private final Map<String, Cached<List<Description.Field>>> outputs = new HashMap<>();
-    private final Map<Integer, Cached<Triggers>> triggers = new HashMap<>();
-    private final Map<Integer, Cached<WriteFacts>> writeFacts = new HashMap<>();
-    private final Map<Integer, Cached<List<RowRule>>> rules = new HashMap<>();
-    private final Map<Integer, Cached<TableFacts>> tableFacts = new HashMap<>();
-    private final Map<String, Cached<Describer.Randomness>> randomness = new HashMap<>();
+    private final Kind<Name, Relation> relations = new Kind<>("relations");
+    private final Kind<Name, Routine> routines = new Kind<>("routines");
+    private final Kind<Name, List<Signature>> operators = new Kind<>("operators");
+    private final Kind<Boolean, Additions> additions = new Kind<>("additions");
+    private final Kind<Set<Integer>, Map<Integer, TypeTraits>> traits = new Kind<>("traits");
+    private final Kind<String, SqlType> types = new Kind<>("types");
+    private final Kind<String, List<Description.Field>> outputs = new Kind<>("outputs");
+    private final Kind<Integer, Triggers> triggers = new Kind<>("triggers");
+    private final Kind<Integer, WriteFacts> writeFacts = new Kind<>("writeFacts");
+    private final Kind<Integer, TableFacts> tableFacts = new Kind<>("tableFacts");
+    private final Kind<String, Describer.Randomness> randomness = new Kind<>("randomness");
+    private final Kind<Integer, List<RowRule>> rules = new Kind<>("rules");
 
     /** Spares each value the key ring's hashing and upkeep. Emptied with each look-up, so that the ring sees what is in use. */
     private final IdentityHashMap<EncryptedColumn, Keyed> ciphers = new IdentityHashMap<>();
 
-    private final Map<Integer, Cached<List<RowPolicy>>> policies = new HashMap<>();
-    private final Map<PolicyLookup.Reach, Cached<List<String>>> reaches = new HashMap<>();
+    /** Every write asks for these again. Emptied with each look-up too, so that it keeps no old relation. */
+    private final IdentityHashMap<Relation, Ruled> ruled = new IdentityHashMap<>();
+
+    private final Kind<Integer, List<RowPolicy>> policies = new Kind<>("policies");
+    private final Kind<PolicyLookup.Reach, List<String>> reaches = new Kind<>("reaches");
     private final PolicyLookup policyLookup;
     private final HeldSettings settings;
+    private final @Nullable SharedLookups others;
 
     private final Ledger ledger;
     private boolean seeded;
@@ -95,6 +109,7 @@ final class CachingCatalog implements SessionCatalog {
         policyLookup = new PolicyLookup(session);
         settings = new HeldSettings(session);
         ledger = new Ledger(shared.ledger());
+        others = session.sharedLookups();
     }
 
     @Override
@@ -117,8 +132,8 @@ final class CachingCatalog implements SessionCatalog {
                     () -> relationLookup.findLocked(name).map(this::guard),
                     asking);
         }
-        Cached<Relation> cached = relations.get(name);
-        return cached != null && isFresh(cached, lease)
+        Cached<Relation> cached = fresh(relations, name, lease);
+        return cached != null
                 ? cached.value()
                 : load(relations, name, lease, () -> relationLookup.find(name).map(this::guard), asking);
     }
@@ -274,13 +289,18 @@ final class CachingCatalog implements SessionCatalog {
         if (!table.isTable()) {
             return table.insertion().rules();
         }
-        return StoredRules.of(
-                session.snapshot().contents(),
-                table.columns().stream()
-                        .map(Relation.Column::encrypted)
-                        .filter(Objects::nonNull)
-                        .map(EncryptedColumn::id)
-                        .toList());
+        Snapshot snapshot = session.snapshot();
+        Ruled known = ruled.get(table);
+        if (known == null || !known.stamp().equals(snapshot.stamp())) {
+            List<Integer> entries = table.columns().stream()
+                    .map(Relation.Column::encrypted)
+                    .filter(Objects::nonNull)
+                    .map(EncryptedColumn::id)
+                    .toList();
+            known = new Ruled(snapshot.stamp(), StoredRules.of(snapshot.contents(), entries));
+            ruled.put(table, known);
+        }
+        return known.rules();
     }
 
     @Override
@@ -399,6 +419,22 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public void betweenTransactions() {
+        if (others != null) {
+            others.betweenTransactions();
+        }
+    }
+
+    @Override
+    public @Nullable Object edition() {
+        // The counter itself stands for the database.
+        return session.ranDdl()
+                ? null
+                : List.of(
+                        shared.epoch(), shared.epoch().get(), session.snapshot().stamp());
+    }
+
+    @Override
     public void transactionEnded() {
         session.transactionEnded();
     }
@@ -442,16 +478,46 @@ final class CachingCatalog implements SessionCatalog {
         return labelling ? judged : policy().guard(judged);
     }
 
-    private <K, T> Optional<T> lookUp(Map<K, Cached<T>> cache, K key, Supplier<Optional<T>> lookup) {
+    private <K, T> Optional<T> lookUp(Kind<K, T> cache, K key, Supplier<Optional<T>> lookup) {
         Lease lease = shared.leases().current();
-        Cached<T> cached = cache.get(key);
-        return cached != null && isFresh(cached, lease)
+        Cached<T> cached = fresh(cache, key, lease);
+        return cached != null
                 ? cached.value()
                 : load(cache, key, lease, lookup, _ -> session.witnesses().aboutCode());
     }
 
+    /** The session's own answer, or else another's. */
+    private <K, T> @Nullable Cached<T> fresh(Kind<K, T> cache, K key, Lease lease) {
+        Cached<T> own = cache.own().get(key);
+        if (own != null && isFresh(own, lease)) {
+            return own;
+        }
+        SharedLookups.Key common = others == null || labelling ? null : others.key(cache.name(), key, lease);
+        @SuppressWarnings("unchecked") // The key has the kind.
+        Cached<T> found = common == null ? null : (Cached<T>) shared.lookups().getIfPresent(common);
+        long generation = session.generation();
+        if (found == null || found.generation() != shared.epoch().get()) {
+            return null;
+        }
+        Cached<T> adopted = new Cached<>(found.value(), found.snapshot(), generation, found.loaded(), found.witness());
+        if (!isFresh(adopted, lease)) {
+            return null;
+        }
+        ciphers.clear();
+        ruled.clear();
+        remember(cache, key, adopted);
+        return adopted;
+    }
+
+    private static <K, T> void remember(Kind<K, T> cache, K key, Cached<T> answer) {
+        if (cache.own().size() >= MOST_CACHED) {
+            cache.own().clear();
+        }
+        cache.own().put(key, answer);
+    }
+
     private <K, T> Optional<T> load(
-            Map<K, Cached<T>> cache,
+            Kind<K, T> cache,
             K key,
             Lease lease,
             Supplier<Optional<T>> lookup,
@@ -459,18 +525,25 @@ final class CachingCatalog implements SessionCatalog {
         long generation = session.generation();
         long now = System.nanoTime();
         ciphers.clear();
-        Cached<T> old = cache.remove(key);
+        ruled.clear();
+        Cached<T> old = cache.own().remove(key);
         Witnesses.Witnessed<T> witnessed =
                 session.witnesses().around(lookup, asking, old == null ? null : old.witness());
         Optional<T> found = witnessed.value();
         if (found.isEmpty()) {
             return found;
         }
-        if (cache.size() >= MOST_CACHED) {
-            cache.clear();
-        }
         Optional<T> value = old != null && old.value().equals(found) ? old.value() : found;
-        cache.put(key, new Cached<>(value, inForce(lease), generation, now, witnessed.witness()));
+        remember(cache, key, new Cached<>(value, inForce(lease), generation, now, witnessed.witness()));
+        SharedLookups.Key common = others == null || labelling ? null : others.key(cache.name(), key, lease);
+        if (others != null && common != null) {
+            // For others it is as old as the transaction, whose snapshot it may have come from.
+            SharedLookups.Start start = others.start();
+            shared.lookups()
+                    .put(
+                            common,
+                            new Cached<>(value, lease.snapshot(), start.epoch(), start.time(), witnessed.witness()));
+        }
         return value;
     }
 }

@@ -16,6 +16,7 @@ import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.finisher.DatabaseBuild;
 import dev.blindfold.server.home.Home;
 import dev.blindfold.server.keys.MasterKey;
+import dev.blindfold.server.lease.Claims;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
@@ -144,11 +145,22 @@ public final class CatalogService implements AutoCloseable {
     public SessionCatalog forClient(Backend backend) {
         CatalogView session = new CatalogView(shared, backend);
         try {
-            backend.transact(_ -> session.claims());
+            if (!backend.isShared()) {
+                backend.transact(_ -> session.claims());
+            }
         } catch (SqlException _) {
             // The first look-up tries again, and tells the client.
         }
         return new CachingCatalog(session);
+    }
+
+    /** Lists a pool's connection as a session, so that labels wait for its claims. */
+    public void enrol(Claims connection) {
+        shared.enrol(connection);
+    }
+
+    public void withdraw(Claims connection) {
+        shared.attendance().leave(connection);
     }
 
     public boolean hasExpandedViews() {

@@ -116,22 +116,24 @@ sealed class CatalogView permits SupposedView {
         return editing && hasWritten();
     }
 
-    /** The first call lists the session in the database, and then reads any mark that was made without waiting for it. */
+    /** Null unless the session is a pool's. */
+    @Nullable
+    SharedLookups sharedLookups() {
+        return backend instanceof Borrowing borrowing ? new SharedLookups(this, borrowing) : null;
+    }
+
+    /** The first call lists the session in the database. */
     Claims claims() {
+        if (backend instanceof Borrowing borrowing) {
+            return borrowing.claims();
+        }
         if (claims == null) {
             int pid = database()
                     .query("SELECT pg_catalog.pg_backend_pid()")
                     .getFirst()
                     .integer(0);
             Claims joining = new Claims(pid, backend.isOnStandby(), backend::cancel);
-            try {
-                shared.attendance().join(joining);
-                shared.leases().renew();
-            } catch (RuntimeException e) {
-                shared.attendance().leave(joining);
-                shared.leases().renew().sound();
-                throw e;
-            }
+            shared.enrol(joining);
             claims = joining;
         }
         return claims;
@@ -269,7 +271,9 @@ sealed class CatalogView permits SupposedView {
             editing = false;
             generation++;
         }
-        if (claims != null) {
+        if (backend instanceof Borrowing borrowing) {
+            borrowing.valuesSent();
+        } else if (claims != null) {
             Runnable release = claims.endBatch();
             backend.then(release, release);
         }

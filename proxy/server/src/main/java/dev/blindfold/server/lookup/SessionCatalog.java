@@ -21,6 +21,7 @@ import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.Collation;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One session's catalog. Look-ups run on the session's own connection, so they see its search path, temporary tables
@@ -113,6 +114,13 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
 
     /** Whether the open transaction has run DDL, or changed the catalog in another way. */
     boolean hasChangedSchema();
+
+    /** No transaction is open, and one may be about to begin. */
+    void betweenTransactions();
+
+    /** Equal in two sessions if no DDL has come between them. Null while this one has changes of its own. */
+    @Nullable
+    Object edition();
 
     /** The transaction committed or rolled back. The connection may be in any state, so this does not use it. */
     void transactionEnded();

@@ -10,6 +10,8 @@ import dev.blindfold.server.catalog.KeyRing;
 import dev.blindfold.server.catalog.Ledger;
 import dev.blindfold.server.lease.Announcer;
 import dev.blindfold.server.lease.Attendance;
+import dev.blindfold.server.lease.Claims;
+import dev.blindfold.server.lease.Lease;
 import dev.blindfold.server.lease.LeaseKeeper;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.Name;
@@ -45,7 +47,8 @@ record Shared(
         AtomicInteger lastId,
         Cache<Integer, Name> made,
         Cache<String, Routine> builtinRoutines,
-        Cache<String, SqlType> builtinTypes) {
+        Cache<String, SqlType> builtinTypes,
+        Cache<SharedLookups.Key, Object> lookups) {
     private static final int MOST_CACHED = 10_000;
 
     static Shared of(
@@ -76,7 +79,23 @@ record Shared(
                 new AtomicInteger(),
                 Caffeine.newBuilder().maximumSize(MOST_CACHED).build(),
                 Caffeine.newBuilder().maximumSize(MOST_CACHED).build(),
-                Caffeine.newBuilder().maximumSize(MOST_CACHED).build());
+                Caffeine.newBuilder().maximumSize(MOST_CACHED).build(),
+                Caffeine.newBuilder()
+                        .maximumSize(MOST_CACHED)
+                        .expireAfterWrite(Lease.TERM)
+                        .build());
+    }
+
+    /** Lists a connection in the database, and then reads any mark that was made without waiting for it. */
+    void enrol(Claims joining) {
+        try {
+            attendance.join(joining);
+            leases.renew();
+        } catch (RuntimeException e) {
+            attendance.leave(joining);
+            leases.renew().sound();
+            throw e;
+        }
     }
 
     boolean wasMadeHere(int oid, Name name) {

@@ -21,6 +21,7 @@ import dev.blindfold.server.trigger.Cascades;
 import dev.blindfold.server.trigger.DeferredTriggers;
 import dev.blindfold.server.trigger.StatementTriggers;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.planner.Planned;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
@@ -77,7 +78,11 @@ final class ClientState implements Context {
     private Supplier<String> clientText = () -> "";
     private @Nullable TriggerCode routines;
     private boolean batchHasWork;
+    private boolean batchHasChanges;
     private boolean mustAwait;
+    private boolean uncheckedRows;
+    private boolean syncFollows;
+    private @Nullable Planned lastOfBatch;
     private volatile boolean cancelled;
 
     ClientState(
@@ -305,12 +310,45 @@ final class ClientState implements Context {
 
     /** Notes that a client's statement has been sent for execution in this batch. */
     void executed() {
+        batchHasChanges = true;
+        executedRead();
+    }
+
+    /** The same, for one that leaves nothing to commit. */
+    void executedRead() {
         batchHasWork = true;
         catalog.statementRan();
     }
 
     boolean batchHasWork() {
         return batchHasWork;
+    }
+
+    boolean batchHasChanges() {
+        return batchHasChanges;
+    }
+
+    /** Says whether the batch will end after the statement that the client is about to run. */
+    void syncFollows(boolean follows) {
+        syncFollows = follows;
+    }
+
+    /** The client's own statement has this plan, as opposed to those that routines run for it. */
+    void aboutToRun(@Nullable Planned planned) {
+        lastOfBatch = syncFollows && !inOwnBlock ? planned : null;
+    }
+
+    /** Whether only the client's Sync will follow this plan. */
+    @SuppressWarnings("ReferenceEquality") // A routine may run an equal one.
+    boolean takeLastOfBatch(Planned planned) {
+        boolean last = planned == lastOfBatch;
+        lastOfBatch = null;
+        return last;
+    }
+
+    /** What was just sent returns rows that may fail to decrypt. Until they have come, only other reads may run. */
+    void awaitBeforeChanges() {
+        uncheckedRows = true;
     }
 
     /** What was just sent has to be answered before the client's next message, unless that is Sync. */
@@ -324,8 +362,15 @@ final class ClientState implements Context {
     }
 
     void catchUp() {
+        mustAwait |= uncheckedRows;
+        catchUpToRead();
+    }
+
+    /** For a message that changes nothing, and so can follow reads that are still unanswered. */
+    void catchUpToRead() {
         if (mustAwait) {
             mustAwait = false;
+            uncheckedRows = false;
             backend.await();
         }
         while (!beforeNext.isEmpty()) {
@@ -342,7 +387,11 @@ final class ClientState implements Context {
         // It would keep the statement and its parameters, which may be large, while the session is idle.
         clientText = () -> "";
         batchHasWork = false;
+        batchHasChanges = false;
         mustAwait = false;
+        uncheckedRows = false;
+        syncFollows = false;
+        lastOfBatch = null;
         inBlock = backend.status() != 'I';
         if (backend.status() == 'I') {
             transactionEnded();

@@ -115,8 +115,13 @@ sealed interface Command {
         }
     }
 
-    /** One rewritten statement, whose messages are translated as they pass. */
-    record Piped(Planned planned, Plan.Direct plan, Runnable effect, BooleanSupplier current) implements Command {}
+    /**
+     * One rewritten statement, whose messages are translated as they pass.
+     *
+     * @param onlyReads whether it leaves nothing that a rollback would have to undo
+     */
+    record Piped(Planned planned, Plan.Direct plan, Runnable effect, BooleanSupplier current, boolean onlyReads)
+            implements Command {}
 
     /** The proxy runs it, in steps of its own, when it is executed. */
     record Local(

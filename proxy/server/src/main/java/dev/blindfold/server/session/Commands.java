@@ -5,6 +5,7 @@ import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.ddl.SchemaCommand;
 import dev.blindfold.server.execute.Server;
+import dev.blindfold.server.execute.SharedPlans;
 import dev.blindfold.server.relabel.Following;
 import dev.blindfold.server.view.QueryDefinitions;
 import dev.blindfold.sql.catalog.Name;
@@ -45,7 +46,7 @@ final class Commands {
 
     List<ParsedStatement> parse(String sql) {
         try (var _ = state.observer().time(Stage.PLAN)) {
-            return ParsedStatement.parseAll(sql);
+            return SharedPlans.parse(state.identity(), sql);
         }
     }
 

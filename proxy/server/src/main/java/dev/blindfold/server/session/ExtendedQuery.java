@@ -8,6 +8,7 @@ import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Message;
+import dev.blindfold.pgwire.message.MessageReader;
 import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.sql.plan.ParameterTypes;
@@ -30,16 +31,20 @@ final class ExtendedQuery {
     }
 
     void handle(Message message) {
-        state.catchUp();
+        state.catchUpToRead();
         switch (message.type()) {
             case 'P' -> parse(message.last(Parse.read(message)));
             case 'B' -> {
                 Bind bind = message.last(Bind.read(message));
+                catchUpUnless(bind.portal().isEmpty());
                 portals.bind(statements.current(bind.statement()), bind, sending('2'));
             }
             case 'D' -> describe(kind(message), message.last(message.string()));
             case 'E' -> {
                 Portal portal = portal(message.string());
+                catchUpUnless(portal.onlyReads());
+                MessageReader in = state.client().in();
+                state.syncFollows(in.hasBuffered() && in.peek() == 'S');
                 state.running(() -> new String(portal.statement().source().source(), UTF_8));
                 portal.execute(message.last(message.int32()), () -> {}, out::relay);
             }
@@ -47,7 +52,15 @@ final class ExtendedQuery {
         }
     }
 
+    /** A message whose effect outlasts the batch must not reach the database if an earlier read is to fail. */
+    private void catchUpUnless(boolean passing) {
+        if (!passing) {
+            state.catchUp();
+        }
+    }
+
     private void parse(Parse parse) {
+        catchUpUnless(parse.name().isEmpty());
         if (parse.name().isEmpty()) {
             statements.forgetUnnamed();
         }
@@ -104,6 +117,7 @@ final class ExtendedQuery {
     }
 
     private void close(char kind, String name) {
+        state.catchUp();
         if (kind == 'S') {
             statements.close(name, sending('3'));
         } else {

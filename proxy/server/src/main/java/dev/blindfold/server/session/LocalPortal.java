@@ -95,6 +95,7 @@ final class LocalPortal implements Portal {
             if (!command.current().getAsBoolean()) {
                 throw new SqlException(SqlState.SERIALIZATION_FAILURE, "a table changed between Bind and Execute");
             }
+            state.aboutToRun(mostRows <= 0 ? command.planned() : null);
             result = begin(mostRows <= 0 ? client : null);
         } else {
             result.resume();

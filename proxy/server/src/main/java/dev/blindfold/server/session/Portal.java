@@ -16,6 +16,11 @@ import org.jspecify.annotations.Nullable;
 sealed interface Portal permits Portal.Remote, LocalPortal {
     Prepared statement();
 
+    /** Whether running it is known to leave nothing that a rollback would have to undo. */
+    default boolean onlyReads() {
+        return false;
+    }
+
     /** Gives the consumer the portal's RowDescription; if there is none, runs the action. */
     void describe(Consumer<Message> description, Runnable noRows);
 
@@ -36,6 +41,11 @@ sealed interface Portal permits Portal.Remote, LocalPortal {
             @Nullable RowDecoder decoder)
             implements Portal {
         @Override
+        public boolean onlyReads() {
+            return command instanceof Command.Piped piped && piped.onlyReads();
+        }
+
+        @Override
         public void describe(Consumer<Message> description, Runnable noRows) {
             state.backend().describe('P', name, explained(message -> {
                 Portals.describeRows(description, message, statement, command, formats, noRows);
@@ -46,7 +56,7 @@ sealed interface Portal permits Portal.Remote, LocalPortal {
         @Override
         public void execute(int mostRows, Runnable beforeRow, Consumer<Message> end) {
             MessageWriter out = state.client().out();
-            boolean followsWork = state.batchHasWork();
+            boolean followsChanges = state.batchHasChanges();
             ParallelDecoder rows = decoder == null
                     ? null
                     : decoder.into(
@@ -72,7 +82,11 @@ sealed interface Portal permits Portal.Remote, LocalPortal {
                 }
                 return false;
             }));
-            state.executed();
+            if (onlyReads()) {
+                state.executedRead();
+            } else {
+                state.executed();
+            }
             Runnable ended = () -> end.accept(last.getFirst());
             if (command instanceof Command.Relayed relayed) {
                 state.backend().then(ended);
@@ -81,21 +95,21 @@ sealed interface Portal permits Portal.Remote, LocalPortal {
                 piped.effect().run();
                 guard.run();
                 state.backend().then(ended);
-                guardAgainstFailedDecryption(piped, followsWork);
+                guardAgainstFailedDecryption(piped, followsChanges);
             }
         }
 
         /**
-         * If a row fails to decrypt, the client is told that the statement failed, so nothing may run after it and no
+         * If a row fails to decrypt, the client is told that the statement failed, so no change may follow it and no
          * write may have committed. Cells that an INSERT has just written cannot fail, which keeps batches pipelined.
          */
-        private void guardAgainstFailedDecryption(Command.Piped piped, boolean followsWork) {
+        private void guardAgainstFailedDecryption(Command.Piped piped, boolean followsChanges) {
             if (decoder == null || piped.plan().returnsOnlyItsOwnCells()) {
                 return;
             }
-            state.awaitBeforeNext();
-            if (state.backend().status() == 'I'
-                    && (followsWork || piped.planned().writes())) {
+            state.awaitBeforeChanges();
+            boolean syncCommits = !state.isInBlock() || state.isInOwnBlock();
+            if (syncCommits && (followsChanges || piped.planned().writes())) {
                 state.catchUp();
             }
         }

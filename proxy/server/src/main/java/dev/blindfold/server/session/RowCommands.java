@@ -48,19 +48,30 @@ final class RowCommands {
 
     private Command of(Resolved resolved, List<SqlType> declared) {
         return resolved.isEncrypted()
-                ? planned(resolved, resolved.planning().plan(resolved.statement(), declared))
+                ? planned(resolved, resolved.planning().planOrAdopt(declared))
                 : resolved.relayed();
     }
 
     private Command planned(Resolved resolved, Planned planned) {
         ParsedStatement statement = resolved.statement();
+        boolean onlyReads = !planned.writes()
+                && !resolved.changesSettings()
+                && resolved.planning().namesOnlyTables();
         if (planned.plan() instanceof Plan.Direct direct && !direct.readsPages()) {
-            return new Command.Piped(planned, direct, resolved.effect(), resolved.current());
+            return new Command.Piped(planned, direct, resolved.effect(), resolved.current(), onlyReads);
         }
         Command.Shape shape = shape(state, statement, planned);
         return new Command.Local(
                 () -> shape,
-                (arguments, formats, sink) -> run(statement, planned, resolved.effect(), arguments, formats, sink),
+                (arguments, formats, sink) -> {
+                    boolean last = state.takeLastOfBatch(planned) && !resolved.changesSettings();
+                    Execution execution = new Execution(state, statement, planned, arguments);
+                    if (last) {
+                        execution.endBatchWith(
+                                planned.plan(), state.isInBlock(), onlyReads && !state.batchHasChanges());
+                    }
+                    return run(execution, planned, resolved.effect(), formats, sink);
+                },
                 resolved.current(),
                 planned,
                 planned.writes() || resolved.changesSettings()
@@ -82,8 +93,12 @@ final class RowCommands {
             List<Parameter> arguments,
             Formats formats,
             Consumer<Row> sink) {
+        return run(new Execution(state, statement, planned, arguments), planned, effect, formats, sink);
+    }
+
+    private String run(Execution execution, Planned planned, Runnable effect, Formats formats, Consumer<Row> sink) {
         Runnable guard = Printing.guard(state, planned, formats);
-        String tag = new Execution(state, statement, planned, arguments).run(planned.plan(), formats, sink);
+        String tag = execution.run(planned.plan(), formats, sink);
         effect.run();
         guard.run();
         return tag;

@@ -30,6 +30,9 @@ public final class Session implements ClientSession {
     /** Watching both connections costs a change of threads, which a busy client is spared. */
     private static final Duration PAUSE = Duration.ofMillis(10);
 
+    /** The messages that may need the database. */
+    private static final String STARTS_WORK = "QFPBDE";
+
     private final Wire client;
     private final Backend backend;
     private final @Nullable WalSender sender;
@@ -59,6 +62,7 @@ public final class Session implements ClientSession {
         extended = new ExtendedQuery(state, statements, portals);
         announcements = new Announcements(state);
         backend.listen(announcements::hear);
+        backend.onNewDefaults(state::settingsChanged);
         backend.admitRows(rowRoom::claimForRow);
     }
 
@@ -109,6 +113,10 @@ public final class Session implements ClientSession {
             try (Headroom headroom = new Headroom();
                     var _ = state.observer().time(Stage.OTHER)) {
                 Message message = MessageLimits.read(client.in(), type, headroom);
+                if (!skipping && STARTS_WORK.indexOf(type) >= 0 && isBetweenTransactions()) {
+                    backend.claimFor(message);
+                    state.catalog().betweenTransactions();
+                }
                 if (query != null) {
                     run(query, message.last(message.string()));
                 } else if (type == 'S') {
@@ -127,6 +135,7 @@ public final class Session implements ClientSession {
             }
             skipping = false;
             state.batchEnded();
+            backend.release();
             ready();
         }
     }
@@ -222,7 +231,7 @@ public final class Session implements ClientSession {
         if (client.in().hasBuffered()) {
             return client.in().readByte();
         }
-        backend.out().flush();
+        backend.flush();
         state.catalog().valuesSent();
         client.out().flush();
         stopIfDrained();

@@ -47,6 +47,7 @@ final class SimpleQuery {
     void run(String sql) {
         state.catchUp();
         state.running(() -> sql);
+        state.syncFollows(false);
         explicitBlock = state.isInBlock();
         statements.forgetUnnamed();
         Compiled compiled = statements.compiler().compile(sql, List.of(), Compiler.Use.QUERY, this::runSeveral);
@@ -59,10 +60,12 @@ final class SimpleQuery {
                 relay(compiled.source(), relayed);
                 return;
             }
+            state.syncFollows(true);
             run(compiled);
         }
+        boolean inDatabase = portals.find("") instanceof Portal.Remote || compiled == null;
         portals.close("");
-        if (state.isInBlock()) {
+        if (state.isInBlock() && inDatabase) {
             backend.close('P', "", Reply.IGNORE);
         }
         // As in PostgreSQL, the last statement is complete only if the commit succeeds.

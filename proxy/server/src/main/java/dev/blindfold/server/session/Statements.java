@@ -92,7 +92,8 @@ final class Statements {
         boolean sameTwin = old instanceof Command.Relayed before
                 && fresh instanceof Command.Relayed after
                 && before.sql().equals(after.sql());
-        if (!sameTwin) {
+        // The database would object by itself, but not on a connection that has never had the statement.
+        if (!sameTwin || backend.isShared()) {
             requireSameOutputs(statement, fresh);
         }
         statement.replace(fresh);
@@ -120,7 +121,7 @@ final class Statements {
     /** The database has dropped every named statement. */
     void forgetNamed() {
         byName.keySet().removeIf(name -> !name.isEmpty());
-        backend.statementsDropped();
+        backend.allDeallocated();
     }
 
     private void parseTwin(Prepared statement, Runnable accepted, Runnable failed) {

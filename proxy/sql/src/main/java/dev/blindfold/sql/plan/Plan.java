@@ -80,6 +80,7 @@ public sealed interface Plan {
      * @param arguments the client's parameters that the finishing query takes; the pieces' columns follow, as arrays
      * @param tag the command tag without its count
      * @param eager if the fetch computes something for rows that the query may skip, why the query is finished
+     * @param simple the same query, if the proxy can compute it alone
      */
     record Finished(
             @Nullable Direct fetch,
@@ -90,7 +91,8 @@ public sealed interface Plan {
             List<Integer> arguments,
             List<Description.Field> fields,
             String tag,
-            @Nullable String eager)
+            @Nullable String eager,
+            @Nullable SimpleRows simple)
             implements Plan {
         @Override
         public boolean skipsLocked() {
@@ -142,8 +144,16 @@ public sealed interface Plan {
         }
     }
 
-    /** Rows pass through the proxy, and the write, or the rest of a statement, takes them as arrays. */
-    record Staged(Pipeline pipeline, Plan write) implements Plan {}
+    /**
+     * Rows pass through the proxy, and the write, or the rest of a statement, takes them as arrays.
+     *
+     * @param forOneRow another text for a direct write, which holds if there is exactly one row
+     */
+    record Staged(Pipeline pipeline, Plan write, @Nullable Printed forOneRow) implements Plan {
+        public Staged(Pipeline pipeline, Plan write) {
+            this(pipeline, write, null);
+        }
+    }
 
     /** A query judges rows without locking them. Those that pass are locked, and judged again if they have changed. */
     record Locked(Plan judge, Locks locks) implements Plan {

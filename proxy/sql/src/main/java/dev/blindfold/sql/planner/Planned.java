@@ -59,6 +59,22 @@ public record Planned(
         return heavy != null ? heavy : reason;
     }
 
+    public Planned with(Explanation other) {
+        return new Planned(
+                plan,
+                parameters,
+                fields,
+                folded,
+                returnsRows,
+                writes,
+                reads,
+                anyColumn,
+                reason,
+                heavy,
+                other,
+                literals);
+    }
+
     public Planned allowingFinish() {
         return new Planned(
                 plan,

@@ -133,6 +133,19 @@ public final class Planner {
         return analysis.constants().compile(constant, type, purpose).as(type, Values.Coercion.ASSIGNMENT);
     }
 
+    /** The plan of another session, with this one's catalog for its explanation. */
+    public static Planned adopt(Planned planned, List<SqlType> declared, Catalog catalog, Describer describer) {
+        return planned.with(new Explanation(
+                planned.explanation().bound(), bound -> new Planner(bound, declared, catalog, describer).analysis));
+    }
+
+    /** The plan with no way back to the session that made it. It has to be {@linkplain #adopt adopted}. */
+    public static Planned detach(Planned planned) {
+        return planned.with(new Explanation(planned.explanation().bound(), _ -> {
+            throw new IllegalStateException("the plan has no session");
+        }));
+    }
+
     private Planned plan() {
         analysis.inventory().writes().forEach(write -> WriteRefusals.check(analysis, write));
         Statement statement = analysis.bound().statement();

@@ -146,7 +146,14 @@ public final class Finishing {
                 arguments,
                 new WholeRows(analysis).retype(query, withOrigins(fields, query), reason),
                 tag,
-                splitter.isEager() ? reason.summary() : null);
+                splitter.isEager() ? reason.summary() : null,
+                SimpleRowsPlanner.plan(
+                        local,
+                        tables,
+                        pieces,
+                        Lists.map(arguments, analysis.parameters()::get),
+                        description.fields(),
+                        catalog));
     }
 
     /** Of several fetches, the largest comes last, so that its batches are finished while it is still arriving. */

@@ -5,14 +5,18 @@ import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Pipeline;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Slot;
+import dev.blindfold.sql.print.Printed;
+import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
+import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
+import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.SqlType;
 import java.util.EnumMap;
 import java.util.HashSet;
@@ -57,6 +61,30 @@ public record StagedTable(int number, List<Pipeline.Column> columns) {
                 Expr.Literal.string(setting),
                 Expr.Call.of("pg_catalog", "concat", parts),
                 Expr.Literal.TRUE);
+    }
+
+    /**
+     * An UPDATE or a DELETE that takes the arrays' first elements. The database expects ten rows of {@code unnest}, so for one
+     * row it would plan the general text anew at every run.
+     */
+    public static @Nullable Printed forOneRow(Plan write, Pipeline rows) {
+        if (!(write instanceof Plan.Direct direct)
+                || !(direct.tree() instanceof Write.Update || direct.tree() instanceof Write.Delete)) {
+            return null;
+        }
+        TreeMapper first = new TreeMapper() {
+            @Override
+            public Expr expr(Expr expr) {
+                return expr instanceof Expr.Call call
+                                && call.function().equals("unnest")
+                                && call.arguments().getFirst() instanceof Expr.Param array
+                                && direct.slots().get(array.index()) instanceof Slot.Staged slot
+                                && slot.rows() == rows.number()
+                        ? new Expr.Path(array, List.of(new Expr.Step(null, null, Expr.Literal.number(1), false)))
+                        : super.expr(expr);
+            }
+        };
+        return Printer.print(first.statement(direct.tree()));
     }
 
     String name() {

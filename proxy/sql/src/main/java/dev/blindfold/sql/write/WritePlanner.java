@@ -7,6 +7,7 @@ import dev.blindfold.sql.rel.WholeRows;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.rewrite.Rewriter;
+import dev.blindfold.sql.rewrite.StagedTable;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -27,7 +28,7 @@ public final class WritePlanner {
         /** This plan, after rows have been staged for it. */
         Result after(Pipeline pipeline, @Nullable Obstacle earlier) {
             return new Result(
-                    new Plan.Staged(pipeline, plan),
+                    new Plan.Staged(pipeline, plan, StagedTable.forOneRow(plan, pipeline)),
                     pipeline.width() < 0 ? fields : fields.subList(0, pipeline.width()),
                     earlier != null ? earlier : heavy);
         }
