@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Times the two commands as a user runs them, each in a new JVM, on a database that has never seen the proxy. */
+/** Times the two commands as a user runs them, each in a new JVM with the launcher's options, on a database that has never seen the proxy. */
 @Command(name = "advice", description = "blindfold advise and blindfold policy plan on many tables and statements.")
 public final class AdviceBenchmark implements Callable<Integer> {
     /** One table in so many also has a view, a check, and a trigger that reads a personal column. */
@@ -50,7 +50,7 @@ public final class AdviceBenchmark implements Callable<Integer> {
             database.execute(
                     IntStream.range(0, tables).mapToObj(AdviceBenchmark::table).toArray(String[]::new));
             database.execute("ANALYZE");
-            try (ProxyProcess proxy = ProxyProcess.init(database).withJvmOptions("-XX:+UseSerialGC")) {
+            try (ProxyProcess proxy = ProxyProcess.init(database).withJvmOptions("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")) {
                 Path queries = Files.write(
                         proxy.home().resolveSibling("queries.sql"),
                         IntStream.range(0, statements).mapToObj(this::statement).toList());

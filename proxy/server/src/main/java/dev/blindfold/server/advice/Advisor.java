@@ -80,7 +80,7 @@ public final class Advisor {
             session.supposition().suppose(supposed);
             study.repeatFor(grown);
         }
-        boolean unseen = workload.statements().isEmpty();
+        boolean unseen = columns.keySet().stream().noneMatch(it -> study.uses(it.table()));
         applyConstraints(unseen);
         applyDemands(study);
         rehearse();
@@ -103,7 +103,7 @@ public final class Advisor {
         }
         return new Advice(
                 unseen
-                        ? "Advice from the schema alone. With no workload, an index is the only sign of how a column is used."
+                        ? "Advice from the schema alone. No statement was seen to use a table, so an index is the only sign of how a column is used."
                         : "Advice from the schema and the distinct statements in %s: %d."
                                 .formatted(
                                         workload.source(), workload.statements().size()),

@@ -115,7 +115,7 @@ final class Discovery {
     }
 
     private void sample(Relation table, List<TableColumn> doubtful) {
-        List<Row> rows = work.query("SELECT %s FROM %s LIMIT %d"
+        List<Row> rows = work.query("SELECT %s FROM %s bf$sample LIMIT %d"
                 .formatted(
                         String.join(
                                 ", ",

@@ -1,5 +1,6 @@
 package dev.blindfold.server.advice;
 
+import java.io.UncheckedIOException;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.execute.Planning;
@@ -97,6 +98,10 @@ final class Study {
         return demands.values();
     }
 
+    boolean uses(int table) {
+        return byTable.containsKey(table);
+    }
+
     boolean isFloating(Relation table) {
         return floating.contains(table.oid());
     }
@@ -123,7 +128,14 @@ final class Study {
                 statement -> {
                     faults.remove(statement);
                     demands.put(statement, new LinkedHashSet<>());
-                    RecordedSql.parse(statement.sql()).forEach(parsed -> bind(statement, parsed));
+                    try {
+                        RecordedSql.parse(statement.sql()).forEach(parsed -> bind(statement, parsed));
+                    } catch (SqlException | UncheckedIOException e) {
+                        throw e;
+                    } catch (RuntimeException | StackOverflowError _) {
+                        // One statement that the planner cannot take apart must not cost the advice on all the others.
+                        throw new SqlException(SqlState.INTERNAL_ERROR, "the statement cannot be studied");
+                    }
                 },
                 (statement, error) -> {
                     if (!NOT_THE_APPLICATIONS.matcher(statement.sql()).find()) {

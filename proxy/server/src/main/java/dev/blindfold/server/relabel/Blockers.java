@@ -167,7 +167,7 @@ final class Blockers {
         if (column.encrypted() != null || !format.isComparable() || !mayBeLong) {
             return;
         }
-        String sql = "SELECT FROM (SELECT %s FROM %s LIMIT %d) sample (value) WHERE octet_length(value) > %d LIMIT 1"
+        String sql = "SELECT FROM (SELECT %s FROM %s LIMIT %d) bf$sample (value) WHERE octet_length(value) > %d LIMIT 1"
                 .formatted(column.quoted(), column.table().name().sql(), SAMPLED_ROWS, most);
         // A table that cannot be read has a blocker of its own.
         session.attempt(() -> {

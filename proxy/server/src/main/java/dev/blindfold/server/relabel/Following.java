@@ -123,7 +123,7 @@ public final class Following {
                                 filler,
                                 work.internally(
                                         () -> work.spelling(column.column().type())));
-        return !work.query("SELECT FROM %s WHERE num_nulls(%s) = 0%s LIMIT 1"
+        return !work.query("SELECT FROM %s bf$sample WHERE num_nulls(%s) = 0%s LIMIT 1"
                         .formatted(column.table().name().sql(), column.quoted(), other))
                 .isEmpty();
     }

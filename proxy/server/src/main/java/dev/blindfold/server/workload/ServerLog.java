@@ -1,5 +1,6 @@
 package dev.blindfold.server.workload;
 
+import java.util.regex.MatchResult;
 import de.siegmar.fastcsv.reader.CsvRecord;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -16,7 +17,7 @@ import tools.jackson.databind.json.JsonMapper;
 enum ServerLog {
     JSON("^\\s*\\{.*\"error_severity\"\\s*:") {
         @Override
-        void read(BufferedReader text, ObjLongConsumer<String> sink) throws IOException {
+        void read(BufferedReader text, MatchResult sign, ObjLongConsumer<String> sink) throws IOException {
             long number = 0;
             for (String line = text.readLine(); line != null; line = text.readLine()) {
                 number++;
@@ -32,16 +33,15 @@ enum ServerLog {
             }
         }
     },
-    CSV(
-            "^\"?\\d{4}-\\d\\d-\\d\\d[ T]\\d\\d:\\d\\d:[^,\\r\\n]*,.*,\\s*\"?(LOG|ERROR|FATAL|WARNING)\"?,\\s*\"?\\w{1,5}\"?,") {
-        private static final int MESSAGE_FIELD = 13;
-
+    /** A spreadsheet may have saved it, with another separator or other columns. */
+    CSV("^\\W*\\d[^'\\r\\n]*([,;\\t]) *\"?(?:LOG|ERROR|FATAL|WARNING)\"?\\1 *\"?\\w{0,5}\"?\\1") {
         @Override
-        void read(BufferedReader text, ObjLongConsumer<String> sink) {
-            for (CsvRecord row : Export.records(text, ',')) {
-                if (row.getFieldCount() > MESSAGE_FIELD) {
-                    take(row.getField(MESSAGE_FIELD), row.getStartingLineNumber(), sink);
-                }
+        void read(BufferedReader text, MatchResult sign, ObjLongConsumer<String> sink) {
+            for (CsvRecord row : Export.records(text, sign.group(1).charAt(0))) {
+                row.getFields().stream()
+                        .filter(field -> STATEMENT.matcher(field).lookingAt())
+                        .findFirst()
+                        .ifPresent(message -> take(message, row.getStartingLineNumber(), sink));
             }
         }
     },
@@ -51,7 +51,7 @@ enum ServerLog {
                 "(?!\\t)[^']*?(?<![A-Za-z])(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG\\d?|DETAIL|HINT|CONTEXT|QUERY|STATEMENT|LOCATION):\\s");
 
         @Override
-        void read(BufferedReader text, ObjLongConsumer<String> sink) throws IOException {
+        void read(BufferedReader text, MatchResult sign, ObjLongConsumer<String> sink) throws IOException {
             StringBuilder message = new StringBuilder();
             long number = 0;
             long start = 0;
@@ -72,7 +72,7 @@ enum ServerLog {
     };
 
     /** A verbose log has the SQLSTATE first. Lines on parsing and binding repeat what is then executed. */
-    private static final Pattern STATEMENT =
+    static final Pattern STATEMENT =
             Pattern.compile("\\s*(?:\\w{5}:\\s+)?(?:duration:\\s+\\S+\\s+ms\\s+)?(?:statement|execute\\s[^:]*):\\s");
 
     private final Pattern sign;
@@ -81,12 +81,20 @@ enum ServerLog {
         this.sign = Pattern.compile(sign, Pattern.MULTILINE);
     }
 
-    static Optional<ServerLog> formOf(String head) {
-        return Stream.of(values()).filter(it -> it.sign.matcher(head).find()).findFirst();
+    /** Reads the text if its head is that of a log, and says whether it was. */
+    static boolean read(String head, BufferedReader text, ObjLongConsumer<String> sink) throws IOException {
+        for (ServerLog form : values()) {
+            Matcher found = form.sign.matcher(head);
+            if (found.find()) {
+                form.read(text, found, sink);
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Gives the sink each statement, with the number of its line. */
-    abstract void read(BufferedReader text, ObjLongConsumer<String> sink) throws IOException;
+    abstract void read(BufferedReader text, MatchResult sign, ObjLongConsumer<String> sink) throws IOException;
 
     static void take(String message, long line, ObjLongConsumer<String> sink) {
         Matcher start = STATEMENT.matcher(message);

@@ -1,5 +1,6 @@
 package dev.blindfold.server.workload;
 
+import java.util.regex.Pattern;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.relabel.Rehearsal;
@@ -21,6 +22,9 @@ public final class Statistics {
                 SELECT oid FROM pg_catalog.pg_database WHERE datname OPERATOR(pg_catalog.=) pg_catalog.current_database())
             ORDER BY calls DESC, queryid""";
 
+    /** What the proxy has sent: look-ups, samples, and statements that it has rewritten. */
+    private static final Pattern OURS = Pattern.compile("bf\\$|\\bblindfold\"?\\.");
+
     private Statistics() {}
 
     /** Empty, with a warning, if the extension cannot be read. */
@@ -38,6 +42,7 @@ public final class Statistics {
                 NAME + " cannot be read (" + error.text() + "): install it, or give the workload with --queries FILE"));
         rows.stream()
                 .filter(row -> !row.isNull(0) && !row.isNull(1))
+                .filter(row -> !OURS.matcher(row.text(0)).find())
                 .forEach(row -> workload.add(row.text(0), "queryid " + row.text(1)));
         long hidden = rows.stream().filter(row -> row.isNull(1)).count();
         if (hidden > 0) {

@@ -1,5 +1,6 @@
 package dev.blindfold.server.workload;
 
+import java.io.Reader;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.sql.tree.Lists;
@@ -30,9 +31,9 @@ public final class WorkloadFiles {
         for (Path file : files) {
             String prefix = files.size() == 1 ? "line " : file.getFileName() + ", line ";
             AtomicBoolean any = new AtomicBoolean();
-            try (BufferedReader text = new BufferedReader(new InputStreamReader(open(file), UTF_8))) {
+            try (BufferedReader text = new BufferedReader(withPlainSpaces(open(file)))) {
                 read(file, text, (sql, line) -> {
-                    any.set(true);
+                    any.compareAndSet(false, !sql.isBlank());
                     workload.add(sql, prefix + line);
                 });
             } catch (IOException | UncheckedIOException e) {
@@ -67,14 +68,27 @@ public final class WorkloadFiles {
         if (head.indexOf('\0') >= 0) {
             throw new SetupException(file + " is not UTF-8 text, but perhaps UTF-16 or an archive: save it as UTF-8");
         }
-        Optional<ServerLog> log = ServerLog.formOf(head);
-        Optional<Export> export = Export.formOf(head);
-        if (log.isPresent()) {
-            log.get().read(text, sink);
-        } else if (export.isPresent()) {
-            export.get().read(text, sink);
-        } else {
-            SqlScript.read(text.readAllAsString(), sink);
+        if (!ServerLog.read(head, text, sink)) {
+            Optional<Export> export = Export.formOf(head);
+            if (export.isPresent()) {
+                export.get().read(text, sink);
+            } else {
+                SqlScript.read(text.readAllAsString(), sink);
+            }
         }
+    }
+
+    /** A page or a document that the text was copied from may have put no-break spaces in it. */
+    private static Reader withPlainSpaces(InputStream bytes) {
+        return new InputStreamReader(bytes, UTF_8) {
+            @Override
+            public int read(char[] buffer, int offset, int length) throws IOException {
+                int count = super.read(buffer, offset, length);
+                for (int i = offset; i < offset + count; i++) {
+                    buffer[i] = Character.getType(buffer[i]) == Character.SPACE_SEPARATOR ? ' ' : buffer[i];
+                }
+                return count;
+            }
+        };
     }
 }

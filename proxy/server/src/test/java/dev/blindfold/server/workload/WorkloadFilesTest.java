@@ -50,13 +50,15 @@ class WorkloadFilesTest {
 
                 {"error_severity":"LOG","message":"execute <unnamed>: DELETE FROM \\"t\\"\\nWHERE b = $1","detail":"parameters: $1 = 'z'"}
                 """,
+                "2026-01-05 10:00:00;app;LOG;0;\"statement: " + ONE + "\"\n2026-01-05 10:00:01;app;LOG;0;\"statement: "
+                        + TWO.replace("\"", "\"\"") + "\"",
                 "Top statements\ncalls;Query\n7;\"" + ONE + "\"\n3;\"" + TWO.replace("\"", "\"\"") + "\"\n");
     }
 
     @ParameterizedTest
     @MethodSource("files")
     void everyFormGivesTheSameStatements(String text) throws IOException {
-        for (String saved : List.of(text, "\uFEFF" + text.replace("\n", "\r\n"))) {
+        for (String saved : List.of(text, "\uFEFF" + text.replace("\n", "\r\n"), text.replace(' ', '\u00A0'))) {
             assertThat(read(saved.getBytes(UTF_8)).statements())
                     .extracting(it -> it.sql().replaceAll("\\s+", " "))
                     .containsExactly(ONE, TWO);
