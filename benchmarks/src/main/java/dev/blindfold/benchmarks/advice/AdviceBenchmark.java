@@ -50,7 +50,8 @@ public final class AdviceBenchmark implements Callable<Integer> {
             database.execute(
                     IntStream.range(0, tables).mapToObj(AdviceBenchmark::table).toArray(String[]::new));
             database.execute("ANALYZE");
-            try (ProxyProcess proxy = ProxyProcess.init(database).withJvmOptions("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")) {
+            try (ProxyProcess proxy =
+                    ProxyProcess.init(database).withJvmOptions("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")) {
                 Path queries = Files.write(
                         proxy.home().resolveSibling("queries.sql"),
                         IntStream.range(0, statements).mapToObj(this::statement).toList());

@@ -1,6 +1,5 @@
 package dev.blindfold.server.advice;
 
-import java.io.UncheckedIOException;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.server.execute.Planning;
@@ -21,6 +20,7 @@ import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;

@@ -56,7 +56,9 @@ record Export(char separator, int header, int column) {
 
     void read(BufferedReader text, ObjLongConsumer<String> sink) {
         for (CsvRecord row : records(text, separator)) {
-            if (row.getStartingLineNumber() > header && row.getFieldCount() > column && !row.getField(0).startsWith("```")) {
+            if (row.getStartingLineNumber() > header
+                    && row.getFieldCount() > column
+                    && !row.getField(0).startsWith("```")) {
                 sink.accept(row.getField(column), row.getStartingLineNumber());
             }
         }

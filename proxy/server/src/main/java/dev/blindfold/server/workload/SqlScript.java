@@ -12,8 +12,8 @@ import java.util.regex.Pattern;
 /** Splits SQL into statements, without needing all of it to be valid. */
 final class SqlScript {
     /** A command of psql's, a fence of Markdown, or a COPY with the rows that follow it. */
-    private static final Pattern NOT_SQL =
-            Pattern.compile("(?im)^[ \\t]*(?:\\\\[a-z]|```).*$|^COPY\\b.*\\bFROM\\s+STDIN\\b.*;\\s*$(?s:.*?)^\\\\\\.\\s*$");
+    private static final Pattern NOT_SQL = Pattern.compile(
+            "(?im)^[ \\t]*(?:\\\\[a-z]|```).*$|^COPY\\b.*\\bFROM\\s+STDIN\\b.*;\\s*$(?s:.*?)^\\\\\\.\\s*$");
 
     private static final Pattern START =
             Pattern.compile("(?i)[ \\t]?(SELECT|INSERT|UPDATE|DELETE|MERGE|WITH|BEGIN|COMMIT|ROLLBACK|SHOW)\\b");

@@ -1,6 +1,5 @@
 package dev.blindfold.server.workload;
 
-import java.util.regex.Pattern;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.relabel.Rehearsal;
@@ -8,6 +7,7 @@ import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** The workload that pg_stat_statements has recorded for the session's database. */
 public final class Statistics {

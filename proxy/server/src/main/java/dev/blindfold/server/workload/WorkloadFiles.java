@@ -1,6 +1,5 @@
 package dev.blindfold.server.workload;
 
-import java.io.Reader;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.blindfold.sql.tree.Lists;
@@ -10,6 +9,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.Reader;
 import java.io.UncheckedIOException;
 import java.nio.CharBuffer;
 import java.nio.file.Path;
