@@ -23,7 +23,10 @@ public final class Catalogs {
 
     private Catalogs() {}
 
-    /** The main database first. Fails if one that the home knows cannot be entered. */
+    /**
+     * The main database first. Fails if one that the home knows cannot be entered. A copy of a main database that this
+     * home has never served is left out like any backup, since it may be the main one of a copy of the home.
+     */
     public static List<String> of(Connector main, MasterKey master, Home home) {
         List<String> names;
         try (Backend backend = main.connect(ControlConnection.SETTINGS)) {
@@ -59,8 +62,8 @@ public final class Catalogs {
         boolean known = new Anchor(home, connector).read().isPresent();
         try (Backend backend = connector.connect(ControlConnection.SETTINGS)) {
             return known
-                    || backend.transact(database ->
-                            Migrations.exists(database, "content") && isUnder(master, CatalogStore.fetch(database)));
+                    || backend.transact(database -> Migrations.exists(database, "content")
+                            && isNamedUnder(master, CatalogStore.fetch(database)));
         } catch (SqlException e) {
             if (known || !SHUT_OUT.contains(e.state())) {
                 throw new SetupException(
@@ -70,15 +73,13 @@ public final class Catalogs {
         }
     }
 
-    private static boolean isUnder(MasterKey master, CatalogStore.Stored stored) {
+    private static boolean isNamedUnder(MasterKey master, CatalogStore.Stored stored) {
         try {
-            new CatalogStore(master).authenticate(stored);
-            return true;
-        } catch (WrongKeyException _) {
+            return !Anchor.Seen.of(new CatalogStore(master).authenticate(stored))
+                    .database()
+                    .isEmpty();
+        } catch (WrongKeyException | SqlException _) {
             return false;
-        } catch (SqlException _) {
-            // It is damaged, which the caller's examination reports, or was never begun.
-            return !stored.equals(CatalogStore.Stored.NOTHING);
         }
     }
 }

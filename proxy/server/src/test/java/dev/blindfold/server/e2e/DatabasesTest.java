@@ -112,7 +112,7 @@ class DatabasesTest {
     }
 
     @Test
-    void commandsTakeADatabaseAndTheMasterKeyMovesInAll() throws SQLException {
+    void commandsTakeADatabaseAndTheMasterKeyMovesInAll() throws SQLException, IOException {
         cluster.database("postgres").execute("CREATE DATABASE older LOCALE 'C' TEMPLATE template0");
         cluster.database("older").execute(FILL);
         // Its application may be one that connects directly, so it is not rewritten unasked.
@@ -121,14 +121,20 @@ class DatabasesTest {
         assertThat(proxied("older").value(FIND)).isEqualTo("HUSH@A");
 
         cluster.database("postgres").execute("CREATE DATABASE unvisited TEMPLATE older");
+        // As a restored backup, which a copy of the home may be serving.
+        server("CREATE DATABASE staging TEMPLATE " + stack.behind().name());
+        Files.delete(stack.proxy().home().resolve("catalog.staging.anchor"));
+        String mac = cluster.database("staging").value("SELECT mac FROM blindfold.state");
         command("key", "rotate", "--master");
+        assertThat(cluster.database("staging").value("SELECT mac FROM blindfold.state"))
+                .isEqualTo(mac);
         assertThat(proxied("older").value(FIND)).isEqualTo("HUSH@A");
         assertThat(proxied("unvisited").value(FIND)).isEqualTo("HUSH@A");
         assertThat(cluster.database("template1").value(HAS_CATALOG)).isEqualTo("f");
 
         Database limited = stack.proxy().addUser("limited", "a password", "--columns", "");
         assertState("42501", () -> Jdbc.execute(limited.connect(), "DROP DATABASE older"));
-        server("DROP DATABASE older", "DROP DATABASE unvisited");
+        server("DROP DATABASE older", "DROP DATABASE unvisited", "DROP DATABASE staging");
     }
 
     @Test
