@@ -2,12 +2,36 @@
 #
 #   docker compose up -d
 #   docker compose exec proxy cat /var/lib/blindfold/password
+#
+# The profile "replicas" is a tuple space on four replicas, which needs neither. See docs/replicated-space.md.
+#
+#   docker compose --profile replicas up -d replica1 replica2 replica3 replica4
+#   docker compose --profile space run --rm space
 
 x-confined: &confined
   restart: unless-stopped
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+
+x-replicas-image: &replicas-image
+  <<: *confined
+  profiles: [replicas]
+  build:
+    context: .
+    dockerfile: docker/replicas.Dockerfile
+    args: [POSTGRES_IMAGE, MAVEN_IMAGE, JAVA_IMAGE, GO_IMAGE]
+  tmpfs: [/tmp]
+  networks: [replicas]
+  init: true
+
+x-replica: &replica
+  <<: *replicas-image
+  command: [blindfold-replicas, serve, /space/replica, --listen, 0.0.0.0]
+  depends_on:
+    space-keys:
+      condition: service_completed_successfully
+  stop_grace_period: 1m
 
 services:
   database:
@@ -54,11 +78,56 @@ services:
     # Longer than the proxy's drain timeout.
     stop_grace_period: 40s
 
+  # Runs once, and is the only container that mounts more than one member's keys.
+  space-keys:
+    <<: *replicas-image
+    restart: "no"
+    command:
+      - sh
+      - -c
+      - test -f /space/clients/owner || blindfold-replicas init /space replica1:6550 replica2:6550 replica3:6550 replica4:6550
+    volumes:
+      - space-clients:/space/clients
+      - replica1:/space/replica1
+      - replica2:/space/replica2
+      - replica3:/space/replica3
+      - replica4:/space/replica4
+
+  replica1:
+    <<: *replica
+    volumes: ["replica1:/space/replica"]
+
+  replica2:
+    <<: *replica
+    volumes: ["replica2:/space/replica"]
+
+  replica3:
+    <<: *replica
+    volumes: ["replica3:/space/replica"]
+
+  replica4:
+    <<: *replica
+    volumes: ["replica4:/space/replica"]
+
+  space:
+    <<: *replicas-image
+    profiles: [space]
+    restart: "no"
+    command: [blindfold, space, "replicated:/space/clients/owner"]
+    volumes: ["space-clients:/space/clients"]
+
 networks:
   backend:
+    internal: true
+  replicas:
     internal: true
 
 volumes:
   data:
   keys:
   login:
+  space-clients:
+  replica1:
+  replica2:
+  replica3:
+  replica4:

@@ -12,4 +12,5 @@ uses_stand_ins() { docker image inspect "$debian" >/dev/null 2>&1; }
 
 if uses_stand_ins; then
   export POSTGRES_IMAGE=blindfold-stand-in:postgres MAVEN_IMAGE=blindfold-stand-in:java JAVA_IMAGE=blindfold-stand-in:java
+  export GO_IMAGE=blindfold-stand-in:go
 fi
