@@ -49,6 +49,7 @@ final class LaterClauses {
             boolean ofValue = secrets.size() == 1
                     && check.condition().names().size() == 1
                     && !new TableColumn(table, secrets.getFirst()).isInherited(work)
+                    && !CheckNames.isUsedBelow(work, table, check.name())
                     && Checks.add(
                             new AlterColumn(
                                     work, new TableColumn(table, secrets.getFirst()), only && check.inheritable()),

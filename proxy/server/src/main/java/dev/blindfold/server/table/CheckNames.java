@@ -39,6 +39,13 @@ public final class CheckNames {
                         .isEmpty();
     }
 
+    /** The database merges a new check with a child's of that name, so it has to get both. */
+    public static boolean isUsedBelow(SchemaWork work, Relation table, String name) {
+        String sql = "SELECT FROM tree JOIN pg_constraint ON conrelid = tree.oid WHERE conname = $2 AND conrelid <> $1";
+        return !work.query(SchemaWork.TREE + sql, SchemaWork.oid(table.oid()), name)
+                .isEmpty();
+    }
+
     static String requireUnused(SchemaWork work, Relation table, String name) {
         if (isUsed(work, table, name)) {
             throw duplicate(table.name().name(), name);

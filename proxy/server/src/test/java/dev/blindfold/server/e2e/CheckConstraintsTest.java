@@ -200,6 +200,12 @@ class CheckConstraintsTest {
                 23514 INSERT INTO late VALUES (2, 'Hush e')
                 23514 UPDATE visit SET year = 3 WHERE year = 1
                 UPDATE visit SET year = 3, name = 'Hush all' WHERE year = 1
+                ALTER TABLE early ADD CONSTRAINT brief CHECK (length(name) < 9)
+                SET client_min_messages = warning
+                ALTER TABLE visit ADD CONSTRAINT brief CHECK (length(name) < 9)
+                23514 INSERT INTO visit VALUES (2, 'Hush and all')
+                ALTER TABLE visit DROP CONSTRAINT brief
+                INSERT INTO visit VALUES (2, 'Hush and all')
                 SELECT * FROM visit ORDER BY year
                 """);
     }
