@@ -12,6 +12,8 @@ import dev.blindfold.benchmarks.homomorphic.PaillierBenchmark;
 import dev.blindfold.benchmarks.homomorphic.SumBenchmark;
 import dev.blindfold.benchmarks.homomorphic.TotalBenchmark;
 import dev.blindfold.benchmarks.memory.MemoryBenchmark;
+import dev.blindfold.benchmarks.pool.CrowdBenchmark;
+import dev.blindfold.benchmarks.pool.SoakBenchmark;
 import dev.blindfold.benchmarks.schemes.SchemesBenchmark;
 import dev.blindfold.benchmarks.sizes.SizesBenchmark;
 import dev.blindfold.benchmarks.space.ReplicasBenchmark;
@@ -55,6 +57,8 @@ import picocli.CommandLine.Spec;
             SpaceBenchmark.class,
             ReplicasBenchmark.class,
             MemoryBenchmark.class,
+            CrowdBenchmark.class,
+            SoakBenchmark.class,
             StreamingBenchmark.class,
             AdviceBenchmark.class,
         })

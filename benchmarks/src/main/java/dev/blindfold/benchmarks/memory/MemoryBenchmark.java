@@ -3,6 +3,7 @@ package dev.blindfold.benchmarks.memory;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.benchmarks.measure.Footprint;
 import dev.blindfold.benchmarks.measure.Table;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Reply;
@@ -10,10 +11,8 @@ import dev.blindfold.pgwire.upstream.Connector;
 import dev.blindfold.pgwire.upstream.UpstreamAddress;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
-import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.ProxyProcess;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -27,8 +26,6 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.replication.PGReplicationStream;
@@ -43,9 +40,6 @@ import picocli.CommandLine.Option;
 public final class MemoryBenchmark implements Callable<Integer> {
     private static final int SAMPLES = 4;
     private static final int ROWS = 1000;
-
-    /** Otherwise a collection may leave some garbage in place, which would look like a leak. */
-    private static final String COMPACT_FULLY = "-XX:MarkSweepDeadRatio=0";
 
     private static final String LOOKUP = "SELECT id, salary FROM people WHERE name = ";
 
@@ -75,7 +69,7 @@ public final class MemoryBenchmark implements Callable<Integer> {
         try (Cluster cluster = Cluster.start(
                         "max_connections = " + (connections + 20), "wal_level = logical", "wal_sender_timeout = 0");
                 ProxyProcess proxy = ProxyProcess.init(cluster.newDatabase())
-                        .withJvmOptions("-Xmx" + heap + "m", "-XX:+UseSerialGC", COMPACT_FULLY)
+                        .withJvmOptions("-Xmx" + heap + "m", "-XX:+UseSerialGC", Footprint.COMPACT_FULLY)
                         .serve()) {
             pid = proxy.pid();
             Database database = proxy.database();
@@ -224,24 +218,7 @@ public final class MemoryBenchmark implements Callable<Integer> {
 
     private void sample(String job, long done) {
         System.err.println(job + ": " + done);
-        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        // The histogram collects first, and its last line is the total.
-        String histogram = Machine.run(new ProcessBuilder(jcmd, Long.toString(pid), "GC.class_histogram"), "")
-                .orThrow()
-                .output();
-        String status = Machine.textOf(Path.of("/proc", Long.toString(pid), "status"));
-        table.add(
-                job,
-                done,
-                number(histogram, "Total +\\d+ +(\\d+)") / (1 << 20),
-                number(status, "VmRSS:\\s+(\\d+)") / (1 << 10));
-    }
-
-    private static double number(String text, String pattern) {
-        Matcher matcher = Pattern.compile(pattern).matcher(text);
-        if (!matcher.find()) {
-            throw new IllegalStateException("nothing matches " + pattern);
-        }
-        return Double.parseDouble(matcher.group(1));
+        Footprint held = Footprint.of(pid);
+        table.add(job, done, held.heapMegabytes(), held.residentMegabytes());
     }
 }

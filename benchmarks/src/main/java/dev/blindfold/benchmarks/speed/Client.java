@@ -14,13 +14,21 @@ import java.util.function.IntFunction;
 
 /** One connection, which keeps its prepared statements and reads every value that it is sent. */
 final class Client implements AutoCloseable {
-    private final Connection connection;
+    private final Route route;
     private final SplittableRandom random;
     private final Map<String, PreparedStatement> prepared = new HashMap<>();
+    private Connection connection;
 
     Client(Route route, long seed) throws SQLException {
+        this.route = route;
         connection = route.opener().open();
         random = new SplittableRandom(seed);
+    }
+
+    void reconnect() throws SQLException {
+        connection.close();
+        prepared.clear();
+        connection = route.opener().open();
     }
 
     int below(int bound) {

@@ -44,8 +44,7 @@ public final class LookupBenchmark implements Callable<Integer> {
                 ProxyProcess proxy = ProxyProcess.init(cluster.newDatabase())
                         .withJvmOptions("-XX:+UseSerialGC", "-Xmx512m")
                         .serve();
-                Client client =
-                        new Client(new Route("Blindfold", () -> proxy.database().connect(), true), 0)) {
+                Client client = new Client(Route.to("Blindfold", proxy.database()), 0)) {
             double revealing = load(client, "revealing", rows, "equality", "order");
             double hiding = load(client, "hiding", rows, "lookup", "range");
             load(client, "small", rows / 10, "lookup", "range");

@@ -9,13 +9,17 @@ import java.util.stream.IntStream;
 
 /**
  * A mix in the style of TPC-C, with its five transactions in its proportions, on a smaller schema and with no think
- * time. Names, addresses and all money are encrypted, and the one amount that is totalled has {@code sum}.
+ * time. Names, addresses and all money are encrypted, and the one amount that is totalled has {@code total}.
  */
 final class Orders {
-    private static final int DISTRICTS = 40;
-    private static final int CUSTOMERS = 300;
-    private static final int ITEMS = 10_000;
-    private static final int SURNAMES = 100;
+    static final int DISTRICTS = 40;
+    static final int CUSTOMERS = 300;
+    static final int ITEMS = 10_000;
+    static final int SURNAMES = 100;
+
+    /** Surnames are digits, since pgbench can make no other text. */
+    static final int FIRST_SURNAME = 1_000_000_000;
+
     private static final BigDecimal PRICE = new BigDecimal("12.50");
 
     private static final List<String> TABLES = List.of(
@@ -45,7 +49,7 @@ final class Orders {
             "item.price",
             "store",
             "line.amount",
-            "sum");
+            "total");
 
     private Orders() {}
 
@@ -64,7 +68,7 @@ final class Orders {
                 "INSERT INTO customer VALUES (?, ?, ?, ?, ?, 0, 0)",
                 DISTRICTS * CUSTOMERS,
                 n -> List.of(
-                        n / CUSTOMERS, n % CUSTOMERS, "Surname " + n % SURNAMES, "Given " + n, n + " Invented Street"));
+                        n / CUSTOMERS, n % CUSTOMERS, surname(n % SURNAMES), "Given " + n, n + " Invented Street"));
         client.load("INSERT INTO item VALUES (?, ?, ?)", ITEMS, i -> List.of(i, "Item " + i, PRICE));
         client.runUnprepared("INSERT INTO stock SELECT w, i, 50 FROM generate_series(0, 3) w, generate_series(0, "
                 + (ITEMS - 1) + ") i");
@@ -158,13 +162,17 @@ final class Orders {
         }
     }
 
+    private static String surname(int number) {
+        return Integer.toString(FIRST_SURNAME + number);
+    }
+
     /** By surname, six times in ten. */
     private static int customer(Client client, int district) throws SQLException {
         return client.below(10) < 6
                 ? Integer.parseInt(client.run(
                                 "SELECT c, given FROM customer WHERE d = ? AND surname = ?",
                                 district,
-                                "Surname " + client.below(SURNAMES))
+                                surname(client.below(SURNAMES)))
                         .getFirst())
                 : client.below(CUSTOMERS);
     }

@@ -38,7 +38,7 @@ final class Rivals implements AutoCloseable {
         command.addAll(1, Machine.isRoot() ? List.of("--user=nobody") : List.of());
         processes.add(new ProcessBuilder(command).inheritIO().start());
         Machine.await("pgbouncer", () -> Machine.isListening(port));
-        return new Route("pgbouncer", () -> database.onPort(port).connect(), false);
+        return Route.to("pgbouncer", database.onPort(port));
     }
 
     /** The tables must exist already, because it reads them once. */
@@ -72,14 +72,14 @@ final class Rivals implements AutoCloseable {
               tables:
                 people:
                   columns:
-                    email: {cipher: {name: email, encryptorName: aes}}
+                    phone: {cipher: {name: phone, encryptorName: aes}}
                     name: {cipher: {name: name, encryptorName: aes}}
                     address: {cipher: {name: address, encryptorName: aes}}
             """.formatted(database.jdbcUrl(), database.user(), database.password()));
         return new Route(
                 "ShardingSphere-JDBC",
                 () -> driver.connect("jdbc:shardingsphere:absolutepath:" + settings, new Properties()),
-                false);
+                null);
     }
 
     @Override
