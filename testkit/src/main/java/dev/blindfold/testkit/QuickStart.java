@@ -49,7 +49,14 @@ final class QuickStart {
                 training.accept(List.of("-XX:AOTCacheOutput=" + cache, "-cp", jars));
             }
             // A JVM that cannot use the cache does without it, and tests read what it prints.
-            return List.of("-XX:AOTCache=" + cache, "-Xlog:disable", "-cp", jars);
+            // Compiling ahead all that the training ran would cost a short test more than it saves.
+            return List.of(
+                    "-XX:AOTCache=" + cache,
+                    "-Xlog:disable",
+                    "-XX:+UnlockDiagnosticVMOptions",
+                    "-XX:-AOTReplayTraining",
+                    "-cp",
+                    jars);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -42,6 +42,7 @@ class FileSystemTest {
     }
 
     @Test
+    @Tag("long")
     void holdsThisRepository(@TempDir Path local) {
         shell("""
                 git -c safe.directory='*' clone -q --no-local "file://$1" "$2/repository"

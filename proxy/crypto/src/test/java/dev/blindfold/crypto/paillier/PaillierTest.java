@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -98,6 +99,7 @@ class PaillierTest {
 
     @ParameterizedTest
     @ValueSource(ints = {112, 128, 192, 256})
+    @Tag("long")
     void keysOfEveryStrengthSurviveStorage(int strength) {
         Paillier original = Paillier.generate(strength);
         Paillier restored = Paillier.fromKey(original.key());

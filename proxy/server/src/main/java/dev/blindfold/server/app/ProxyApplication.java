@@ -65,10 +65,10 @@ public class ProxyApplication {
         });
         ConfigurableApplicationContext context = admin == null ? application.run() : AdminPort.run(application, admin);
         Listener listener = context.getBean(Listener.class);
+        context.getBean(Databases.class).begin();
         if (context.getBean(Users.class).all().isEmpty()) {
             LoggerFactory.getLogger(Users.class).warn("nobody can log in yet: run `blindfold user add`");
         }
-        context.getBean(Databases.class).begin();
         listener.open();
         listener.awaitClose();
     }

@@ -105,18 +105,28 @@ final class Transactions {
         }
     }
 
-    /** Applies a routine's SET clauses and SECURITY DEFINER around a call. After an error, the rollback undoes them. */
+    /** Applies a routine's SET clauses and SECURITY DEFINER around a call. */
     void around(Code code, Runnable call) {
         SequencedMap<String, String> wanted = new LinkedHashMap<>(code.settings());
         if (code.securityDefiner() && mustChangeRole(code)) {
             wanted.putFirst("role", code.owner());
         }
         SequencedMap<String, String> before = new LinkedHashMap<>();
-        wanted.forEach((name, value) -> {
-            before.put(name, interpreter.setting(name));
-            set(name, value);
-        });
-        call.run();
+        try {
+            wanted.forEach((name, value) -> {
+                before.put(name, interpreter.setting(name));
+                set(name, value);
+            });
+            call.run();
+        } catch (SqlException error) {
+            // No rollback need follow: a policy keeps the error of its value until the value is used.
+            try {
+                before.reversed().forEach(this::set);
+            } catch (SqlException _) {
+                // The database has failed too, and its rollback restores them.
+            }
+            throw error;
+        }
         before.reversed().forEach(this::set);
     }
 

@@ -48,7 +48,7 @@ public final class Splices {
         this.cipher = new PageCipher(new DlEcb(keys), CellHeader.of(column.key()), unit);
     }
 
-    /** For one thread. */
+    /** For one thread, apart from the lengths. */
     public static Splices of(SqlChannel database, SessionCatalog catalog, EncryptedColumn column) {
         return new Splices(database, column, catalog.cells(column).spliceKeys(), Shape.STANDARD);
     }
@@ -69,11 +69,12 @@ public final class Splices {
         return new Datum(column.type(), slice(root, clamp(from, root), clamp(end, root)));
     }
 
-    public int length(byte[] cell) {
+    /** The two lengths read no pages, so the threads that decode a large result may all ask. */
+    public synchronized int length(byte[] cell) {
         return open(cell).units();
     }
 
-    public int octetLength(byte[] cell) {
+    public synchronized int octetLength(byte[] cell) {
         return open(cell).bytes();
     }
 

@@ -32,6 +32,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.postgresql.copy.CopyIn;
@@ -309,6 +310,7 @@ class CopyTest {
     }
 
     @Test
+    @Tag("long")
     void streamsMoreThanTheHeapHolds() throws SQLException, IOException {
         int rows = 100_000;
         byte[] row = ("1\t" + "x".repeat(997) + "\n").getBytes(UTF_8);

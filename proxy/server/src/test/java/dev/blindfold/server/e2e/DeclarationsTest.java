@@ -19,6 +19,7 @@ import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.assertj.core.api.AutoCloseableSoftAssertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What was declared of a column outlasts its label, and shows meanwhile. */
@@ -56,6 +57,7 @@ class DeclarationsTest {
             "TABLE listed ORDER BY id");
 
     @Test
+    @Tag("long")
     void aSchemaIsTheSameUnderItsLabelsInAnExportAndOnceTheyAreGone() throws IOException, SQLException {
         Database plain = Cluster.shared().newDatabase();
         Database behind = Cluster.shared().newDatabase();

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -156,6 +157,7 @@ class LimitsTest {
     }
 
     @Test
+    @Tag("long")
     void aSessionThatHoardsPreparedStatementsIsStoppedAndCanRecover() throws SQLException {
         String query = " AS SELECT id FROM items WHERE word IN (" + join(500, ",", n -> "'w" + n + "'") + ")";
         try (Connection hoarder = database.connect()) {

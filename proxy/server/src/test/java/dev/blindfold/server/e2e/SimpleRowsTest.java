@@ -91,14 +91,16 @@ class SimpleRowsTest {
     @Test
     void shortWorkTakesFewRoundTrips() throws SQLException {
         try (Twins twins = new Twins(Stack.shared(), "prepareThreshold=1")) {
-            twins.table("c", "id int PRIMARY KEY, n int, name text", "n store", "name store");
-            twins.same("INSERT INTO c VALUES (1, 0, 'Ida')");
-            assertThat(roundTrips(twins, "SELECT upper(name) FROM c WHERE id = 1"))
+            // A name that another schema shares would cost a round trip more.
+            twins.table("tally", "id int PRIMARY KEY, n int, name text", "n store", "name store");
+            twins.same("INSERT INTO tally VALUES (1, 0, 'Ida')");
+            assertThat(roundTrips(twins, "SELECT upper(name) FROM tally WHERE id = 1"))
                     .isOne();
-            assertThat(roundTrips(twins, "UPDATE c SET n = n + 1 WHERE id = 1")).isEqualTo(2);
-            assertThat(roundTrips(twins, "SELECT name FROM c WHERE id = 1;".repeat(20)))
+            assertThat(roundTrips(twins, "UPDATE tally SET n = n + 1 WHERE id = 1"))
+                    .isEqualTo(2);
+            assertThat(roundTrips(twins, "SELECT name FROM tally WHERE id = 1;".repeat(20)))
                     .isOne();
-            twins.same("TABLE c");
+            twins.same("TABLE tally");
         }
     }
 

@@ -28,6 +28,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -66,6 +67,15 @@ class SpliceTest {
     @AfterAll
     static void stop() {
         PROXY.close();
+    }
+
+    /** Enough rows to be decoded on several threads. */
+    @Test
+    void givesTheLengthsOfManyValues() throws SQLException {
+        run(client, "INSERT INTO docs SELECT n, repeat('x', n % 500)::bytea FROM generate_series(2, 4000) n");
+
+        assertThat(Jdbc.rows(client, "SELECT count(*) FROM docs WHERE length(body) = id % 500"))
+                .isEqualTo("3999|");
     }
 
     @Test
@@ -195,6 +205,7 @@ class SpliceTest {
     }
 
     @Test
+    @Tag("long")
     void aHundredMegabytesFitAndOneReadHasALimit() throws SQLException {
         byte[] large = noise(100 << 20);
         run(client, "UPDATE docs SET body = ?", (Object) large);

@@ -20,6 +20,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -97,6 +98,7 @@ class StoredCiphersTest {
                 "store, cipher=cbc, sign=rsa, strength=112",
                 "store, cipher=cpcbc, strength=128"
             })
+    @Tag("long")
     void sixtyFourMegabytes(String label) throws SQLException {
         String table = labelled(label);
         int size = 64 << 20;
