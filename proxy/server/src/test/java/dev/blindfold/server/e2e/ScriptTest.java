@@ -9,6 +9,7 @@ import java.io.InputStream;
 import java.sql.SQLException;
 import java.util.List;
 import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,24 +22,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ScriptTest {
     @ParameterizedTest
     @CsvSource({
-        "database, preferQueryMode=simple",
         "database, prepareThreshold=-1",
         "finishing, preferQueryMode=simple",
-        "finishing, prepareThreshold=-1",
         "subqueries, preferQueryMode=extended",
         "names, preferQueryMode=extended",
         "writes, preferQueryMode=extended",
-        "merges, preferQueryMode=simple",
         "merges, prepareThreshold=-1",
         "calls, preferQueryMode=simple",
-        "calls, prepareThreshold=-1",
-        "plpgsql, preferQueryMode=simple",
         "plpgsql, preferQueryMode=extended",
         "overloads, preferQueryMode=extended",
         "tableless, preferQueryMode=simple",
         "tableless, preferQueryMode=extended",
         "collations, preferQueryMode=extended",
-        "types, preferQueryMode=simple",
         "types, prepareThreshold=-1",
         "functions, preferQueryMode=extended",
         "surroundings, preferQueryMode=extended",
@@ -53,6 +48,20 @@ class ScriptTest {
             statements(script).forEach(sql -> softly.check(() -> run(twins, sql)));
             softly.assertAll();
         }
+    }
+
+    @Tag("long")
+    @ParameterizedTest
+    @CsvSource({
+        "database, preferQueryMode=simple",
+        "finishing, prepareThreshold=-1",
+        "merges, preferQueryMode=simple",
+        "calls, prepareThreshold=-1",
+        "plpgsql, preferQueryMode=simple",
+        "types, preferQueryMode=simple"
+    })
+    void agreesInAnotherModeToo(String script, String mode) throws SQLException, IOException {
+        agreesWithPlainPostgresql(script, mode);
     }
 
     @Test

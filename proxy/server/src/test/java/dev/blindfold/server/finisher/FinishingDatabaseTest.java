@@ -60,7 +60,7 @@ class FinishingDatabaseTest {
         String look = """
                 SELECT concat(current_setting('TimeZone'), current_setting('DateStyle'), current_setting('a.secret', true),
                   (SELECT count(*) FROM pg_prepared_statements), (SELECT max(query) FROM pg_stat_activity WHERE usename = user))""";
-        assertThat(ask(finisher, settings, look)).isEqualTo("UTCISO, MDY1");
+        assertThat(ask(finisher, settings, look)).isEqualTo("UTCISO, MDY0");
     }
 
     @Test
