@@ -36,7 +36,6 @@ public record SavedView(
         List<String> extras,
         List<String> rules,
         @Nullable SavedContent content) {
-    static final String TRIAL = "pg_temp.\"bf$trial\"";
 
     /** A whole row has no dependency, so its mark is looked for. */
     private static final String READING = """

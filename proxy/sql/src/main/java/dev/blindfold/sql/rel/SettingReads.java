@@ -1,5 +1,6 @@
 package dev.blindfold.sql.rel;
 
+import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.rewrite.Obstacle;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
@@ -17,16 +18,13 @@ import java.util.stream.Stream;
  * certain only for the outputs of an aggregate over all the write's rows, which is how PostgREST counts an upsert's.
  */
 record SettingReads(Effects effects, Query query, Obstacle reason) {
-    private static final String READ = "current_setting";
-    private static final String CHANGE = "set_config";
-
     /** @param remote the WITH queries that run in the database, beside the fetches */
     void order(List<Fetch> fetches, With remote) {
         List<With.Cte> changing = remote.ctes().stream()
-                .filter(cte -> cte.body() instanceof Write write && count(Trees.inventory(write), CHANGE) > 0)
+                .filter(cte -> cte.body() instanceof Write write && count(Trees.inventory(write), SettingCall.SET) > 0)
                 .toList();
         List<Fetch> reading = fetches.stream()
-                .filter(fetch -> count(Trees.inventory(fetch.query()), READ) > 0)
+                .filter(fetch -> count(Trees.inventory(fetch.query()), SettingCall.READ) > 0)
                 .toList();
         if (changing.isEmpty() || reading.isEmpty()) {
             return;
@@ -48,11 +46,11 @@ record SettingReads(Effects effects, Query query, Obstacle reason) {
                 && select.groupBy().isEmpty()
                 && effects.isGrouped(select, List.of())
                 && drains(select.from(), write.name())
-                && count(Trees.inventory(query), READ)
-                        == count(Trees.inventory(write.body()), READ)
+                && count(Trees.inventory(query), SettingCall.READ)
+                        == count(Trees.inventory(write.body()), SettingCall.READ)
                                 + Target.values(select.targets()).stream()
                                         .flatMap(this::outsideAggregates)
-                                        .filter(it -> calls(it, READ))
+                                        .filter(it -> calls(it, SettingCall.READ))
                                         .count();
     }
 

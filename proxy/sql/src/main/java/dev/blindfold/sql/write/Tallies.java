@@ -1,5 +1,6 @@
 package dev.blindfold.sql.write;
 
+import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
@@ -38,6 +39,6 @@ final class Tallies {
                 && parts.queries().isEmpty()
                 && Trees.contains(
                         condition,
-                        it -> it instanceof Expr.Call call && call.function().equals("set_config"));
+                        it -> it instanceof Expr.Call call && call.function().equals(SettingCall.SET));
     }
 }
