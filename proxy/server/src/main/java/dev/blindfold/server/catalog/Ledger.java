@@ -41,6 +41,10 @@ public final class Ledger {
             return all.get(Math.floorMod(Integer.bitCount(key.id()) + key.id(), MOST));
         }
 
+        public void letGo() {
+            all.forEach(ControlConnection::letGo);
+        }
+
         @Override
         public void close() {
             all.forEach(ControlConnection::close);

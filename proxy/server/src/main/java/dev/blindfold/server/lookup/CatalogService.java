@@ -103,9 +103,10 @@ public final class CatalogService implements AutoCloseable {
         return shared.control().run(work);
     }
 
-    /** Closes that connection until it is next needed. */
+    /** Closes the proxy's own connections until they are next needed. */
     public void letGo() {
         shared.control().letGo();
+        shared.ledger().letGo();
     }
 
     public Policy policy() {

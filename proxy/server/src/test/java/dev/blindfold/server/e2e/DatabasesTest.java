@@ -74,6 +74,11 @@ class DatabasesTest {
     void theMainDatabaseServesAsATemplateAndCanBeReplaced() throws SQLException {
         Database main = stack.proxied();
         main.execute(FILL);
+        // The ledger has connections of its own.
+        main.execute(
+                "CREATE TABLE card (number text)",
+                "SECURITY LABEL FOR blindfold ON COLUMN card.number IS 'lookup'",
+                "INSERT INTO card VALUES ('Hush')");
         main.execute("CREATE DATABASE copy_1 TEMPLATE " + main.name());
         server("CREATE DATABASE copy_2 TEMPLATE = '" + main.name() + "'", "DROP DATABASE " + main.name());
         assertThat(proxied("copy_1").value(FIND)).isEqualTo("HUSH@A");
@@ -133,7 +138,9 @@ class DatabasesTest {
         assertThat(cluster.database("template1").value(HAS_CATALOG)).isEqualTo("f");
 
         Database limited = stack.proxy().addUser("limited", "a password", "--columns", "");
-        assertState("42501", () -> Jdbc.execute(limited.connect(), "DROP DATABASE older"));
+        try (Connection connection = limited.connect()) {
+            assertState("42501", () -> Jdbc.execute(connection, "DROP DATABASE older"));
+        }
         server("DROP DATABASE older", "DROP DATABASE unvisited", "DROP DATABASE staging");
     }
 

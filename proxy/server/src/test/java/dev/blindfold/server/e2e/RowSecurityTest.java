@@ -202,11 +202,11 @@ class RowSecurityTest {
     @Test
     void aDefinersRoutineThatFailsLeavesTheCallerItsOwnRole() throws SQLException {
         check(TABLE + """
-                CREATE TABLE login (name text)
-                label login.name equality
-                CREATE FUNCTION my_id() RETURNS int STABLE SECURITY DEFINER LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM login WHERE length(name) = 1; RAISE division_by_zero; END $$
+                CREATE TABLE guest (name text)
+                label guest.name equality
+                CREATE FUNCTION guest_id() RETURNS int STABLE SECURITY DEFINER LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM guest WHERE length(name) = 1; RAISE division_by_zero; END $$
                 CREATE POLICY see ON note FOR SELECT USING (id = 1)
-                CREATE POLICY remove ON note FOR DELETE USING (id = my_id())
+                CREATE POLICY remove ON note FOR DELETE USING (id = guest_id())
                 INSERT INTO note (id) VALUES (1), (2)
                 SET ROLE pg_signal_backend
                 SELECT id, current_user FROM note
