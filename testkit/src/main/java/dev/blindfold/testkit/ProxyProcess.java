@@ -21,7 +21,7 @@ public final class ProxyProcess implements AutoCloseable {
     private static final String MAIN = "dev.blindfold.server.Main";
 
     private final Path folder = Machine.temporaryFolder("blindfold-proxy");
-    private final Database database;
+    private volatile Database database;
     private final Map<String, String> environment = new HashMap<>();
     private List<String> jvmOptions = List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
     private Supplier<List<String>> loading = () -> QuickStart.options(ProxyProcess::train);
@@ -98,6 +98,11 @@ public final class ProxyProcess implements AutoCloseable {
     /** The database as the admin sees it through this proxy. */
     public Database database() {
         return database;
+    }
+
+    /** Makes {@link #database} another of the same server. */
+    void turnTo(String name) {
+        database = database.named(name);
     }
 
     public long pid() {
@@ -227,7 +232,7 @@ public final class ProxyProcess implements AutoCloseable {
         }
     }
 
-    synchronized void remove() {
+    private synchronized void remove() {
         GenericContainer<?> running = container;
         if (running != null) {
             running.stop();

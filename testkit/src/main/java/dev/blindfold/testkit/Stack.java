@@ -1,5 +1,6 @@
 package dev.blindfold.testkit;
 
+import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -11,24 +12,39 @@ import org.jspecify.annotations.Nullable;
  */
 public record Stack(Cluster cluster, Tap tap, ProxyProcess proxy, Database plain, Database behind)
         implements AutoCloseable {
+    /** One proxy serves a JVM's classes in turn, since starting it and warming it up would be much of their time. */
+    private static @Nullable Stack servers;
+
     private static @Nullable Stack shared;
 
     /**
      * The stack of the running test class, with databases of its own. Its tests need different table names or schemas.
-     * Its servers are containers if there is an engine, and a test cannot stop them or reach their files.
+     * Its servers are containers if there is an engine, and a test cannot stop them or reach their files. Its database
+     * is not the proxy's main one, so a command needs {@code --database}.
      */
     public static synchronized Stack shared() {
+        if (servers == null) {
+            servers = start(Cluster.shared(), ProxyProcess::startShared);
+        }
         if (shared == null) {
-            shared = start(Cluster.shared(), ProxyProcess::startShared);
+            Cluster cluster = servers.cluster;
+            shared = new Stack(cluster, servers.tap, servers.proxy, cluster.newDatabase(), cluster.newDatabase());
+            shared.proxy.turnTo(shared.behind.name());
+            // The first login makes the catalog.
+            shared.proxied().execute();
+            shared.tap.drain();
         }
         return shared;
     }
 
-    static synchronized void endShared() {
-        if (shared != null) {
-            shared.proxy.remove();
-            shared.tap.close();
-            shared = null;
+    /** Drops the databases of {@link #shared}, whose next call makes new ones. */
+    public static synchronized void endShared() {
+        Stack ending = shared;
+        shared = null;
+        if (ending != null) {
+            for (Database database : List.of(ending.plain, ending.behind)) {
+                ending.proxied().named("postgres").execute("DROP DATABASE " + database.name() + " WITH (FORCE)");
+            }
         }
     }
 

@@ -103,7 +103,14 @@ class CodePlacementTest {
                     !0A000 outside the proxy | INSERT INTO card VALUES (2, 'Hush')
                     SELECT * FROM card
                     """);
-            assertThat(stack.proxy().run("", "catalog", "accept").output())
+            assertThat(stack.proxy()
+                            .run(
+                                    "",
+                                    "catalog",
+                                    "accept",
+                                    "--database",
+                                    stack.behind().name())
+                            .output())
                     .contains("Accepted: function", "holder()", "trims()");
             script.run("""
                     SELECT pg_sleep(1.1)

@@ -33,7 +33,10 @@ class RecoveryTest {
                     .execute(
                             "SECURITY LABEL FOR blindfold ON COLUMN patient." + label.replaceFirst(" ", " IS '") + "'");
         }
-        report = stack.proxy().run("", "audit").orThrow().output();
+        report = stack.proxy()
+                .run("", "audit", "--database", stack.behind().name())
+                .orThrow()
+                .output();
         assertThat(report).doesNotContain("Hush");
 
         assertThat(share("ward", "frequency")).isGreaterThan(85);

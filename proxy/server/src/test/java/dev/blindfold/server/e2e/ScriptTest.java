@@ -9,6 +9,7 @@ import java.io.InputStream;
 import java.sql.SQLException;
 import java.util.List;
 import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,6 +21,12 @@ import org.junit.jupiter.params.provider.CsvSource;
  * in words of the proxy's own.
  */
 class ScriptTest {
+    /** DDL slows as the catalog grows, and a routine is judged by the tables of its names in every schema. */
+    @AfterEach
+    void startAfresh() {
+        Stack.endShared();
+    }
+
     @ParameterizedTest
     @CsvSource({
         "database, prepareThreshold=-1",

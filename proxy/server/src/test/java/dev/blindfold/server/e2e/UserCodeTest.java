@@ -32,7 +32,15 @@ class UserCodeTest {
                     .isEmpty();
             assertThat(twins.throughProxy("SELECT cut(a) FROM t").state()).isEqualTo("0A000");
 
-            assertThat(stack.proxy().run("", "catalog", "accept").output()).contains("cut(pg_catalog.text)");
+            assertThat(stack.proxy()
+                            .run(
+                                    "",
+                                    "catalog",
+                                    "accept",
+                                    "--database",
+                                    stack.behind().name())
+                            .output())
+                    .contains("cut(pg_catalog.text)");
             // This has the proxy read the catalog anew.
             twins.label("t.a", "equality");
             assertThat(twins.throughProxy("SELECT cut(a) FROM t").rows()).containsExactly(List.of("Ze"));
