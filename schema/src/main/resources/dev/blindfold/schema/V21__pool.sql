@@ -17,9 +17,15 @@ BEGIN
                 AND classid <> 'pg_event_trigger'::regclass),
         l.lanname,
         CASE WHEN v.version IN (SELECT unnest(known)) THEN NULL
-             WHEN p.prosqlbody::text ~ calls THEN pg_get_function_sqlbody(p.oid) ELSE p.prosrc END
+             -- A SET clause makes a custom setting exist for good.
+             ELSE concat((SELECT string_agg(format('SET LOCAL %I; ', split_part(s, '=', 1)), '') FROM unnest(p.proconfig) s
+                          WHERE s ~ '^[^=]*[.]'),
+                 CASE WHEN p.prosqlbody::text ~ calls THEN pg_get_function_sqlbody(p.oid) ELSE p.prosrc END) END
     FROM pg_proc p JOIN pg_language l ON l.oid = p.prolang, concat(p.oid, ' ', p.xmin) v (version)
-    WHERE p.oid >= 16384 AND l.lanname NOT IN ('c', 'internal') AND p.pronamespace <> 'blindfold'::regnamespace
+    WHERE p.oid >= 16384 AND p.pronamespace <> 'blindfold'::regnamespace
+        -- Compiled code is trusted to leave nothing unless it is volatile. These two libraries only draw random values.
+        AND (l.lanname NOT IN ('c', 'internal') OR p.provolatile = 'v' AND p.prokind = 'f'
+            AND coalesce(p.probin, '') NOT IN ('$libdir/pgcrypto', '$libdir/uuid-ossp'))
     UNION ALL
     SELECT concat(r.oid, ' ', r.xmin), lower(c.relname), true, 'sql', pg_get_ruledef(r.oid)
     FROM pg_rewrite r JOIN pg_class c ON c.oid = r.ev_class WHERE r.oid >= 16384 AND r.ev_action::text ~ calls
@@ -33,7 +39,8 @@ BEGIN
 END $$;
 
 -- What a session has that a new one lacks: its settings, in an order in which they can be set again, and a row of the kind
--- 'pin' if there is more. The search path is an argument because this function has its own. Nothing lists custom settings.
+-- 'pin' if there is more, or 'mark' for what no reset removes.
+-- The search path is an argument because this function has its own. Nothing lists custom settings.
 CREATE FUNCTION blindfold.session_state(path text, customs text[]) RETURNS TABLE (kind text, name text, value text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -45,6 +52,7 @@ BEGIN
                WHEN s.name = 'search_path' THEN path <> s.reset_val
                ELSE s.source = 'session' AND s.name NOT IN ('transaction_isolation', 'transaction_read_only', 'transaction_deferrable') END;
     RETURN QUERY VALUES ('setting', 'session_authorization', SESSION_USER::text), ('setting', 'role', current_setting('role'));
+    RETURN QUERY SELECT 'mark', 'pg_temp', '' WHERE pg_my_temp_schema() <> 0;
     IF EXISTS (SELECT FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass AND refobjid = pg_my_temp_schema())
         OR EXISTS (SELECT FROM pg_listening_channels())
         OR EXISTS (SELECT FROM pg_cursors WHERE is_holdable)

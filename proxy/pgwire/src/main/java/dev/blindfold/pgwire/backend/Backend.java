@@ -64,7 +64,7 @@ public class Backend implements AutoCloseable {
     private Observer observer = Observer.NONE;
     private IntConsumer admission = _ -> {};
     private long unansweredBytes;
-    private boolean failed;
+    private @Nullable SqlException failure;
     private boolean synced = true;
     private boolean syncSent;
     private boolean executed;
@@ -101,14 +101,16 @@ public class Backend implements AutoCloseable {
         return false;
     }
 
+    /** If it is shared, this is another after any DDL. */
+    public Object schemaVersion() {
+        return this;
+    }
+
     /** If it is shared, this waits for the connection that a client's message will need. */
     public void claimFor(Message message) {}
 
     /** If it is shared, and between transactions, this gives its connection back. */
     public void release() {}
-
-    /** Sets what to run when it moves to a connection whose settings have other defaults. */
-    public void onNewDefaults(Runnable action) {}
 
     public SqlChannel channel() {
         return channel;
@@ -196,7 +198,12 @@ public class Backend implements AutoCloseable {
 
     /** Whether an error has made the backend ignore messages until the next Sync. */
     public boolean isFailed() {
-        return failed;
+        return failure != null;
+    }
+
+    /** That error, as the reply to its message explained it. */
+    public @Nullable SqlException failure() {
+        return failure;
     }
 
     public void parse(Parse parse, Reply reply) {
@@ -336,7 +343,7 @@ public class Backend implements AutoCloseable {
     public boolean abort() {
         try {
             await();
-            if (!failed) {
+            if (!isFailed()) {
                 parse(
                         new Parse("blindfold abort", "SELECT 'stopped by the proxy'::pg_catalog.int4", List.of()),
                         Reply.IGNORE);
@@ -347,7 +354,7 @@ public class Backend implements AutoCloseable {
             if (ErrorResponse.isFatal(e)) {
                 throw e;
             }
-            return failed ? e.state().equals(SqlState.IN_FAILED_SQL_TRANSACTION) : abort();
+            return isFailed() ? e.state().equals(SqlState.IN_FAILED_SQL_TRANSACTION) : abort();
         }
     }
 
@@ -395,13 +402,13 @@ public class Backend implements AutoCloseable {
 
     private void send(long bytes, Consumer<MessageWriter> request, Reply reply) {
         try {
-            if (syncSent && !failed) {
+            if (syncSent && !isFailed()) {
                 finishBatch(() -> {});
             }
             if (unansweredBytes + bytes > MOST_UNANSWERED_BYTES) {
                 await();
             }
-            if (failed) {
+            if (isFailed()) {
                 throw inFailedTransaction();
             }
             request.accept(wire().out());
@@ -429,7 +436,7 @@ public class Backend implements AutoCloseable {
             }
             if (message.type() == 'Z' && untilReady) {
                 status = (char) message.int8();
-                failed = false;
+                failure = null;
                 synced = true;
                 syncSent = false;
                 executed = false;
@@ -457,13 +464,14 @@ public class Backend implements AutoCloseable {
         if (ErrorResponse.isFatal(error)) {
             throw error;
         }
-        failed = true;
+        failure = error;
         Reply reply = awaited.peek();
         // Last first, so that each undoes its own change.
         while (!awaited.isEmpty()) {
             awaited.removeLast().abandon();
         }
-        return reply == null ? error : reply.explain(error);
+        failure = reply == null ? error : reply.explain(error);
+        return failure;
     }
 
     /** Once a reply has thrown, the later answers are read and dropped, to keep the connection in step. */

@@ -2,10 +2,12 @@ package dev.blindfold.pgwire.backend;
 
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +40,18 @@ public interface SqlChannel {
     /** Like {@link #run}, for a plan that will run again: the statement may stay prepared for the same String instance. */
     default String runRepeated(Request request, Consumer<Row> sink) {
         return run(request, sink);
+    }
+
+    /**
+     * Like {@link #runRepeated} for a statement with no rows, but need not wait. The consumer gets the tag once the answer is
+     * read, and whatever reads an error throws it, explained.
+     */
+    default void post(Request request, Consumer<String> tag, UnaryOperator<SqlException> explain) {
+        try {
+            tag.accept(runRepeated(request, _ -> {}));
+        } catch (SqlException e) {
+            throw explain.apply(e);
+        }
     }
 
     /** Nothing is expected to follow the next statement that is run, so the Sync may go with it. */

@@ -15,7 +15,6 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.plan.Literals;
 import dev.blindfold.sql.plan.ParameterTypes;
-import dev.blindfold.sql.plan.Pipeline;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.plan.Source;
 import dev.blindfold.sql.planner.Planned;
@@ -108,14 +107,12 @@ public final class Execution {
     }
     /**
      * The client's Sync follows this plan. It is sent with the plan's last statement if a failure after that could still be
-     * made good: always in a transaction block, and otherwise only if there is nothing to undo or nothing left to fail.
+     * made good: always in a transaction block, and otherwise only if there is nothing to undo.
      */
     public void endBatchWith(Plan plan, boolean inBlock, boolean changesNothing) {
         last = switch (plan) {
             case Plan.Finished it -> it.simple() != null && (inBlock || changesNothing) ? it.fetch() : null;
-            case Plan.Staged(Pipeline rows, Plan.Direct write, Printed _)
-            when rows.triggers() == null && rows.conflicts() == null && rows.unlocked() == null ->
-                inBlock || rows.returned() == 0 ? write : null;
+            case Plan.Staged it -> inBlock ? it.lastStatement() : null;
             default -> null;
         };
     }
@@ -142,6 +139,31 @@ public final class Execution {
             }
             case Plan.Locked it -> new RowLocks(context, this, it, formats).run(sink);
         };
+    }
+
+    /**
+     * Runs a plan that {@linkplain Plan.Staged#canBePosted can be posted} up to its write, and sends that without waiting.
+     * The consumer gets the command tag with the answer.
+     */
+    public void post(Plan.Staged plan, Consumer<String> tag) {
+        repeated = true;
+        try {
+            new RowPipeline(context, this, plan, Formats.TEXT, _ -> {}).post(tag);
+        } catch (SqlException e) {
+            throw PolicyDemand.explained(e);
+        }
+    }
+
+    /** Gives the statement the whole of {@code statement_timeout} again. */
+    public void restartClock() {
+        interruption.restart();
+    }
+
+    void post(Plan.Direct write, Printed statement, Consumer<String> tag) {
+        Request request = request(statement.sql(), parameters(write), Formats.TEXT);
+        interruption.check();
+        context.planObserver().sending(request, write, context);
+        context.database().post(request, tag, error -> PolicyDemand.explained(explain(error, statement)));
     }
 
     /** Runs a statement that returns a direct plan's rows: the plan's own, or a FETCH from a cursor over it. */

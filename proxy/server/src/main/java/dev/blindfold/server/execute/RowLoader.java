@@ -51,6 +51,13 @@ final class RowLoader {
         return execution.run(write, plan.forOneRow(), parameters, formats, sink);
     }
 
+    /** The same, without waiting for the answer. */
+    void post(Plan.Staged plan, List<StagedRow> rows, Consumer<String> tag) {
+        Plan.Direct write = requireNonNull(plan.lastStatement());
+        execution.stage(pipeline.number(), new StagedRows(context, execution, pipeline.columns(), rows));
+        execution.post(write, rows.size() == 1 && plan.forOneRow() != null ? plan.forOneRow() : write.text(), tag);
+    }
+
     /** The rows of the source. Where a join finds a row to change several times, the first counts. */
     List<StagedRow> fetch() {
         List<StagedRow> rows = new ArrayList<>();

@@ -68,6 +68,12 @@ public final class RowPipeline {
         return end();
     }
 
+    void post(Consumer<String> done) {
+        List<StagedRow> rows = loader.fetch();
+        loader.fill(pipeline.defaults(), rows);
+        loader.post(plan, prepare(rows, pipeline.changes()), done);
+    }
+
     void start() {
         if (triggers != null) {
             triggers.start();

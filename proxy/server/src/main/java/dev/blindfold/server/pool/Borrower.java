@@ -8,6 +8,7 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
@@ -31,6 +32,9 @@ final class Borrower {
     private final Function<String, Link> opener;
     private final Drawn drawn = new Drawn();
 
+    /** A mark that no other client has. */
+    private final Object self = new Object();
+
     /** What may have happened since the connection's state was last read. */
     private final Set<Trace> traces = EnumSet.noneOf(Trace.class);
 
@@ -44,14 +48,17 @@ final class Borrower {
     private volatile Pool.@Nullable Request request;
     private volatile boolean cancelled;
 
-    /** The opener takes the {@link KnownCode#defaults} of the moment. */
+    /** The opener takes the {@link KnownCode#era} of the moment. */
     Borrower(Pool pool, CodeWatch watch, ClientSettings settings, Function<String, Link> opener) {
         this.pool = pool;
         this.watch = watch;
         this.settings = settings;
         this.opener = opener;
+        if (!watch.admits(pool.role())) {
+            // The database says why, or lets it in after all.
+            opener.apply("").close();
+        }
         code = watch.current();
-        settings.adopt(code.defaults());
     }
 
     ClientSettings settings() {
@@ -86,11 +93,13 @@ final class Borrower {
 
     /** What a new connection of the client's would say. */
     Greeting greeting() {
-        return pool.greeting(settings.login(), code.defaults()).orElseGet(() -> {
+        Link example = pool.example(settings.login(), code.era()).orElseGet(() -> {
             Link opened = borrow();
             giveBack(opened);
-            return opened.greeting();
+            return opened;
         });
+        settings.adopt(example.defaults());
+        return example.greeting();
     }
 
     /** Call it before each transaction, even with a pinned connection in hand. */
@@ -114,6 +123,13 @@ final class Borrower {
     /** Something is about to run on the connection in hand. */
     void note(Traces more) {
         traces.addAll(more.kinds());
+        if (more.has(Trace.UNREADABLE)) {
+            Collections.addAll(traces, Trace.LEAVES_STATE, Trace.UNSETTLES);
+            settings.mark(requireNonNull(link), self);
+        }
+        if (more.has(Trace.COMPUTES_NAMES)) {
+            settings.mark(requireNonNull(link), Trace.COMPUTES_NAMES);
+        }
         namesUnread |= settings.maySet(more.settings());
         if (more.has(Trace.FORGETS_DRAWN)) {
             drawn.forget();
@@ -204,8 +220,8 @@ final class Borrower {
     }
 
     private @Nullable Link take() {
-        String defaults = code.defaults();
-        Pool.Request asked = new Pool.Request(each -> settings.suits(each, defaults));
+        String era = code.era();
+        Pool.Request asked = new Pool.Request(each -> settings.suits(each, era));
         request = asked;
         try {
             return pool.take(asked, () -> cancelled).orElse(null);
@@ -260,7 +276,7 @@ final class Borrower {
 
     /** Null if the connection does not suit, or has died. */
     private @Nullable Stay handOver(Link used) {
-        if (!settings.suits(used, code.defaults())) {
+        if (!settings.suits(used, code.era())) {
             used.seeOff();
             return null;
         }
@@ -275,7 +291,7 @@ final class Borrower {
     /** A failure is only the statement's, since the session has lost nothing. */
     private Link open() {
         try {
-            return opener.apply(code.defaults());
+            return opener.apply(code.era());
         } catch (SqlException e) {
             throw ErrorResponse.survivable(e);
         }

@@ -25,7 +25,7 @@ final class ClientSettings {
     private static final List<String> READING = Lists.concat(NAMING, Settings.READING);
 
     /** Equal for two clients if some of their settings are. */
-    private record Scope(Login login, String defaults, List<@Nullable String> values) {}
+    private record Scope(Login login, Map<String, String> preset, List<@Nullable String> values) {}
 
     private final Login login;
     private final @Nullable String application;
@@ -39,7 +39,8 @@ final class ClientSettings {
     /** Those that it has. Even after RESET they read as empty, where others are missing. */
     private final Set<String> defined = new HashSet<>();
 
-    private String defaults = "";
+    private final Set<Object> marks = new HashSet<>();
+    private Defaults defaults = Defaults.NONE;
     private Scope naming;
     private Scope reading;
 
@@ -73,20 +74,33 @@ final class ClientSettings {
     }
 
     /** Whether the client would find nothing on the connection that its own would lack, once that is reset. */
-    boolean suits(Link link, String wantedDefaults) {
+    boolean suits(Link link, String era) {
         return link.login().equals(login)
-                && link.defaults().equals(wantedDefaults)
+                && link.era().equals(era)
+                && marks.containsAll(link.marks())
                 && defined.containsAll(link.defined());
     }
 
-    /** Says whether the role's and the database's own settings are others than the client has had so far. */
-    boolean adopt(String otherDefaults) {
-        if (defaults.equals(otherDefaults)) {
-            return false;
+    /** The connection has something that no reset removes, and from now on suits only clients with the same mark. */
+    void mark(Link link, Object mark) {
+        marks.add(mark);
+        link.marks().add(mark);
+    }
+
+    /** ALTER ROLE and ALTER DATABASE do not reach a session that has begun, so what they changed becomes the client's own. */
+    void adopt(Defaults other) {
+        defaults.keptOn(other).forEach((name, value) -> {
+            values.putIfAbsent(name, value);
+            if (name.contains(".")) {
+                custom.add(name);
+                defined.add(name);
+            }
+        });
+        boolean same = defaults.preset().equals(other.preset());
+        defaults = other;
+        if (!same) {
+            rescope();
         }
-        defaults = otherDefaults;
-        rescope();
-        return true;
     }
 
     /** Says whether the database has to be asked if one of these has come into being. */
@@ -101,6 +115,7 @@ final class ClientSettings {
 
     /** Gives the settings to a connection that is being handed over. A null only makes a custom setting exist. */
     Map<String, @Nullable String> restoration(Link link) {
+        adopt(link.defaults());
         Map<String, @Nullable String> all = new LinkedHashMap<>();
         defined.stream().filter(name -> !link.defined().contains(name)).forEach(name -> all.put(name, null));
         all.putAll(values);
@@ -124,13 +139,19 @@ final class ClientSettings {
         values.clear();
         for (Row row : rows) {
             String kind = row.text(0);
-            pinned |= kind.equals("pin");
-            if (kind.equals("custom")) {
-                define(row.text(1), link);
-            }
-            // A change of user drops the role.
-            if (!kind.equals("pin") && (values.containsKey(USER) || !link.beganWith(row.text(1), row.text(2)))) {
-                values.put(row.text(1), row.text(2));
+            String name = row.text(1);
+            switch (kind) {
+                case "pin" -> pinned = true;
+                case "mark" -> mark(link, name);
+                default -> {
+                    if (kind.equals("custom")) {
+                        define(name, link);
+                    }
+                    // A change of user drops the role.
+                    if (values.containsKey(USER) || !link.beganWith(name, row.text(2))) {
+                        values.put(name, row.text(2));
+                    }
+                }
             }
         }
         if (application != null && values.putIfAbsent(APPLICATION, application) == null) {
@@ -160,6 +181,6 @@ final class ClientSettings {
     private Scope scope(List<String> names) {
         List<@Nullable String> chosen = new ArrayList<>();
         names.forEach(name -> chosen.add(values.get(name)));
-        return new Scope(login, defaults, chosen);
+        return new Scope(login, defaults.preset(), chosen);
     }
 }

@@ -5,14 +5,18 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.backend.Reply;
 import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.pgwire.message.Parse;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A client's prepared statements, which are parsed again on whatever connection it needs them. */
@@ -31,7 +35,7 @@ final class ClientStatements {
     }
 
     private static final class Statement {
-        private final Parse parse;
+        private Parse parse;
         private final long parsed = System.nanoTime();
 
         /** Where it was last used under one of the pool's names. */
@@ -109,7 +113,18 @@ final class ClientStatements {
         return place(statement, reply);
     }
 
-    /** The same, for a statement that is about to run. */
+    /** Reads a statement's description. The client may rely on those types of parameters, whatever DDL follows. */
+    Consumer<Message> typing(String name) {
+        Statement statement = byName.get(name);
+        return message -> {
+            if (statement != null && message.type() == 't') {
+                List<SqlType> types = Descriptions.readTypes(new Message('t', message.body()));
+                statement.parse = new Parse(name, statement.parse.sql(), types);
+            }
+        };
+    }
+
+    /** Like {@link #toDescribe}, for a statement that is about to run. */
     String toBind(Bind bind, Reply reply) {
         Statement statement = byName.get(bind.statement());
         if (statement == null) {
@@ -117,13 +132,13 @@ final class ClientStatements {
         }
         Traces traces = traces(statement);
         before(reply, () -> prepareFor(traces, bind.parameters()));
-        String sql = traces.has(Trace.READS_DRAWN) ? borrower.drawn().supply(statement.parse.sql()) : null;
+        Statement drawing = withDrawn(statement, WITH_DRAWN);
         String name;
-        if (sql == null || sql.equals(statement.parse.sql())) {
+        if (drawing == null) {
             name = place(statement, reply);
         } else {
             name = WITH_DRAWN;
-            before(reply, () -> name(new Statement(new Parse(WITH_DRAWN, sql, statement.parse.types()))));
+            before(reply, () -> name(drawing));
         }
         if (traces.has(Trace.DEALLOCATES)) {
             forgetPlaces();
@@ -165,13 +180,11 @@ final class ClientStatements {
                 borrower.note(TraceReader.ofSetting(new String(name, UTF_8)));
             }
         }
+        if (traces.has(Trace.DRAWS_BY_PARAMETER)) {
+            texts(parameters).forEach(name -> borrower.note(borrower.code().ofSequence(name)));
+        }
         if (traces.has(Trace.EXECUTES)) {
-            for (Parameter parameter : parameters) {
-                byte[] text = parameter.bytes();
-                if (text != null && text.length <= LONGEST_RUN) {
-                    borrower.note(borrower.code().ofValue(new String(text, UTF_8)));
-                }
-            }
+            texts(parameters).forEach(text -> borrower.note(borrower.code().ofValue(text)));
             for (Statement executed : executedBy(traces)) {
                 Traces inner = traces(executed);
                 borrower.note(inner.settingParameters().isEmpty() ? inner : inner.and(Traces.of(Trace.PINS)));
@@ -183,11 +196,32 @@ final class ClientStatements {
         }
     }
 
+    private static List<String> texts(List<Parameter> parameters) {
+        return parameters.stream()
+                .flatMap(parameter -> Stream.ofNullable(parameter.bytes()))
+                .filter(text -> text.length <= LONGEST_RUN)
+                .map(text -> new String(text, UTF_8))
+                .toList();
+    }
+
     /** EXECUTE finds a statement by the client's name for it. */
     private void nameExecuted(Traces traces) {
         if (traces.has(Trace.EXECUTES)) {
-            executedBy(traces).forEach(this::name);
+            for (Statement executed : executedBy(traces)) {
+                Statement drawing = withDrawn(executed, executed.parse.name());
+                if (drawing != null) {
+                    executed.named = null;
+                }
+                name(drawing == null ? executed : drawing);
+            }
         }
+    }
+
+    /** A stand-in for one run, if the statement needs values that were drawn on other connections. */
+    private @Nullable Statement withDrawn(Statement statement, String name) {
+        Parse parse = statement.parse;
+        String sql = traces(statement).has(Trace.READS_DRAWN) ? borrower.drawn().supply(parse.sql()) : parse.sql();
+        return sql.equals(parse.sql()) ? null : new Statement(new Parse(name, sql, parse.types()));
     }
 
     private List<Statement> executedBy(Traces traces) {

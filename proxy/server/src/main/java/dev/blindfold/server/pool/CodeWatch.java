@@ -5,6 +5,7 @@ import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.lease.Lease;
 import dev.blindfold.server.lookup.CatalogService;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
@@ -26,6 +27,13 @@ final class CodeWatch {
     private static final Logger LOG = LoggerFactory.getLogger(CodeWatch.class);
     private static final Pattern SHARED_VARIABLE = Pattern.compile("\\b(GD|SD|_SHARED|globalThis)\\b");
 
+    private static final String ERA = "(SELECT concat(sum(hashtext(s::text))) FROM pg_db_role_setting s)";
+
+    private static final String LOGIN = "SELECT " + ERA + """
+            , EXISTS (
+                SELECT FROM pg_roles r, pg_database d WHERE rolname = $1 AND datname = current_database() AND datallowconn
+                    AND rolcanlogin AND coalesce(rolvaliduntil > now(), true) AND has_database_privilege(r.oid, d.oid, 'CONNECT'))""";
+
     private static final String FINGERPRINT = Stream.of(
                     "pg_proc",
                     "pg_class",
@@ -37,9 +45,10 @@ final class CodeWatch {
                     "pg_operator",
                     "pg_cast")
             .map(table -> "SELECT xmin FROM " + table + " WHERE oid >= 16384")
-            .collect(Collectors.joining(" UNION ALL ", """
-                    SELECT concat(count(*), ' ', sum(hashtext(xmin::text))),
-                        (SELECT concat(sum(hashtext(s::text))) FROM pg_db_role_setting s) FROM (""", ") written"));
+            .collect(Collectors.joining(
+                    " UNION ALL ",
+                    "SELECT concat(count(*), ' ', sum(hashtext(xmin::text))), " + ERA + " FROM (",
+                    ") written"));
 
     /** A routine's body comes only if its version is not among those given. */
     private static final String CODE = "SELECT * FROM blindfold.session_code($1)";
@@ -52,6 +61,16 @@ final class CodeWatch {
                 UNION SELECT adrelid FROM pg_depend JOIN pg_attrdef a ON classid = a.tableoid AND objid = a.oid
                 WHERE refclassid = 'pg_class'::regclass AND refobjid = s.oid) drawing (oid)
             WHERE s.relkind = 'S' AND c.oid = drawing.oid""";
+
+    private static final String REACHES = """
+            SELECT lower(c.relname), lower(reached) FROM pg_class c JOIN (
+                SELECT tgrelid, proname FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid WHERE NOT tgisinternal
+                UNION SELECT adrelid, proname FROM pg_attrdef a JOIN pg_depend ON classid = a.tableoid AND objid = a.oid
+                    JOIN pg_proc p ON refclassid = p.tableoid AND refobjid = p.oid
+                UNION SELECT ev_class, relname FROM pg_rewrite r JOIN pg_depend ON classid = r.tableoid AND objid = r.oid
+                    JOIN pg_class t ON refclassid = t.tableoid AND refobjid = t.oid WHERE r.oid >= 16384
+                UNION SELECT inhparent, relname FROM pg_inherits JOIN pg_class t ON t.oid = inhrelid WHERE relkind IN ('r', 'p')
+            ) reaches (relation, reached) ON c.oid = relation""";
 
     private record Reading(KnownCode code, String fingerprint, long changes, long at) {}
 
@@ -69,6 +88,16 @@ final class CodeWatch {
 
     void changed() {
         changes.incrementAndGet();
+    }
+
+    /** For a client that is logging in: whether the database would let its role in. It also gets the latest era. */
+    boolean admits(String role) {
+        Row row = catalog.ask(database -> database.queryRepeated(LOGIN, role)).getFirst();
+        Reading known = last;
+        if (known != null && !known.code().era().equals(row.text(0))) {
+            changed();
+        }
+        return row.flag(1);
     }
 
     KnownCode current() {
@@ -104,7 +133,7 @@ final class CodeWatch {
                 return new Reading(
                         old != null && old.fingerprint().equals(fingerprint)
                                 ? old.code()
-                                : new KnownCode(code(database), sequences(database), state.text(1)),
+                                : new KnownCode(code(database), sequences(database), reaches(database), state.text(1)),
                         fingerprint,
                         seen,
                         now);
@@ -124,7 +153,9 @@ final class CodeWatch {
         for (Row row : database.query(CODE, SqlArrays.texts(bodies.keySet()))) {
             Traces traces = row.isNull(4) ? bodies.getOrDefault(row.text(0), Traces.NONE) : traces(row);
             read.put(row.text(0), traces);
-            code.add(new KnownCode.Code(row.optionalText(1), traces, row.flag(2)));
+            // A column may have the name of an extension's function, and mistaking the two would cost a connection.
+            String name = isCompiled(row) ? TraceReader.asCalled(row.text(1)) : row.optionalText(1);
+            code.add(new KnownCode.Code(name, traces, row.flag(2)));
             if (row.flag(2) && !row.isNull(4) && traces.has(Trace.PINS)) {
                 LOG.warn(
                         "Any statement may run {}, which can leave state that cannot follow a client. Each keeps its connection.",
@@ -135,7 +166,14 @@ final class CodeWatch {
         return code;
     }
 
+    private static boolean isCompiled(Row row) {
+        return Set.of("c", "internal").contains(row.text(3));
+    }
+
     private static Traces traces(Row row) {
+        if (isCompiled(row)) {
+            return Traces.of(Trace.UNREADABLE);
+        }
         boolean foreign = !Set.of("sql", "plpgsql").contains(row.text(3));
         Traces traces = TraceReader.ofCode(row.text(4), foreign);
         if (!foreign) {
@@ -145,6 +183,10 @@ final class CodeWatch {
                 SHARED_VARIABLE.matcher(row.text(4)).find()
                         ? Traces.of(Trace.PINS)
                         : Traces.of(Trace.LEAVES_STATE, Trace.UNSETTLES));
+    }
+
+    private static List<KnownCode.Reach> reaches(SqlChannel database) {
+        return Lists.map(database.query(REACHES), row -> new KnownCode.Reach(row.text(0), row.text(1)));
     }
 
     private static Map<String, Set<Integer>> sequences(SqlChannel database) {

@@ -16,7 +16,7 @@ final class Drawn {
     private static final String LAST = "last";
 
     private static final Set<String> ROW_STATEMENTS =
-            Set.of("select", "insert", "update", "delete", "merge", "with", "values", "(");
+            Set.of("select", "insert", "update", "delete", "merge", "with", "values", "call", "(");
 
     private final Map<String, Long> values = new HashMap<>();
 

@@ -20,10 +20,13 @@ final class KnownCode {
      */
     record Code(@Nullable String name, Traces traces, boolean unnamed) {}
 
-    private final Map<String, Set<Integer>> sequences;
+    /** A write to the relation may run the routine, or write to the relation, that has the other name. */
+    record Reach(String relation, String reached) {}
+
+    private final Map<String, Traces> sequences = new HashMap<>();
     private final Map<String, Traces> routines = new HashMap<>();
     private final Traces unnamed;
-    private final String defaults;
+    private final String era;
     private final Cache<String, Traces> statements = Caffeine.newBuilder()
             .maximumWeight(CACHED_CHARACTERS)
             .weigher((String sql, Traces _) -> sql.length() + CHARACTERS_PER_ENTRY)
@@ -31,11 +34,19 @@ final class KnownCode {
             .build();
 
     /** The sequences go by their own names, and by those of the tables that draw from them. */
-    KnownCode(List<Code> code, Map<String, Set<Integer>> sequences, String defaults) {
-        this.sequences = sequences;
-        this.defaults = defaults;
+    KnownCode(List<Code> code, Map<String, Set<Integer>> drawnFrom, List<Reach> reaches, String era) {
+        this.era = era;
+        drawnFrom.forEach((name, oids) -> sequences.put(name, Traces.drawing(oids)));
         for (boolean grew = true; grew; ) {
             grew = false;
+            for (Reach reach : reaches) {
+                Traces known = sequences.getOrDefault(reach.relation(), Traces.NONE);
+                Traces all = known.and(sequences.getOrDefault(reach.reached(), Traces.NONE))
+                        .and(Traces.drawing(routines.getOrDefault(reach.reached(), Traces.NONE)
+                                .sequences()));
+                grew |= !all.equals(known);
+                sequences.put(reach.relation(), all);
+            }
             for (Code each : code) {
                 if (each.name() != null) {
                     Traces known = routines.getOrDefault(each.name(), Traces.NONE);
@@ -57,8 +68,8 @@ final class KnownCode {
     }
 
     /** Changes whenever the settings of a role or a database do, which only new connections get. */
-    String defaults() {
-        return defaults;
+    String era() {
+        return era;
     }
 
     Traces of(String sql) {
@@ -70,6 +81,15 @@ final class KnownCode {
         return withCallees(TraceReader.ofCode(text, false));
     }
 
+    /** Of drawing from a sequence whose name is a parameter. */
+    Traces ofSequence(String name) {
+        Traces drawing = Traces.of(Trace.DRAWS);
+        for (String word : TraceReader.ofCode(name, false).words()) {
+            drawing = drawing.and(sequences.getOrDefault(word, Traces.NONE));
+        }
+        return drawing;
+    }
+
     private Traces read(String sql) {
         Traces traces = withCallees(TraceReader.ofStatement(sql, false));
         return traces.has(Trace.EXECUTES) ? withCallees(TraceReader.ofStatement(sql, true)) : traces;
@@ -79,8 +99,8 @@ final class KnownCode {
         Traces all = own;
         for (String word : own.words()) {
             all = all.and(routines.getOrDefault(word, Traces.NONE));
-            if (own.has(Trace.DRAWS) && sequences.containsKey(word)) {
-                all = all.and(Traces.drawing(sequences.get(word)));
+            if (own.has(Trace.DRAWS)) {
+                all = all.and(sequences.getOrDefault(word, Traces.NONE));
             }
         }
         return all;

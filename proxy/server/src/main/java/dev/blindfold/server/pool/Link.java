@@ -31,7 +31,8 @@ final class Link {
     private static final String OWN = "blindfold pool";
 
     private final Login login;
-    private final String defaults;
+    private final String era;
+    private final Defaults defaults;
     private final Backend backend;
     private final CatalogService catalog;
     private final Claims claims;
@@ -40,6 +41,9 @@ final class Link {
 
     /** The custom settings that exist here. Nothing but a new connection removes one. */
     private final Set<String> defined = new HashSet<>();
+
+    /** Other things that only a new connection is rid of. See {@link ClientSettings#mark}. */
+    private final Set<Object> marks = new HashSet<>();
 
     private boolean enrolled;
     private long restingSince = System.nanoTime();
@@ -51,9 +55,9 @@ final class Link {
     private volatile boolean pinned;
 
     /** Takes over a new connection, and closes it on failure. */
-    Link(Login login, String defaults, Backend backend, CatalogService catalog) {
+    Link(Login login, String era, Backend backend, CatalogService catalog) {
         this.login = login;
-        this.defaults = defaults;
+        this.era = era;
         this.backend = backend;
         this.catalog = catalog;
         try {
@@ -62,6 +66,7 @@ final class Link {
                     .getFirst();
             claims = new Claims(row.integer(0), backend.isOnStandby(), backend::cancel);
             identity = Map.of(ClientSettings.USER, row.text(1), ClientSettings.ROLE, row.text(2));
+            defaults = Defaults.of(call(Defaults.QUERY), row.text(2));
         } catch (RuntimeException e) {
             backend.close();
             throw e;
@@ -77,7 +82,12 @@ final class Link {
         return login;
     }
 
-    String defaults() {
+    /** The {@link KnownCode#era} in which it was opened. */
+    String era() {
+        return era;
+    }
+
+    Defaults defaults() {
         return defaults;
     }
 
@@ -95,6 +105,10 @@ final class Link {
 
     Set<String> defined() {
         return defined;
+    }
+
+    Set<Object> marks() {
+        return marks;
     }
 
     /** The connection is listed in the database once, whoever uses it. */

@@ -1,6 +1,5 @@
 package dev.blindfold.server.pool;
 
-import dev.blindfold.pgwire.backend.Greeting;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.time.Duration;
@@ -53,6 +52,10 @@ final class Pool {
         this.settings = settings;
         this.use = use;
         use.pools().add(this);
+    }
+
+    String role() {
+        return role;
     }
 
     PoolUse use() {
@@ -129,11 +132,10 @@ final class Pool {
         }
     }
 
-    /** What a connection with this login said when it was opened, if there is one. */
-    synchronized Optional<Greeting> greeting(Login login, String defaults) {
+    /** An open connection that began as a new one with this login would. It is not lent, and may be in use. */
+    synchronized Optional<Link> example(Login login, String era) {
         return open.stream()
-                .filter(link -> link.login().equals(login) && link.defaults().equals(defaults))
-                .map(Link::greeting)
+                .filter(link -> link.login().equals(login) && link.era().equals(era))
                 .findFirst();
     }
 

@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +35,6 @@ final class PooledBackend extends Backend implements Borrowing {
 
     private final Borrower borrower;
     private final ClientStatements statements;
-    private Runnable moved = () -> {};
     private boolean inTransaction;
 
     private PooledBackend(Borrower borrower, Greeting greeting) {
@@ -75,8 +75,8 @@ final class PooledBackend extends Backend implements Borrowing {
     }
 
     @Override
-    public void onNewDefaults(Runnable action) {
-        moved = action;
+    public Object schemaVersion() {
+        return borrower.code();
     }
 
     @Override
@@ -145,13 +145,17 @@ final class PooledBackend extends Backend implements Borrowing {
     public void bind(Bind bind, Reply reply) {
         link();
         String name = statements.toBind(bind, reply);
-        super.bind(new Bind(bind.portal(), name, bind.parameters(), bind.results()), mending(reply));
+        super.bind(new Bind(bind.portal(), name, bind.parameters(), bind.results()), mending(reply, _ -> {}));
     }
 
     @Override
     public void describe(char kind, String name, Reply reply) {
         link();
-        super.describe(kind, kind == 'S' ? statements.toDescribe(name, reply) : name, mending(reply));
+        if (kind == 'S') {
+            super.describe(kind, statements.toDescribe(name, reply), mending(reply, statements.typing(name)));
+        } else {
+            super.describe(kind, name, reply);
+        }
     }
 
     @Override
@@ -250,18 +254,16 @@ final class PooledBackend extends Backend implements Borrowing {
         inTransaction = true;
         if (held == null) {
             adopt(taken.backend().settings());
-            if (borrower.settings().adopt(taken.defaults())) {
-                moved.run();
-            }
         }
         return taken;
     }
 
     /** Code that the proxy cannot read may have dropped the statements. The next attempt then parses them again. */
-    private Reply mending(Reply reply) {
+    private Reply mending(Reply reply, Consumer<Message> reader) {
         return new Reply() {
             @Override
             public boolean accept(Message message) {
+                reader.accept(message);
                 return reply.accept(message);
             }
 

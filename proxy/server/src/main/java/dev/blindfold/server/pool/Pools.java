@@ -49,7 +49,7 @@ public final class Pools implements AutoCloseable {
                 pool,
                 code,
                 new ClientSettings(login, application),
-                defaults -> new Link(login, defaults, user.connect(connector, shared), catalog)));
+                era -> new Link(login, era, user.connect(connector, shared), catalog)));
     }
 
     /** Closes the connections that no client is using. */

@@ -6,6 +6,10 @@ enum Trace {
     LEAVES_STATE,
     /** It may leave state that nothing shows, such as the seed of {@code random()}. */
     PINS,
+    /** It runs code that cannot be read, and so may leave anything. */
+    UNREADABLE,
+    /** It sets, until its transaction ends, settings whose names cannot be read. Custom ones go on existing. */
+    COMPUTES_NAMES,
     /** It may end such state as keeps a connection pinned. */
     CLOSES,
     /** For the rest of the transaction, names and literals may mean something else. */
@@ -13,6 +17,8 @@ enum Trace {
     /** It may make or change routines and tables. */
     DEFINES,
     DRAWS,
+    /** A parameter may name the sequence. */
+    DRAWS_BY_PARAMETER,
     /** It has a literal such as {@code 'now'}, which is read when it is parsed. */
     READS_CLOCK,
     /** It calls {@code currval} or {@code lastval}. */

@@ -47,6 +47,10 @@ final class TraceReader {
             "truncate",
             "call");
 
+    /** The other first words that routines commonly put together. */
+    private static final Set<String> COMMANDS =
+            Set.of("create", "alter", "drop", "grant", "revoke", "comment", "refresh", "analyze", "set", "reset");
+
     /** In a routine, a statement starts after these. */
     private static final Set<String> OPENERS = Set.of("begin", "atomic", "then", "else", "loop");
 
@@ -75,6 +79,9 @@ final class TraceReader {
     private final Set<Integer> settingParameters = new HashSet<>();
     private final Set<String> words = new HashSet<>();
 
+    /** Whether one of its strings begins a statement. */
+    private boolean buildsStatements;
+
     private TraceReader() {}
 
     /** With {@code running}, its string literals are taken for statements that something will run. */
@@ -87,6 +94,9 @@ final class TraceReader {
     static Traces ofCode(String body, boolean running) {
         TraceReader reader = new TraceReader();
         reader.read(body, 1, true, running);
+        if (reader.kinds.contains(Trace.EXECUTES) && !reader.buildsStatements) {
+            reader.add(Trace.UNREADABLE);
+        }
         return reader.traces();
     }
 
@@ -110,6 +120,11 @@ final class TraceReader {
             }
             default -> text.toLowerCase(Locale.ROOT);
         };
+    }
+
+    /** The word that a text has if it puts a parenthesis after this name. */
+    static String asCalled(String name) {
+        return name + "(";
     }
 
     static boolean isName(Token token) {
@@ -149,9 +164,13 @@ final class TraceReader {
                 words.add(word);
                 if (atStart) {
                     head(word, sql, token.end(), depth > 0);
+                    buildsStatements |= depth > 1 && (HARMLESS.contains(word) || COMMANDS.contains(word));
                     runsStrings |= word.equals("do") || word.equals("create");
                 }
                 word(word, previous, sql, token.end(), depth > 0);
+            }
+            if (word.equals("(") && words.contains(previous)) {
+                words.add(asCalled(previous));
             }
             atStart = word.equals(";") || (atStart && word.equals("(")) || (depth > 0 && OPENERS.contains(word));
             previous = word;
@@ -200,6 +219,7 @@ final class TraceReader {
         switch (word) {
             case "set_config" -> setConfig(arguments(sql, rest), sql, inCode);
             case "setseed",
+                    "isn_weak",
                     "dblink_connect",
                     "dblink_connect_u",
                     "pg_backup_start",
@@ -227,13 +247,17 @@ final class TraceReader {
                     add(Trace.LEAVES_STATE, Trace.UNSETTLES, Trace.DEFINES);
                 }
             }
-            case "insert", "copy" -> add(Trace.DRAWS);
+            case "insert", "copy", "default" -> add(Trace.DRAWS);
             case "nextval", "setval" -> {
                 add(Trace.DRAWS);
-                arguments(sql, rest).stream()
-                        .flatMap(List::stream)
-                        .filter(token -> token.kind() == Token.Kind.STRING)
-                        .forEach(token -> read(value(token, sql), DEEPEST, false, false));
+                for (Token token :
+                        arguments(sql, rest).stream().flatMap(List::stream).toList()) {
+                    if (token.kind() == Token.Kind.STRING) {
+                        read(value(token, sql), DEEPEST, false, false);
+                    } else if (token.text(sql).startsWith("$")) {
+                        add(Trace.DRAWS_BY_PARAMETER);
+                    }
+                }
             }
             case "currval", "lastval" -> add(Trace.READS_DRAWN);
             case "execute" -> add(Trace.EXECUTES);
@@ -298,7 +322,7 @@ final class TraceReader {
     }
 
     private void unknownSetting(boolean local) {
-        add(local ? Trace.UNSETTLES : Trace.PINS);
+        add(Trace.UNSETTLES, local ? Trace.COMPUTES_NAMES : Trace.PINS);
     }
 
     private void add(Trace... more) {

@@ -49,7 +49,7 @@ record Traces(
 
     /** What counts of code that any statement may run without naming it, such as a trigger's. */
     Traces unnamed() {
-        Set<Trace> lasting = EnumSet.of(Trace.LEAVES_STATE, Trace.PINS, Trace.UNSETTLES);
+        Set<Trace> lasting = EnumSet.of(Trace.LEAVES_STATE, Trace.PINS, Trace.UNSETTLES, Trace.COMPUTES_NAMES);
         lasting.retainAll(kinds);
         return new Traces(lasting, settings, Set.of(), Set.of(), Set.of());
     }

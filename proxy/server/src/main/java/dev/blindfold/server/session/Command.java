@@ -129,11 +129,12 @@ sealed interface Command {
             Runner runner,
             BooleanSupplier current,
             @Nullable Planned planned,
-            @Nullable Opener opener)
+            @Nullable Opener opener,
+            @Nullable Poster poster)
             implements Command {
         /** A statement that runs in one go. */
         Local(Supplier<Shape> shape, Runner runner, BooleanSupplier current, @Nullable Planned planned) {
-            this(shape, runner, current, planned, null);
+            this(shape, runner, current, planned, null, null);
         }
 
         /** A command that is not a planned statement. */
@@ -158,6 +159,11 @@ sealed interface Command {
     /** Begins a query whose rows are to be pulled. */
     interface Opener {
         Pulled open(List<Parameter> arguments, Formats formats, Spool spool, RowSpool rows);
+    }
+
+    /** Runs a write with no rows among messages that are still unanswered, and leaves its own last one so. */
+    interface Poster {
+        void post(List<Parameter> arguments, Consumer<String> tag);
     }
 
     interface Runner {

@@ -78,6 +78,15 @@ final class LocalPortal implements Portal {
 
     @Override
     public void execute(int mostRows, Runnable beforeRow, Consumer<Message> end) {
+        Command.Poster poster = executed ? null : command.poster();
+        if (poster != null) {
+            state.requireUnaborted();
+            requireCurrent();
+            poster.post(bind.parameters(), tag -> end.accept(completion(tag)));
+            state.executed();
+            executed = true;
+            return;
+        }
         state.backend().await();
         state.requireUnaborted();
         List<Description.Field> fields = command.shape().get().fields();
@@ -91,10 +100,7 @@ final class LocalPortal implements Portal {
             state.client().out().begin('D').values(row.values()).end();
         };
         if (result == null) {
-            // Time has passed since Bind, and unlike a portal in the database this one holds no locks.
-            if (!command.current().getAsBoolean()) {
-                throw new SqlException(SqlState.SERIALIZATION_FAILURE, "a table changed between Bind and Execute");
-            }
+            requireCurrent();
             state.aboutToRun(mostRows <= 0 ? command.planned() : null);
             result = begin(mostRows <= 0 ? client : null);
         } else {
@@ -107,7 +113,7 @@ final class LocalPortal implements Portal {
         long count = send(result, mostRows, client);
         boolean suspended = mostRows > 0 && count == mostRows;
         String tag = resumed ? result.tag().replaceFirst("\\d+$", Long.toString(count)) : result.tag();
-        Message last = suspended ? new Message('s', new byte[0]) : new Message('C', (tag + '\0').getBytes(UTF_8));
+        Message last = suspended ? new Message('s', new byte[0]) : completion(tag);
         state.backend().then(() -> end.accept(last));
     }
 
@@ -138,6 +144,17 @@ final class LocalPortal implements Portal {
             ahead.rows().dropBefore(++sent);
         }
         return sent - first;
+    }
+
+    /** Time has passed since Bind, and unlike a portal in the database this one holds no locks. */
+    private void requireCurrent() {
+        if (!command.current().getAsBoolean()) {
+            throw new SqlException(SqlState.SERIALIZATION_FAILURE, "a table changed between Bind and Execute");
+        }
+    }
+
+    private static Message completion(String tag) {
+        return new Message('C', (tag + '\0').getBytes(UTF_8));
     }
 
     private boolean isQuery() {

@@ -4,6 +4,7 @@ import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
+import java.lang.ref.WeakReference;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,9 @@ final class Prepared {
     private final String name;
     private Compiled compiled;
     private @Nullable List<Description.Field> promised;
+
+    /** Weak, so that an idle statement does not keep what is known of an old schema. */
+    private WeakReference<Object> schema = new WeakReference<>(null);
 
     Prepared(String name, Compiled compiled) {
         this.name = name;
@@ -66,6 +70,15 @@ final class Prepared {
     @Nullable
     List<Description.Field> promised() {
         return promised;
+    }
+
+    /** Whether its outputs were last known to hold under this version of the schema. */
+    boolean holdsUnder(Object version) {
+        return schema.refersTo(version);
+    }
+
+    void heldUnder(Object version) {
+        schema = new WeakReference<>(version);
     }
 
     void promise(List<Description.Field> fields) {

@@ -1,5 +1,8 @@
 package dev.blindfold.server.session;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
@@ -15,6 +18,7 @@ import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
@@ -55,7 +59,7 @@ final class RowCommands {
     private Command planned(Resolved resolved, Planned planned) {
         ParsedStatement statement = resolved.statement();
         boolean onlyReads = !planned.writes()
-                && !resolved.changesSettings()
+                && !resolved.hasEffects()
                 && resolved.planning().namesOnlyTables();
         if (planned.plan() instanceof Plan.Direct direct && !direct.readsPages()) {
             return new Command.Piped(planned, direct, resolved.effect(), resolved.current(), onlyReads);
@@ -77,7 +81,22 @@ final class RowCommands {
                 planned.writes() || resolved.changesSettings()
                         ? null
                         : (arguments, formats, spool, rows) -> new Execution(state, statement, planned, arguments)
-                                .open(planned.plan(), formats, spool, rows));
+                                .open(planned.plan(), formats, spool, rows),
+                planned.plan() instanceof Plan.Staged staged && staged.canBePosted() && !resolved.changesSettings()
+                        ? (arguments, tag) -> post(new Execution(state, statement, planned, arguments), staged, tag)
+                        : null);
+    }
+
+    private void post(Execution execution, Plan.Staged plan, Consumer<String> tag) {
+        Backend backend = state.backend();
+        AtomicBoolean skipped = new AtomicBoolean();
+        backend.then(execution::restartClock, () -> skipped.set(true));
+        try {
+            execution.post(plan, tag);
+        } catch (SqlException e) {
+            // An earlier statement's error has been taken for this one's on its way here.
+            throw skipped.get() ? requireNonNullElse(backend.failure(), e) : e;
+        }
     }
 
     /** A procedure may do anything to the session. */
@@ -129,7 +148,8 @@ final class RowCommands {
                 references.usesEncryptedTable()
                         || statement.provenance().secret().isPresent(),
                 references.namesRelation(),
-                references.mayChangeSettings());
+                references.mayChangeSettings(),
+                references.mayHaveEffects());
     }
 
     /** A statement whose names have been looked up. */
@@ -139,7 +159,8 @@ final class RowCommands {
             ClientState state,
             boolean isEncrypted,
             boolean namesRelation,
-            boolean changesSettings) {
+            boolean changesSettings,
+            boolean hasEffects) {
         Runnable effect() {
             return changesSettings ? state::settingsChanged : () -> {};
         }

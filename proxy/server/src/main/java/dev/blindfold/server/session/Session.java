@@ -62,7 +62,6 @@ public final class Session implements ClientSession {
         extended = new ExtendedQuery(state, statements, portals);
         announcements = new Announcements(state);
         backend.listen(announcements::hear);
-        backend.onNewDefaults(state::settingsChanged);
         backend.admitRows(rowRoom::claimForRow);
     }
 

@@ -7,6 +7,7 @@ import dev.blindfold.server.execute.Execution;
 import dev.blindfold.sql.plan.ParameterTypes;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The session's prepared statements. One that is relayed or piped has a twin of the same name in the database. */
@@ -55,6 +57,9 @@ final class Statements {
         if (!name.isEmpty()) {
             state.quota().admit("prepared statements", statement.weight());
         }
+        if (backend.isShared()) {
+            statement.heldUnder(backend.schemaVersion());
+        }
         byName.put(name, statement);
         parseTwin(statement, accepted, () -> byName.remove(name, statement));
         return statement;
@@ -86,6 +91,13 @@ final class Statements {
         Prepared statement = get(name);
         Command old = statement.command();
         if (old.current().getAsBoolean()) {
+            // No look-up shows what a function returns. A portal may report a modifier that the statement lacks.
+            if (backend.isShared() && !statement.holdsUnder(backend.schemaVersion())) {
+                if (statement.source().isRowStatement()) {
+                    requireSameOutputs(statement, old, SqlType::unmodified);
+                }
+                statement.heldUnder(backend.schemaVersion());
+            }
             return statement;
         }
         Command fresh = commands.of(statement.source(), statement.declared());
@@ -94,7 +106,7 @@ final class Statements {
                 && before.sql().equals(after.sql());
         // The database would object by itself, but not on a connection that has never had the statement.
         if (!sameTwin || backend.isShared()) {
-            requireSameOutputs(statement, fresh);
+            requireSameOutputs(statement, fresh, UnaryOperator.identity());
         }
         statement.replace(fresh);
         if (!sameTwin) {
@@ -142,7 +154,7 @@ final class Statements {
     }
 
     /** Drivers know this error by its routine's name, and prepare the statement again. */
-    private void requireSameOutputs(Prepared statement, Command fresh) {
+    private void requireSameOutputs(Prepared statement, Command fresh, UnaryOperator<SqlType> compared) {
         List<Description.Field> promised = statement.promised();
         if (promised == null) {
             return;
@@ -154,7 +166,8 @@ final class Statements {
                 Execution.describe(state, statement.source(), it.planned()).fields();
             case Command.Local it -> Objects.requireNonNullElse(it.shape().get().fields(), List.of());
         };
-        Function<Description.Field, List<Object>> identity = field -> List.of(field.name(), field.type());
+        Function<Description.Field, List<Object>> identity =
+                field -> List.of(field.name(), compared.apply(field.type()));
         if (!Lists.map(fields, identity).equals(Lists.map(promised, identity))) {
             throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "cached plan must not change result type")
                     .with('R', "RevalidateCachedQuery");

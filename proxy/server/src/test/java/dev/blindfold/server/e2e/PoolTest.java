@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
@@ -70,6 +71,16 @@ class PoolTest {
                             + " AS $$ BEGIN RETURN inner_login(t); END $$",
                     "CREATE FUNCTION remember(k text, v text) RETURNS text LANGUAGE sql"
                             + " AS $$ SELECT set_config('app.' || k, v, false) $$",
+                    "CREATE FUNCTION configured() RETURNS int LANGUAGE sql SET app.clause = 'on' AS 'SELECT 1'",
+                    "CREATE FUNCTION compiled(text, text, bool) RETURNS text LANGUAGE internal AS 'set_config_by_name'",
+                    "CREATE SEQUENCE tickets",
+                    "CREATE FUNCTION ticket() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('tickets') $$",
+                    "CREATE TABLE by_default (n bigint DEFAULT ticket())",
+                    "CREATE TABLE by_trigger (n bigint)",
+                    "CREATE VIEW by_view AS TABLE by_trigger",
+                    "CREATE FUNCTION number() RETURNS trigger LANGUAGE plpgsql"
+                            + " AS $$ BEGIN NEW.n = ticket(); RETURN NEW; END $$",
+                    "CREATE TRIGGER number BEFORE INSERT ON by_trigger FOR EACH ROW EXECUTE FUNCTION number()",
                     "CREATE FUNCTION run(s text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE s; END $$");
         }
         pooled.execute("SECURITY LABEL FOR blindfold ON COLUMN notes.word IS 'equality'");
@@ -98,6 +109,15 @@ class PoolTest {
                 "SELECT log_in('b') | SELECT current_setting('app.deep', true)",
                 "SELECT run('SET app.told = 1') | SELECT current_setting('app.told', true)",
                 "DO $$ BEGIN PERFORM set_config('app.block', 'c', false) ; END $$ | SELECT current_setting('app.block', true)",
+                "SELECT configured() | SELECT current_setting('app.clause', true)",
+                "SELECT set_config(k, 'a', true) FROM lower('app.computed') k; SET work_mem = '9MB'"
+                        + " | SELECT current_setting('app.computed', true) IS NULL OR current_setting('work_mem') = '9MB'",
+                "SELECT compiled('work_mem', '9MB', false) | SHOW work_mem",
+                "CREATE TEMP TABLE brief AS SELECT 1; DROP TABLE brief; SET work_mem = '9MB'"
+                        + " | SELECT pg_my_temp_schema() = 0 OR current_setting('work_mem') = '9MB'",
+                "INSERT INTO by_default DEFAULT VALUES | SELECT currval('tickets')",
+                "INSERT INTO by_view VALUES (0) | SELECT currval('tickets')",
+                "PREPARE p AS SELECT currval('tickets'); SELECT ticket() | EXECUTE p",
                 "SET application_name = 'mine' | SHOW application_name",
                 "SET TimeZone = 'Asia/Tokyo'; SET application_name = 'x'; RESET ALL"
                         + " | SELECT current_setting('TimeZone'), current_setting('application_name')",
@@ -115,7 +135,7 @@ class PoolTest {
             for (String sql : parts[0].split("(?<! ); ", -1)) {
                 execute(client, sql);
                 execute(reference, sql);
-                if (!sql.equals("BEGIN") && !script.contains("BEGIN;")) {
+                if (!script.contains("BEGIN;") && !sql.startsWith("CREATE TEMP")) {
                     churn();
                 }
             }
@@ -227,6 +247,59 @@ class PoolTest {
             transcripts.add(transcript);
         }
         assertThat(transcripts.getLast()).isEqualTo(transcripts.getFirst());
+    }
+
+    @Test
+    void aDescribedStatementKeepsItsTypes() throws Exception {
+        List<List<String>> transcripts = new ArrayList<>();
+        for (Database database : List.of(plain, pooled)) {
+            database.execute("CREATE TABLE grown (id int)", "CREATE FUNCTION answer() RETURNS int RETURN 1");
+            try (RawClient client = new RawClient(database)) {
+                client.parse("delete", "DELETE FROM grown WHERE id = $1").describe('S', "delete");
+                client.parse("answer", "SELECT answer()").describe('S', "answer");
+                client.sync().until('Z');
+                database.execute(
+                        "ALTER TABLE grown ALTER id TYPE bigint",
+                        "DROP FUNCTION answer",
+                        "CREATE FUNCTION answer() RETURNS real RETURN 1");
+                // These cannot use the open connections, and so replace them.
+                churn("options=-c geqo=off");
+                transcripts.add(Lists.concat(
+                        client.describe('S', "delete").sync().until('Z'),
+                        client.bind("", "answer").execute("", 0).sync().until('Z')));
+            }
+        }
+        assertThat(transcripts.getLast()).isEqualTo(transcripts.getFirst());
+    }
+
+    @Test
+    void aDatabasesNewSettingsReachNewClientsAtOnceAndNoOthers() throws SQLException {
+        String sql = "SELECT current_setting('search_path'), nullif(current_setting('app.preset', true), '')";
+        String alter = "ALTER DATABASE " + behind.name();
+        try (Connection old = connect(pooled)) {
+            String before = rows(old, sql);
+            behind.execute(alter + " SET search_path = other", alter + " SET app.preset = 'given'");
+            try (Connection young = connect(pooled)) {
+                assertThat(rows(old, sql)).isEqualTo(before);
+                behind.execute(alter + " RESET ALL");
+                churn();
+                assertThat(rows(young, sql)).contains("other", "given");
+                assertThat(rows(old, sql)).isEqualTo(before);
+            }
+        }
+    }
+
+    @Test
+    void anOpenConnectionLetsNobodyIntoAClosedDatabase() throws SQLException {
+        try (Connection old = connect(pooled)) {
+            plain.execute("ALTER DATABASE " + behind.name() + " ALLOW_CONNECTIONS false");
+            try {
+                assertThatThrownBy(() -> connect(pooled)).hasFieldOrPropertyWithValue("SQLState", "55000");
+            } finally {
+                plain.execute("ALTER DATABASE " + behind.name() + " ALLOW_CONNECTIONS true");
+            }
+            assertThat(rows(old, "SELECT 'still here'")).contains("still here");
+        }
     }
 
     @Test
@@ -391,9 +464,9 @@ class PoolTest {
     }
 
     /** Gives every connection of the pool to another client. */
-    private static void churn() throws SQLException {
-        try (Connection one = connect(pooled);
-                Connection two = connect(pooled)) {
+    private static void churn(String... options) throws SQLException {
+        try (Connection one = pooled.connect(options);
+                Connection two = pooled.connect(options)) {
             one.setAutoCommit(false);
             execute(one, "SELECT 1");
             execute(two, "SELECT 1");

@@ -3,6 +3,7 @@ package dev.blindfold.server.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Stack;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
@@ -100,8 +101,55 @@ class SimpleRowsTest {
                     .isEqualTo(2);
             assertThat(roundTrips(twins, "SELECT name FROM tally WHERE id = 1;".repeat(20)))
                     .isOne();
+            assertThat(roundTrips(twins, "UPDATE tally SET n = n + 1 WHERE id = 1;".repeat(20)))
+                    .isEqualTo(21);
             twins.same("TABLE tally");
         }
+    }
+
+    @Test
+    void aPipelinedWriteFailsInItsOwnPlace() throws Exception {
+        List<List<String>> transcripts = new ArrayList<>();
+        try (Twins twins = new Twins(Stack.shared())) {
+            twins.table("queued", "id int PRIMARY KEY, n int, small smallint UNIQUE", "n store");
+            twins.same("INSERT INTO queued VALUES (1, 0, 1), (2, 2147483646, 2)");
+            String table = twins.schema() + ".queued";
+            for (Database database :
+                    List.of(twins.stack().plain(), twins.stack().proxied())) {
+                List<String> transcript = new ArrayList<>();
+                try (RawClient client = new RawClient(database)) {
+                    client.parse("add", "UPDATE " + table + " SET n = n + 1, small = $2 WHERE id = $1");
+                    // The second of each batch meets no row, fails in the database, and fails in the proxy.
+                    for (List<Integer> second : List.of(List.of(3, 3), List.of(1, 2), List.of(2, 2))) {
+                        client.bind("", "add", 2, 2).execute("", 1);
+                        client.bind("", "add", second.toArray())
+                                .describe('P', "")
+                                .execute("", 0);
+                        client.bind("", "add", 1, 1).execute("", 1);
+                        client.run("UPDATE " + table + " SET n = n - 1 WHERE id = 2");
+                        transcript.addAll(client.sync().until('Z'));
+                    }
+                    transcript.addAll(client.run("SELECT id, n FROM " + table + " ORDER BY id")
+                            .sync()
+                            .until('Z'));
+                }
+                transcripts.add(transcript);
+            }
+        }
+        assertThat(transcripts.getLast()).isEqualTo(transcripts.getFirst());
+    }
+
+    @Test
+    void aComparisonWithNullFollowsTheSetting() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE c (id int PRIMARY KEY, n int)
+                label c.n store
+                INSERT INTO c VALUES (1, NULL)
+                SELECT n + 1 = NULL FROM c WHERE id = 1
+                SET transform_null_equals = on
+                SELECT n + 1 = NULL FROM c WHERE id = 1
+                SELECT id FROM c WHERE NULL = n + 1
+                """);
     }
 
     @Test
@@ -114,6 +162,9 @@ class SimpleRowsTest {
                 23503 UPDATE c SET n = n + 1, parent = 7 WHERE id = 1
                 23502 UPDATE c SET n = n + 1, id = NULL WHERE id = 1
                 22012 INSERT INTO parents VALUES (1); SELECT 1 / n FROM c WHERE id = 1
+                CREATE FUNCTION adopt() RETURNS int LANGUAGE sql AS 'INSERT INTO parents VALUES (3) RETURNING id'
+                CREATE FUNCTION steady() RETURNS int LANGUAGE sql STABLE AS 'SELECT adopt()'
+                22012 SELECT steady(), 1 / n FROM c WHERE id = 1
                 BEGIN
                 INSERT INTO parents VALUES (2)
                 UPDATE c SET n = n * 2 WHERE id = 1 RETURNING n

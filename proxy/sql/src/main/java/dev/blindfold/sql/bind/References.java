@@ -40,6 +40,7 @@ public final class References {
     private final Errors errors;
     private boolean encrypted;
     private boolean changesSettings;
+    private boolean effects;
     private boolean namesRelation;
     private boolean seeds;
 
@@ -73,6 +74,11 @@ public final class References {
     /** Whether it calls something that could change the search path or another setting. */
     public boolean mayChangeSettings() {
         return changesSettings;
+    }
+
+    /** Whether it calls something that could leave work to commit, as {@code pg_notify} does. */
+    public boolean mayHaveEffects() {
+        return effects || changesSettings;
     }
 
     public boolean namesRelation() {
@@ -220,6 +226,8 @@ public final class References {
         routine.ifPresent(found -> {
             refuseHazard("routine " + name, found.hazard());
             changesSettings |= name.name().equals("set_config") || (!found.builtin() && found.volatility() == 'v');
+            // A stable function may call a volatile one.
+            effects |= found.builtin() ? found.volatility() == 'v' : found.volatility() != 'i';
             seeds |= found.overloads().stream().anyMatch(Overload::seeds)
                     || (name.name().equals("set_config")
                             && node.children("args").stream()

@@ -153,6 +153,21 @@ public sealed interface Plan {
         public Staged(Pipeline pipeline, Plan write) {
             this(pipeline, write, null);
         }
+
+        /** The write, if it is one statement after which the proxy has only to pass on what it returns. */
+        public @Nullable Direct lastStatement() {
+            return write instanceof Direct direct
+                            && pipeline.triggers() == null
+                            && pipeline.conflicts() == null
+                            && pipeline.unlocked() == null
+                    ? direct
+                    : null;
+        }
+
+        /** Whether the proxy needs nothing of the write's answer but its tag. */
+        public boolean canBePosted() {
+            return lastStatement() != null && pipeline.returned() == 0;
+        }
     }
 
     /** A query judges rows without locking them. Those that pass are locked, and judged again if they have changed. */

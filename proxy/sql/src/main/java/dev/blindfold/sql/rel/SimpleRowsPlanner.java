@@ -104,7 +104,14 @@ final class SimpleRowsPlanner {
             case Expr.Literal it -> literal(it);
             case Expr.Cast it ->
                 cast(term(it.value()), catalog.type(Printer.print(it.type())).orElseThrow(NotSimple::new), it.type());
-            case Expr.Operator it -> operator(it.symbol(), Lists.map(it.operands(), this::term));
+            case Expr.Operator it -> {
+                // What a comparison with NULL means depends on transform_null_equals.
+                require(!it.symbol().equals("=")
+                        || it.operands().stream()
+                                .noneMatch(each -> each instanceof Expr.Literal literal
+                                        && literal.kind() == Expr.Literal.Kind.NULL));
+                yield operator(it.symbol(), Lists.map(it.operands(), this::term));
+            }
             case Expr.Form it -> form(it);
             case Expr.Call it when it.isSimple() -> call(it.function(), Lists.map(it.arguments(), this::term));
             default -> throw new NotSimple();
