@@ -10,6 +10,7 @@ import dev.blindfold.server.definition.Digests;
 import dev.blindfold.server.keys.MasterKey;
 import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import java.util.Base64;
 import java.util.HashSet;
@@ -102,10 +103,18 @@ public final class CatalogStore {
 
     public void whileUnconstrained(SqlChannel database, EncryptedColumn column, Runnable steps) {
         database.execute("SELECT blindfold.unconstrain_domain($1, $2)", token, column.id());
+        constrainTags(database, column, false);
         steps.run();
+        constrainTags(database, column, true);
         database.execute(
                 "SELECT blindfold.constrain_domain($1, $2, $3)", token, column.id(), CellHeader.of(column.key()));
         declarePaged(database, column);
+    }
+
+    private void constrainTags(SqlChannel database, EncryptedColumn column, boolean wanted) {
+        if (column.facets().stream().anyMatch(Facet::isCounted)) {
+            database.execute("SELECT blindfold.constrain_tags($1, $2)", token, wanted);
+        }
     }
 
     private void declarePaged(SqlChannel database, EncryptedColumn column) {

@@ -1,5 +1,7 @@
 package dev.blindfold.server.catalog;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.blindfold.crypto.search.CounterTags;
 import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.SqlChannel;
@@ -13,8 +15,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -30,7 +34,15 @@ public final class Ledger {
     public static final class Connections implements AutoCloseable {
         private static final int MOST = 4;
 
+        private static final int MOST_HINTS = 20_000;
+
         private final List<ControlConnection> all;
+
+        /** The last N of tokens that are written often, which spares a claim its search. The database checks each. */
+        private final Cache<ByteBuffer, Long> hints = Caffeine.newBuilder()
+                .maximumSize(MOST_HINTS)
+                .executor(Runnable::run)
+                .build();
 
         public Connections(ControlConnection model) {
             all = Lists.generate(MOST, _ -> model.another());
@@ -51,8 +63,18 @@ public final class Ledger {
         }
     }
 
-    private static final String CLAIM = "SELECT * FROM blindfold.claim_tags($1, $2, $3)";
-    private static final String COUNT = "SELECT * FROM blindfold.count_tags($1, $2)";
+    /** Stands for a value or a bucket under a key. */
+    public record Token(KeyRef key, byte[] bytes) {
+        private static final Comparator<Token> ORDER = Comparator.comparingInt(
+                        (Token it) -> it.key().id())
+                .thenComparing(Token::bytes, Arrays::compareUnsigned);
+    }
+
+    /** A lesser N is found in a few probes. */
+    private static final int LEAST_HINT = 8;
+
+    private static final String CLAIM = "SELECT * FROM blindfold.claim_tags($1, $2, $3, $4)";
+    private static final String COUNT = "SELECT * FROM blindfold.count_tags($1)";
 
     private final Connections connections;
 
@@ -63,32 +85,46 @@ public final class Ledger {
         this.connections = connections;
     }
 
-    /** A new tag for each token. They may repeat. */
-    public List<byte[]> claim(KeyRef key, List<byte[]> tokens) {
+    /** A new tag for each token, from one round trip. They may repeat. */
+    public List<byte[]> claim(List<Token> tokens) {
         if (tokens.isEmpty()) {
             return List.of();
         }
-        Map<byte[], Integer> amounts = new TreeMap<>(Arrays::compareUnsigned);
+        Map<Token, Integer> amounts = new TreeMap<>(Token.ORDER);
         tokens.forEach(token -> amounts.merge(token, 1, Integer::sum));
-        List<byte[]> distinct = List.copyOf(amounts.keySet());
-        Datum wanted = PgArrays.of(
-                SqlType.INTEGER,
-                amounts.values().stream()
-                        .<byte @Nullable []>map(it -> Datums.ofInteger(it).bytes())
-                        .toList());
-        claimed.add(key.id());
-        List<Long> had = ask(key, Request.of(CLAIM, Datums.ofInteger(key.id()), array(distinct), wanted));
-        Map<byte[], Long> last = new TreeMap<>(Arrays::compareUnsigned);
+        List<Token> distinct = List.copyOf(amounts.keySet());
+        List<Integer> keys = Lists.map(distinct, token -> token.key().id());
+        claimed.addAll(keys);
+        List<Datum> hints = Lists.map(
+                distinct,
+                token -> Datums.ofBigint(Objects.requireNonNullElse(
+                        connections.hints.getIfPresent(ByteBuffer.wrap(token.bytes())), 0L)));
+        List<Long> had = ask(
+                distinct.getFirst().key(),
+                Request.of(
+                        CLAIM,
+                        array(SqlType.INTEGER, Lists.map(keys, Datums::ofInteger)),
+                        array(Lists.map(distinct, Token::bytes)),
+                        array(SqlType.INTEGER, Lists.map(List.copyOf(amounts.values()), Datums::ofInteger)),
+                        array(SqlType.BIGINT, hints)));
+        Map<Token, Long> last = new TreeMap<>(Token.ORDER);
         for (int i = 0; i < distinct.size(); i++) {
             last.put(distinct.get(i), had.get(i));
         }
-        return Lists.map(tokens, token -> CounterTags.tag(token, last.merge(token, 1L, Long::sum)));
+        List<byte[]> tags =
+                Lists.map(tokens, token -> CounterTags.tag(token.bytes(), last.merge(token, 1L, Long::sum)));
+        last.forEach((token, count) -> {
+            if (count >= LEAST_HINT) {
+                connections.hints.put(ByteBuffer.wrap(token.bytes()), count);
+            }
+        });
+        return tags;
     }
 
     /** How many tags each token has by now. */
     public List<Long> counts(KeyRef key, List<byte[]> tokens) {
         List<byte[]> sorted = sorted(tokens);
-        List<Long> counts = ask(key, Request.of(COUNT, Datums.ofInteger(key.id()), array(sorted)));
+        List<Long> counts = ask(key, Request.of(COUNT, array(sorted)));
         return Lists.map(tokens, token -> counts.get(Collections.binarySearch(sorted, token, Arrays::compareUnsigned)));
     }
 
@@ -110,6 +146,7 @@ public final class Ledger {
 
     /** Drops the tags of all keys but these. The caller holds the catalog's lock, so no key is being made. */
     static void keepOnly(SqlChannel database, Set<Integer> keys) {
+        database.execute("SELECT pg_catalog.set_config('blindfold_ledger.purging', 'on', true)");
         database.execute("DELETE FROM blindfold.ledger WHERE key_id <> ALL ($1::integer[])", SqlArrays.oids(keys));
     }
 
@@ -118,6 +155,7 @@ public final class Ledger {
         connections.of(key).run(database -> {
             // It is run again if the connection breaks.
             numbers.clear();
+            database.endBatchWithNext();
             return database.runRepeated(request, row -> numbers.add(row.number(0)));
         });
         return numbers;
@@ -128,6 +166,11 @@ public final class Ledger {
         Set<byte[]> sorted = new TreeSet<>(Arrays::compareUnsigned);
         sorted.addAll(tokens);
         return List.copyOf(sorted);
+    }
+
+    private static Datum array(SqlType type, List<Datum> numbers) {
+        return PgArrays.of(
+                type, numbers.stream().<byte @Nullable []>map(Datum::bytes).toList());
     }
 
     private static Datum array(List<byte[]> tokens) {

@@ -23,7 +23,6 @@ import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -38,10 +37,8 @@ final class SlotFiller {
     private final Interruption interruption;
     private final IdentityHashMap<Slot.Sealing, SealedConstant> sealed = new IdentityHashMap<>();
 
-    /** Constants that are sealed but for their counter tags, which one claim gets for a whole column. */
-    private final Map<EncryptedColumn, Untagged> untagged = new LinkedHashMap<>();
-
-    private record Untagged(List<@Nullable Datum> values, List<Map<Facet, byte[]>> sealed) {}
+    /** Constants that are sealed but for their counter tags, which one claim gets for the whole statement. */
+    private final List<Tagger.Untagged> untagged = new ArrayList<>();
 
     SlotFiller(
             Context context,
@@ -58,7 +55,9 @@ final class SlotFiller {
 
     List<Parameter> fill(List<Slot> slots) {
         slots.forEach(this::sealIfCounted);
-        untagged.forEach((column, waiting) -> new Tagger(context, column).complete(waiting.values(), waiting.sealed()));
+        if (!untagged.isEmpty()) {
+            Tagger.complete(context.catalog().ledger(), untagged);
+        }
         return Lists.map(slots, this::fill);
     }
 
@@ -157,10 +156,7 @@ final class SlotFiller {
         };
         Map<Facet, byte[]> first = writer.sealer().apply(value);
         if (sealing.facets().stream().anyMatch(Facet::isCounted)) {
-            Untagged waiting =
-                    untagged.computeIfAbsent(sealing.column(), _ -> new Untagged(new ArrayList<>(), new ArrayList<>()));
-            waiting.values().add(value);
-            waiting.sealed().add(first);
+            untagged.add(new Tagger.Untagged(new Tagger(context, sealing.column()), value, first));
         }
         if (count <= 1) {
             return List.of(first);

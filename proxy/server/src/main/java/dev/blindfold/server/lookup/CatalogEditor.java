@@ -67,7 +67,7 @@ public interface CatalogEditor {
             @Nullable String defaultSql,
             List<EncryptedColumn.Check> checks);
 
-    /** Runs steps that add a column of a new entry. Its domain has no constraints meanwhile, so they rewrite nothing. */
+    /** Runs steps that add a column of a new entry. Its domains have no constraints meanwhile, so they rewrite nothing. */
     void whileUnconstrained(EncryptedColumn column, Runnable steps);
 
     /** Replaces the entry of the same id, and extends the key for its label. The key itself cannot change. */

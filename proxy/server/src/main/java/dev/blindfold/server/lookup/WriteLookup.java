@@ -20,6 +20,8 @@ final class WriteLookup {
     private static final String FACTS = """
             SELECT * FROM blindfold.describe_writes($1)
             UNION ALL
+            SELECT 'FOLLOWABLE', '{}' WHERE blindfold.can_follow($1)
+            UNION ALL
             SELECT what, names FROM pg_catalog.pg_attribute
             JOIN pg_catalog.pg_type t ON t.oid OPERATOR(pg_catalog.=) atttypid
             LEFT JOIN pg_catalog.pg_attrdef

@@ -256,12 +256,26 @@ final class KeyGroup {
                 && family() == Family.TEXT;
     }
 
+    /** Under the same key, the rows of an older dump would load without the companions by which queries find them. */
+    private static boolean gainsIndex(Member member, KeyRef key) {
+        EncryptedColumn entry = member.column().encrypted();
+        return entry != null
+                && entry.key().equals(key)
+                && !key.format().isComparable()
+                && Stream.of(Capability.LOOKUP, Capability.RANGE, Capability.JSON)
+                        .anyMatch(word ->
+                                member.label().has(word) && !entry.label().has(word));
+    }
+
     private boolean mayKeep(KeyRef key, Label options) {
         List<EncryptedColumn> users = work.editor().columnsUnder(key);
         boolean leavesName = members().stream()
                 .map(member -> member.column().encrypted())
                 .anyMatch(entry -> entry != null && entry.key().equals(key) && isNamedElsewhere(entry));
         if (leavesName && users.size() > 1) {
+            return false;
+        }
+        if (members().stream().anyMatch(member -> gainsIndex(member, key))) {
             return false;
         }
         IndexOptions buckets = bucketsOf(labels());

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -92,9 +93,11 @@ final class TableRewrite {
         Optional<LastColumns> last =
                 LastColumns.from(work, column, _ -> typeOf(change, Facet.CELL)).filter(it -> !it.rewrites());
         last.ifPresent(columns -> {
-            work.editor().whileUnconstrained(target, () -> columns.replace(work));
+            work.editor().whileUnconstrained(target, () -> {
+                columns.replace(work);
+                replaceCompanions(change, Facet::columnType);
+            });
             Collations.carry(work, column, target);
-            replaceCompanions(change);
             change.facets()
                     .forEach(facet ->
                             storageOf(change, facet).ifPresent(step -> work.execute(column.alterTable() + step)));
@@ -123,7 +126,8 @@ final class TableRewrite {
         RewriteStage stage = RewriteStage.complete(work, change, stages.size());
         stages.add(stage);
         stage.open();
-        replaceCompanions(change);
+        // To add a column of a domain would move the rows, so tags get theirs from the rewrite.
+        replaceCompanions(change, facet -> facet.isCounted() ? facet.typeName() : facet.columnType());
         for (Facet facet : change.facets()) {
             String sent = stage.content(facet);
             subcommands.add("ALTER %s TYPE %s USING CASE WHEN %s THEN %s END"
@@ -142,13 +146,13 @@ final class TableRewrite {
         }
     }
 
-    private void replaceCompanions(Change change) {
+    private void replaceCompanions(Change change, Function<Facet, String> type) {
         TableColumn column = change.column();
         List<String> steps = new ArrayList<>();
         column.column().companions().values().forEach(name -> steps.add("DROP " + Name.quote(name)));
         change.facets().stream()
                 .skip(1)
-                .forEach(facet -> steps.add("ADD " + change.nameOf(facet) + " " + typeOf(change, facet)));
+                .forEach(facet -> steps.add("ADD " + change.nameOf(facet) + " " + type.apply(facet)));
         if (!steps.isEmpty()) {
             work.execute(column.alterTable() + String.join(", ", steps));
         }

@@ -42,8 +42,8 @@ final class CellCheck implements Scan.Check {
                     String name = Name.quote(column.companion(facet));
                     if (facet.isCounted()) {
                         // A tag that the ledger lacks comes empty.
-                        return "CASE WHEN %1$s IS NOT NULL THEN coalesce((SELECT tag FROM blindfold.ledger WHERE key_id = %2$d AND tag = %1$s), '') END"
-                                .formatted(name, column.key().id());
+                        return "CASE WHEN %1$s IS NOT NULL THEN coalesce((SELECT tag FROM blindfold.ledger WHERE tag = %1$s), '') END"
+                                .formatted(name);
                     }
                     return facet.isTokenSet()
                             ? "CASE WHEN " + name

@@ -85,6 +85,14 @@ class BackupTest {
         assertThat(bare.status()).isOne();
         assertThat(bare.output()).contains("pages of a splice value", "-t splice_page");
 
+        // As after point-in-time recovery, the dump has tags that the database never issued.
+        behind.execute("SET blindfold_ledger.purging = on", "TRUNCATE blindfold.ledger");
+        Machine.Outcome newer = page.shell("""
+                pg_restore --data-only --table=splice_page --table=visit --file=- shop.dump |
+                psql --single-transaction --set=ON_ERROR_STOP=1 --command='TRUNCATE visit' --file=-""");
+        assertThat(newer.output()).contains("not in blindfold.ledger", "-t ledger");
+        client.execute("INSERT INTO visit (id) VALUES (3)");
+
         page.follow("Restoring one table");
         page.follow("A second database");
         page.follow("Large objects");

@@ -233,6 +233,16 @@ class HiddenLabelsTest {
     }
 
     @Test
+    void claimsStartAgainWhereTheLedgerWasCutBack() throws SQLException {
+        SchemaScript.check(VISITS + """
+                TRUNCATE visit
+                behind SELECT set_config('blindfold_ledger.purging', 'on', false) => on
+                behind DELETE FROM blindfold.ledger WHERE key_id IN (SELECT key_id FROM blindfold.columns c JOIN pg_attribute ON attrelid = 'visit'::regclass AND atttypid = to_regtype('blindfold.cell_' || c.id)) =>
+                INSERT INTO visit (finding, age) VALUES ('f7', 25)
+                """ + FOUND);
+    }
+
+    @Test
     void aFixedSnapshotSeesItsOwnRowsAndNoLaterOnes() throws SQLException {
         try (Twins twins = new Twins(Stack.shared(), "currentSchema=@schema")) {
             twins.table("t", "id int PRIMARY KEY, word text, n int", "word lookup", "n range");
@@ -281,6 +291,79 @@ class HiddenLabelsTest {
                 twins.same("TABLE t");
             }
         }
+    }
+
+    @Test
+    void aWriteThatWaitsForAChangeOfTheKeyFailsRatherThanSkipTheRow() throws SQLException {
+        try (Twins twins = new Twins(Stack.shared())) {
+            twins.table(
+                    "t", "id int, part text DEFAULT 'p', word text, hits int, PRIMARY KEY (id, part)", "word lookup");
+            twins.same("INSERT INTO t (id, word) SELECT n, 'w' || n FROM generate_series(1, 3) n");
+            String waits = "UPDATE t SET hits = 1 WHERE word = 'w1'";
+            for (List<String> pair : List.of(
+                    // Another row takes its key.
+                    List.of(
+                            "UPDATE t SET id = 9 WHERE id = 1; UPDATE t SET id = 1 WHERE id = 2",
+                            "DELETE FROM t WHERE word = 'w1'"),
+                    List.of("UPDATE t SET id = id + 10", waits),
+                    List.of(
+                            "UPDATE t SET part = 'q', word = 'w1' WHERE word = 'w1'",
+                            "SELECT id FROM t WHERE word IN ('w1', 'w9') FOR UPDATE"))) {
+                assertThat(twins.proxiedAfterWaitingFor(pair.getFirst(), pair.getLast())
+                                .state())
+                        .as(pair.getFirst())
+                        .isEqualTo("40001");
+            }
+            twins.agreeAfterWaitingFor("DELETE FROM t WHERE word = 'w1'", waits);
+        }
+    }
+
+    @Test
+    void aStatementFindsTheRowsThatItChangesItself() throws SQLException {
+        SchemaScript.check(VISITS + """
+                UPDATE visit v SET id = -id FROM generate_series(1, 3) n WHERE finding IN ('f1', 'f2')
+                BEGIN
+                SAVEPOINT s
+                SET LOCAL enable_hashagg = off; SET LOCAL enable_sort = off; SET LOCAL enable_hashjoin = off
+                UPDATE visit v SET id = id + 1000 FROM generate_series(1, 3) n WHERE finding = 'f4'
+                COMMIT
+                INSERT INTO visit (finding, age) VALUES ('Hush', 25) RETURNING EXISTS (SELECT WHERE finding = 'Hush'), EXISTS (SELECT WHERE age = 25)
+                UPDATE visit SET finding = 'Hush' WHERE id = 5 RETURNING EXISTS (SELECT WHERE finding = 'Hush')
+                INSERT INTO visit (id, finding) VALUES (6, 'Hush') ON CONFLICT (id) DO UPDATE SET ward = 9 WHERE EXISTS (SELECT WHERE excluded.finding = 'Hush')
+                """ + FOUND);
+    }
+
+    @Test
+    void theDatabaseKeepsNoRowWhoseTagTheLedgerLacks() throws SQLException {
+        SchemaScript.check(VISITS + """
+                ALTER TABLE visit ADD later text
+                label visit.later lookup
+                CREATE TABLE copied AS SELECT * FROM visit
+                behind SELECT count(*) FROM pg_attribute WHERE attrelid IN ('visit'::regclass, 'copied'::regclass) AND atttypid = 'blindfold.issued_tag'::regtype => 6
+                behind SELECT count(*) FROM (SELECT tag::blindfold.issued_tag FROM blindfold.ledger LIMIT 1) known => 1
+                """);
+        try (Connection behind = Stack.shared().behind().connect()) {
+            for (String sql :
+                    List.of("SELECT '\\x00'::blindfold.issued_tag", "DELETE FROM blindfold.ledger WHERE false")) {
+                assertThat(Answer.of(behind, sql, List.of()).state()).as(sql).isEqualTo("23503");
+            }
+        }
+    }
+
+    @Test
+    void aDumpFromBeforeTheIndexDoesNotLoad() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE t (n int, d jsonb)
+                INSERT INTO t VALUES (1, '[]')
+                label t.n store
+                label t.d store
+                behind SELECT set_config('dump.n', n::text, false) || set_config('dump.d', d::text, false) = '' FROM t => f
+                label t.n lookup
+                label t.d json
+                behind DO $$ BEGIN INSERT INTO t (n) VALUES (current_setting('dump.n')::bytea); EXCEPTION WHEN check_violation THEN END $$ =>
+                behind DO $$ BEGIN INSERT INTO t (d) VALUES (current_setting('dump.d')::bytea); EXCEPTION WHEN check_violation THEN END $$ =>
+                TABLE t
+                """);
     }
 
     @Test

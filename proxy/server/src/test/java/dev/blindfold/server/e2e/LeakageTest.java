@@ -194,9 +194,11 @@ class LeakageTest {
                 .execute("ALTER DATABASE " + stack.behind().name() + " SET log_parameter_max_length_on_error = 99");
         assertThat(stack.proxy().run("", "doctor").output()).contains("set log_parameter_max_length_on_error to 0");
 
-        // As if the table had come from a later backup than the ledger.
         String key = stack.behind().value("SELECT key_id FROM blindfold.columns WHERE name = 'busy.word'");
-        stack.behind().execute("DELETE FROM blindfold.ledger WHERE key_id = " + key + " AND tag < '\\x80'");
+        stack.behind()
+                .execute(
+                        "SET blindfold_ledger.purging = on",
+                        "DELETE FROM blindfold.ledger WHERE key_id = " + key + " AND tag < '\\x80'");
         assertThat(stack.proxy().run("", "verify").output())
                 .containsPattern("busy.word: 100 checked, [1-9]\\d+ damaged");
         stack.proxy().run("", "key", "rotate", "busy.word").orThrow();

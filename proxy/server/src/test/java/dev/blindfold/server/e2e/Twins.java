@@ -176,6 +176,11 @@ public final class Twins implements AutoCloseable {
         return answer;
     }
 
+    /** The same through the proxy alone. */
+    public Answer proxiedAfterWaitingFor(String change, String sql) throws SQLException {
+        return afterWaitingFor(stack.proxied(), change, proxied, sql);
+    }
+
     private Answer afterWaitingFor(Database database, String change, Connection own, String sql) throws SQLException {
         try (Connection other = database.connect("currentSchema=" + schema)) {
             other.setAutoCommit(false);

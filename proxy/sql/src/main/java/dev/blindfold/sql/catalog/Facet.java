@@ -110,8 +110,9 @@ public enum Facet {
         };
     }
 
+    /** The domain of tags refuses one that the ledger lacks. */
     public String columnType() {
-        return typeName() + (isTokenSet() ? "[]" : "");
+        return isCounted() ? "blindfold.issued_tag" : typeName() + (isTokenSet() ? "[]" : "");
     }
 
     /** A number travels as its decimal digits. */

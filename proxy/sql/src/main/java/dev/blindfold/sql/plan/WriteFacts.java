@@ -41,6 +41,8 @@ public record WriteFacts(
         RULES,
         /** The role may write rows, and not read their addresses. */
         ADDRESS_DENIED,
+        /** The role may read it whole, and each partition and child, and so follow a row to its latest version. */
+        FOLLOWABLE,
         /** The role may delete rows, and not lock them. */
         LOCK_DENIED,
         ROW_SECURITY,

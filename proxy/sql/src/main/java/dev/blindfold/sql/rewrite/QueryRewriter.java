@@ -64,8 +64,11 @@ final class QueryRewriter {
                 rewriter.define(it.name(), cte.columns(), cte.layout().under(it.name(), cte.columns()));
                 yield it;
             }
-            case From.Table _, From.Functions _ ->
-                exprs.plainMapper("a function in FROM").from(from);
+            case From.Table it -> {
+                rewriter.scan(it.name());
+                yield exprs.plainMapper("a function in FROM").from(from);
+            }
+            case From.Functions _ -> exprs.plainMapper("a function in FROM").from(from);
             case From.Derived it -> {
                 Projection<Query> inner = project(it.query());
                 Layout layout = settle(inner);

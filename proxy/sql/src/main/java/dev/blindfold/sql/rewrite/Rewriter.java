@@ -55,6 +55,7 @@ public final class Rewriter {
     private final ExpressionRewriter exprs = new ExpressionRewriter(this);
     private final BoundReads boundReads;
     private final Set<String> locked = new HashSet<>();
+    private final Set<String> scanned = new HashSet<>();
     private boolean readsLedger = true;
     private int counter;
     private int pools;
@@ -187,8 +188,24 @@ public final class Rewriter {
         return columns.containsKey(column);
     }
 
-    boolean readsLedger() {
-        return readsLedger;
+    /** Says that an alias stands for stored rows, as the statement's snapshot has them. */
+    void scan(String alias) {
+        scanned.add(alias);
+    }
+
+    /** The same of a write's target, for its WHERE alone. RETURNING and ON CONFLICT see newer rows. */
+    <T extends @Nullable Object> T whileScanning(String alias, Supplier<T> rewriting) {
+        scanned.add(alias);
+        try {
+            return rewriting.get();
+        } finally {
+            scanned.remove(alias);
+        }
+    }
+
+    /** Whether the snapshot's ledger has the tags of an alias's rows. */
+    boolean findsByTags(String alias) {
+        return readsLedger && scanned.contains(alias);
     }
 
     /** Says that the statement locks or changes the rows of an alias. */

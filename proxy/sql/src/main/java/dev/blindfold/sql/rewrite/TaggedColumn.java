@@ -3,6 +3,7 @@ package dev.blindfold.sql.rewrite;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.sql.tree.Expr;
@@ -15,6 +16,7 @@ import dev.blindfold.sql.tree.Target;
 import dev.blindfold.values.BuiltinTypes;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +44,7 @@ record TaggedColumn(Rewriter rewriter, Facet facet, Expr tag, Expr.Column origin
             origin = next;
         }
         Relation relation = analysis.bound().tables().get(origin.alias());
-        return rewriter.readsLedger()
+        return rewriter.findsByTags(origin.alias())
                         && relation != null
                         && analysis.bound()
                                 .column(origin)
@@ -67,9 +69,14 @@ record TaggedColumn(Rewriter rewriter, Facet facet, Expr tag, Expr.Column origin
         return among(tag, tokens, everything);
     }
 
-    /** The same of the row as the snapshot has it. A newer version may have the same value under a newer tag. */
+    /**
+     * The same of the row as the snapshot has it. A newer version may have the same value under a newer tag, so the key ties
+     * the two, and one with another key gives 40001.
+     */
     Optional<Expr> wasAmong(Expr tokens) {
-        return byPrimaryKey(List.of(own -> among(own, tokens, Expr.Literal.FALSE)));
+        return rewriter.analysis().writeFacts(relation).has(WriteFacts.Trait.FOLLOWABLE)
+                ? byPrimaryKey(List.of(own -> among(own, tokens, Expr.Literal.FALSE)), this::unlessChanged)
+                : Optional.empty();
     }
 
     /** As {@link #among}, or else the value is NULL and a condition holds. */
@@ -79,7 +86,7 @@ record TaggedColumn(Rewriter rewriter, Facet facet, Expr tag, Expr.Column origin
         // No index serves a subquery under OR.
         return Optional.of(List.of(tagged, absent))
                 .filter(_ -> !rewriter.analysis().inventory().padded().contains(origin.alias()))
-                .flatMap(this::byPrimaryKey)
+                .flatMap(tests -> byPrimaryKey(tests, List::copyOf))
                 .orElseGet(() -> Expr.Form.of(Syntax.OR, tagged.apply(tag), absent.apply(tag)));
     }
 
@@ -87,20 +94,18 @@ record TaggedColumn(Rewriter rewriter, Facet facet, Expr tag, Expr.Column origin
         Expr tags = Expr.Call.of(
                 "blindfold",
                 "tags",
-                Expr.Literal.number(
-                        requireNonNull(stored(origin.name()).encrypted()).key().id()),
                 tokens,
-                Expr.Literal.string(Integer.toUnsignedString(relation.oid())),
+                oid(),
                 Expr.Literal.string(companion(facet)),
                 facet == Facet.TAG ? Expr.Literal.string(companion(Facet.CHECK)) : Expr.Literal.NULL,
                 everything);
         From.Alias alias = new From.Alias(rewriter.newAlias(), List.of("tag"));
-        return in(
-                List.of(own), select(List.of("tag"), new From.Functions(List.of(tags), false, alias, List.of()), null));
+        From found = new From.Functions(List.of(tags), false, alias, List.of());
+        return in(List.of(own), select(List.of(Expr.Column.of(alias.name(), "tag")), found, null));
     }
 
-    /** The row's primary key is that of a row whose tag passes any of the tests. */
-    private Optional<Expr> byPrimaryKey(List<UnaryOperator<Expr>> tests) {
+    /** The row's primary key is that of a row whose tag passes any of the tests, as {@code read} gives it. */
+    private Optional<Expr> byPrimaryKey(List<UnaryOperator<Expr>> tests, Function<List<Expr.Column>, List<Expr>> read) {
         Analysis analysis = rewriter.analysis();
         List<String> key = analysis.primaryKey(origin.alias()).stream().sorted().toList();
         if (key.isEmpty()
@@ -117,10 +122,35 @@ record TaggedColumn(Rewriter rewriter, Facet facet, Expr tag, Expr.Column origin
                     String alias = rewriter.newAlias();
                     From.Table again =
                             new From.Table(relation.name(), false, From.Alias.of(alias), null, Position.NONE);
-                    return select(key, again, test.apply(Expr.Column.of(alias, companion(facet))));
+                    return select(
+                            read.apply(Lists.map(key, name -> Expr.Column.of(alias, name))),
+                            again,
+                            test.apply(Expr.Column.of(alias, companion(facet))));
                 })
                 .reduce((left, right) -> Query.of(new Query.SetOperation("UNION", true, left, right)))
                 .map(keys -> in(Lists.map(key, origin::sibling), keys));
+    }
+
+    /** Each column of a key, behind the test that the row still has that key. Any of them may be compared first. */
+    private List<Expr> unlessChanged(List<Expr.Column> key) {
+        Expr.Column first = key.getFirst();
+        Expr untouched = Expr.Operator.of(first.sibling("xmax"), "=", Expr.Literal.string("0"));
+        Expr kept = Expr.Call.of(
+                "blindfold",
+                "keeps_key",
+                oid(),
+                first.sibling("tableoid"),
+                first.sibling("ctid"),
+                Expr.Literal.string(String.join(", ", Lists.map(key, column -> Name.quote(column.name())))),
+                new Expr.Form(Syntax.ROW, List.copyOf(key)));
+        return Lists.map(
+                key,
+                column ->
+                        Expr.Form.of(Syntax.CASE, Expr.Form.of(Syntax.OR, untouched, kept), column, Expr.Literal.NULL));
+    }
+
+    private Expr oid() {
+        return Expr.Literal.string(Integer.toUnsignedString(relation.oid()));
     }
 
     private Relation.Column stored(String name) {
@@ -131,9 +161,8 @@ record TaggedColumn(Rewriter rewriter, Facet facet, Expr tag, Expr.Column origin
         return requireNonNull(stored(origin.name()).companions().get(wanted));
     }
 
-    private static Query select(List<String> columns, From.Leaf from, @Nullable Expr where) {
-        return Query.of(Query.Select.of(
-                Lists.map(columns, name -> new Target(Expr.Column.of(from.name(), name), name)), List.of(from), where));
+    private static Query select(List<Expr> values, From from, @Nullable Expr where) {
+        return Query.of(Query.Select.of(Lists.map(values, value -> new Target(value, "found")), List.of(from), where));
     }
 
     private static Expr in(List<Expr> fields, Query rows) {

@@ -281,7 +281,7 @@ final class WriteRewriter {
 
     private @Nullable Expr where(From.Table target, @Nullable Expr condition) {
         return Mirrors.in(
-                new Filters(rewriter).rewrite(condition),
+                rewriter.whileScanning(target.name(), () -> new Filters(rewriter).rewrite(condition)),
                 List.of(target),
                 rewriter.analysis().bound());
     }
