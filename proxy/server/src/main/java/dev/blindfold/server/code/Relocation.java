@@ -47,10 +47,11 @@ public final class Relocation {
               AND classid NOT IN ('pg_trigger'::regclass, 'pg_rewrite'::regclass)
               AND NOT (classid = 'pg_proc'::regclass AND (SELECT prokind <> 'a' FROM pg_proc WHERE oid = objid))""";
 
+    /** It reads the stored condition, since printing one would wait for a lock on an unrelated table. */
     private static final String TRIGGERED = """
             SELECT DISTINCT tgrelid FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
             WHERE NOT tgisinternal AND (tgfoid = ANY ($1::oid[]) OR relname = ANY ($2::name[])
-               OR tgqual IS NOT NULL AND strpos(pg_get_triggerdef(pg_trigger.oid), 'pg_trigger_depth') > 0)""";
+               OR tgqual IS NOT NULL AND strpos(tgqual::text, ':funcid ' || 'pg_catalog.pg_trigger_depth'::regproc::oid || ' ') > 0)""";
 
     private static final String RELATED =
             "SELECT blindfold.related_names(ARRAY(SELECT oid FROM pg_class WHERE relname = ANY ($1::name[])))";
