@@ -1,5 +1,6 @@
 package dev.blindfold.server.execute;
 
+import dev.blindfold.crypto.total.TotalCipher;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.observe.Stage;
@@ -132,6 +133,7 @@ public final class RowDecoder {
             }
             case Formula.Total it -> total(it, inputs);
             case Formula.PaddedTotal it -> total(it, inputs);
+            case Formula.Listed _ -> first(inputs, list -> Datums.ofInteger(list.length / TotalCipher.NONCE_BYTES));
             case Formula.Addends it -> {
                 CellTotals totals = new CellTotals(it, opener(it.column(), it.stored()), values);
                 yield row -> {

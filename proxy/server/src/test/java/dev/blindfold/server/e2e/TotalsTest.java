@@ -93,6 +93,18 @@ class TotalsTest {
         SchemaScript.check(script + change("nonce", "NULL") + "!XX001 bill.fee | SELECT avg(fee) FROM bill");
     }
 
+    /** The database's own count of the cells would be three. */
+    @Test
+    void anAverageDividesByTheValuesThatItsTotalVouchesFor() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE bill (id int, n int)
+                INSERT INTO bill VALUES (1, NULL), (2, 10), (3, 20)
+                label bill.n total
+                behind UPDATE bill SET n = (SELECT n FROM bill WHERE id = 2) WHERE id = 1 =>
+                SELECT avg(n) FROM bill
+                """);
+    }
+
     private static String change(String companion, String value) {
         return "behind DO $$ DECLARE name text; BEGIN FOR name IN SELECT attname FROM pg_attribute"
                 + " WHERE attrelid = 'bill'::regclass AND attname LIKE '%$" + companion + "' LOOP"

@@ -43,6 +43,9 @@ public record Formula<I>(Operation operation, SqlType type, List<I> inputs, List
      */
     public record PaddedTotal(EncryptedColumn column, boolean weighted, int shift) implements Operation {}
 
+    /** How many nonces an unweighted total lists. The total vouches for that, and not for the database's own count. */
+    public record Listed() implements Operation {}
+
     /**
      * Decrypts an array of cells and adds them up, each times its weight if a second array has those. Where the array is
      * NULL, an operand may give the total.

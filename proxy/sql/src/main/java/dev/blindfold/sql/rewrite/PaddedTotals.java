@@ -39,6 +39,11 @@ record PaddedTotals(Operand.Encrypted value, @Nullable Expr filter) {
         return total(UnaryOperator.identity(), facet(Facet.NONCE), false, 0);
     }
 
+    /** How many values {@link #plain} adds up; NULL for none. */
+    Formula<Expr> count() {
+        return Formula.reading(new Formula.Listed(), SqlType.BIGINT, List.of(list(facet(Facet.NONCE))));
+    }
+
     /**
      * Where the weights of a group prove too large, or one is NaN, the database sends that group's cells instead.
      *
@@ -65,13 +70,17 @@ record PaddedTotals(Operand.Encrypted value, @Nullable Expr filter) {
     }
 
     private Formula<Expr> total(UnaryOperator<Expr> term, Expr listed, boolean weighted, int shift) {
-        Expr list = Expr.Call.of("pg_catalog", "string_agg", listed, cast(Expr.Literal.NULL, "bytea"))
-                .withFilter(filter);
         return Formula.reading(
                 new Formula.PaddedTotal(value.column(), weighted, shift),
                 SqlType.NUMERIC,
                 Lists.concat(
-                        Lists.map(Limbs.summed(value.stored()), word -> sum(term.apply(facet(word)))), List.of(list)));
+                        Lists.map(Limbs.summed(value.stored()), word -> sum(term.apply(facet(word)))),
+                        List.of(list(listed))));
+    }
+
+    private Expr list(Expr item) {
+        return Expr.Call.of("pg_catalog", "string_agg", item, cast(Expr.Literal.NULL, "bytea"))
+                .withFilter(filter);
     }
 
     private Expr sum(Expr term) {

@@ -78,25 +78,38 @@ final class Sums {
             columns.forEach(each -> conditions.add(Expr.Form.of(Syntax.IS_NOT_NULL, each)));
         }
         Expr filter = Expr.Form.join(Syntax.AND, conditions);
+        Formula<Expr> count = count(linear, filter);
         Formula<Expr> total = linear.terms().stream()
-                .map(term -> total(term, filter))
+                .map(term -> total(term, filter, count))
                 .reduce((a, b) -> apply('+', a, b))
                 .orElseThrow();
         if (function.equals("avg")) {
-            Expr count = Expr.Call.of("pg_catalog", "count", columns.iterator().next())
-                    .withFilter(filter);
-            total = apply('/', total, Formula.reading(new Formula.Known(), SqlType.BIGINT, List.of(count)));
+            total = apply('/', total, count);
         } else if (linear.type().is(SqlType.SMALLINT) || linear.type().is(SqlType.INTEGER)) {
             total = new Formula<>(total.operation(), SqlType.BIGINT, total.inputs(), total.operands());
         }
         return new Operand.Computed(column, function + "()", total);
     }
 
-    private Formula<Expr> total(Term term, @Nullable Expr filter) {
+    /** Of the rows that are added up. Where there are none, some term's total is NULL. */
+    private Formula<Expr> count(Linear linear, @Nullable Expr filter) {
+        for (Term term : linear.terms()) {
+            if (term.value() != null && term.weight() == null && PaddedTotals.serve(term.value())) {
+                return new PaddedTotals(term.value(), filter).count();
+            }
+        }
+        Expr count =
+                Expr.Call.of("pg_catalog", "count", columns.iterator().next()).withFilter(filter);
+        return Formula.reading(new Formula.Known(), SqlType.BIGINT, List.of(count));
+    }
+
+    private Formula<Expr> total(Term term, @Nullable Expr filter, Formula<Expr> count) {
         Formula<Expr> total;
         Weight weight = term.weight();
-        if (term.value() == null) {
-            Expr sum = Expr.Call.of("pg_catalog", "sum", weight == null ? Expr.Literal.number(1) : weight.expr())
+        if (term.value() == null && weight == null) {
+            total = count;
+        } else if (term.value() == null) {
+            Expr sum = Expr.Call.of("pg_catalog", "sum", requireNonNull(weight).expr())
                     .withFilter(filter);
             total = Formula.reading(new Formula.Known(), SqlType.NUMERIC, List.of(numeric(sum)));
         } else if (PaddedTotals.serve(term.value())) {
