@@ -33,7 +33,7 @@ final class AuditCommand implements Callable<Integer> {
         List<Exposure> exposures = ExposureSurvey.of(session);
         int warnings = 0;
         for (Exposure exposure : exposures) {
-            Optional<Recovery> recovery = RecoverySurvey.of(session, exposure.column());
+            Optional<Recovery> recovery = RecoverySurvey.of(session, exposure);
             exposure.lines().forEach(System.out::println);
             recovery.ifPresent(it -> it.lines().forEach(System.out::println));
             warnings += exposure.warnings().size()

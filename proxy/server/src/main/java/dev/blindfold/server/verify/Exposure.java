@@ -16,11 +16,13 @@ import org.jspecify.annotations.Nullable;
  * What the database can learn of one column, from its label, its key and its rows.
  *
  * @param sharers the other columns under its key
+ * @param keyed whether a unique or foreign key is known to have it
  * @param counts null if the column hides which values are equal, or they were not counted
  */
 public record Exposure(
         EncryptedColumn column,
         List<String> sharers,
+        boolean keyed,
         @Nullable Counts counts) {
     /** What anybody who can read the table can count, with no key. NULLs are left out. */
     record Counts(long rows, long distinct, long commonest) {}
@@ -69,12 +71,17 @@ public record Exposure(
         if (counts != null && hasFewValues(counts)) {
             warnings.add("few distinct values, which can be guessed from their frequencies"
                     + (column.key().format().isOrdered() || column.facets().contains(Facet.RANK) ? " and order" : "")
-                    + ". Prefer the label '" + QuieterLabel.of(column, 0) + "'.");
+                    + ". Prefer the label '" + QuieterLabel.of(column, 0) + "'" + proviso() + ".");
         }
         if (column.key().format().isOrdered() && !column.label().has(Capability.ORDER)) {
             warnings.add("its label does not ask for order, but its key reveals it. Give it a key of its own.");
         }
         return warnings;
+    }
+
+    /** Ends the advice of a label that would be refused as the schema stands. */
+    String proviso() {
+        return keyed ? ", but the column's unique or foreign key needs 'equality'" : "";
     }
 
     private boolean hasFewValues(Counts counted) {

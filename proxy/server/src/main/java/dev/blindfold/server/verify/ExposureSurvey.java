@@ -12,6 +12,13 @@ import java.util.stream.Collectors;
 
 /** Measures each column's exposure. It counts ciphertexts in the database, and decrypts nothing. */
 public final class ExposureSurvey {
+    private static final String KEYS = """
+            SELECT FROM pg_catalog.pg_attribute a
+            JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+            WHERE t.typname = $1 AND t.typnamespace = 'blindfold'::pg_catalog.regnamespace AND (
+                EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = attrelid AND indisunique AND attnum = ANY (indkey))
+                OR EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = attrelid AND contype = 'f' AND attnum = ANY (conkey)))""";
+
     private ExposureSurvey() {}
 
     public static List<Exposure> of(OperatorSession session) {
@@ -19,6 +26,13 @@ public final class ExposureSurvey {
                 .map(known -> new Exposure(
                         known.column(),
                         known.sharers(),
+                        known.column().key().format().isComparable()
+                                && session.transact(() -> !session.database()
+                                        .query(
+                                                KEYS,
+                                                EncryptedColumn.DOMAIN_PREFIX
+                                                        + known.column().id())
+                                        .isEmpty()),
                         Exposure.repeatingFacet(known.column())
                                 .map(facet -> session.transact(() -> count(session.database(), known.column(), facet)))
                                 .orElse(null)))
@@ -31,7 +45,7 @@ public final class ExposureSurvey {
                 .sorted(Comparator.comparing(EncryptedColumn::name))
                 .toList();
         return columns.stream()
-                .map(column -> new Exposure(column, sharers(column, columns), null))
+                .map(column -> new Exposure(column, sharers(column, columns), false, null))
                 .toList();
     }
 

@@ -28,7 +28,8 @@ final class QuieterLabel {
         }
         Label label = Exposure.repeatingFacet(column).isEmpty()
                 ? old
-                : Label.of().withWords(words).withRow(old.row()).withPad(old.pad());
-        return LabelParser.print(longest == 0 ? label : label.withPad(Math.ceilDiv(longest, PAD_STEP) * PAD_STEP));
+                : old.withWords(words).withOwnKey();
+        int pad = Math.min(Math.ceilDiv(longest, PAD_STEP) * PAD_STEP, LabelParser.MOST_PAD);
+        return LabelParser.print(longest == 0 ? label : label.withPad(pad));
     }
 }

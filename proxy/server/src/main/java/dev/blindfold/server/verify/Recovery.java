@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
  * How much of a column the {@link Attacks} recover.
  *
  * @param attacks the share of the rows that each gets right, by its name
- * @param better a label against which they would do no better than guessing, if they do now
+ * @param better names a label against which they would do no better than guessing, if they do now
  * @param fullestBucket under {@code range}, the share of the rows that one bucket holds
  * @param frequentTokens under {@code json}, how many tokens are in many documents, but not in nearly all
  */
@@ -32,7 +32,8 @@ public record Recovery(
 
     /** @param longest the length of the longest value, in bytes */
     static Recovery of(
-            EncryptedColumn column, Attacks attacks, int longest, OptionalDouble fullestBucket, long frequentTokens) {
+            Exposure exposure, Attacks attacks, int longest, OptionalDouble fullestBucket, long frequentTokens) {
+        EncryptedColumn column = exposure.column();
         Map<String, Double> shares = new LinkedHashMap<>();
         shares.put("length", attacks.lengths());
         if (Exposure.repeatingFacet(column).isPresent()) {
@@ -50,7 +51,10 @@ public record Recovery(
                 shares,
                 Collections.max(shares.values()) <= bar
                         ? Optional.empty()
-                        : Optional.of(QuieterLabel.of(column, attacks.lengths() > bar ? longest : 0)),
+                        : Optional.of("The label '%s' would do better%s."
+                                .formatted(
+                                        QuieterLabel.of(column, attacks.lengths() > bar ? longest : 0),
+                                        exposure.proviso())),
                 fullestBucket,
                 frequentTokens);
     }
@@ -72,8 +76,8 @@ public record Recovery(
 
     public List<String> warnings() {
         List<String> warnings = new ArrayList<>();
-        better.ifPresent(label -> warnings.add("a dump gives away %s of the rows. The label '%s' would do better."
-                .formatted(percent(Collections.max(attacks.values())), label)));
+        better.ifPresent(advice -> warnings.add(
+                "a dump gives away %s of the rows. %s".formatted(percent(Collections.max(attacks.values())), advice)));
         if (frequentTokens > 0) {
             warnings.add(frequentTokens
                     + " keys or scalars can be guessed from their frequencies. Leave their paths out of paths=.");

@@ -15,6 +15,7 @@ import dev.blindfold.values.Canonical;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.Datums;
 import dev.blindfold.values.Family;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.Values;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -53,13 +54,14 @@ public final class RecoverySurvey {
     }
 
     /** Empty for a spliced column, and for one with too few rows to tell anything. */
-    public static Optional<Recovery> of(OperatorSession session, EncryptedColumn column) {
+    public static Optional<Recovery> of(OperatorSession session, Exposure exposure) {
+        EncryptedColumn column = exposure.column();
         return column.key().format() == CellFormat.SPLICED
                 ? Optional.empty()
-                : session.transact(() -> new RecoverySurvey(session, column).measure());
+                : session.transact(() -> new RecoverySurvey(session, column).measure(exposure));
     }
 
-    private Optional<Recovery> measure() {
+    private Optional<Recovery> measure(Exposure exposure) {
         // A policy then gives an error, where it would silently hide rows.
         database.execute("SET LOCAL row_security = off");
         database.execute("SET LOCAL search_path = pg_catalog, pg_temp");
@@ -77,7 +79,7 @@ public final class RecoverySurvey {
         rows.sort(Comparator.comparingLong(Attacks.Row::value));
         Collections.shuffle(rows, new Random(1));
         return Optional.of(Recovery.of(
-                column,
+                exposure,
                 new Attacks(rows),
                 longest,
                 buckets.values().stream()
@@ -114,9 +116,11 @@ public final class RecoverySurvey {
                                 .formatted(stored))
                 .getFirst();
         double share = Math.min(MOST_ROWS / (size.number(0) + 1.0), MOST_BYTES / (size.number(1) + 1.0));
+        String ranked = "SELECT cell, dense_rank() OVER (ORDER BY a, b) FROM (%s) s (cell, a, b)".formatted(stored);
+        // The sorting attack counts the cells below one in the whole dump, and not in the sample.
+        boolean countsAll = column.key().format().isOrdered() && isCounted(column.type());
         Request request = Request.of(
-                "SELECT cell, dense_rank() OVER (ORDER BY a, b) FROM (%s) s (cell, a, b) WHERE random() < $1::float8"
-                        .formatted(stored),
+                (countsAll ? "SELECT * FROM (" + ranked + " OFFSET 0) r" : ranked) + " WHERE random() < $1::float8",
                 Double.toString(share));
         int batch = Math.clamp(BATCH_BYTES / (size.number(2) + 1), 1, MOST_ROWS);
         try (SqlChannel.Cursor cursor = database.open(request.binary())) {
@@ -140,9 +144,12 @@ public final class RecoverySurvey {
         });
     }
 
+    private static boolean isCounted(SqlType type) {
+        return Family.of(type) == Family.INTEGER || Family.of(type) == Family.DATE;
+    }
+
     private long number(Datum value) {
-        Family family = Family.of(value.type());
-        return family == Family.INTEGER || family == Family.DATE
+        return isCounted(value.type())
                 ? Datums.toLong(value)
                 : UUID.nameUUIDFromBytes(Canonical.encode(value, column.key().family()))
                         .getLeastSignificantBits();

@@ -22,7 +22,7 @@ class RecoveryTest {
         for (String label : List.of(
                 "ward equality",
                 "ward2 lookup",
-                "age order, total",
+                "age order, total, strength=128",
                 "age2 range, total",
                 "verdict store",
                 "verdict2 store, pad=32",
@@ -33,6 +33,7 @@ class RecoveryTest {
                     .execute(
                             "SECURITY LABEL FOR blindfold ON COLUMN patient." + label.replaceFirst(" ", " IS '") + "'");
         }
+        stack.proxied().execute("CREATE UNIQUE INDEX ON patient (ticket)");
         report = stack.proxy()
                 .run("", "audit", "--database", stack.behind().name())
                 .orThrow()
@@ -44,10 +45,11 @@ class RecoveryTest {
         assertThat(entry("ward")).contains("The label 'lookup' would");
         assertThat(share("age", "sorting")).isEqualTo(100);
         assertThat(share("age", "cumulative")).isEqualTo(100);
-        assertThat(entry("age")).contains("The label 'total, range' would");
+        assertThat(entry("age")).contains("The label 'total, range, strength=128' would");
         assertThat(share("verdict", "length")).isEqualTo(100);
         assertThat(entry("verdict")).contains("The label 'store, pad=32' would");
         assertThat(share("ticket", "sorting")).isEqualTo(100);
+        assertThat(entry("ticket")).contains("would do better, but the column's unique or foreign key needs");
         assertThat(share("mail", "frequency")).isZero();
         assertThat(entry("age2")).contains("fetches whole: 16.7%");
         assertThat(entry("form")).contains("WARNING: 2 keys or scalars");

@@ -86,6 +86,11 @@ public record Label(
         return new Label(capabilities, key, order, strength, cipher, lanes, signature, pad, columns, index);
     }
 
+    /** Without the options that ask for another column's key, or for an ordered one. */
+    public Label withOwnKey() {
+        return new Label(capabilities, null, Order.BITS, strength, cipher, lanes, signature, pad, row, index);
+    }
+
     /** For a column of another table, whose rows are not these. */
     public Label unbound() {
         Set<Capability> words = EnumSet.copyOf(capabilities);

@@ -26,7 +26,7 @@ public final class LabelParser {
     public static final int MOST_LANES = 64;
     public static final int MOST_DIGITS = 200;
 
-    private static final int MOST_PAD = 1 << 20;
+    public static final int MOST_PAD = 1 << 20;
     private static final int DEFAULT_LANES = 8;
     /** A comma that no double quotes are around. */
     private static final Pattern COMMA = Pattern.compile(",(?=(?:[^\"]*+\"[^\"]*+\")*+[^\"]*+$)");
