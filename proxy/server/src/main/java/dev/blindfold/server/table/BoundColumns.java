@@ -85,7 +85,7 @@ public final class BoundColumns {
                     || (part.encrypted() != null && part.entry().key().format() == CellFormat.SPLICED)) {
                 throw SqlException.refusal(
                         "column " + part + " cannot identify the rows of bound column " + column,
-                        "It has to be a number, boolean, string, bytea, uuid, date, time, interval or inet, and not spliced.");
+                        "It has to be a number, boolean, string, bytea, uuid, date, time or timestamp, and not spliced.");
             }
             Optional<String> writer = part.query(work, WRITERS).stream()
                     .map(row -> row.text(0))

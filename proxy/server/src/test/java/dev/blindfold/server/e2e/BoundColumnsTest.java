@@ -158,6 +158,30 @@ class BoundColumnsTest {
                 """);
     }
 
+    @Test
+    void aRowIsNotFoundByAValueThatWasMovedToIt() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE login (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, mail text, state text, tries int)
+                INSERT INTO login (mail, state) VALUES ('Ann', 'open'), ('Bo', 'shut'), ('Cy', 'new')
+                label login.mail equality, nocase, search, bound
+                label login.state lookup, bound
+                !0A000 login. | UPDATE login SET id = DEFAULT
+                SET blindfold.finish = off
+                SELECT id, mail <> 'Bo' FROM login WHERE state IN ('open', 'shut') OR lower(mail) = 'cy' ORDER BY id
+                UPDATE login SET tries = 1 WHERE mail = 'Ann' RETURNING id
+                RESET blindfold.finish
+                behind UPDATE login SET id = DEFAULT WHERE id = 1 =>
+                !XX001 login.mail | SELECT id FROM login WHERE mail = 'Ann'
+                !XX001 login.mail | SELECT id FROM login WHERE lower(mail) = 'ann'
+                !XX001 login.mail | SELECT id FROM login WHERE blindfold.has_words(mail, 'ann')
+                !XX001 login.mail | SELECT mail = 'Ann' FROM login WHERE id = 4
+                !XX001 login.state | SELECT count(*) FROM login WHERE state = ANY ('{open}')
+                !XX001 login.state | SELECT EXISTS (SELECT FROM login WHERE state = 'open')
+                !XX001 login.mail | DELETE FROM login WHERE mail = 'Ann'
+                SELECT id FROM login WHERE mail = 'Bo' OR state = 'new' ORDER BY id
+                """);
+    }
+
     /** An index that is relabelled as one of the key makes the server return the wrong row. */
     @Test
     void aGenuineRowIsRefusedForAnothersKey() throws SQLException {

@@ -7,6 +7,7 @@ import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.plan.BoundRow;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.scheme.BoundTests;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -37,15 +38,48 @@ final class BoundReads {
     private final Analysis analysis;
     private final Deque<Query.Select> selects = new ArrayDeque<>();
 
-    BoundReads(Analysis analysis) {
+    private boolean trustsTests;
+
+    BoundReads(Analysis analysis, boolean trustsTests) {
         this.analysis = analysis;
+        this.trustsTests = trustsTests;
+    }
+
+    /** Throws an obstacle for a comparison with a constant that the trusted side would not repeat; see {@link BoundTests}. */
+    void requireRecheck(Operand value) {
+        if (trustsTests) {
+            return;
+        }
+        if (value instanceof Operand.Folded it && it.column().isBound()) {
+            throw unchecked(it.column(), "a comparison");
+        }
+        requireNone(value, "a comparison");
+    }
+
+    /** For a test that is repeated on the trusted side, or that only names an index. */
+    <T> T trusting(Supplier<T> work) {
+        boolean before = trustsTests;
+        trustsTests = true;
+        try {
+            return work.get();
+        } finally {
+            trustsTests = before;
+        }
+    }
+
+    void trustAlways() {
+        trustsTests = true;
     }
 
     /** Throws an obstacle for an operation whose result would have no proof. Finishing then verifies each row first. */
     static void requireNone(Operand value, String operation) {
         if (value instanceof Operand.Encrypted it && it.row() != null) {
-            throw Obstacle.of(it.column(), operation + " without a check of each row's binding", null);
+            throw unchecked(it.column(), operation);
         }
+    }
+
+    private static Obstacle unchecked(EncryptedColumn column, String operation) {
+        return Obstacle.of(column, operation + " without a check of each row's binding", null);
     }
 
     <T> T inside(Query.Select select, Supplier<T> work) {

@@ -98,6 +98,9 @@ final class Calls {
         Optional<Expr> answer =
                 call.isSimple() ? Scheme.first(scheme -> scheme.answer(call, subject)) : Optional.empty();
         if (answer.isPresent()) {
+            if (!call.name().getFirst().equals(Effects.INTERNAL)) {
+                rewriter.boundReads().requireRecheck(value);
+            }
             return new Operand.Plain(answer.get());
         }
         return switch (call.function()) {

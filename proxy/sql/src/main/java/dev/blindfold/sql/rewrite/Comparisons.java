@@ -107,6 +107,7 @@ final class Comparisons {
         requireOwnOperator(value, symbol);
         Expr check = saltedCheck(value, symbol);
         Expr compared = check != null ? digest(check) : key(value, requireNonNull(NEEDS.get(symbol)), operation);
+        rewriter.boundReads().requireRecheck(value);
         Expr probes = rewriter.slot(
                 new Slot.Probe(value.column(), value.stored(), comparands(value, symbol, it.array(), operation), true));
         return new Expr.Quantified(
@@ -206,6 +207,7 @@ final class Comparisons {
             return new Pair(cell, Expr.Literal.NULL);
         }
         if (right instanceof Operand.Constant constant) {
+            rewriter.boundReads().requireRecheck(value);
             Expr probe = rewriter.slot(
                     new Slot.Probe(column, value.stored(), comparand(value, symbol, constant.expr()), false));
             return new Pair(cell, check != null ? Expr.Call.of("blindfold", "salted", probe, check) : probe);
@@ -263,6 +265,7 @@ final class Comparisons {
         if (right instanceof Operand.Constant constant) {
             Constants.Typed text = rewriter.constant(constant.expr(), SqlType.TEXT, left.column());
             if (Family.of(text.type()) == Family.TEXT) {
+                rewriter.boundReads().requireRecheck(left);
                 return rewriter.slot(
                         new Slot.Search(left.column(), left.facet(), text.as(SqlType.TEXT, Values.Coercion.IMPLICIT)));
             }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Slot;
+import dev.blindfold.sql.scheme.BoundTests;
 import dev.blindfold.sql.scheme.Candidates;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -67,6 +68,9 @@ final class ExpressionRewriter {
             case Expr.Call it
             when !Candidates.testsOf(it).isEmpty() ->
                 new Operand.Plain(new Filters(rewriter).candidates(it.arguments()));
+            case Expr.Call it
+            when BoundTests.isNarrowing(it) ->
+                new Operand.Plain(rewriter.boundReads().trusting(() -> condition(BoundTests.testOf(it))));
             case Expr.Call it when BucketWindow.isTest(it) -> new Operand.Plain(BucketWindow.rewrite(it, rewriter));
             case Expr.Call it -> new Calls(rewriter).rewrite(it);
             case Expr.Subquery it -> new Subqueries(rewriter).rewrite(it);

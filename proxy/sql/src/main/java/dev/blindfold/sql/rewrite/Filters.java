@@ -4,6 +4,7 @@ import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Selection;
 import dev.blindfold.sql.plan.Slot;
 import dev.blindfold.sql.plan.Source;
+import dev.blindfold.sql.scheme.BoundTests;
 import dev.blindfold.sql.scheme.Candidates;
 import dev.blindfold.sql.scheme.JsonTest;
 import dev.blindfold.sql.scheme.ValueTest;
@@ -86,6 +87,9 @@ final class Filters {
 
     /** A conjunct, by the tags of {@code lookup} where they help. The salted check alone is exact too, but scans. */
     private Expr indexed(Expr conjunct, List<Expr> all) {
+        if (BoundTests.isNarrowing(conjunct)) {
+            return rewriter.boundReads().trusting(() -> indexed(BoundTests.testOf(conjunct), all));
+        }
         Expr checked = exprs.condition(conjunct);
         List<ValueTest> tests = valueTests(List.of(conjunct), Facet.TAG);
         if (tests.size() != 1 || tests.getFirst().isBound() || !tests.getFirst().whole()) {

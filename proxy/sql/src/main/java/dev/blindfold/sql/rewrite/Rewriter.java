@@ -68,7 +68,7 @@ public final class Rewriter {
     private Rewriter(Analysis analysis, boolean lenient) {
         this.analysis = analysis;
         this.lenient = lenient;
-        boundReads = new BoundReads(analysis);
+        boundReads = new BoundReads(analysis, lenient);
     }
 
     /**
@@ -88,6 +88,7 @@ public final class Rewriter {
     public static Rewriter forDefinition(Analysis analysis) {
         Rewriter rewriter = new Rewriter(analysis);
         rewriter.readsLedger = false;
+        rewriter.boundReads.trustAlways();
         return rewriter;
     }
 

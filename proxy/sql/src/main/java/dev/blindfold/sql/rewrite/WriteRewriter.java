@@ -144,7 +144,7 @@ final class WriteRewriter {
                         : new Comparisons(rewriter).key(key, Capability.EQUALITY, "ON CONFLICT"));
         return new Write.OnConflict(
                 keys,
-                exprs.optionalCondition(clause.keyFilter()),
+                rewriter.boundReads().trusting(() -> exprs.optionalCondition(clause.keyFilter())),
                 clause.constraint(),
                 assignments(clause.assignments(), table),
                 exprs.optionalCondition(clause.where()),

@@ -7,6 +7,7 @@ import dev.blindfold.sql.rel.Lowering;
 import dev.blindfold.sql.rel.Rel;
 import dev.blindfold.sql.rel.Splitter;
 import dev.blindfold.sql.rewrite.Instants;
+import dev.blindfold.sql.scheme.BoundTests;
 import dev.blindfold.sql.scheme.Candidates;
 import dev.blindfold.sql.scheme.Scheme;
 import dev.blindfold.sql.tree.Expr;
@@ -37,7 +38,11 @@ record ImpliedFilter(Splitter splitter, Rel rows) {
             case Expr.Subquery subquery -> widened(subquery);
             default -> condition;
         };
-        return canTest(candidate) ? candidate : byCompanions(candidate);
+        if (canTest(candidate)) {
+            return candidate;
+        }
+        Expr unproven = BoundTests.narrowing(candidate, splitter.analysis().secrets());
+        return unproven != null && canTest(unproven) ? unproven : byCompanions(candidate);
     }
 
     private boolean canTest(Expr condition) {
