@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * the column.
  */
 public interface Cells {
+    /** The column's {@link dev.blindfold.sql.catalog.EncryptedColumn#facets}, worked out once. */
+    Set<Facet> facets();
+
     /**
      * Encrypts a value, of any type that the key's family holds, into the facets asked for. Token sets come joined
      * end to end. Those of one scheme come together. Counter tags are left out, since only the ledger can issue them.

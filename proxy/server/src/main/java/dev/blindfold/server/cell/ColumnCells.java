@@ -27,6 +27,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 /** A key's schemes as one column uses them: with its scale, and its name in errors. */
 final class ColumnCells implements Cells {
     private final EncryptedColumn column;
+    private final Set<Facet> storedFacets;
     private final Schemes schemes;
     private final Lazy<SumCipher> sums;
     private final Lazy<ProductCipher> products;
@@ -52,6 +54,7 @@ final class ColumnCells implements Cells {
             Lazy<DlEcb.Keys> splices,
             @Nullable Boundaries boundaries) {
         this.column = column;
+        storedFacets = Collections.unmodifiableSet(column.facets());
         this.schemes = schemes;
         this.sums = sums;
         this.products = products;
@@ -59,6 +62,11 @@ final class ColumnCells implements Cells {
         tagTokens = new TagTokens(column, schemes, boundaries);
         pathTokens = new Lazy<>(
                 () -> new PathTokens(schemes.paths.get(), column.label().index().paths()));
+    }
+
+    @Override
+    public Set<Facet> facets() {
+        return storedFacets;
     }
 
     @Override

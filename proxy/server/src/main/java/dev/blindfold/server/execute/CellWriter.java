@@ -12,6 +12,7 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.plan.Plan;
 import dev.blindfold.sql.secrecy.Clock;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Datum;
 import dev.blindfold.values.UserTypes;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -53,8 +55,7 @@ public final class CellWriter {
         this.context = context;
         this.column = column;
         types = context.catalog().userTypes();
-        pinnedChecks =
-                column.checks().stream().map(check -> Clock.pinned(check.sql())).toList();
+        pinnedChecks = Lists.map(column.checks(), check -> Clock.pinned(check.sql()));
     }
 
     static CellWriter forRows(Context context, EncryptedColumn column) {
@@ -75,10 +76,11 @@ public final class CellWriter {
     List<Map<Facet, byte[]>> sealChecked(List<@Nullable Datum> values) {
         Function<Datum, Map<Facet, byte[]>> sealer = sealer();
         boolean spliced = column.key().format() == CellFormat.SPLICED;
-        IntStream indexes = IntStream.range(0, values.size());
-        List<Map<Facet, byte[]>> sealed = (spliced || values.size() < PARALLEL_FROM ? indexes : indexes.parallel())
-                .mapToObj(i -> Optional.ofNullable(values.get(i)).map(sealer).orElse(Map.of()))
-                .toList();
+        IntFunction<Map<Facet, byte[]>> seal =
+                i -> Optional.ofNullable(values.get(i)).map(sealer).orElse(Map.of());
+        List<Map<Facet, byte[]>> sealed = spliced || values.size() < PARALLEL_FROM
+                ? Lists.generate(values.size(), seal)
+                : IntStream.range(0, values.size()).parallel().mapToObj(seal).toList();
         new Tagger(context, column).complete(values, sealed);
         return sealed;
     }
@@ -91,13 +93,13 @@ public final class CellWriter {
             return value -> Map.of(Facet.CELL, splices.write(value));
         }
         Cells cells = context.catalog().cells(column);
-        Set<Facet> facets = column.facets();
+        Set<Facet> facets = cells.facets();
         Values codec = context.values();
         return value -> cells.seal(value, facets, codec);
     }
 
     private void loadTime() {
-        if (time == null && pinnedChecks.stream().anyMatch(Optional::isPresent)) {
+        if (time == null && Lists.any(pinnedChecks, Optional::isPresent)) {
             time = DatabaseTime.read(context.database());
         }
     }

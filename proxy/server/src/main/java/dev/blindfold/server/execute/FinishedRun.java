@@ -39,14 +39,17 @@ final class FinishedRun implements Pulled {
     private final Plan.Finished plan;
     private final Interruption interruption;
     private final Formats formats;
-    private final List<Plan.Carrier> opaque;
+    private final List<Plan.Carrier> carriers;
     private final Spool spool;
     private final RowSpool answer;
     private final @Nullable Consumer<Row> reader;
     private final List<List<ArrayBuilder>> arrays;
     private final long mostRows;
-    private final Batches batches;
     private final @Nullable SimpleRun simple;
+
+    /** Null for as long as the proxy may compute the answer itself. */
+    private @Nullable Batches batches;
+
     private SqlChannel.@Nullable Cursor cursor;
     private int round = FIRST_ROUND;
     private long fetched;
@@ -71,14 +74,15 @@ final class FinishedRun implements Pulled {
         this.spool = spool;
         this.answer = answer;
         this.reader = reader;
-        opaque = plan.carriers().stream().filter(Plan.Carrier::isOpaqueOutput).toList();
+        carriers = plan.carriers();
         arrays = Lists.map(plan.pieces(), piece -> Lists.map(piece.carriers(), it -> new ArrayBuilder(it.element())));
         mostRows = plan.fetch() == null ? 0 : context.finishSettings().mostRows();
-        batches = batches();
         simple = plan.simple() == null || !execution.changedSettings().isEmpty()
                 ? null
                 : new SimpleRun(plan.simple(), context.values());
-        if (simple != null && plan.fetch() == null) {
+        if (simple == null) {
+            batches = newBatches();
+        } else if (plan.fetch() == null) {
             simple.add(new Row(List.of()));
         }
     }
@@ -94,18 +98,20 @@ final class FinishedRun implements Pulled {
                 return false;
             }
             interruption.watch(execution.isNested() ? null : context.database(), () -> finishRound(more));
-            if (more && !batches.isSatisfied()) {
+            if (more && !isSatisfied()) {
                 return true;
             }
             stop();
             return false;
         } catch (RuntimeException e) {
-            if (batches.isBusy()) {
+            if (batches != null && batches.isBusy()) {
                 context.finisher().cancel();
             }
             throw e;
         } finally {
-            batches.awaitThreads();
+            if (batches != null) {
+                batches.awaitThreads();
+            }
         }
     }
 
@@ -128,10 +134,21 @@ final class FinishedRun implements Pulled {
         }
     }
 
+    private boolean isSatisfied() {
+        return batches != null && batches.isSatisfied();
+    }
+
     private Batches batches() {
+        if (batches == null) {
+            batches = newBatches();
+        }
+        return batches;
+    }
+
+    private Batches newBatches() {
         List<Parameter> arguments = Lists.map(plan.arguments(), execution::argument);
         List<Boolean> binary = Lists.generate(plan.fields().size(), formats::isBinary);
-        opaque.forEach(carrier -> binary.set(carrier.output(), true));
+        carriers.stream().filter(Plan.Carrier::isOpaqueOutput).forEach(carrier -> binary.set(carrier.output(), true));
         List<Request.Changed> changed = execution.changedSettings();
         Workbench bench = new Workbench(
                 context.finisher().prepare(context.settings(), plan.text().sql()),
@@ -141,7 +158,7 @@ final class FinishedRun implements Pulled {
                 interruption::recheck,
                 answer::add);
         List<SqlType> types =
-                Lists.concat(Lists.map(arguments, Parameter::type), Lists.map(plan.carriers(), Plan.Carrier::array));
+                Lists.concat(Lists.map(arguments, Parameter::type), Lists.map(carriers, Plan.Carrier::array));
         return new Batches(bench, plan.query().withParameters(types), plan.text(), Lists.map(arrays, List::size));
     }
 
@@ -162,10 +179,10 @@ final class FinishedRun implements Pulled {
         }
         cutBatches();
         if (more && plan.flow() != null) {
-            batches.advance(plan.flow().piece(), true);
+            batches().advance(plan.flow().piece(), true);
         }
-        if (!more || batches.isSatisfied()) {
-            batches.finish();
+        if (!more || isSatisfied()) {
+            batches().finish();
         }
     }
 
@@ -188,7 +205,7 @@ final class FinishedRun implements Pulled {
 
     private boolean receive(Plan.Direct fetch) {
         Formats wanted = new Formats(Lists.map(
-                plan.carriers(),
+                carriers,
                 carrier -> carrier.isOpaqueOutput() ? formats.isBinary(carrier.output()) : !carrier.asText()));
         Batchable.Need need =
                 plan.flow() == null ? Batchable.Need.ALL : plan.flow().need();
@@ -209,7 +226,7 @@ final class FinishedRun implements Pulled {
     }
 
     private boolean isWanted() {
-        return failure == null && !batches.isSatisfied();
+        return failure == null && !isSatisfied();
     }
 
     private void collect(Row row) {
@@ -244,7 +261,7 @@ final class FinishedRun implements Pulled {
             interruption.recheck();
             if (plan.flow() != null && plan.flow().piece() == index) {
                 cutBatches();
-                batches.advance(index, false);
+                batches().advance(index, false);
             } else {
                 cutBatch(index);
             }
@@ -265,7 +282,7 @@ final class FinishedRun implements Pulled {
         if (columns.getFirst().bytes() > 0) {
             List<byte @Nullable []> built = new ArrayList<>();
             columns.forEach(column -> built.add(column.build().bytes()));
-            batches.add(index, built);
+            batches().add(index, built);
             columns.forEach(ArrayBuilder::clear);
         }
     }

@@ -219,9 +219,7 @@ public final class Lookups implements Catalog {
     public boolean areCurrent() {
         return unchanged(relations, catalog::relation)
                 && unchanged(routines, catalog::routine)
-                && relations.values().stream()
-                        .allMatch(table -> !policies.containsKey(table.name())
-                                || policies.get(table.name()).equals(catalog.policies(table)))
+                && policiesAreCurrent()
                 && (heldSettings == null || heldSettings.equals(catalog.heldSettings()))
                 && unchanged(results, call -> Optional.of(calls.apply(call)))
                 && unchanged(heldValues, name -> Optional.of(catalog.heldValue(name)))
@@ -232,6 +230,16 @@ public final class Lookups implements Catalog {
                 && unchanged(outputs, query -> Optional.of(catalog.outputs(query)));
     }
 
+    private boolean policiesAreCurrent() {
+        for (Relation table : relations.values()) {
+            List<RowPolicy> known = policies.get(table.name());
+            if (known != null && !known.equals(catalog.policies(table))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     private boolean additionsAreCurrent() {
         Additions now = additions == null ? null : catalog.additions();
         boolean same = Objects.equals(additions, now);
@@ -240,6 +248,9 @@ public final class Lookups implements Catalog {
     }
 
     private static <K, T> boolean unchanged(Map<K, T> remembered, Function<K, Optional<T>> lookup) {
+        if (remembered.isEmpty()) {
+            return true;
+        }
         for (Map.Entry<K, T> entry : remembered.entrySet()) {
             Optional<T> now = lookup.apply(entry.getKey());
             if (!now.equals(Optional.of(entry.getValue()))) {

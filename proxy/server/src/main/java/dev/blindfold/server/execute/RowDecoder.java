@@ -59,9 +59,10 @@ public final class RowDecoder {
         this.values = context.values();
         this.formats = formats;
         this.width = plan.width();
-        this.slow = plan.outputs().stream()
-                .flatMap(Optional::stream)
-                .anyMatch(output -> output.uses(it -> it instanceof Formula.Total || it instanceof Formula.Product));
+        this.slow = Lists.any(
+                plan.outputs(),
+                output -> output.isPresent()
+                        && output.get().uses(it -> it instanceof Formula.Total || it instanceof Formula.Product));
         this.readers = Lists.map(plan.outputs(), output -> output.map(this::reader));
     }
 

@@ -83,9 +83,8 @@ final class RowLoader {
 
     /** Has the database evaluate the defaults that each row takes. It goes row by row, since one may read another's sequence. */
     void fill(List<Pipeline.Default> all, List<StagedRow> rows) {
-        List<Pipeline.Default> defaults = all.stream()
-                .filter(it -> rows.stream().anyMatch(row -> row.holds(it.guard())))
-                .toList();
+        List<Pipeline.Default> defaults = new ArrayList<>(all);
+        defaults.removeIf(it -> !Lists.any(rows, row -> row.holds(it.guard())));
         if (defaults.isEmpty()) {
             return;
         }

@@ -150,7 +150,7 @@ public final class RowPipeline {
     private List<StagedRow> prepare(List<StagedRow> fetched, List<Pipeline.Change> changes) {
         List<StagedRow> rows = triggers == null ? fetched : triggers.before(fetched, changes);
         for (Pipeline.Change change : changes) {
-            if (rows.stream().noneMatch(row -> row.holds(change.guard()))) {
+            if (!Lists.any(rows, row -> row.holds(change.guard()))) {
                 continue;
             }
             if (change.generated() != null) {

@@ -30,6 +30,7 @@ import dev.blindfold.sql.introspect.Introspection;
 import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.TableFacts;
 import dev.blindfold.sql.plan.WriteFacts;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
@@ -306,7 +307,7 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public List<RowRule> rulesOfWrites(Relation table) {
         List<RowRule> stored = rowRules(table);
-        return !table.isTable() || stored.stream().noneMatch(rule -> rule.kind() == RowRule.Kind.UNSHARED_CHECK)
+        return !table.isTable() || !Lists.any(stored, rule -> rule.kind() == RowRule.Kind.UNSHARED_CHECK)
                 ? stored
                 : lookUp(
                                 rules,

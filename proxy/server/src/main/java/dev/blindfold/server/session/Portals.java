@@ -165,10 +165,7 @@ final class Portals {
         if (message.type() == 'n') {
             noRows.run();
         } else if (command instanceof Command.Piped piped) {
-            List<Description.Field> fields =
-                    piped.planned().inPortal(piped.plan().fields(Descriptions.readFields(message)));
-            statement.promise(fields);
-            description.accept(Descriptions.ofFields(fields, formats));
+            description.accept(statement.translate(piped, message, formats));
         } else {
             if (!statement.name().isEmpty() && statement.promised() == null) {
                 statement.promise(Descriptions.readFields(message));

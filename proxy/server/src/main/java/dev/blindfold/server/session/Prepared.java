@@ -1,21 +1,30 @@
 package dev.blindfold.server.session;
 
 import dev.blindfold.pgwire.message.Bind;
+import dev.blindfold.pgwire.message.Descriptions;
+import dev.blindfold.pgwire.message.Formats;
+import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import java.lang.ref.WeakReference;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A prepared statement. It keeps its source, because a label or other DDL can change what has to be done for it. */
 final class Prepared {
+    private record Translation(Command.Piped command, byte[] returned, Formats formats, byte[] shown) {}
+
     private final String name;
     private Compiled compiled;
     private @Nullable List<Description.Field> promised;
 
     /** Weak, so that an idle statement does not keep what is known of an old schema. */
     private WeakReference<Object> schema = new WeakReference<>(null);
+
+    /** The latest, since libpq asks for a description with every run. */
+    private @Nullable Translation translation;
 
     Prepared(String name, Compiled compiled) {
         this.name = name;
@@ -79,6 +88,27 @@ final class Prepared {
 
     void heldUnder(Object version) {
         schema = new WeakReference<>(version);
+    }
+
+    /** The client's RowDescription for the database's, which is thereby promised. */
+    @SuppressWarnings("ReferenceEquality") // Planning again makes a new command.
+    Message translate(Command.Piped piped, Message returned, Formats formats) {
+        Translation last = translation;
+        if (last == null
+                || last.command() != piped
+                || !Arrays.equals(last.returned(), returned.body())
+                || !last.formats().equals(formats)) {
+            List<Description.Field> fields =
+                    piped.planned().inPortal(piped.plan().fields(Descriptions.readFields(returned)));
+            promised = fields;
+            last = new Translation(
+                    piped,
+                    returned.body(),
+                    formats,
+                    Descriptions.ofFields(fields, formats).body());
+            translation = last;
+        }
+        return new Message('T', last.shown());
     }
 
     void promise(List<Description.Field> fields) {

@@ -93,7 +93,12 @@ final class Printing {
     }
 
     private static boolean anyInText(int count, Formats formats, IntPredicate test) {
-        return formats.fits(count) && IntStream.range(0, count).anyMatch(i -> !formats.isBinary(i) && test.test(i));
+        for (int i = 0; i < count && formats.fits(count); i++) {
+            if (!formats.isBinary(i) && test.test(i)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean dependsOnSettings(SqlType type) {

@@ -83,7 +83,7 @@ public record Formula<I>(Operation operation, SqlType type, List<I> inputs, List
     }
 
     public boolean uses(Predicate<Operation> test) {
-        return test.test(operation) || operands.stream().anyMatch(operand -> operand.uses(test));
+        return test.test(operation) || Lists.any(operands, operand -> operand.uses(test));
     }
 
     /** Whether it reads pages of a spliced value, which takes further statements. */

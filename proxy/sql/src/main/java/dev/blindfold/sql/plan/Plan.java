@@ -10,6 +10,7 @@ import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.SqlType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,7 @@ public sealed interface Plan {
     record Direct(Statement tree, Printed text, List<Slot> slots, List<Optional<Formula<Integer>>> outputs, int width)
             implements Plan {
         public boolean decrypts() {
-            return outputs.stream().anyMatch(Optional::isPresent);
+            return Lists.any(outputs, Optional::isPresent);
         }
 
         /** What the client is told of the outputs, given what the database says of its columns. */
@@ -69,7 +70,8 @@ public sealed interface Plan {
         }
 
         public boolean readsPages() {
-            return outputs.stream().flatMap(Optional::stream).anyMatch(Formula::readsPages);
+            return Lists.any(
+                    outputs, output -> output.isPresent() && output.get().readsPages());
         }
     }
 
@@ -103,7 +105,9 @@ public sealed interface Plan {
         }
 
         public List<Carrier> carriers() {
-            return pieces.stream().flatMap(piece -> piece.carriers().stream()).toList();
+            List<Carrier> all = new ArrayList<>();
+            pieces.forEach(piece -> all.addAll(piece.carriers()));
+            return all;
         }
     }
 

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Small list operations that the tree code uses everywhere. */
@@ -25,6 +26,16 @@ public final class Lists {
             items.add(function.apply(i));
         }
         return items;
+    }
+
+    /** For what every run of a statement asks, where setting up a stream would be most of the work. */
+    public static <T> boolean any(List<T> items, Predicate<? super T> test) {
+        for (T item : items) {
+            if (test.test(item)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public static <T> List<T> concat(List<? extends T> first, List<? extends T> second) {
