@@ -441,6 +441,13 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public void rowsPlanned() {
+        if (!labelling) {
+            session.endEditing();
+        }
+    }
+
+    @Override
     public void valuesSent() {
         session.valuesSent();
     }

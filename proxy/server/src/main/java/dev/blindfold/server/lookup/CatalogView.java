@@ -264,13 +264,17 @@ sealed class CatalogView permits SupposedView {
         }
     }
 
-    /** A statement that is sent but unanswered may not have its lock yet, and would then run on the label's new cells. */
-    void valuesSent() {
-        witnesses.expire();
+    void endEditing() {
         if (isEditing()) {
             editing = false;
             generation++;
         }
+    }
+
+    /** A statement that is sent but unanswered may not have its lock yet, and would then run on the label's new cells. */
+    void valuesSent() {
+        witnesses.expire();
+        endEditing();
         if (backend instanceof Borrowing borrowing) {
             borrowing.valuesSent();
         } else if (claims != null) {

@@ -125,6 +125,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     /** The transaction committed or rolled back. The connection may be in any state, so this does not use it. */
     void transactionEnded();
 
+    /** A statement on rows has been planned, so tables and catalog agree, and look-ups can be remembered again. */
+    void rowsPlanned();
+
     /** Every value prepared under earlier look-ups has been sent, so a label that waits for that may go on. */
     void valuesSent();
 

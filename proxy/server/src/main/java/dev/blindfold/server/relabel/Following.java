@@ -33,7 +33,9 @@ public final class Following {
     public static <T> T planning(Context context, Supplier<T> planner) {
         while (true) {
             try {
-                return planner.get();
+                T plan = planner.get();
+                context.catalog().rowsPlanned();
+                return plan;
             } catch (SqlException e) {
                 if (PlainTarget.behind(e)
                         .filter(target -> label(context, target))
