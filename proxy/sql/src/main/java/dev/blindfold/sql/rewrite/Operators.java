@@ -48,6 +48,15 @@ final class Operators {
                         .isPresent()) {
             return new Operand.Plain(Expr.Literal.TRUE);
         }
+        // Otherwise the obstacle in upper(c) LIKE x would be upper(), which no label helps.
+        Expr.Column matched = Trigrams.matched(operator, rewriter.secrets(), rewriter.effects());
+        if (matched != null
+                && rewriter.secrets()
+                        .origin(matched)
+                        .filter(it -> !it.label().has(Capability.LIKE))
+                        .isPresent()) {
+            rewriter.exprs().plain(rewriter.exprs().operand(matched), "LIKE", Capability.LIKE);
+        }
         List<Operand> operands = rewriter.exprs().operands(operator.operands());
         Optional<EncryptedColumn> origin =
                 operands.stream().map(Operand::origin).filter(Objects::nonNull).findFirst();

@@ -41,6 +41,18 @@ public final class Trigrams implements Scheme {
 
     @Override
     public @Nullable Expr narrow(Expr.Operator operator, Secrets secrets, Effects effects) {
+        Expr text = matched(operator, secrets, effects);
+        if (text == null || !secrets.origin(text).orElseThrow().label().has(Capability.LIKE)) {
+            return null;
+        }
+        return operator.symbol().startsWith("!")
+                ? Expr.Form.of(Syntax.IS_NOT_NULL, text)
+                : Expr.Call.of(
+                        Effects.INTERNAL, MAY_MATCH, text, operator.operands().getLast());
+    }
+
+    /** The encrypted column whose tokens would narrow a LIKE, if it had them. */
+    public static Expr.@Nullable Column matched(Expr.Operator operator, Secrets secrets, Effects effects) {
         if (!isLike(operator.symbol())
                 || operator.operands().size() != 2
                 || !effects.isConstant(operator.operands().getLast())) {
@@ -52,17 +64,12 @@ public final class Trigrams implements Scheme {
         if (folded) {
             text = uncast(Trees.children(text).getFirst(), secrets, effects);
         }
-        if (!(text instanceof Expr.Column)
-                || secrets.origin(text)
-                        .filter(it -> it.label().has(Capability.LIKE)
-                                && (!folded || !it.type().is(SqlType.CHAR)))
-                        .isEmpty()) {
-            return null;
-        }
-        return operator.symbol().startsWith("!")
-                ? Expr.Form.of(Syntax.IS_NOT_NULL, text)
-                : Expr.Call.of(
-                        Effects.INTERNAL, MAY_MATCH, text, operator.operands().getLast());
+        return text instanceof Expr.Column column
+                        && secrets.origin(column)
+                                .filter(it -> !folded || !it.type().is(SqlType.CHAR))
+                                .isPresent()
+                ? column
+                : null;
     }
 
     /** Without the casts that leave every text as it is. One from char(n) does not: it strips the padding. */
