@@ -9,6 +9,7 @@ import dev.blindfold.server.relabel.Rehearsal;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.view.SavedView;
 import dev.blindfold.server.workload.Workload;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.CellFormat;
@@ -37,6 +38,9 @@ import org.jspecify.annotations.Nullable;
 /** Chooses the columns of a policy and their labels. What it proposes has been rehearsed, so that it can be applied. */
 public final class Advisor {
     private static final Label STORE = Label.of(Capability.STORE);
+
+    private static final String UNIQUE_VIEWS = """
+            SELECT DISTINCT c.oid, relname FROM pg_class c JOIN pg_index ON indrelid = c.oid WHERE relkind = 'm' AND indisunique""";
 
     private final Rehearsal session;
     private final SchemaWork work;
@@ -82,6 +86,7 @@ public final class Advisor {
         }
         boolean unseen = columns.keySet().stream().noneMatch(it -> study.uses(it.table()));
         applyConstraints(unseen);
+        applyMaterializedKeys();
         applyDemands(study);
         rehearse();
         List<Advice.Entry> entries = new ArrayList<>();
@@ -202,6 +207,18 @@ public final class Advisor {
             }
             constraints.tiesOf(id).forEach(tie -> choice.need(Capability.EQUALITY, "foreign key " + tie.key()));
         });
+    }
+
+    private void applyMaterializedKeys() {
+        session.attemptEach(
+                work.query(UNIQUE_VIEWS),
+                view -> work.internally(() -> SavedView.read(work, view.integer(0)))
+                        .uniqueSources(work)
+                        .forEach(source -> Optional.ofNullable(byEntry.get(source.id()))
+                                .ifPresent(
+                                        it -> it.need(Capability.EQUALITY, "a unique index of view " + view.text(1)))),
+                // The plan reports a view that cannot be made again.
+                (_, _) -> {});
     }
 
     private void applyDemands(Study study) {

@@ -50,7 +50,7 @@ final class Choice {
 
     void shareKey(String name) {
         if (base.key() == null && column.encrypted() == null) {
-            base = LabelParser.parse(LabelParser.print(base) + ", key=" + name);
+            base = base.withKey(name);
         }
     }
 

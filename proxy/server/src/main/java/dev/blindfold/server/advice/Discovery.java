@@ -163,7 +163,10 @@ final class Discovery {
     }
 
     private Optional<Personal> byName(TableColumn column, boolean amongPeople) {
-        return Personal.byName(column.name(), familyOf(column), isDocument(column), amongPeople);
+        return Personal.byName(column.name(), familyOf(column), isDocument(column), amongPeople)
+                .or(() -> Optional.of(Personal.CREDENTIAL)
+                        .filter(_ ->
+                                Personal.isCredential(column.table().name().name(), column.name(), familyOf(column))));
     }
 
     private Family familyOf(TableColumn column) {

@@ -28,7 +28,7 @@ enum Personal {
             Types.SECRET,
             "\\w*pass(word|wd|phrase|code)|pwd|pw|secret|(api|secret|private|access|auth|encryption)_?key"
                     + "|(access|refresh|auth|api|reset|session|remember|confirmation|unlock|bearer|id|verification)_?token"
-                    + "|(secret|credential|session)_data|(security|secret)_answer|(recovery|backup)_codes?|t?otp|pin(_?code)?",
+                    + "|session_key|(secret|credential|session)_data|(security|secret)_answer|(recovery|backup)_codes?|t?otp|pin(_?code)?",
             "token|pass"),
     NAME(
             "a person's name",
@@ -49,7 +49,7 @@ enum Personal {
     PAYMENT(
             "payment data",
             Types.CODE,
-            "iban|cv[vc]2?|(credit|debit)_?card(_?(number|num|no))?|(card|cc|routing)_?(number|num|no)|bank_?account(_?(number|no))?|sort_code",
+            "iban|cv[vc]2?|(credit|debit)_?card(_?(number|num|no))?|(card|cc|routing)_?(number|num|no)|(card|cc)_?last_?(4|four|digits)|bank_?account(_?(number|no))?|sort_code",
             "account_?(number|no)|pan|card"),
     INCOME(
             "a person's pay",
@@ -66,7 +66,7 @@ enum Personal {
             "a postal address",
             Types.PLACE,
             "(street|home|postal|mailing|billing|shipping|delivery)_?address|address_?line|street(_name)?|(post(al)?|zip)_?code",
-            "address|addr|zip|city|latitude|longitude");
+            "address|addr|line_?\\d|zip|city|lat(itude)?|lng|lon(gitude)?");
 
     /** The types that a kind can have. A flag, a count or a time that is named after it is something else. */
     private enum Types {
@@ -109,6 +109,9 @@ enum Personal {
             "(.*_)?(user|customer|client|employee|staff|person|people|patient|member|contact|student|teacher|doctor|author|subscriber"
                     + "|guest|candidate|applicant|profile|account|owner|driver|passenger|tenant|resident|donor|lead|address|payroll)(e?s)?"
                     + "(_(entity|data|details?|info|records?))?");
+
+    private static final Pattern OF_CREDENTIALS = Pattern.compile(".*(token|api_?key|credential)s?");
+    private static final Pattern CREDENTIAL_ITSELF = Pattern.compile("(key|token)" + ENDINGS);
 
     private static final Map<Personal, Pattern> VALUES = new EnumMap<>(Map.of(
             EMAIL, Pattern.compile("[^\\s@:/]+@[\\p{L}\\d.-]+\\.\\p{L}{2,}"),
@@ -160,6 +163,13 @@ enum Personal {
                                         && it.namesAmongPeople != null
                                         && it.namesAmongPeople.matcher(name).matches())))
                 .findFirst();
+    }
+
+    /** As Django's {@code authtoken_token.key} and Rails's {@code api_keys.token_digest} are. */
+    static boolean isCredential(String table, String column, Family family) {
+        return Types.SECRET.include(family, false)
+                && OF_CREDENTIALS.matcher(words(table)).matches()
+                && CREDENTIAL_ITSELF.matcher(words(column)).matches();
     }
 
     static Optional<Personal> byValue(String value) {

@@ -15,6 +15,8 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.demand.Demand;
 import dev.blindfold.sql.demand.Demands;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
+import dev.blindfold.sql.routine.SecretCopies;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Trees;
@@ -26,6 +28,7 @@ import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -72,6 +75,8 @@ final class Study {
 
     private final Rehearsal session;
     private final Workload workload;
+    private final CalledCode called;
+    private final IdentityHashMap<SecretCopies.Part, Set<Demand>> demandsOfCode = new IdentityHashMap<>();
     private final Map<Workload.Statement, Set<Demand>> demands = new LinkedHashMap<>();
     private final Map<Workload.Statement, Fault> faults = new LinkedHashMap<>();
     private final Map<Integer, Set<Workload.Statement>> byTable = new HashMap<>();
@@ -82,11 +87,14 @@ final class Study {
     Study(Rehearsal session, Workload workload) {
         this.session = session;
         this.workload = workload;
+        called = new CalledCode(session);
         bind(workload.statements());
     }
 
     /** After more of these tables' columns have been supposed to have labels. */
     void repeatFor(Collection<Integer> tables) {
+        called.forget();
+        demandsOfCode.clear();
         bind(tables.stream()
                 .flatMap(table -> byTable.getOrDefault(table, Set.of()).stream())
                 .distinct()
@@ -158,7 +166,27 @@ final class Study {
                 }
             }
             requireNonNull(demands.get(statement)).addAll(Demands.of(bound, catalog, new Planning(session, parsed)));
+            called.of(parsed, bound).forEach(part -> add(statement, part));
+        } else if (parsed.kind() == StatementKind.CALL) {
+            called.of(parsed, null).forEach(part -> add(statement, part));
         }
+    }
+
+    /** A part that cannot be planned without its variables' types is passed over. */
+    private void add(Workload.Statement statement, SecretCopies.Part part) {
+        part.bound()
+                .tables()
+                .values()
+                .forEach(table -> byTable.computeIfAbsent(table.oid(), _ -> new LinkedHashSet<>())
+                        .add(statement));
+        requireNonNull(demands.get(statement)).addAll(demandsOfCode.computeIfAbsent(part, _ -> {
+            Set<Demand> found = new LinkedHashSet<>();
+            if (part.bound().tables().values().stream().anyMatch(Relation::isEncrypted)) {
+                session.attempt(() -> found.addAll(
+                        Demands.of(part.bound(), session.catalog(), new Planning(session, part.source()))));
+            }
+            return found;
+        }));
     }
 
     private static boolean isUnqualified(Statement written, Relation table) {

@@ -43,6 +43,17 @@ public record Policy(List<Entry> entries) {
                             : table.schema().equals(relation.schema()));
         }
 
+        /** Whether the name is that of the table, or a working name for it. One with no schema may be in any. */
+        boolean foresees(Name relation) {
+            String schema = relation.schema();
+            return isOrStandsFor(relation.name(), table.name())
+                    && (schema == null
+                            || schema.startsWith("pg_temp")
+                            || (table.schema() == null
+                                    ? !EXEMPT_SCHEMAS.contains(schema)
+                                    : isOrStandsFor(schema, table.schema()) || WorkingNames.standsForAny(schema)));
+        }
+
         /** What it is about, wherever it stands in the file. */
         public String subject() {
             return table + "." + column;
@@ -102,11 +113,20 @@ public record Policy(List<Entry> entries) {
                 .max(Comparator.comparing(entry -> entry.table().schema() != null));
     }
 
-    /** Whether a table that a statement spells so could be a listed one. */
+    /** For a column that is not listed, the entry for which its name, or its table's or schema's, is a working name. */
+    public Optional<Entry> entryForDraft(Name table, String column) {
+        return entryFor(table, column).isPresent()
+                ? Optional.empty()
+                : entries.stream()
+                        .filter(entry -> isOrStandsFor(column, entry.column()) && entry.foresees(table))
+                        .max(Comparator.comparing(
+                                        (Entry entry) -> entry.column().equals(column))
+                                .thenComparing(entry -> entry.table().schema() != null));
+    }
+
+    /** Whether a table that a statement spells so could be a listed one, or a draft of one. */
     public boolean mayCover(Name spelled) {
-        return entries.stream()
-                .anyMatch(entry ->
-                        spelled.schema() == null ? entry.table().name().equals(spelled.name()) : entry.covers(spelled));
+        return entries.stream().anyMatch(entry -> entry.foresees(spelled));
     }
 
     /** The relation, with a hazard if a listed column of it is plain, as when it was made behind the proxy's back. */
@@ -126,6 +146,10 @@ public record Policy(List<Entry> entries) {
                                 "the policy file lists its column " + column.name()
                                         + ", which is not encrypted yet; label it, or run `blindfold policy apply`, with --database for any but the upstream's"))
                 .orElse(table);
+    }
+
+    private static boolean isOrStandsFor(String name, String listed) {
+        return name.equals(listed) || WorkingNames.standsFor(name, listed);
     }
 
     private static Entry entry(Line line) {

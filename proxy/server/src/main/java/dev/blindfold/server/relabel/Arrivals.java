@@ -18,16 +18,20 @@ import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 
-/** Gives the policy file's labels to the columns that one statement makes, or brings under a name that the file lists. */
+/** Gives the policy file's labels to the columns that one statement makes, or brings under a name that the file lists, and to {@link Drafts}. */
 public final class Arrivals {
     private final SchemaWork work;
     private final Policy policy;
     private final ParsedStatement statement;
     private final SchemaStatement typed;
     private final List<Labelled> before;
+    private final Drafts drafts;
 
     private Arrivals(SchemaWork work, ParsedStatement statement, SchemaStatement typed) {
         this.work = work;
@@ -35,6 +39,7 @@ public final class Arrivals {
         this.typed = typed;
         policy = work.context().catalog().policy();
         before = policy.entries().isEmpty() ? List.of() : work.editor().labels();
+        drafts = new Drafts(work, statement);
     }
 
     /** Call it before the statement runs. */
@@ -55,6 +60,7 @@ public final class Arrivals {
                 .map(Renaming::of)
                 .filter(renaming -> renaming.kind() == Renaming.Kind.SCHEMA)
                 .map(Renaming::to);
+        SequencedMap<Wanted, Policy.Entry> wanted = new LinkedHashMap<>();
         for (int oid : enforcer.tables(schema.isPresent())) {
             Relation table = work.relation(oid);
             if (schema.isPresent() && !schema.get().equals(table.name().schema())) {
@@ -63,8 +69,8 @@ public final class Arrivals {
             for (Relation.Column each : table.columns()) {
                 policy.entryFor(table, each.name())
                         .filter(_ -> each.encrypted() == null || isNew(table, each) || getsKey(table, each))
-                        // A foreign key may have labelled it since the table was looked up.
-                        .ifPresent(entry -> label(enforcer, TableColumn.of(work.relation(oid), each.name()), entry));
+                        .ifPresent(entry -> listed(enforcer, new TableColumn(table, each), entry)
+                                .ifPresent(it -> wanted.put(it, entry)));
             }
             if (typed instanceof SchemaStatement.NewTable) {
                 policy.entries().stream()
@@ -73,6 +79,22 @@ public final class Arrivals {
                         .forEach(entry -> warn(work, entry + ": table " + table.name() + " has no such column"));
             }
         }
+        Map<TableColumn, Policy.Entry> drafted = drafts.made();
+        drafted.forEach((column, entry) -> {
+            if (enforcer.labelOf(column).isEmpty()) {
+                wanted.put(draft(column, entry), entry);
+            }
+        });
+        if (typed instanceof SchemaStatement.Alteration) {
+            // By itself, a new column that is empty takes its label with no rewrite.
+            wanted.forEach((column, entry) -> enforcer.label(new LinkedHashMap<>(Map.of(column, entry))));
+        } else {
+            enforcer.label(wanted);
+        }
+        ListedKeys listed = new ListedKeys(work);
+        drafted.forEach((column, entry) -> Optional.ofNullable(
+                        TableColumn.of(work, column.id()).encrypted())
+                .ifPresent(it -> listed.mark(it.key(), entry)));
     }
 
     /**
@@ -83,8 +105,14 @@ public final class Arrivals {
         Label now = column.entry().label();
         return new ListedKeys(work)
                 .originOf(column)
-                .filter(entry -> now.equals(narrow(
-                        work, entry, column.entry().type(), column.entry().key().collation())))
+                .filter(entry -> {
+                    Label listed = narrow(
+                            work,
+                            entry,
+                            column.entry().type(),
+                            column.entry().key().collation());
+                    return now.equals(listed) || now.equals(listed.withKey(null));
+                })
                 .map(entry -> fit(work, column, entry, type, collation))
                 .orElse(now);
     }
@@ -105,12 +133,14 @@ public final class Arrivals {
                 && BoundColumns.hasIdentity(work, waiting, listed);
     }
 
-    private void label(PolicyEnforcer enforcer, TableColumn column, Policy.Entry entry) {
+    private Optional<Wanted> listed(PolicyEnforcer enforcer, TableColumn column, Policy.Entry entry) {
         boolean plain = column.encrypted() == null;
-        if (plain
-                ? enforcer.labelOf(column).isPresent()
-                : !column.root(work).id().equals(column.id())) {
-            return;
+        if (plain ? enforcer.labelOf(column).isPresent() : column.isInherited(work)) {
+            return Optional.empty();
+        }
+        TableColumn root = column.root(work);
+        if (!root.id().equals(column.id()) && work.listed(root).isPresent()) {
+            return Optional.empty();
         }
         if (plain && typed instanceof SchemaStatement.Rename && Following.hasValues(work, column, null)) {
             warn(
@@ -118,35 +148,44 @@ public final class Arrivals {
                     entry + ": the database saw the values of " + column
                             + " before it had this name. List its former name too");
         }
-        Label label = ObjectLabels.namesObjects(column.column())
-                ? entry.label()
-                : plain
-                        ? fit(
-                                work,
-                                column,
-                                entry,
-                                column.column().type(),
-                                work.internally(() -> Collations.of(work, column)))
-                        : fit(
-                                work,
-                                column,
-                                entry,
-                                column.entry().type(),
-                                column.entry().key().collation());
+        Label label = fit(column, entry);
         if (label.has(Capability.BOUND) && !BoundColumns.hasIdentity(work, column, label)) {
             warn(work, entry + ": column " + column + " is not bound to its rows until their key is added");
             label = label.unbound();
         }
-        try {
-            new Labelling(work).label(column, label);
-        } catch (SqlException e) {
-            throw e.with(SqlException.MESSAGE, entry + ": " + e.text());
+        return Optional.of(new Wanted(column, label));
+    }
+
+    /** It gets the rest of the label with its listed name. Until then its rows may have no primary key. */
+    private Wanted draft(TableColumn column, Policy.Entry entry) {
+        Label label = fit(column, entry).unbound();
+        work.context()
+                .notice(
+                        "NOTICE",
+                        new SqlException(
+                                "00000",
+                                "%s: column %s has a working name for it, so it gets the label '%s'"
+                                        .formatted(entry, column, LabelParser.print(label))));
+        return new Wanted(column, label);
+    }
+
+    private Label fit(TableColumn column, Policy.Entry entry) {
+        if (ObjectLabels.namesObjects(column.column())) {
+            return entry.label();
         }
+        return column.encrypted() == null
+                ? fit(work, column, entry, column.column().type(), work.internally(() -> Collations.of(work, column)))
+                : fit(
+                        work,
+                        column,
+                        entry,
+                        column.entry().type(),
+                        column.entry().key().collation());
     }
 
     private static Label fit(
             SchemaWork work, TableColumn column, Policy.Entry entry, SqlType type, Collation collation) {
-        Label label = narrow(work, entry, type, collation);
+        Label label = KeyGroup.sharingIfAble(work, column, narrow(work, entry, type, collation), type, collation);
         if (!label.equals(entry.label())) {
             warn(
                     work,

@@ -15,12 +15,10 @@ import dev.blindfold.server.table.SavedIndex;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Shards;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.server.view.SavedPolicies;
 import dev.blindfold.server.view.SavedView;
-import dev.blindfold.sql.catalog.CellFormat;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
-import dev.blindfold.values.Family;
-import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
@@ -37,13 +35,6 @@ import java.util.stream.Stream;
 
 /** Puts supposed labels before the judges that {@link Conversion} calls, and collects their refusals. */
 final class Blockers {
-    private static final int SAMPLED_ROWS = 10_000;
-
-    /** The most bytes of a value that a btree entry holds, with its order and without. */
-    private static final int ORDERED_BYTES = 300;
-
-    private static final int DETERMINISTIC_BYTES = 2700;
-
     private static final String FOREIGN = SchemaWork.TREE + """
             SELECT oid::regclass, relowner::regrole FROM tree JOIN pg_class USING (oid) WHERE NOT pg_has_role(relowner, 'USAGE')""";
 
@@ -106,9 +97,6 @@ final class Blockers {
                 && !entry.key().format().isComparable()) {
             test(subject, () -> Indexes.requireUniqueToWork(work, column, entry));
         }
-        if (entanglements.has(column, Entanglements.Kind.BTREE)) {
-            judgeLengths(column, entry);
-        }
         return entry;
     }
 
@@ -147,7 +135,9 @@ final class Blockers {
                             .forEach(generated -> defer(generated, subject, () -> generated.rehearse(work))));
         }
         List<Integer> reading = SavedView.reading(work, column);
-        for (int oid : reading.isEmpty() ? reading : SavedView.oidsAbove(work, reading)) {
+        List<Integer> views = reading.isEmpty() ? reading : SavedView.oidsAbove(work, reading);
+        SavedPolicies.rehearsals(work, column, views).forEach((policy, test) -> defer(policy, subject, test));
+        for (int oid : views) {
             test(subject, () -> {
                 SavedView view = SavedView.read(work, oid);
                 remade.computeIfAbsent(table.oid(), _ -> new TreeSet<>())
@@ -155,26 +145,6 @@ final class Blockers {
                 defer(view.name(), subject, () -> view.rehearse(work));
             });
         }
-    }
-
-    /** Reading every row would take as long as the label does. */
-    private void judgeLengths(TableColumn column, EncryptedColumn entry) {
-        CellFormat format = entry.key().format();
-        int most = format.isOrdered() ? ORDERED_BYTES : DETERMINISTIC_BYTES;
-        SqlType type = entry.type();
-        boolean mayBeLong = entry.key().family() == Family.BYTEA
-                || (entry.key().family() == Family.TEXT && (type.modifier() < 0 || type.modifier() > most));
-        if (column.encrypted() != null || !format.isComparable() || !mayBeLong) {
-            return;
-        }
-        String sql = "SELECT FROM (SELECT %s FROM %s LIMIT %d) bf$sample (value) WHERE octet_length(value) > %d LIMIT 1"
-                .formatted(column.quoted(), column.table().name().sql(), SAMPLED_ROWS, most);
-        // A table that cannot be read has a blocker of its own.
-        session.attempt(() -> {
-            if (!work.query(sql).isEmpty()) {
-                add(Set.of(column.id()), Indexes.tooLong("column " + column));
-            }
-        });
     }
 
     private void defer(Object what, Set<TableColumn.Id> columns, Runnable test) {

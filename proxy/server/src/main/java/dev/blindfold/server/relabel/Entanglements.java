@@ -20,8 +20,6 @@ final class Entanglements {
     enum Kind {
         /** A primary key, or a unique constraint or index on bare columns. */
         UNIQUE,
-        /** A btree that has the column's values in it. */
-        BTREE,
         DEFAULT,
         /** A stored column that is generated from it, or from another column of the table. */
         GENERATED,
@@ -47,13 +45,13 @@ final class Entanglements {
             unnest(CASE
                 WHEN d.classid IN ('pg_type'::regclass, 'pg_trigger'::regclass, 'pg_proc'::regclass)
                     OR k.contype IN ('f', 'n') OR c.relkind = 't' THEN '{}'::text[]
-                WHEN k.contype IN ('p', 'u') THEN '{UNIQUE,BTREE}'
+                WHEN k.contype IN ('p', 'u') THEN '{UNIQUE}'
+                WHEN i.indisclustered THEN '{OTHER}'
                 WHEN i.indexprs IS NOT NULL OR i.indpred IS NOT NULL THEN
                     CASE WHEN i.indisunique AND d.refobjsubid > 0 OR strpos(concat(i.indexprs, i.indpred), ':varattno 0 ') > 0
                         THEN '{OTHER}'::text[] ELSE '{}' END
-                WHEN i.indisunique THEN CASE WHEN a.attcollation = ANY (i.indcollation) THEN '{UNIQUE,BTREE}'::text[] ELSE '{OTHER}' END
-                WHEN NOT i.indisunique THEN
-                    CASE WHEN c.relam = (SELECT oid FROM pg_am WHERE amname = 'btree') THEN '{BTREE}'::text[] ELSE '{}' END
+                WHEN i.indisunique THEN CASE WHEN a.attcollation = ANY (i.indcollation) THEN '{UNIQUE}'::text[] ELSE '{OTHER}' END
+                WHEN NOT i.indisunique THEN '{}'
                 WHEN a.attgenerated <> '' OR f.adnum <> a.attnum THEN '{GENERATED,OTHER}'
                 WHEN f.adnum = a.attnum AND NOT EXISTS (
                     SELECT FROM pg_depend u WHERE u.classid = d.classid AND u.objid = d.objid AND u.refobjid <> d.refobjid)

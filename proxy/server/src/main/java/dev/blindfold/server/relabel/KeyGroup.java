@@ -86,6 +86,24 @@ final class KeyGroup {
         this.ties = ties;
     }
 
+    /** The label without its key's name, if a column of this type could not compare with those that have the name. */
+    static Label sharingIfAble(SchemaWork work, TableColumn column, Label label, SqlType type, Collation collation) {
+        if (label.key() == null) {
+            return label;
+        }
+        return work.internally(() -> {
+            KeyGroup group = new KeyGroup(work, new Ties(_ -> List.of(), _ -> Optional.empty()));
+            group.add(new Member(column, label, type, collation, null));
+            try {
+                group.family();
+                group.collation();
+                return label;
+            } catch (SqlException _) {
+                return label.withKey(null);
+            }
+        });
+    }
+
     List<ForeignKey> foreignKeys(TableColumn column) {
         return ties.foreignKeys().apply(column);
     }
@@ -116,6 +134,18 @@ final class KeyGroup {
                     holder(entry).ifPresent(other -> tie(other, member.label()));
                 }
             }
+        }
+    }
+
+    /** As {@link #add}, with the columns that are only about to get one of the group's key names. Takes those out of the map. */
+    void gather(Wanted first, Map<String, List<Wanted>> byKey) {
+        List<Wanted> pending = List.of(first);
+        while (!pending.isEmpty()) {
+            pending.forEach(it -> add(Member.of(work, it.column(), it.label())));
+            pending = names.stream()
+                    .flatMap(name -> Stream.ofNullable(byKey.remove(name)))
+                    .flatMap(List::stream)
+                    .toList();
         }
     }
 

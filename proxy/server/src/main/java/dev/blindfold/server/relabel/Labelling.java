@@ -1,5 +1,6 @@
 package dev.blindfold.server.relabel;
 
+import dev.blindfold.server.policy.Policy;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.BoundColumns;
 import dev.blindfold.server.table.Change;
@@ -27,8 +28,12 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -38,6 +43,9 @@ import org.jspecify.annotations.Nullable;
 /** Gives columns their labels and keys. */
 public final class Labelling {
     private static final Set<Capability> NEED_EXTENSION = Set.of(Capability.SUM, Capability.PRODUCT, Capability.SPLICE);
+
+    /** @param relabelled the tables in which a column has got another label and kept its content */
+    private record Pending(List<Change> changes, List<Integer> relabelled) {}
 
     private final SchemaWork work;
 
@@ -115,6 +123,52 @@ public final class Labelling {
                 apply(group, new Change(column, null), false);
             }
         });
+    }
+
+    /** Gives many columns their labels, with one rewrite of each table. */
+    void labelAll(List<Wanted> columns) {
+        work.internally(() -> {
+            List<Wanted> together = columns.stream().filter(this::joinsOthers).toList();
+            together.stream().map(it -> it.column().table().oid()).distinct().forEach(work::seize);
+            labelTogether(together);
+        });
+        // This also finds a column to which a foreign key's other end has left its former label.
+        columns.forEach(it -> label(TableColumn.of(work, it.column().id()), it.label()));
+    }
+
+    /** Large objects are not in their table, and an inherited column changes with its parent's. */
+    private boolean joinsOthers(Wanted it) {
+        TableColumn column = it.column();
+        return !ObjectLabels.namesObjects(column.column()) && !has(column, it.label()) && !column.isInherited(work);
+    }
+
+    private void labelTogether(List<Wanted> columns) {
+        Map<TableColumn.Id, Wanted> wanted = new LinkedHashMap<>();
+        ObjectLabels objects = new ObjectLabels(work);
+        for (Wanted it : columns) {
+            TableColumn column = TableColumn.of(work, it.column().id());
+            wanted.put(column.id(), new Wanted(column, BoundColumns.complete(work, column, it.label())));
+            if (column.encrypted() == null) {
+                objects.encryptNamedByText(column);
+            }
+        }
+        KeyGroup.Ties ties = new KeyGroup.Ties(
+                column -> ForeignKey.touching(work, column),
+                column -> Optional.ofNullable(wanted.get(column.id()))
+                        .map(Wanted::label)
+                        .or(() -> work.listed(column).map(Policy.Entry::label)));
+        Map<String, List<Wanted>> byKey = Wanted.byKey(wanted.values());
+        Set<TableColumn.Id> grouped = new HashSet<>();
+        Pending pending = new Pending(new ArrayList<>(), new ArrayList<>());
+        for (Wanted first : wanted.values()) {
+            if (!grouped.contains(first.column().id())) {
+                KeyGroup group = new KeyGroup(work, ties);
+                group.gather(first, byKey);
+                group.members().forEach(it -> grouped.add(it.column().id()));
+                prepare(group, new Change(first.column(), null), wanted.keySet(), false, pending);
+            }
+        }
+        carryOut(pending);
     }
 
     /** Puts the two ends of a foreign key that is about to be added under one key. One end is encrypted. */
@@ -224,6 +278,18 @@ public final class Labelling {
 
     /** @param subject the column that was asked for, and how it gets its values */
     private void apply(KeyGroup group, Change subject, boolean freshKey) {
+        Pending pending = new Pending(new ArrayList<>(), new ArrayList<>());
+        prepare(group, subject, Set.of(subject.column().id()), freshKey, pending);
+        carryOut(pending);
+    }
+
+    private void carryOut(Pending pending) {
+        converter.accept(pending.changes());
+        pending.relabelled().forEach(table -> Audit.settle(work, table));
+    }
+
+    /** Makes the group's key and entries. A plain member that was not asked for draws a notice. */
+    private void prepare(KeyGroup group, Change subject, Set<TableColumn.Id> asked, boolean freshKey, Pending pending) {
         group.members().forEach(this::check);
         group.members().forEach(member -> checkTies(group, member));
         KeyRef key = group.key(freshKey);
@@ -232,8 +298,6 @@ public final class Labelling {
                 .flatMap(member -> listed.originOf(member.column()).stream())
                 .findFirst()
                 .ifPresent(origin -> listed.mark(key, origin));
-        List<Change> changes = new ArrayList<>();
-        List<Integer> relabelled = new ArrayList<>();
         for (KeyGroup.Member member : group.members()) {
             TableColumn column = member.column();
             ColumnRules rules = ColumnRules.of(work, column);
@@ -257,10 +321,10 @@ public final class Labelling {
                 column = TableColumn.of(work, column.id());
                 if (using == null && new Change(column, wanted).keepsCiphertext()) {
                     work.editor().updateColumn(wanted);
-                    relabelled.add(column.table().oid());
+                    pending.relabelled().add(column.table().oid());
                     continue;
                 }
-            } else if (!isSubject) {
+            } else if (!asked.contains(column.id())) {
                 work.context()
                         .notice(
                                 "NOTICE",
@@ -276,10 +340,8 @@ public final class Labelling {
             if (member.domain() != null) {
                 work.editor().updateColumn(target);
             }
-            changes.add(new Change(column, target, subject.coercion(), using));
+            pending.changes().add(new Change(column, target, subject.coercion(), using));
         }
-        converter.accept(changes);
-        relabelled.forEach(table -> Audit.settle(work, table));
     }
 
     static void checkTies(KeyGroup group, KeyGroup.Member member) {

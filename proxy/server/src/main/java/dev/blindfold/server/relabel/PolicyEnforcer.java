@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -52,16 +54,42 @@ public final class PolicyEnforcer {
     /** Labels every listed column that exists and is plain, and returns their names. */
     public List<String> applyEverywhere(OnlineChange.Progress progress) {
         SequencedMap<TableColumn, Policy.Entry> columns = unlabelled();
-        List<String> labelled = new ArrayList<>();
+        Set<TableColumn.Id> listed =
+                columns.keySet().stream().map(TableColumn::id).collect(Collectors.toSet());
+        SequencedMap<Wanted, Policy.Entry> wanted = new LinkedHashMap<>();
         columns.forEach((column, entry) -> {
-            String step = "%d of %d: %s".formatted(labelled.size() + 1, columns.size(), column);
-            RowProgress rows = new RowProgress(step, progress);
-            work.reportRowsTo(rows);
-            label(column.id(), entry);
-            rows.finish();
-            labelled.add(column.toString());
+            TableColumn.Id root = column.root(work).id();
+            // A child gets its parent's label.
+            if (root.equals(column.id()) || !listed.contains(root)) {
+                wanted.put(new Wanted(column, entry.label()), entry);
+            }
         });
-        return labelled;
+        work.reportRowsTo(new RowProgress(progress));
+        label(wanted);
+        return columns.keySet().stream().map(TableColumn::toString).toList();
+    }
+
+    /** Rewrites each table once. A refusal that names one of the columns gets its line of the file. */
+    void label(SequencedMap<Wanted, Policy.Entry> columns) {
+        if (columns.isEmpty()) {
+            return;
+        }
+        try {
+            new Labelling(work).labelAll(List.copyOf(columns.keySet()));
+        } catch (SqlException e) {
+            String source = columns.entrySet().stream()
+                    .filter(it -> columns.size() == 1 || names(e, it.getKey().column()))
+                    .findFirst()
+                    .map(it -> it.getValue().toString())
+                    .orElse(Policy.FILE);
+            throw e.with(SqlException.MESSAGE, source + ": " + e.text());
+        }
+    }
+
+    private static boolean names(SqlException error, TableColumn column) {
+        return Pattern.compile("(?<!\\w)" + Pattern.quote(column.toString()) + "(?!\\w)")
+                .matcher(error.text())
+                .find();
     }
 
     /** The listed columns that exist and are plain, in the order in which they get their labels. */
@@ -113,16 +141,6 @@ public final class PolicyEnforcer {
                     .forEach(table -> discrepancy(entry, table).ifPresent(found::add));
         }
         return found;
-    }
-
-    private void label(TableColumn.Id id, Policy.Entry entry) {
-        // A foreign key may have labelled it since its table was looked up.
-        TableColumn column = TableColumn.of(work, id);
-        try {
-            new Labelling(work).label(column, entry.label());
-        } catch (SqlException e) {
-            throw e.with(SqlException.MESSAGE, entry + ": " + e.text());
-        }
     }
 
     private Optional<String> discrepancy(Policy.Entry entry, Relation table) {

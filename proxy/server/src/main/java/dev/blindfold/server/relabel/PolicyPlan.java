@@ -40,7 +40,7 @@ public record PolicyPlan(
     /**
      * The work on one table.
      *
-     * @param labels by column; the table is rewritten once for each
+     * @param labels by column
      * @param rows an estimate, or negative if there is none
      * @param remade the views above it
      */
@@ -96,14 +96,11 @@ public record PolicyPlan(
         lines.add(DottedName.print(it.table()) + ": "
                 + (it.bytes() == 0
                         ? "empty"
-                        : "%s%s with %s, rewritten %s"
+                        : "%s%s with %s"
                                 .formatted(
                                         it.rows() < 0 ? "" : "about " + count(it.rows(), "row") + ", ",
                                         size(it.bytes()),
-                                        it.indexes() == 1 ? "1 index" : it.indexes() + " indexes",
-                                        it.labels().size() == 1
-                                                ? "once"
-                                                : it.labels().size() + " times")));
+                                        it.indexes() == 1 ? "1 index" : it.indexes() + " indexes")));
         it.labels().forEach((column, label) -> lines.add(DottedName.print(column) + " = " + LabelParser.print(label)));
         if (!it.remade().isEmpty()) {
             lines.add("views made again: " + String.join(", ", it.remade()));

@@ -1,7 +1,6 @@
 package dev.blindfold.server.relabel;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.server.code.CodeForecast;
@@ -21,11 +20,9 @@ import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.error.SqlException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,8 +37,6 @@ import java.util.stream.Stream;
 /** Works out what {@link PolicyEnforcer} would do, with labels that exist only in memory. */
 public final class PolicyPlanner {
     private static final Label STORE = Label.of(Capability.STORE);
-
-    private record Wanted(TableColumn column, Label label) {}
 
     private final Rehearsal session;
     private final SchemaWork work;
@@ -126,9 +121,7 @@ public final class PolicyPlanner {
 
     private void formGroups() {
         changes.clear();
-        Map<String, List<Wanted>> byKey = wanted.values().stream()
-                .filter(it -> it.label().key() != null)
-                .collect(Collectors.groupingBy(it -> requireNonNull(it.label().key())));
+        Map<String, List<Wanted>> byKey = Wanted.byKey(wanted.values());
         KeyGroup.Ties ties = new KeyGroup.Ties(
                 entanglements::foreignKeys,
                 column -> Optional.ofNullable(wanted.get(column.id())).map(Wanted::label));
@@ -138,24 +131,12 @@ public final class PolicyPlanner {
                 first -> {
                     if (!grouped.contains(first.column().id())) {
                         KeyGroup group = new KeyGroup(work, ties);
-                        gather(group, first, byKey);
+                        group.gather(first, byKey);
                         group.members().forEach(it -> grouped.add(it.column().id()));
                         settle(group);
                     }
                 },
                 (first, refusal) -> blockers.add(Set.of(first.column().id()), refusal));
-    }
-
-    /** A group finds by itself only the columns that have a key's name already. */
-    private void gather(KeyGroup group, Wanted first, Map<String, List<Wanted>> byKey) {
-        Deque<Wanted> pending = new ArrayDeque<>(List.of(first));
-        while (!pending.isEmpty()) {
-            pending.forEach(it -> group.add(KeyGroup.Member.of(work, it.column(), it.label())));
-            pending.clear();
-            group.members().stream()
-                    .flatMap(member -> Stream.ofNullable(member.label().key()))
-                    .forEach(name -> pending.addAll(requireNonNullElse(byKey.remove(name), List.of())));
-        }
     }
 
     private void settle(KeyGroup group) {
@@ -252,6 +233,7 @@ public final class PolicyPlanner {
             TableColumn column = TableColumn.of(work, id);
             return new Change(column, blockers.judge(column, requireNonNull(change.target())));
         });
+        IndexLengths.judge(session, work, changes.values(), blockers::add);
         suppose(changes.values());
         blockers.judgeDeferred();
         for (CodeForecast.Verdict verdict : having(verdicts, CodeForecast.Fate.BLOCKS)) {

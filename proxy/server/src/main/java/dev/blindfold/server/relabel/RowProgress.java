@@ -2,34 +2,36 @@ package dev.blindfold.server.relabel;
 
 import dev.blindfold.server.table.SchemaWork;
 
-/** Tells how far one label has come, by the rows that it has encrypted. */
+/** Tells how far each table has come, by the values that have been encrypted. */
 final class RowProgress implements SchemaWork.RowCounter {
-    private final String step;
     private final OnlineChange.Progress progress;
+    private String step = "";
     private long expected;
     private long done;
 
-    RowProgress(String step, OnlineChange.Progress progress) {
-        this.step = step;
+    RowProgress(OnlineChange.Progress progress) {
         this.progress = progress;
     }
 
     @Override
-    public void expect(long rows) {
-        expected += rows;
+    public void begin(String table, long values) {
+        step = table;
+        expected = values;
+        done = 0;
         advance(0);
     }
 
-    /** The database has yet to rewrite the table when the last row is encrypted, so that is not the end. */
+    /** The database has yet to rewrite the table when the last value is encrypted, so that is not the end. */
     @Override
-    public void advance(int rows) {
-        done += rows;
+    public void advance(int values) {
+        done += values;
         if (expected > 0) {
             progress.report(step, Math.min(done, expected) * 9, expected * 10);
         }
     }
 
-    void finish() {
+    @Override
+    public void finish() {
         progress.report(step, 1, 1);
     }
 }

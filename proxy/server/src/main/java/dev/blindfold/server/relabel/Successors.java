@@ -53,12 +53,11 @@ public final class Successors {
                     column.column().type(),
                     collation,
                     work.context().catalog().userTypes());
-            return former.row().stream()
-                            .allMatch(name -> column.table().column(name).isPresent())
-                    ? former
-                    : former.unbound();
         } catch (SqlException _) {
             return Label.of(Capability.STORE);
         }
+        Label label =
+                KeyGroup.sharingIfAble(work, column, former, column.column().type(), collation);
+        return label.row().stream().allMatch(name -> column.table().column(name).isPresent()) ? label : label.unbound();
     }
 }

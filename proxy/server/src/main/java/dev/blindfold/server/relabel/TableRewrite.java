@@ -39,15 +39,26 @@ final class TableRewrite {
 
     /** Nothing but simple indexes and keys may still depend on the columns. */
     static void run(SchemaWork work, List<Change> changes) {
-        work.counter()
-                .ifPresent(counter -> counter.expect(changes.stream()
-                        .mapToLong(change -> new ColumnReader(work, change.column()).count())
-                        .sum()));
-        changes.stream()
+        List<List<Change>> tables = List.copyOf(changes.stream()
                 .collect(Collectors.groupingBy(
                         change -> change.column().table().oid(), LinkedHashMap::new, Collectors.toList()))
-                .values()
-                .forEach(ofTable -> new TableRewrite(work).rewrite(ofTable));
+                .values());
+        for (int index = 0; index < tables.size(); index++) {
+            List<Change> ofTable = tables.get(index);
+            String step = "%d of %d: %s"
+                    .formatted(
+                            index + 1,
+                            tables.size(),
+                            ofTable.getFirst().column().table().name());
+            work.counter()
+                    .ifPresent(counter -> counter.begin(
+                            step,
+                            ofTable.stream()
+                                    .mapToLong(change -> new ColumnReader(work, change.column()).count())
+                                    .sum()));
+            new TableRewrite(work).rewrite(ofTable);
+            work.counter().ifPresent(SchemaWork.RowCounter::finish);
+        }
     }
 
     /** In one statement, because a rewrite moves the rows away from the places under which they were staged. */

@@ -18,7 +18,7 @@ public final class Collations {
 
     private static final String NOTED = """
             SELECT nspname, collname FROM pg_collation JOIN pg_namespace n ON n.oid = collnamespace
-            WHERE pg_collation.oid = blindfold.noted_collation($1::regtype)""";
+            WHERE pg_collation.oid = blindfold.noted_collation(to_regtype($1))""";
 
     private Collations() {}
 

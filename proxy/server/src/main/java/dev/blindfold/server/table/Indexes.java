@@ -98,7 +98,7 @@ public final class Indexes {
                         .isEmpty());
     }
 
-    static SqlException notComparable(String index, EncryptedColumn column) {
+    public static SqlException notComparable(String index, EncryptedColumn column) {
         return SqlException.refusal(
                 index + " cannot compare the randomized cells of column " + column.name(),
                 "Add equality to the column's label.");

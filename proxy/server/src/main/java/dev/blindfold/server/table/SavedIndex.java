@@ -20,10 +20,15 @@ import java.util.stream.Stream;
  * @param extras the commands that restore what the definition leaves out
  */
 public record SavedIndex(
-        int table, String name, IndexCreation definition, List<String> extras, List<PartitionIndex> parts) {
+        int table,
+        String name,
+        IndexCreation definition,
+        boolean clustered,
+        List<String> extras,
+        List<PartitionIndex> parts) {
     /** The proxy's own indexes, on tokens, ranks and tags, come and go with their companions. */
     private static final String AFFECTED = """
-            SELECT DISTINCT i.indrelid, c.oid::regclass::text, blindfold.pg_get_indexdef(c.oid), c.relname ~ $3, c.oid
+            SELECT DISTINCT i.indrelid, c.oid::regclass::text, blindfold.pg_get_indexdef(c.oid), c.relname ~ $3, c.oid, i.indisclustered
             FROM attribute a
             JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = a.attrelid AND d.refobjsubid = a.attnum
             JOIN pg_index i ON d.classid = 'pg_class'::regclass AND i.indexrelid = d.objid
@@ -88,11 +93,12 @@ public record SavedIndex(
         IndexCreation printed = IndexCreation.printed(row.text(2));
         IndexCreation definition = unnamed ? printed.with("", printed.keys(), printed.predicate()) : printed;
         return unnamed
-                ? new SavedIndex(row.integer(0), row.text(1), definition, List.of(), List.of())
+                ? new SavedIndex(row.integer(0), row.text(1), definition, false, List.of(), List.of())
                 : new SavedIndex(
                         row.integer(0),
                         row.text(1),
                         definition,
+                        row.flag(5),
                         extrasOf(work, row.integer(4)),
                         PartitionIndex.below(work, row.text(1)));
     }
@@ -108,14 +114,30 @@ public record SavedIndex(
         work.execute("DROP INDEX " + name);
     }
 
-    /** Refuses what {@link #create} would, once the catalog supposes the labels. Only a unique index can be refused. */
+    /** Refuses what {@link #create} would, once the catalog supposes the labels. */
     public void rehearse(SchemaWork work) {
         if (definition.unique()) {
             new IndexText(work, definition, work.relation(table)).physical();
         }
+        requireToCluster(work);
+    }
+
+    /** What ciphertext has no use for goes into the index's predicate, and PostgreSQL clusters on no partial index. */
+    private void requireToCluster(SchemaWork work) {
+        if (clustered
+                && new IndexText(work, definition, work.relation(table))
+                                .physical()
+                                .predicate()
+                        != null) {
+            throw SqlException.refusal(
+                    "table %s cannot stay clustered on index %s, which needs the values of an encrypted column"
+                            .formatted(work.nameOf(table), name),
+                    "Run ALTER TABLE " + work.nameOf(table) + " SET WITHOUT CLUSTER first.");
+        }
     }
 
     public void create(SchemaWork work) {
+        requireToCluster(work);
         try {
             Indexes.create(work, definition, work.relation(table), work::runEdited);
         } catch (SqlException e) {

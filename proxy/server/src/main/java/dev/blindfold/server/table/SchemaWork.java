@@ -50,11 +50,13 @@ public final class SchemaWork {
             "extra_float_digits", "3",
             "quote_all_identifiers", "off");
 
-    /** Hears of the rows that a label encrypts. */
+    /** Hears of each table that is rewritten, and of its values as they are encrypted. */
     public interface RowCounter {
-        void expect(long rows);
+        void begin(String table, long values);
 
-        void advance(int rows);
+        void advance(int values);
+
+        void finish();
     }
 
     private final Context context;

@@ -38,6 +38,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,12 +84,33 @@ final class PolicyCondition {
 
     /** Gives a site its condition anew, as labels and held settings now stand. */
     static void place(SchemaWork work, PolicySite site, ViewDefinition definition) {
-        try {
-            StoredQuery.with(work, definition, query -> {
-                of(work, query)
+        again(
+                work,
+                site,
+                definition,
+                query -> of(work, query)
                         .ifPresentOrElse(
                                 it -> it.place(site, definition.searchPath(), definition.original()),
-                                () -> site.set(work, Reprinted.expression(requireNonNull(definition.original()))));
+                                () -> site.set(work, Reprinted.expression(requireNonNull(definition.original())))));
+    }
+
+    /** Refuses what could run neither in the database nor in the proxy, and changes nothing. */
+    static void rehearse(SchemaWork work, PolicySite site, ViewDefinition definition) {
+        again(
+                work,
+                site,
+                definition,
+                query -> of(work, query).ifPresent(it -> {
+                    it.stored.requireLasting("policies");
+                    it.plan(PolicyInputs.of(work, it.stored.query()));
+                }));
+    }
+
+    private static void again(
+            SchemaWork work, PolicySite site, ViewDefinition definition, Consumer<WrittenQuery> step) {
+        try {
+            StoredQuery.with(work, definition, query -> {
+                step.accept(query);
                 return true;
             });
         } catch (SqlException e) {
@@ -111,15 +133,8 @@ final class PolicyCondition {
         Query query = (Query) WrittenQuery.parse(definition.query()).tree();
 
         PolicyInputs inputs = PolicyInputs.of(work, query);
-        if (inputs.open().callsForEachRow()) {
-            throw SqlException.refusal(
-                    "a policy cannot give a row's values to a routine that runs on the trusted side",
-                    "Make its body SELECT EXISTS (SELECT FROM ... WHERE column = argument AND ...), or have it return the allowed values: col IN (SELECT allowed()).");
-        }
-        Optional<Planned> planned =
-                stored.readsStub() ? Optional.empty() : inputs.open().plan();
+        Optional<Planned> planned = plan(inputs);
         if (planned.isEmpty()) {
-            inputs.open().requireFinishing();
             announce(site);
         }
         String id =
@@ -153,6 +168,21 @@ final class PolicyCondition {
         if (!bearing.equals(work.context().catalog().rowSecurity().bearingOnCode())) {
             Relocation.reconsider(work);
         }
+    }
+
+    /** Empty if the proxy has to apply it. */
+    private Optional<Planned> plan(PolicyInputs inputs) {
+        if (inputs.open().callsForEachRow()) {
+            throw SqlException.refusal(
+                    "a policy cannot give a row's values to a routine that runs on the trusted side",
+                    "Make its body SELECT EXISTS (SELECT FROM ... WHERE column = argument AND ...), or have it return the allowed values: col IN (SELECT allowed()).");
+        }
+        Optional<Planned> planned =
+                stored.readsStub() ? Optional.empty() : inputs.open().plan();
+        if (planned.isEmpty()) {
+            inputs.open().requireFinishing();
+        }
+        return planned;
     }
 
     /** A text that has no constant but the names of settings holds no secret, and so can be searched. */

@@ -125,7 +125,6 @@ public final class QueryDefinitions {
     private boolean isListed(QueryDefinition.Copy statement) {
         return !statement.materialized()
                 && statement.withData()
-                && !statement.target().isTemporary()
                 && work.context().catalog().policy().mayCover(statement.target().name());
     }
 

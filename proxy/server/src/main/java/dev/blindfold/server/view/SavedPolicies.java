@@ -7,6 +7,7 @@ import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.tree.Lists;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 
 /** The policies that have to make way for a change to some columns, or to views that they read. */
@@ -30,17 +31,31 @@ public final class SavedPolicies {
     /** Has each of them admit no row, so that it depends on nothing. */
     public static SavedPolicies lift(SchemaWork work, List<TableColumn> columns, List<SavedView> views) {
         SavedPolicies lifted = new SavedPolicies(work);
-        PolicySite.where(
-                        work,
-                        USING,
-                        SqlArrays.oids(Lists.map(views, view -> work.oidOf(view.name()))),
-                        SqlArrays.oids(columns.stream()
-                                .flatMap(column -> work.tree(column.table().oid()).stream())
-                                .toList()),
-                        SqlArrays.texts(Lists.map(columns, TableColumn::name)))
+        affectedBy(work, columns, Lists.map(views, view -> work.oidOf(view.name())))
                 .forEach(site -> lifted.saved.put(site, site.definition(work)));
         lifted.saved.keySet().forEach(site -> site.set(work, "false"));
         return lifted;
+    }
+
+    /** By each condition that would be made again, a test for when the catalog supposes the labels. */
+    public static Map<Object, Runnable> rehearsals(SchemaWork work, TableColumn column, List<Integer> views) {
+        Map<Object, Runnable> tests = new LinkedHashMap<>();
+        for (PolicySite site : affectedBy(work, List.of(column), views)) {
+            ViewDefinition definition = site.definition(work);
+            tests.put(site, () -> PolicyCondition.rehearse(work, site, definition));
+        }
+        return tests;
+    }
+
+    private static List<PolicySite> affectedBy(SchemaWork work, List<TableColumn> columns, List<Integer> views) {
+        return PolicySite.where(
+                work,
+                USING,
+                SqlArrays.oids(views),
+                SqlArrays.oids(columns.stream()
+                        .flatMap(column -> work.tree(column.table().oid()).stream())
+                        .toList()),
+                SqlArrays.texts(Lists.map(columns, TableColumn::name)));
     }
 
     public void restore() {

@@ -5,15 +5,21 @@ import dev.blindfold.server.catalog.ViewDefinition;
 import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Dependents;
+import dev.blindfold.server.table.Indexes;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
+import dev.blindfold.sql.bind.Binder;
+import dev.blindfold.sql.bind.Errors;
 import dev.blindfold.sql.bind.WrittenQuery;
+import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Destination;
 import dev.blindfold.sql.ddl.QueryDefinitionBuilder;
 import dev.blindfold.sql.ddl.Reprinted;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.planner.Origins;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
@@ -221,9 +227,34 @@ public record SavedView(
     public void rehearse(SchemaWork work) {
         try {
             StoredQuery.of(work, definition);
+            for (EncryptedColumn source : uniqueSources(work)) {
+                if (!source.key().format().isComparable()) {
+                    throw Indexes.notComparable("its unique index", source);
+                }
+            }
         } catch (SqlException e) {
             throw cannotCreate(e);
         }
+    }
+
+    /** The encrypted columns whose copies are in a unique index of a materialized view. The copies have their labels. */
+    public List<EncryptedColumn> uniqueSources(SchemaWork work) {
+        if (content == null || content.unique().isEmpty()) {
+            return List.of();
+        }
+        Catalog catalog = work.context().catalog();
+        List<Optional<Origins.Origin>> origins = StoredQuery.with(
+                work,
+                definition,
+                query -> Origins.of(
+                        Binder.bind(query.tree(), List.of(), catalog, new Errors(ParsedStatement.EMPTY)), catalog));
+        return content.unique().stream()
+                .map(view.columns()::indexOf)
+                .filter(place -> place >= 0)
+                .flatMap(place -> origins.get(place).stream())
+                .filter(Origins.Origin::copied)
+                .map(Origins.Origin::column)
+                .toList();
     }
 
     private SqlException cannotCreate(SqlException e) {

@@ -33,6 +33,12 @@ class AdviseTest {
             CREATE TABLE products (name text, code text, price numeric);
             CREATE TABLE visits (ssn text) PARTITION BY HASH (ssn);
             CREATE VIEW directory AS SELECT id, last_name AS family, upper("firstName") AS given FROM users;
+            CREATE TABLE auth_tokens (key text, last_ip text, owner_name text, holder_name text, ssn text, phone text);
+            CREATE MATERIALIZED VIEW issued AS SELECT key FROM auth_tokens;
+            CREATE UNIQUE INDEX ON issued (key);
+            CREATE FUNCTION seen(address text) RETURNS boolean LANGUAGE plpgsql
+                AS 'BEGIN RETURN EXISTS (SELECT FROM auth_tokens WHERE last_ip = address); END';
+            CREATE FUNCTION unused(text) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM auth_tokens WHERE ssn > $1';
             CREATE SCHEMA east;
             CREATE SCHEMA west;
             CREATE TABLE east."Patients" (name text, "line\nusers.plan = order\nbreak_email" text);
@@ -59,6 +65,9 @@ class AdviseTest {
             INSERT INTO outbox SELECT 'To: ' || email FROM users;
             SELECT Hush FROM users;
             Hush, this is not SQL;
+            SELECT seen('Hush');
+            SELECT * FROM auth_tokens ORDER BY owner_name, holder_name LIMIT 5;
+            SELECT * FROM auth_tokens WHERE UPPER(phone::text) LIKE UPPER('%Hush%');
             BEGIN;
             """;
 
@@ -102,21 +111,27 @@ class AdviseTest {
                             "outbox.target = store",
                             "logins.who = equality",
                             "logins.origin = store",
+                            "auth_tokens.key = equality",
+                            "auth_tokens.last_ip = lookup",
+                            "auth_tokens.owner_name = range",
+                            "auth_tokens.holder_name = store",
+                            "auth_tokens.ssn = store",
+                            "auth_tokens.phone = like",
                             "east.Patients.name = lookup",
                             "west.Patients.name = lookup");
             assertThat(advice)
-                    .contains("2 of 16 statements could not be read", "line 14", "line 15")
+                    .contains("2 of 19 statements could not be read", "line 14", "line 15")
                     .contains("# visits.ssn = store", "blocked: the partition key", "unique index users_email_key");
 
             assertThat(proxy.run("", "policy", "plan").orThrow().output())
-                    .contains("Nothing blocks: 17 columns of 6 tables", "views made again: public.directory");
+                    .contains("Nothing blocks: 23 columns of 7 tables", "views made again: public.directory");
             assertThat(database.value("SELECT count(*) FROM pg_namespace WHERE nspname = 'blindfold'"))
                     .isEqualTo("0");
             assertThat(proxy.home().resolve("catalog.anchor")).doesNotExist();
 
             assertThat(proxy.run("", "policy", "apply").orThrow().output())
-                    .containsPattern("1 of 17: users.email \\[#+ +] 90%")
-                    .containsPattern("17 of 17: .* 100%");
+                    .containsPattern("1 of 7: public.users \\[#+ +] 90%")
+                    .containsPattern("7 of 7: .* 100%");
             try (Connection client = proxy.serve().database().connect();
                     Statement statement = client.createStatement()) {
                 statement.execute("SET blindfold.finish = off");

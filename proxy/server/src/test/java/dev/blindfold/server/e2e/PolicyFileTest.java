@@ -25,9 +25,10 @@ class PolicyFileTest {
                     member.fee = order, sum
                     seeded.word = equality
                     live.tenant.word = store
+                    shop_buyer.code = equality, key=buyer
                     """);
             stack.proxy().restart();
-            for (String lines : List.of(REBUILT, RENAMED, RETYPED, SEEDED)) {
+            for (String lines : List.of(REBUILT, RENAMED, RETYPED, SEEDED, DRAFTED)) {
                 try (SchemaScript script = new SchemaScript(stack)) {
                     script.run(lines.replace("@labels", LABELS));
                 }
@@ -83,6 +84,40 @@ class PolicyFileTest {
             SELECT mail, sum(fee) FROM member GROUP BY mail
             """;
 
+    /** The application fills each table or column before it has its listed name. */
+    private static final String DRAFTED = """
+            CREATE TABLE member (id int PRIMARY KEY, mail text, fee int)
+            INSERT INTO member VALUES (1, 'Hush@a', 5)
+            ALTER TABLE member ADD mail_for_type_change varchar(90), ADD mail2 text
+            UPDATE member SET mail_for_type_change = 'Hush@b', mail2 = 'open'
+            behind SELECT mail2 FROM member => open
+            ALTER TABLE member DROP mail
+            ALTER TABLE member RENAME mail_for_type_change TO mail
+            CREATE TEMP TABLE tmp_member (id int, mail text, fee int)
+            INSERT INTO tmp_member VALUES (2, 'Hush@c', 6)
+            CREATE TABLE _alembic_tmp_member (id int PRIMARY KEY, mail text UNIQUE, fee int)
+            INSERT INTO _alembic_tmp_member VALUES (3, 'Hush@d', 7)
+            INSERT INTO _alembic_tmp_member SELECT * FROM tmp_member UNION ALL SELECT id, mail, fee FROM member
+            DROP TABLE member, tmp_member
+            ALTER TABLE _alembic_tmp_member RENAME TO member
+            SELECT * FROM member ORDER BY id
+            CREATE TABLE seeded_v2 AS SELECT 'Hush' AS word
+            DO $$ BEGIN CREATE TABLE new_seeded (word text); INSERT INTO new_seeded VALUES ('Hush'); END $$
+            TABLE seeded_v2 UNION ALL TABLE new_seeded
+            CREATE TABLE shop_buyer (code text)
+            CREATE TABLE shop_newbuyer (code text, new_code int)
+            INSERT INTO shop_newbuyer VALUES ('Hush', 4)
+            TABLE shop_newbuyer
+            ALTER TABLE shop_buyer ADD serial int
+            UPDATE shop_buyer SET serial = code::int
+            ALTER TABLE shop_buyer ALTER code TYPE uuid USING code::uuid
+            CREATE SCHEMA live_next CREATE TABLE tenant (word text)
+            INSERT INTO live_next.tenant VALUES ('Hush')
+            CREATE TABLE member_notes (mail text)
+            INSERT INTO member_notes VALUES ('open')
+            behind TABLE member_notes => open
+            """;
+
     /** Each statement fills the table that it makes. */
     private static final String SEEDED = """
             CREATE TABLE seeded AS SELECT 1 AS id, 'Hush' AS word UNION ALL SELECT 2, 'Hush too'
@@ -102,6 +137,28 @@ class PolicyFileTest {
             TABLE seeded
             @labels => seeded.word equality
             """;
+
+    @Test
+    void aBackfillAfterALabelDoesNotLookItsTriggerUpForEachRow() throws SQLException {
+        Stack stack = Stack.shared();
+        try (SchemaScript script = new SchemaScript(stack);
+                Connection client = script.connect(stack.proxied());
+                Statement migration = client.createStatement()) {
+            script.run("""
+                    CREATE TABLE member (mail text, shout text, spare text)
+                    label member.mail store
+                    label member.shout store
+                    INSERT INTO member SELECT 'Hush' || n FROM generate_series(1, 200) n
+                    CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.shout := to_tsvector(''simple'', NEW.mail); RETURN NEW; END'
+                    CREATE TRIGGER shout BEFORE UPDATE ON member FOR EACH ROW EXECUTE FUNCTION shout()
+                    """);
+            migration.execute("SET blindfold.follow = on");
+            assertThat(migration.executeUpdate("UPDATE member SET spare = mail"))
+                    .isEqualTo(200);
+            assertThat(stack.tap().drain().text().split("blindfold.stored_triggers", -1))
+                    .hasSizeBetween(2, 150);
+        }
+    }
 
     @Test
     void labelsListedColumnsAsTheyAppear() throws SQLException, IOException {

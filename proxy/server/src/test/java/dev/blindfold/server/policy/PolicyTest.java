@@ -14,6 +14,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PolicyTest {
@@ -62,6 +63,30 @@ class PolicyTest {
         assertThat(Policy.read(home).entries()).isEmpty();
         home.write("Policy.txt", new byte[0]);
         assertThatThrownBy(() -> Policy.read(home)).hasMessageContaining("Policy.txt is not read");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "app, shop_users_new, mail, true",
+        "app, lhmn_shop_users, mail, true",
+        "app, shop_NewUsers, mail, true",
+        "app, shop_users_tmp_20240101, mail, true",
+        "app, shop_users, newMail, true",
+        "pg_temp, shop_users, mail, true",
+        "staging, shop_users, mail, true",
+        "app_v2, shop_users, mail, true",
+        "app, shop_users, mail, false",
+        "app, shop_users, mail2, false",
+        "app, shop_users, mail_news, false",
+        "app, shop_users_2024, mail, false",
+        "app, shop_users_groups, mail, false",
+        "archive, shop_users, mail, false"
+    })
+    void knowsWorkingNames(String schema, String table, String column, boolean isDraft) {
+        assertThat(parse("app.shop_users.mail = store")
+                        .entryForDraft(new Name(schema, table), column)
+                        .isPresent())
+                .isEqualTo(isDraft);
     }
 
     private static Policy parse(String text) {

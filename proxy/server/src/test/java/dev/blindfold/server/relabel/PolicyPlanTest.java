@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -115,6 +116,47 @@ class PolicyPlanTest {
             assertThat(met).contains(blocker);
             assertThat(foreseen).anyMatch(it -> it.contains(blocker));
         }
+    }
+
+    /** The same for indexes, views and policies that are made again, and for several columns of one table. */
+    @Tag("long")
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            t (n int PRIMARY KEY, a text, b oid); INSERT INTO t VALUES (1, 'x') | t.n = equality; t.a = bound; t.b = store |
+            t (a text, b text GENERATED ALWAYS AS (upper(a)) STORED UNIQUE); INSERT INTO t VALUES ('x') | t.a = store; t.b = equality |
+            t (a text PRIMARY KEY, b text REFERENCES t, c text); INSERT INTO t VALUES ('x', 'x', 'x') | t.b = order; t.c = equality, key=k; t.a = equality, key=k |
+            t (a text, b text); CREATE INDEX ON t (a, b); INSERT INTO t VALUES (repeat('x', 200), repeat('y', 200)) | t.a = order; t.b = order | too long
+            t (a text UNIQUE); INSERT INTO t VALUES (repeat('x', 290)) | t.a = order |
+            t (a text UNIQUE); INSERT INTO t VALUES (repeat('x', 299)) | t.a = order | too long
+            t (a varchar(254) UNIQUE); INSERT INTO t VALUES (repeat('é', 200)) | t.a = order | too long
+            t (a text UNIQUE); INSERT INTO t VALUES ('x') | t.a = order, pad=400 | too long
+            t (a text, n int); CREATE INDEX ON t (n) INCLUDE (a); INSERT INTO t VALUES (repeat('x', 4000), 1) | t.a = store | too long
+            t (a text); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (upper(a) LIKE current_user) | t.a = store |
+            t (a text); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (pg_has_role(a, 'USAGE')) | t.a = store | policy p
+            t (a text); CREATE MATERIALIZED VIEW m AS TABLE t; CREATE UNIQUE INDEX ON m (a) | t.a = store | cannot compare
+            t (a text); CREATE MATERIALIZED VIEW m AS TABLE t; CREATE UNIQUE INDEX ON m (a) | t.a = equality |
+            t (a text); CREATE INDEX i ON t (a text_pattern_ops); ALTER TABLE t CLUSTER ON i | t.a = equality | stay clustered
+            t (a text); CREATE INDEX i ON t (a); ALTER TABLE t CLUSTER ON i | t.a = equality |
+            """)
+    void itForeseesWhatIsMadeAgain(String tables, String lines, @Nullable String blocker) {
+        itBlocksJustWhatApplyingRefuses(tables, lines, blocker);
+    }
+
+    @Test
+    void applyingRewritesEachTableOnce() throws SQLException {
+        database.execute("""
+                CREATE TABLE t (a text PRIMARY KEY, b text, c int);
+                CREATE TABLE u (d text, a text REFERENCES t, e text);
+                INSERT INTO t VALUES ('x', 'y', 1);
+                INSERT INTO u VALUES ('y', 'x', 'z');
+                CREATE SEQUENCE rewrites;
+                CREATE FUNCTION count_rewrite() RETURNS event_trigger LANGUAGE plpgsql
+                    AS $$ BEGIN PERFORM nextval('public.rewrites'); END $$;
+                CREATE EVENT TRIGGER count_rewrite ON table_rewrite EXECUTE FUNCTION count_rewrite()""");
+        String lines = "t.a = equality\nt.b = equality, key=k\nt.c = range, total\nu.d = equality, key=k\nu.e = like";
+        assertThat(apply(Policy.parse(lines.getBytes(UTF_8)), new ArrayList<>()))
+                .isEmpty();
+        assertThat(database.value("SELECT last_value FROM rewrites")).isEqualTo("2");
     }
 
     @Test

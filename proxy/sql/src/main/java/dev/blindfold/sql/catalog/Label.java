@@ -78,6 +78,10 @@ public record Label(
                 index.keptFor(words));
     }
 
+    public Label withKey(@Nullable String name) {
+        return new Label(capabilities, name, order, strength, cipher, lanes, signature, pad, row, index);
+    }
+
     public Label withPad(@Nullable Integer bytes) {
         return new Label(capabilities, key, order, strength, cipher, lanes, signature, bytes, row, index);
     }

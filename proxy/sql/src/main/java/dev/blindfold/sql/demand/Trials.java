@@ -3,6 +3,7 @@ package dev.blindfold.sql.demand;
 import dev.blindfold.sql.rewrite.Analysis;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.secrecy.Lineage;
+import dev.blindfold.sql.secrecy.Secrets;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -34,6 +35,7 @@ final class Trials {
 
     private final Effects effects;
     private final Lineage lineage;
+    private final Secrets secrets;
     private final Map<String, From> tables = new HashMap<>();
     private final Set<Query> queries = new LinkedHashSet<>();
     private final List<Expr> sorted = new ArrayList<>();
@@ -41,6 +43,7 @@ final class Trials {
     Trials(Analysis analysis) {
         effects = analysis.effects();
         lineage = analysis.lineage();
+        secrets = analysis.secrets();
         Trees.Inventory parts = analysis.inventory();
         parts.leaves().stream()
                 .filter(leaf -> leaf instanceof From.Table it && !it.isCte())
@@ -87,7 +90,14 @@ final class Trials {
                     List.of(Expr.Call.COUNT));
         } else if (!order.isEmpty() && query.limit().count() != null) {
             Query.Limit limit = new Query.Limit(Expr.Literal.number(1), null, false);
-            add(new Query(With.NONE, Query.Select.of(List.of(), List.of(), null), order, limit, List.of()));
+            // The first key's buckets narrow the rows, so those that only break its ties need no word.
+            int deciding = secrets.origin(order.getFirst().value()).isPresent() ? 1 : order.size();
+            add(new Query(
+                    With.NONE,
+                    Query.Select.of(List.of(), List.of(), null),
+                    order.subList(0, deciding),
+                    limit,
+                    List.of()));
         } else {
             order.forEach(key -> sorted.add(key.value()));
         }

@@ -25,6 +25,11 @@ public final class Spellings {
         return find(statement, node -> node.is("FuncCall") ? Name.of(node.names("funcname")) : null);
     }
 
+    /** With the procedure of a CALL, whose node has no type of its own. */
+    public static Set<Name> routines(ParsedStatement statement) {
+        return find(statement, node -> node.has("funcname") ? Name.of(node.names("funcname")) : null);
+    }
+
     /** With the calls that may be casts to array types. */
     public static Set<Name> types(ParsedStatement statement) {
         Set<Name> types = find(

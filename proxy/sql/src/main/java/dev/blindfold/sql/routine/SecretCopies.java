@@ -53,6 +53,10 @@ public final class SecretCopies {
     /** @param document whether it is a row as JSON, of which only the encrypted columns' fields are secret */
     private record Mark(EncryptedColumn column, boolean document) {}
 
+    /** A statement of some code, with parameters in place of its variables. */
+    public record Part(ParsedStatement source, Bound bound) {}
+
+    private final Map<ParsedStatement, Part> bindings = new LinkedHashMap<>();
     private final Catalog catalog;
     private final @Nullable Relation table;
     private final Set<String> transitions;
@@ -74,10 +78,28 @@ public final class SecretCopies {
     }
 
     public static List<SecretCopy> inTrigger(Trigger trigger, Relation table, Catalog catalog) {
+        return of(trigger, table, catalog).search(trigger.function());
+    }
+
+    /** The statements that the search would look at. */
+    public static List<Part> statementsOf(Code code, Catalog catalog) {
+        return new SecretCopies(catalog, null, Set.of()).partsOf(code);
+    }
+
+    public static List<Part> statementsOf(Trigger trigger, Relation table, Catalog catalog) {
+        return of(trigger, table, catalog).partsOf(trigger.function());
+    }
+
+    private List<Part> partsOf(Code code) {
+        search(code);
+        return List.copyOf(bindings.values());
+    }
+
+    private static SecretCopies of(Trigger trigger, Relation table, Catalog catalog) {
         Set<String> transitions = Stream.of(trigger.oldTable(), trigger.newTable())
                 .filter(Objects::nonNull)
                 .collect(Collectors.toSet());
-        return new SecretCopies(catalog, table, transitions).search(trigger.function());
+        return new SecretCopies(catalog, table, transitions);
     }
 
     private List<SecretCopy> search(Code code) {
@@ -98,6 +120,7 @@ public final class SecretCopies {
         try {
             ParsedStatement source = use.sql().statement();
             bound = Binder.bindUnprobed(variables.statement(source.tree()), List.of(), catalog, new Errors(source));
+            bindings.put(source, new Part(source, bound));
         } catch (SqlException e) {
             if (!e.state().startsWith("42") && !e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
                 throw e;
