@@ -2,6 +2,7 @@ package dev.blindfold.replicas;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.blindfold.client.space.Field;
 import dev.blindfold.client.space.Match;
@@ -11,6 +12,8 @@ import dev.blindfold.client.space.Tuple;
 import dev.blindfold.client.space.TupleSpace;
 import dev.blindfold.replicas.server.ReplicaHome;
 import dev.blindfold.testkit.Machine;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.sql.SQLTimeoutException;
 import java.util.List;
 import java.util.Map;
@@ -19,9 +22,11 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -95,9 +100,11 @@ class FaultyReplicasTest {
                         replicas.detour(Map.of(1, first.port(), 2, first.port(), 3, first.port(), 4, first.port()))));
                 TupleSpace two = TupleSpace.connect(
                         replicas.detour(Map.of(1, first.port(), 2, second.port(), 3, first.port(), 4, first.port())))) {
-            assertThatThrownBy(() -> alone.rdp("denied", ALL))
-                    .isInstanceOf(SQLTimeoutException.class)
-                    .hasMessageContaining("does not have this replica's key");
+            Machine.await(
+                    "the liar to be found out",
+                    () -> assertThrows(SQLTimeoutException.class, () -> alone.rdp("denied", ALL))
+                            .getMessage()
+                            .matches(".*: answered(; [^;]*does not have this replica's key){3}.*"));
             // Two are more than the space bears, and show that these lies would pass if they were believed.
             assertThatThrownBy(() -> two.rdp("denied", ALL)).hasMessageContaining("there is no type denied");
         }
@@ -123,16 +130,28 @@ class FaultyReplicasTest {
                 assertThat(space.inAll("edited", ALL)).containsExactly(Tuple.of("hidden"), Tuple.of("kept"));
             }
             ConcurrentClients.check(replicas.address());
-            assertThat(replicas.get(number).awaitEnd().orElseThrow())
-                    .hasMessageContaining("answered differently from the others");
-            replicas.stop(number);
-            assertThatThrownBy(() -> replicas.start(number)).hasMessageContaining("blindfold-replicas reset");
-            try (ReplicaHome home = new ReplicaHome(replicas.home(number))) {
-                assertThat(home.reset().resolve("data")).isNotEmptyDirectory();
+            assertFoundOutAndReset(number);
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void oneHasItsDatabaseEditedWhileItIsDown() throws Exception {
+        for (int number : victims(2)) {
+            try (TupleSpace space = replicas.connect()) {
+                space.crypt("asleep", Field.text());
+                space.out("asleep", Tuple.of("hidden"));
+                replicas.awaitLevel();
+                replicas.stop(number);
+                replicas.database(number).execute("DELETE FROM replica.tuples WHERE type = 'asleep'");
+                assertThat(space.inAll("asleep", ALL)).containsExactly(Tuple.of("hidden"));
+                // The engine has another way of catching up when it is several blocks behind.
+                for (int block = 0; block < 5; block++) {
+                    space.rdp("asleep", ALL);
+                }
             }
-            replicas.loseDatabase(number);
             replicas.start(number);
-            assertLevelWithTheRest(number);
+            assertFoundOutAndReset(number);
         }
     }
 
@@ -177,7 +196,7 @@ class FaultyReplicasTest {
             patient.crypt("outage", Field.integer(Operation.EQUALITY));
             patient.out("outage", Tuple.of(1));
             patient.out("outage", Tuple.of(2));
-            Future<Optional<Tuple>> abandoned;
+            FutureTask<Optional<Tuple>> abandoned;
             try (TupleSpace taker = TupleSpace.connect(impatient(replicas.address()));
                     TupleSpace quitter = replicas.connect()) {
                 quitter.rdp("outage", ALL);
@@ -185,11 +204,13 @@ class FaultyReplicasTest {
                 replicas.awaitLevel();
                 replicas.stop(3);
                 replicas.stop(4);
-                abandoned = threads.submit(() -> quitter.inp("outage", Template.of(2)));
+                abandoned = new FutureTask<>(() -> quitter.inp("outage", Template.of(2)));
+                Thread quitting = Thread.ofPlatform().start(abandoned);
+                Machine.await("the take to be sent", () -> quitting.getState() == Thread.State.TIMED_WAITING);
                 assertThatThrownBy(() -> taker.inAll("outage", ALL))
                         .isInstanceOf(SQLTimeoutException.class)
                         .hasMessageContainingAll(
-                                "timed out after 3 s", "needs 3 of its 4 replicas", "The take is withdrawn");
+                                "timed out after 1 s", "needs 3 of its 4 replicas", "The take is withdrawn");
             }
             assertThatThrownBy(abandoned::get).hasMessageContainingAll("is closed", "The take is withdrawn");
             // It is repeated each second until they are back, and must count once.
@@ -216,6 +237,21 @@ class FaultyReplicasTest {
         return Boolean.getBoolean("blindfold.replicas.each") ? List.of(1, 2, 3, 4) : List.of(usual);
     }
 
+    private static void assertFoundOutAndReset(int number) throws IOException {
+        Machine.await(
+                "it to be found out", () -> Files.exists(replicas.home(number).resolve("diverged")));
+        assertThat(replicas.get(number).awaitEnd().orElseThrow())
+                .hasMessageContaining("answered differently from the others");
+        replicas.stop(number);
+        assertThatThrownBy(() -> replicas.start(number)).hasMessageContaining("blindfold-replicas reset");
+        try (ReplicaHome home = new ReplicaHome(replicas.home(number))) {
+            assertThat(home.reset().resolve("data")).isNotEmptyDirectory();
+        }
+        replicas.loseDatabase(number);
+        replicas.start(number);
+        assertLevelWithTheRest(number);
+    }
+
     private static void assertLevelWithTheRest(int number) {
         String state = """
                 SELECT md5(concat(
@@ -228,7 +264,7 @@ class FaultyReplicasTest {
     }
 
     private static String impatient(String address) {
-        return address.replaceFirst("\\d+$", "3");
+        return address.replaceFirst("\\d+$", "1");
     }
 
     private static boolean succeeds(Callable<?> operation) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import dev.blindfold.crypto.Secret;
+import dev.blindfold.replicas.protocol.Digest;
 import dev.blindfold.replicas.protocol.Entry;
 import dev.blindfold.replicas.protocol.Envelope;
 import dev.blindfold.replicas.protocol.MalformedException;
@@ -24,7 +25,10 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -67,8 +71,8 @@ class LedgerTest {
         block(first, first);
         block(first, request(1, 2, 1, add("b")), first);
         ByteString answer = block(take).getFirst();
-        assertThat(block(first, take, take)).containsExactly(ByteString.EMPTY, answer, answer);
-        assertThat(ledger.judge(take)).isEqualTo(new Verdict.Answered(answer));
+        assertThat(block(first, take, take)).containsOnly(ByteString.EMPTY);
+        assertThat(ledger.answerTo((Verdict.Answered) ledger.judge(take))).contains(answer);
         assertThat(bodies(answer)).containsExactly("a");
         assertThat(held()).containsExactly("b");
     }
@@ -126,8 +130,8 @@ class LedgerTest {
         time += SpaceLimits.MEMORY.toSeconds() + 1;
         emptyBlockAt(2000);
         assertThat(database.value("SELECT count(*) FROM replica.sessions")).isEqualTo("0");
-        assertThat(SpaceAnswer.decode(block(old).getFirst()))
-                .isEqualTo(new SpaceAnswer.Refused(SpaceAnswer.Reason.EXPIRED));
+        assertThat(ledger.judge(old)).isEqualTo(new Verdict.Expired());
+        block(old);
         block(request(1, 2, 1, add("b")));
         assertThat(held()).containsExactly("a", "b");
     }
@@ -176,8 +180,47 @@ class LedgerTest {
         other.execute("ALTER DATABASE " + other.name() + " SET enable_indexscan = off");
         try (Ledger second = open(other, 2)) {
             assertThat(second.run(1, NOW, requests))
-                    .doesNotContain(ByteString.EMPTY)
+                    .doesNotContain(Digest.of(ByteString.EMPTY))
                     .isEqualTo(ledger.run(1, NOW, requests));
+        }
+    }
+
+    @Test
+    void aTotalDoesNotDependOnWhereRowsLie() throws SQLException {
+        // Modulo 15, the product of 3 and 5 is no residue. That is noticed unless it comes last.
+        for (int operand : List.of(3, 5, 2)) {
+            Entry entry = new Entry(ByteString.EMPTY, List.of(), List.of(residue(operand)));
+            block(request(operand, 1, 0, new SpaceCommand.Add("job", entry)));
+        }
+        SpaceCommand total = new SpaceCommand.Total(JOBS, List.of(new SpaceCommand.Column(0, residue(15))));
+        List<ByteString> before = block(request(10, 1, 0, total));
+        database.execute("UPDATE replica.tuples SET entry = entry WHERE id < 3", "ANALYZE replica.tuples");
+        assertThat(block(request(11, 1, 0, total))).isEqualTo(before);
+    }
+
+    @Test
+    void aBlockHoldsFewLongAnswersInMemoryAndLosesNone() {
+        String body = "x".repeat(1_000_000);
+        block(request(1, 1, 0, add(body)));
+        List<Envelope> reads = IntStream.range(2, 22)
+                .mapToObj(session -> request(session, 1, 0, new SpaceCommand.Find(JOBS, true, false)))
+                .toList();
+        List<ByteString> digests = ledger.run(2, NOW, reads);
+        assertThat(ledger.commit().keySet()).contains(reads.getFirst()).doesNotContain(reads.getLast());
+        ByteString last = ledger.answerTo((Verdict.Answered) ledger.judge(reads.getLast()))
+                .orElseThrow();
+        assertThat(bodies(last).equals(List.of(body))).isTrue();
+        assertThat(Digest.of(last)).isEqualTo(digests.getLast());
+    }
+
+    @Test
+    void theDatabasesTimeoutsDoNotApply() throws SQLException {
+        Database hasty = cluster.newDatabase();
+        hasty.execute("ALTER DATABASE " + hasty.name() + " SET statement_timeout = '1h'");
+        try (Ledger second = open(hasty, 2)) {
+            hasty.execute(
+                    "ALTER TABLE replica.progress ADD CHECK (height = 0 OR current_setting('statement_timeout') = '0')");
+            assertThat(second.run(1, NOW, List.of(request(1, 1, 0, add("a"))))).hasSize(1);
         }
     }
 
@@ -206,6 +249,10 @@ class LedgerTest {
         return new SpaceCommand.Add("job", new Entry(ByteString.copyFromUtf8(body), List.of(), List.of()));
     }
 
+    private static ByteString residue(int value) {
+        return ByteString.copyFrom(new byte[] {1, (byte) value});
+    }
+
     private static ByteString session(int number) {
         return ByteString.copyFromUtf8("%016d".formatted(number));
     }
@@ -216,9 +263,11 @@ class LedgerTest {
     }
 
     private List<ByteString> block(Envelope... requests) {
-        List<ByteString> answers = ledger.run(ledger.progress().height() + 1, time, List.of(requests));
-        ledger.commit();
-        return answers;
+        ledger.run(ledger.progress().height() + 1, time, List.of(requests));
+        Map<Envelope, ByteString> answers = ledger.commit();
+        return Stream.of(requests)
+                .map(it -> answers.getOrDefault(it, ByteString.EMPTY))
+                .toList();
     }
 
     private void emptyBlockAt(long height) {

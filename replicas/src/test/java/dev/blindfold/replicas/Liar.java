@@ -7,7 +7,6 @@ import dev.blindfold.replicas.protocol.Link;
 import dev.blindfold.replicas.protocol.Packet;
 import dev.blindfold.replicas.protocol.SpaceAnswer;
 import dev.blindfold.replicas.protocol.SpaceCommand;
-import dev.blindfold.replicas.protocol.SpaceLimits;
 import dev.blindfold.replicas.protocol.Tls;
 import dev.blindfold.replicas.setup.ReplicaFile;
 import java.io.IOException;
@@ -77,7 +76,7 @@ final class Liar implements AutoCloseable {
                 Link link = tls.accept(socket)) {
             link.trust();
             while (true) {
-                Packet call = link.receive(SpaceLimits.REQUEST_BYTES);
+                Packet call = link.read(link.next());
                 ByteString reply = call.purpose() == Packet.Purpose.ORDER
                         ? new SpaceAnswer.Done(
                                         1,

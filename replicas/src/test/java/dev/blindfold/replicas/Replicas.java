@@ -101,7 +101,11 @@ final class Replicas implements AutoCloseable {
     }
 
     TupleSpace connect() throws SQLException {
-        return TupleSpace.connect(address());
+        return connect(founding.owner());
+    }
+
+    static TupleSpace connect(Path client) throws SQLException {
+        return TupleSpace.connect("replicated:" + client + PATIENT);
     }
 
     void startAll() {

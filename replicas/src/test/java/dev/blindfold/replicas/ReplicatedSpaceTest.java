@@ -9,20 +9,30 @@ import static dev.blindfold.client.space.Operation.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
 import dev.blindfold.client.space.Field;
 import dev.blindfold.client.space.Match;
 import dev.blindfold.client.space.Template;
 import dev.blindfold.client.space.Tuple;
 import dev.blindfold.client.space.TupleSpace;
 import dev.blindfold.replicas.client.Administration;
+import dev.blindfold.replicas.protocol.Envelope;
+import dev.blindfold.replicas.protocol.Link;
+import dev.blindfold.replicas.protocol.Packet;
+import dev.blindfold.replicas.protocol.SpaceCommand;
+import dev.blindfold.replicas.protocol.SpaceRequest;
+import dev.blindfold.replicas.protocol.Tls;
 import dev.blindfold.replicas.setup.ClientFile;
+import dev.blindfold.replicas.setup.Membership;
 import dev.blindfold.testkit.Machine;
 import dev.blindfold.testkit.Stack;
 import java.math.BigDecimal;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
@@ -207,7 +217,6 @@ class ReplicatedSpaceTest {
         Administration owner = new Administration(replicas.owner(), PATIENCE);
         Path file = replicas.newFile();
         owner.addClient("worker", file);
-        replicas.awaitLevel();
         Administration worker = new Administration(ClientFile.read(file), PATIENCE);
         assertThat(worker.clients()).containsExactly("owner", "worker");
         Path refused = replicas.newFile();
@@ -216,10 +225,11 @@ class ReplicatedSpaceTest {
         assertThat(refused).doesNotExist();
         assertFails("42501", () -> owner.removeClient("owner"));
         assertFails("42704", () -> owner.removeClient("nobody"));
-        try (TupleSpace space = TupleSpace.connect("replicated:" + file)) {
+        try (TupleSpace space = Replicas.connect(file)) {
             space.crypt("guarded", Field.text());
             owner.removeClient("worker");
             assertFails("28000", () -> space.out("guarded", Tuple.of("late")));
+            assertFails("28000", () -> space.inp("guarded", Template.of(ANY)));
         }
         assertFails("28000", () -> new Administration(replicas.owner().newcomer(), PATIENCE).clients());
         try (TupleSpace space = replicas.connect()) {
@@ -242,14 +252,49 @@ class ReplicatedSpaceTest {
             assertThat(space.inAll("large", Template.of(Match.lessThan("x".repeat(5000)), ANY))
                             .equals(List.of(largest)))
                     .isTrue();
+            replicas.awaitLevel();
+        }
+        // Closing releases the long answer, and does not undo the take.
+        Machine.await(
+                "the answer to be released",
+                () -> replicas.value(1, "SELECT count(*) FROM replica.sessions WHERE length(answer) > 1000000")
+                        .equals("0"));
+        try (TupleSpace space = replicas.connect()) {
+            assertThat(space.rdAll("large", Template.of(ANY, ANY))).isEmpty();
+        }
+    }
+
+    @Test
+    void aReplicaRepliesToACallOnceAndSaysWhomItReaches() throws Exception {
+        ClientFile owner = replicas.owner();
+        Membership.Member first = owner.membership().replicas().getFirst();
+        SpaceRequest request = new SpaceRequest(
+                ByteString.copyFromUtf8("sixteen of these"),
+                1,
+                0,
+                Instant.now().getEpochSecond(),
+                new SpaceCommand.ListClients());
+        Packet call = new Packet(
+                1,
+                Packet.Purpose.ORDER,
+                Envelope.sign(owner.membership().space(), owner.identity(), request)
+                        .bytes());
+        Machine.await("the replicas to meet", () -> areWell(owner));
+        try (Link link = new Tls(owner.identity())
+                .connect(new Socket(), first.endpoint().host(), first.endpoint().port(), first.answerKey())) {
+            link.send(call);
+            assertThat(link.read(link.next()).id()).isEqualTo(1);
+            link.send(call);
+            link.send(new Packet(2, Packet.Purpose.STATUS, ByteString.EMPTY));
+            assertThat(link.read(link.next()).id()).isEqualTo(2);
         }
     }
 
     @Test
     void aFileIsReadAsEditorsSaveItOrTheCauseIsNamed() throws Exception {
         String text = Files.readString(replicas.ownerFile());
-        try (TupleSpace space = TupleSpace.connect(
-                "replicated:" + Files.writeString(replicas.newFile(), "\uFEFF" + text.replace("\n", " \r\n")))) {
+        try (TupleSpace space =
+                Replicas.connect(Files.writeString(replicas.newFile(), "\uFEFF" + text.replace("\n", " \r\n")))) {
             space.crypt("saved", Field.text());
         }
         Map<String, String> broken = Map.of(
@@ -264,8 +309,16 @@ class ReplicatedSpaceTest {
         assertFails("08001", () -> TupleSpace.connect("replicated:" + replicas.newFile()));
         String otherKey =
                 text.replaceFirst("key = .*", "key = " + Base64.getEncoder().encodeToString(new byte[32]));
-        try (TupleSpace space = TupleSpace.connect("replicated:" + Files.writeString(replicas.newFile(), otherKey))) {
+        try (TupleSpace space = Replicas.connect(Files.writeString(replicas.newFile(), otherKey))) {
             assertFails("XX001", () -> space.out("saved", Tuple.of("unreadable")));
+        }
+    }
+
+    private static boolean areWell(ClientFile client) {
+        try {
+            return new Administration(client, PATIENCE).status().stream().allMatch(Administration.Status::isWell);
+        } catch (SQLException | InterruptedException e) {
+            throw new IllegalStateException(e);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.blindfold.client.space;
 
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -11,7 +12,7 @@ public record Tuple(List<Object> values) {
     }
 
     public static Tuple of(Object... values) {
-        return new Tuple(List.of(values));
+        return new Tuple(Arrays.asList(values));
     }
 
     /** Fields are numbered from 0. */
@@ -38,6 +39,7 @@ public record Tuple(List<Object> values) {
 
     private static Object canonical(Object value) {
         return switch (value) {
+            case null -> throw new IllegalArgumentException("a tuple holds strings and numbers, not null");
             case String text -> text;
             case Double _, Float _ ->
                 throw new IllegalArgumentException("a floating-point number is inexact: use a BigDecimal");

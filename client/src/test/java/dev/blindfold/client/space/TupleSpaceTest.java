@@ -183,6 +183,8 @@ class TupleSpaceTest {
         assertRefused("no field of strict allows +", () -> space.rdSum("strict", Template.of(ANY, ANY)));
         assertRefused("no field of strict allows &", () -> space.rdProd("strict", Template.of(ANY, ANY)));
         assertRefused("strict has 2 fields, not 1", () -> space.out("strict", Tuple.of(1)));
+        assertRefused("not null", () -> space.out("strict", Tuple.of(1, null)));
+        assertRefused("not null", () -> space.rdp("strict", Template.of(null, ANY)));
         assertRefused("field 1 of strict takes an integer", () -> space.out("strict", Tuple.of("1", 1)));
         assertRefused(
                 "field 1 of strict takes an integer", () -> space.out("strict", Tuple.of(new BigDecimal("1.5"), 1)));

@@ -2,6 +2,7 @@ package dev.blindfold.replicas.cli;
 
 import dev.blindfold.replicas.client.Administration;
 import dev.blindfold.replicas.protocol.MalformedException;
+import dev.blindfold.replicas.protocol.Standing;
 import dev.blindfold.replicas.server.ReplicaHome;
 import dev.blindfold.replicas.setup.ClientFile;
 import dev.blindfold.replicas.setup.Endpoint;
@@ -13,6 +14,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.logging.LogManager;
+import java.util.stream.Collectors;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -69,16 +71,25 @@ public final class ReplicasCommand {
         }
     }
 
-    @Command(description = "Shows how far each replica says that it has come. Fails unless all answer.")
+    @Command(
+            description =
+                    "Shows how far each replica says that it has come. Fails unless all answer and reach each other.")
     int status(@Parameters(paramLabel = "FILE", description = "A client's file.") Path file)
             throws SQLException, InterruptedException {
         List<Administration.Status> all = new Administration(ClientFile.read(file), STATUS_PATIENCE).status();
         for (Administration.Status each : all) {
             System.out.println("replica " + each.replica().number() + " at "
                     + each.replica().endpoint() + ": "
-                    + (each.requests().isPresent() ? each.requests().getAsLong() + " requests" : each.conduct()));
+                    + each.standing().map(ReplicasCommand::describe).orElse(each.conduct()));
         }
-        return all.stream().allMatch(it -> it.requests().isPresent()) ? 0 : 1;
+        return all.stream().allMatch(Administration.Status::isWell) ? 0 : 1;
+    }
+
+    private static String describe(Standing standing) {
+        return standing.requests() + " requests"
+                + standing.unreached().stream()
+                        .map(number -> "; no connection to replica " + number)
+                        .collect(Collectors.joining());
     }
 
     static int report(Throwable failure) {
@@ -86,6 +97,7 @@ public final class ReplicasCommand {
                 + switch (failure) {
                     case SQLException e -> e.getMessage() + " (" + e.getSQLState() + ")";
                     case ReplicaException _, IllegalArgumentException _, MalformedException _ -> failure.getMessage();
+                    case OutOfMemoryError _ -> "out of memory: raise the limit, as with BLINDFOLD_JAVA_OPTS=-Xmx4g";
                     default -> failure.toString();
                 });
         return failure instanceof IllegalArgumentException || failure instanceof MalformedException ? 2 : 1;

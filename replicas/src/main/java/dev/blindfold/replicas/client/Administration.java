@@ -1,8 +1,10 @@
 package dev.blindfold.replicas.client;
 
 import com.google.protobuf.ByteString;
+import dev.blindfold.replicas.protocol.MalformedException;
 import dev.blindfold.replicas.protocol.Packet;
 import dev.blindfold.replicas.protocol.SpaceCommand;
+import dev.blindfold.replicas.protocol.Standing;
 import dev.blindfold.replicas.setup.ClientFile;
 import dev.blindfold.replicas.setup.Membership;
 import dev.blindfold.replicas.setup.PrivateFiles;
@@ -12,7 +14,7 @@ import java.sql.SQLTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator asks of a space, as one of its clients. */
@@ -21,12 +23,12 @@ public record Administration(ClientFile file, Duration timeout) {
         this(file, ReplicatedConnector.DEFAULT_TIMEOUT);
     }
 
-    /**
-     * One replica's own word.
-     *
-     * @param requests how many have taken effect there, if it answered
-     */
-    public record Status(Membership.Member replica, OptionalLong requests, String conduct) {}
+    /** One replica's own word if it answered, and otherwise why not. */
+    public record Status(Membership.Member replica, Optional<Standing> standing, String conduct) {
+        public boolean isWell() {
+            return standing.filter(it -> it.unreached().isEmpty()).isPresent();
+        }
+    }
 
     /** Writes a new client's file, and has the replicas admit it. */
     public void addClient(String name, Path to) throws SQLException {
@@ -35,6 +37,8 @@ public record Administration(ClientFile file, Duration timeout) {
         newcomer.create(to);
         try {
             order(admit);
+            // Once a later block is decided, too few replicas can be behind to tell the newcomer that it is unknown.
+            clients();
         } catch (SQLTimeoutException mayStillBeAdmitted) {
             throw mayStillBeAdmitted;
         } catch (SQLException refused) {
@@ -57,15 +61,17 @@ public record Administration(ClientFile file, Duration timeout) {
         try (Quorum quorum = new Quorum(file.membership(), file.identity())) {
             Map<Integer, ByteString> replies = quorum.poll(Packet.Purpose.STATUS, timeout);
             return file.membership().replicas().stream()
-                    .map(it -> new Status(it, number(replies.get(it.number())), quorum.conduct(it.number())))
+                    .map(it -> new Status(it, standing(replies.get(it.number())), quorum.conduct(it.number())))
                     .toList();
         }
     }
 
-    private static OptionalLong number(@Nullable ByteString reply) {
-        return reply == null || reply.size() != Long.BYTES
-                ? OptionalLong.empty()
-                : OptionalLong.of(reply.asReadOnlyByteBuffer().getLong());
+    private static Optional<Standing> standing(@Nullable ByteString reply) {
+        try {
+            return Optional.ofNullable(reply).map(Standing::decode);
+        } catch (MalformedException _) {
+            return Optional.empty();
+        }
     }
 
     private List<ByteString> order(SpaceCommand command) throws SQLException {

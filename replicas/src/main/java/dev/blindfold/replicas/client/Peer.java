@@ -2,7 +2,6 @@ package dev.blindfold.replicas.client;
 
 import dev.blindfold.replicas.protocol.Link;
 import dev.blindfold.replicas.protocol.Packet;
-import dev.blindfold.replicas.protocol.SpaceLimits;
 import dev.blindfold.replicas.protocol.Tls;
 import dev.blindfold.replicas.setup.Membership;
 import java.io.IOException;
@@ -17,9 +16,6 @@ import org.jspecify.annotations.Nullable;
 final class Peer implements AutoCloseable {
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
 
-    /** Room for the framing of each tuple. */
-    private static final int REPLY_BYTES = 2 * SpaceLimits.SELECTED_BYTES;
-
     private final Membership.Member replica;
     private final Tls tls;
     private final Consumer<Packet> recipient;
@@ -27,7 +23,9 @@ final class Peer implements AutoCloseable {
     private @Nullable Packet call;
     private @Nullable Socket socket;
     private @Nullable Link link;
-    private String trouble = "connecting";
+    private @Nullable String trouble;
+    private long callId;
+    private int mostReplyBytes;
     private boolean closed;
 
     Peer(Membership.Member replica, Tls tls, Consumer<Packet> recipient) {
@@ -38,8 +36,10 @@ final class Peer implements AutoCloseable {
     }
 
     /** Sends the call now, or once there is a connection. */
-    synchronized void send(Packet packet) {
+    synchronized void send(Packet packet, int replyBytes) {
         call = packet;
+        callId = packet.id();
+        mostReplyBytes = replyBytes;
         if (link != null) {
             link.send(packet);
         }
@@ -52,7 +52,12 @@ final class Peer implements AutoCloseable {
 
     /** Why it has not replied. */
     synchronized String trouble() {
-        return link == null ? trouble : "connected, but has not answered";
+        return link == null ? Objects.requireNonNullElse(trouble, "connecting") : "connected, but has not answered";
+    }
+
+    /** Whether its last connection, or attempt at one, has failed. */
+    synchronized boolean isDown() {
+        return link == null && trouble != null;
     }
 
     @Override
@@ -88,11 +93,21 @@ final class Peer implements AutoCloseable {
                         next, replica.endpoint().host(), replica.endpoint().port(), replica.answerKey())) {
             connected(opened);
             while (true) {
-                recipient.accept(opened.receive(REPLY_BYTES));
+                Link.Heading reply = opened.next();
+                if (isWanted(reply)) {
+                    recipient.accept(opened.read(reply));
+                } else {
+                    opened.skip(reply);
+                }
             }
         } catch (IOException e) {
             lost(e);
         }
+    }
+
+    /** A late reply, or a liar's long one, must not fill the application's memory. */
+    private synchronized boolean isWanted(Link.Heading reply) {
+        return reply.id() == callId && reply.size() <= mostReplyBytes;
     }
 
     private synchronized void connected(Link opened) {

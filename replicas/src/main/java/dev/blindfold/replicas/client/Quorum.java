@@ -26,6 +26,8 @@ import java.util.function.BooleanSupplier;
 final class Quorum implements AutoCloseable {
     private static final long REPEAT_NANOSECONDS = TimeUnit.SECONDS.toNanos(1);
 
+    private static final int BRIEF_REPLY_BYTES = 4096;
+
     private final Membership membership;
     private final Map<Integer, Peer> peers = new TreeMap<>();
     private final Map<Integer, ByteString> replies = new HashMap<>();
@@ -34,6 +36,7 @@ final class Quorum implements AutoCloseable {
     private final Set<Integer> strangeTo = new HashSet<>();
 
     private long callId;
+    private int mostReplyBytes;
     private boolean closing;
 
     Quorum(Membership membership, Signer client) {
@@ -45,9 +48,9 @@ final class Quorum implements AutoCloseable {
     }
 
     /** The reply that f + 1 replicas give in time. An interruption does not end the wait, and stays pending. */
-    synchronized Optional<ByteString> ask(Packet.Purpose purpose, ByteString payload, Duration timeout)
+    synchronized Optional<ByteString> ask(Packet.Purpose purpose, ByteString payload, int replyBytes, Duration timeout)
             throws SQLException {
-        Packet call = begin(purpose, payload);
+        Packet call = begin(purpose, payload, replyBytes);
         long start = System.nanoTime();
         boolean interrupted = false;
         try {
@@ -69,13 +72,13 @@ final class Quorum implements AutoCloseable {
     /** Waits until f + 1 replicas reply alike, or for the timeout. */
     synchronized void await(Packet.Purpose purpose, ByteString payload, Duration timeout)
             throws SQLException, InterruptedException {
-        repeat(begin(purpose, payload), timeout, () -> agreed().isPresent());
+        repeat(begin(purpose, payload, BRIEF_REPLY_BYTES), timeout, () -> agreed().isPresent());
     }
 
     /** Each replica's own word, by its number, for those that reply in time. */
     synchronized Map<Integer, ByteString> poll(Packet.Purpose purpose, Duration timeout)
             throws SQLException, InterruptedException {
-        repeat(begin(purpose, ByteString.EMPTY), timeout, () -> replies.size() == peers.size());
+        repeat(begin(purpose, ByteString.EMPTY, BRIEF_REPLY_BYTES), timeout, () -> replies.size() == peers.size());
         return Map.copyOf(replies);
     }
 
@@ -89,6 +92,11 @@ final class Quorum implements AutoCloseable {
                 : requireNonNull(peers.get(replica)).trouble();
     }
 
+    /** Whether f + 1 replicas are connected, or may be about to be. */
+    boolean mayBeHeard() {
+        return peers.values().stream().filter(peer -> !peer.isDown()).count() > membership.faults();
+    }
+
     /** From now on, only a withdrawal is waited for. */
     synchronized void stopWaiting() {
         closing = true;
@@ -100,7 +108,8 @@ final class Quorum implements AutoCloseable {
         peers.values().forEach(Peer::close);
     }
 
-    private Packet begin(Packet.Purpose purpose, ByteString payload) {
+    private Packet begin(Packet.Purpose purpose, ByteString payload, int replyBytes) {
+        mostReplyBytes = replyBytes;
         replies.clear();
         strangeTo.clear();
         return new Packet(++callId, purpose, payload);
@@ -123,7 +132,7 @@ final class Quorum implements AutoCloseable {
                 if (spent >= nextSending) {
                     peers.forEach((number, peer) -> {
                         if (!replies.containsKey(number)) {
-                            peer.send(call);
+                            peer.send(call, mostReplyBytes);
                         }
                     });
                     nextSending = spent + REPEAT_NANOSECONDS;

@@ -98,7 +98,7 @@ final class ReplicatedStore implements Store {
     }
 
     @Override
-    public void close() throws SQLException {
+    public void close() {
         session.close();
     }
 

@@ -35,6 +35,10 @@ import java.util.stream.Collectors;
  */
 final class SpaceSession implements AutoCloseable {
     private static final Duration LONGEST_WITHDRAWAL = Duration.ofSeconds(10);
+
+    /** Replicas keep a session's last answer for a day, so one that is longer than this is not left as the last. */
+    private static final int KEPT_ANSWER_BYTES = 64 << 10;
+
     private static final String CLOSED = "this connection to the tuple space is closed";
 
     /** What is done with an answer. */
@@ -54,7 +58,10 @@ final class SpaceSession implements AutoCloseable {
     private long sequence;
     private long received;
     private long position;
+
+    /** Whether the replicas may hold a take that was never used, or a long answer. */
     private boolean owesWithdrawal;
+
     private volatile boolean closed;
 
     SpaceSession(ClientFile file, Duration timeout) {
@@ -83,7 +90,8 @@ final class SpaceSession implements AutoCloseable {
             throw new SQLException(CLOSED, "08003");
         }
         ByteString request = next(command);
-        Optional<ByteString> reply = quorum.ask(Packet.Purpose.ORDER, request, timeout);
+        owesWithdrawal |= takes(command);
+        Optional<ByteString> reply = quorum.ask(Packet.Purpose.ORDER, request, command.mostAnswerBytes(), timeout);
         if (reply.isEmpty()) {
             throw timedOut(command);
         }
@@ -92,10 +100,10 @@ final class SpaceSession implements AutoCloseable {
             case SpaceAnswer.Refused(var reason) -> throw reason.exception();
         };
         position = done.position();
-        owesWithdrawal = false;
         try {
             T result = use.of(done.values());
             received = sequence;
+            owesWithdrawal = reply.get().size() > KEPT_ANSWER_BYTES;
             return result;
         } catch (SQLException | RuntimeException e) {
             if (takes(command)) {
@@ -115,7 +123,7 @@ final class SpaceSession implements AutoCloseable {
 
     /** From another thread, this ends the call in progress, and lets a take withdraw itself first. */
     @Override
-    public void close() throws SQLException {
+    public void close() {
         closed = true;
         quorum.stopWaiting();
         try (quorum) {
@@ -149,7 +157,6 @@ final class SpaceSession implements AutoCloseable {
 
     private void giveBack(Exception failure) {
         try {
-            owesWithdrawal = true;
             order(new SpaceCommand.Withdraw());
         } catch (SQLException e) {
             failure.addSuppressed(e);
@@ -157,14 +164,21 @@ final class SpaceSession implements AutoCloseable {
     }
 
     /** Whether a correct replica has promised to get a withdrawal into the log. */
-    private boolean withdraw() throws SQLException {
-        Duration patience = Collections.min(List.of(timeout, LONGEST_WITHDRAWAL));
-        owesWithdrawal = quorum.ask(Packet.Purpose.ENTRUST, next(new SpaceCommand.Withdraw()), patience)
-                .isEmpty();
-        return !owesWithdrawal;
+    private boolean withdraw() {
+        // However short the timeout, tuples are worth waiting for.
+        Duration patience =
+                quorum.mayBeHeard() ? LONGEST_WITHDRAWAL : Collections.min(List.of(timeout, LONGEST_WITHDRAWAL));
+        try {
+            owesWithdrawal = quorum.ask(Packet.Purpose.ENTRUST, next(new SpaceCommand.Withdraw()), 0, patience)
+                    .isEmpty();
+            return !owesWithdrawal;
+        } catch (SQLException _) {
+            // This client has been removed.
+            return false;
+        }
     }
 
-    private SQLException timedOut(SpaceCommand command) throws SQLException {
+    private SQLException timedOut(SpaceCommand command) {
         String problem = closed
                 ? CLOSED
                 : "timed out after %s s: the space needs %d of its %d replicas to work (%s)"

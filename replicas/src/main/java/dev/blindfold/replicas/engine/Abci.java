@@ -119,14 +119,12 @@ final class Abci implements AutoCloseable {
             // Running a block ignores what does not belong in it.
             case PROCESS_PROPOSAL -> response.put(1, ACCEPT);
             case FINALIZE_BLOCK -> {
-                List<ByteString> answers =
+                List<ByteString> digests =
                         application.run(request.number(5), request.message(6).number(1), request.all(1));
                 yield response.putAll(
                                 2,
-                                answers,
-                                answer -> Protobuf.writer()
-                                        .put(2, Digest.of(answer))
-                                        .bytes())
+                                digests,
+                                digest -> Protobuf.writer().put(2, digest).bytes())
                         .put(5, APPLICATION_HASH);
             }
             case COMMIT -> {

@@ -11,7 +11,7 @@ public interface Application {
     /** Whether a request is worth ordering. */
     boolean accepts(ByteString request);
 
-    /** Runs a decided block, whose time is in seconds, and returns an answer for each request. */
+    /** Runs a decided block, whose time is in seconds, and returns the digest of each request's answer. */
     List<ByteString> run(long height, long time, List<ByteString> requests);
 
     void commit();

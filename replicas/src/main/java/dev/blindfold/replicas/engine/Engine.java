@@ -3,6 +3,7 @@ package dev.blindfold.replicas.engine;
 import dev.blindfold.replicas.protocol.Envelope;
 import dev.blindfold.replicas.setup.Child;
 import dev.blindfold.replicas.setup.Endpoint;
+import dev.blindfold.replicas.setup.Membership;
 import dev.blindfold.replicas.setup.PrivateFiles;
 import dev.blindfold.replicas.setup.ReplicaException;
 import dev.blindfold.replicas.setup.ReplicaFile;
@@ -22,6 +23,13 @@ public final class Engine implements AutoCloseable {
     private static final Pattern GAVE_UP = Pattern.compile("E\\[[^]]*] CONSENSUS FAILURE.*");
 
     /**
+     * A block that over two thirds have signed has other digests than ours: while deciding, or while catching up, which
+     * the engine would retry for ever. It has other words for a mere proposal, which proves nothing.
+     */
+    private static final Pattern CONTRADICTED = Pattern.compile(
+            "E\\[[^]]*] (CONSENSUS FAILURE.*|Error in validation [^\"]*\")wrong Block.Header.LastResultsHash.*");
+
+    /**
      * How one replica's engine runs.
      *
      * @param roundTimeout how long it waits for a proposal before it moves to the next proposer
@@ -34,7 +42,7 @@ public final class Engine implements AutoCloseable {
     private final Path sockets;
     private final Abci abci;
     private final Rpc rpc;
-    private final List<String> peers;
+    private final List<Membership.Member> peers;
     private final Child child;
 
     public Engine(
@@ -49,7 +57,7 @@ public final class Engine implements AutoCloseable {
         // A socket's path must be short, and a home's may not be.
         sockets = Files.createTempDirectory("blindfold-engine");
         rpc = new Rpc(sockets.resolve("rpc"));
-        peers = EngineFiles.peersOf(replica);
+        peers = EngineFiles.others(replica).toList();
         files.write(replica, tuning, sockets.resolve("abci"), rpc.socket());
         abci = new Abci(sockets.resolve("abci"), application, onFailure);
         child = Child.start(
@@ -59,12 +67,12 @@ public final class Engine implements AutoCloseable {
                         "--home",
                         files.folder().toAbsolutePath().toString()),
                 line -> {
-                    if (!GAVE_UP.matcher(line).matches()) {
-                        log.accept("engine: " + line);
-                    } else if (line.contains("LastResultsHash")) {
+                    if (CONTRADICTED.matcher(line).matches()) {
                         onFailure.accept(new DivergedException());
-                    } else {
+                    } else if (GAVE_UP.matcher(line).matches()) {
                         onFailure.accept(new ReplicaException("the engine failed: " + line));
+                    } else {
+                        log.accept("engine: " + line);
                     }
                 });
         child.whenEnded(last -> onFailure.accept(new ReplicaException("the engine stopped: " + last)));
@@ -77,7 +85,18 @@ public final class Engine implements AutoCloseable {
 
     /** Starts to connect to the replicas that are not connected. Returns whether the engine is up. */
     public boolean dial() {
-        return rpc.dial(peers);
+        return rpc.dial(peers.stream()
+                .map(it -> EngineFiles.idOf(it.peerKey()) + "@" + it.endpoint().forReplicas())
+                .toList());
+    }
+
+    /** The numbers of the replicas that it has no connection to. */
+    public List<Integer> unreached() {
+        String connections = rpc.connections();
+        return peers.stream()
+                .filter(it -> !connections.contains(EngineFiles.idOf(it.peerKey())))
+                .map(Membership.Member::number)
+                .toList();
     }
 
     public long pid() {

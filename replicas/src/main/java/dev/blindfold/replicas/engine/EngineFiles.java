@@ -13,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -125,14 +124,7 @@ public record EngineFiles(Path folder) {
         }
     }
 
-    /** The other replicas, as the engine dials them. */
-    static List<String> peersOf(ReplicaFile replica) {
-        return others(replica)
-                .map(it -> idOf(it.peerKey()) + "@" + it.endpoint().forReplicas())
-                .toList();
-    }
-
-    private static Stream<Membership.Member> others(ReplicaFile replica) {
+    static Stream<Membership.Member> others(ReplicaFile replica) {
         return replica.membership().replicas().stream().filter(it -> !it.equals(replica.self()));
     }
 
@@ -147,7 +139,7 @@ public record EngineFiles(Path folder) {
                 .formatted(half, Base64.getEncoder().encodeToString(bytes.toByteArray()));
     }
 
-    private static String idOf(ByteString key) {
+    static String idOf(ByteString key) {
         return hex(Digest.of(key).substring(0, 20));
     }
 

@@ -10,7 +10,9 @@ public final class Digest {
 
     public static ByteString of(ByteString bytes) {
         try {
-            return ByteString.copyFrom(MessageDigest.getInstance("SHA-256").digest(bytes.toByteArray()));
+            MessageDigest digest = MessageDigest.getInstance("SHA-256");
+            bytes.asReadOnlyByteBufferList().forEach(digest::update);
+            return ByteString.copyFrom(digest.digest());
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every Java has SHA-256", e);
         }

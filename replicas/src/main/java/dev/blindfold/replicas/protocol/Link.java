@@ -1,12 +1,12 @@
 package dev.blindfold.replicas.protocol;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.io.EOFException;
 import java.io.IOException;
 import java.net.Socket;
 import java.util.List;
@@ -19,6 +19,9 @@ public final class Link implements AutoCloseable {
     private static final int VERSION = 1;
     private static final int BACKLOG = 4;
     private static final List<Packet.Purpose> PURPOSES = List.of(Packet.Purpose.values());
+
+    /** What precedes a payload, so that one that is not wanted takes no memory. */
+    public record Heading(long id, Packet.Purpose purpose, int size) {}
 
     private final Socket socket;
     private final ByteString peer;
@@ -52,21 +55,28 @@ public final class Link implements AutoCloseable {
         }
     }
 
-    public Packet receive(int mostBytes) throws IOException {
+    /** Waits for a packet, which the caller must then {@link #read} or {@link #skip}. */
+    public Heading next() throws IOException {
         if (in.readUnsignedByte() != VERSION) {
             throw new IOException("it speaks another version of the protocol");
         }
         long id = in.readLong();
         int purpose = in.readUnsignedByte();
         int size = in.readInt();
-        if (purpose >= PURPOSES.size() || size < 0 || size > mostBytes) {
+        if (purpose >= PURPOSES.size() || size < 0) {
             throw new IOException("it sent a malformed message");
         }
-        byte[] payload = in.readNBytes(size);
-        if (payload.length < size) {
-            throw new EOFException();
-        }
-        return new Packet(id, PURPOSES.get(purpose), ByteString.copyFrom(payload));
+        return new Heading(id, PURPOSES.get(purpose), size);
+    }
+
+    public Packet read(Heading next) throws IOException {
+        byte[] payload = new byte[next.size()];
+        in.readFully(payload);
+        return new Packet(next.id(), next.purpose(), UnsafeByteOperations.unsafeWrap(payload));
+    }
+
+    public void skip(Heading next) throws IOException {
+        in.skipNBytes(next.size());
     }
 
     /** Closes the socket under the TLS, whose own closing would wait for a blocked writer. */

@@ -12,7 +12,7 @@ public record Packet(long id, Purpose purpose, ByteString payload) {
         ENTRUST,
         /** A type and a position. An empty reply says that the type has gained a tuple since. */
         WATCH,
-        /** The reply is how many requests have taken effect on this replica. */
+        /** The reply is a {@link Standing}. */
         STATUS,
         REPLY,
         /** In place of a reply: the replica does not know the client's key. */

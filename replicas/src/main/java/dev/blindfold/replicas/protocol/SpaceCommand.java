@@ -81,6 +81,11 @@ public sealed interface SpaceCommand {
     /** Answers with the clients' names. */
     record ListClients() implements SpaceCommand {}
 
+    /** No true answer is longer. Bodies take less room in an answer than their entries do in a replica. */
+    default int mostAnswerBytes() {
+        return SpaceLimits.REQUEST_BYTES + (this instanceof Find find && find.all() ? SpaceLimits.SELECTED_BYTES : 0);
+    }
+
     default ByteString encode() {
         Protobuf.Writer it = Protobuf.writer();
         return switch (this) {

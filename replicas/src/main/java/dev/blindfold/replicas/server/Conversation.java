@@ -1,18 +1,19 @@
 package dev.blindfold.replicas.server;
 
 import com.google.protobuf.ByteString;
+import dev.blindfold.replicas.engine.Engine;
 import dev.blindfold.replicas.protocol.Envelope;
 import dev.blindfold.replicas.protocol.Link;
 import dev.blindfold.replicas.protocol.Packet;
 import dev.blindfold.replicas.protocol.Protobuf;
+import dev.blindfold.replicas.protocol.SpaceAnswer;
 import dev.blindfold.replicas.protocol.SpaceLimits;
+import dev.blindfold.replicas.protocol.Standing;
 import dev.blindfold.replicas.state.Ledger;
 import dev.blindfold.replicas.state.Verdict;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One client's connection. It has one call at a time, and a later call replaces an earlier one. */
@@ -24,36 +25,40 @@ final class Conversation {
 
     private final Link link;
     private final Ledger ledger;
-    private final Consumer<Envelope> submit;
+    private final Engine engine;
     private final Withdrawals withdrawals;
     private @Nullable Pending pending;
 
-    Conversation(Link link, Ledger ledger, Consumer<Envelope> submit, Withdrawals withdrawals) {
+    /** A client repeats its call while a long reply is on its way, and must not be sent that again. */
+    private long lastAnswered;
+
+    Conversation(Link link, Ledger ledger, Engine engine, Withdrawals withdrawals) {
         this.link = link;
         this.ledger = ledger;
-        this.submit = submit;
+        this.engine = engine;
         this.withdrawals = withdrawals;
     }
 
     /** Ends only by an exception. */
     void serve() throws IOException {
-        if (ledger.isClient(link.peer())) {
-            link.trust();
-        }
         while (true) {
-            Packet call = link.receive(SpaceLimits.REQUEST_BYTES);
+            Link.Heading next = link.next();
+            if (next.size() > SpaceLimits.REQUEST_BYTES) {
+                throw new IOException("too long a call");
+            }
             if (!ledger.isClient(link.peer())) {
-                link.send(new Packet(call.id(), Packet.Purpose.STRANGER, ByteString.EMPTY));
+                link.skip(next);
+                link.send(new Packet(next.id(), Packet.Purpose.STRANGER, ByteString.EMPTY));
                 continue;
             }
+            link.trust();
+            Packet call = link.read(next);
             switch (call.purpose()) {
                 case ORDER -> order(call);
                 case ENTRUST -> entrust(call);
                 case WATCH -> watch(call);
                 case STATUS ->
-                    link.send(call.reply(ByteString.copyFrom(ByteBuffer.allocate(Long.BYTES)
-                            .putLong(ledger.progress().position())
-                            .array())));
+                    link.send(call.reply(new Standing(ledger.progress().position(), engine.unreached()).encode()));
                 case REPLY, STRANGER -> throw new IOException("not a call");
             }
         }
@@ -64,6 +69,7 @@ final class Conversation {
         if (pending != null) {
             pending.reply(answers).ifPresent(reply -> {
                 pending = null;
+                lastAnswered = reply.id();
                 link.send(reply);
             });
         }
@@ -72,10 +78,14 @@ final class Conversation {
     private void order(Packet call) throws IOException {
         Envelope request = envelopeOf(call);
         // Waiting comes before looking, so no block slips between the two.
-        await(answers -> Optional.ofNullable(answers.get(request)).map(call::reply));
+        if (!await(call, answers -> Optional.ofNullable(answers.get(request)).map(call::reply))) {
+            return;
+        }
         switch (ledger.judge(request)) {
-            case Verdict.Fresh _ -> submit.accept(request);
-            case Verdict.Answered(var answer) -> committed(Map.of(request, answer));
+            case Verdict.Fresh _ -> engine.submit(request);
+            case Verdict.Answered done -> ledger.answerTo(done).ifPresent(answer -> committed(Map.of(request, answer)));
+            case Verdict.Expired _ ->
+                committed(Map.of(request, new SpaceAnswer.Refused(SpaceAnswer.Reason.EXPIRED).encode()));
             case Verdict.Stranger _, Verdict.Ignored _ -> {}
         }
     }
@@ -92,12 +102,19 @@ final class Conversation {
         Protobuf wish = Protobuf.of(call.payload());
         String type = wish.text(1);
         long position = wish.number(2);
-        await(_ -> ledger.hasGrown(type, position) ? Optional.of(call.reply(ByteString.EMPTY)) : Optional.empty());
-        committed(Map.of());
+        Packet news = call.reply(ByteString.EMPTY);
+        if (await(call, _ -> ledger.hasGrown(type, position) ? Optional.of(news) : Optional.empty())) {
+            committed(Map.of());
+        }
     }
 
-    private synchronized void await(Pending next) {
+    /** Returns false if the call has had its reply. */
+    private synchronized boolean await(Packet call, Pending next) {
+        if (call.id() == lastAnswered) {
+            return false;
+        }
         pending = next;
+        return true;
     }
 
     private Envelope envelopeOf(Packet call) throws IOException {

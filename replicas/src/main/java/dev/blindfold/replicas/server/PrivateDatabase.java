@@ -19,14 +19,12 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /** A PostgreSQL in a replica's home, on a free port of loopback, with a password that only the replica knows. */
 final class PrivateDatabase implements AutoCloseable {
@@ -51,7 +49,7 @@ final class PrivateDatabase implements AutoCloseable {
         if (!Files.exists(data)) {
             create(data);
         }
-        clearLock(data.resolve("postmaster.pid"));
+        clearLock(data);
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
@@ -60,7 +58,7 @@ final class PrivateDatabase implements AutoCloseable {
                 command(
                         "postgres",
                         "-D",
-                        data.toString(),
+                        data.toRealPath().toString(),
                         "-p",
                         Integer.toString(port),
                         "-h",
@@ -75,7 +73,9 @@ final class PrivateDatabase implements AutoCloseable {
         while (!isReady()) {
             Thread.sleep(PAUSE);
             if (!server.isAlive()) {
-                throw new ReplicaException("the replica's PostgreSQL did not start: " + String.join(" ", complaints));
+                throw new ReplicaException("the replica's PostgreSQL did not start: " + String.join(" ", complaints)
+                        + "\nIf its files are damaged or of another version, move " + folder
+                        + " aside: the replica then rebuilds it from its log");
             }
         }
     }
@@ -139,14 +139,16 @@ final class PrivateDatabase implements AutoCloseable {
         Files.move(draft, data);
     }
 
-    /** After a kill, the old server may still be stopping. After a reboot, its id may be another program's. */
-    private static void clearLock(Path lock) throws IOException {
+    /** After a kill, the old server may still be stopping. After a reboot, its id may be another program's, even another server's. */
+    private static void clearLock(Path data) throws IOException {
+        Path lock = data.resolve("postmaster.pid");
         String pid =
                 Files.exists(lock) ? Files.readString(lock).lines().findFirst().orElse("") : "";
+        Path real = data.toRealPath();
         Optional<ProcessHandle> old = (pid.matches("\\d{1,9}")
                         ? ProcessHandle.of(Long.parseLong(pid))
                         : Optional.<ProcessHandle>empty())
-                .filter(it -> it.info().command().orElse("").contains("postgres"));
+                .filter(it -> it.info().commandLine().orElse("").contains(" -D " + real + " "));
         if (old.isPresent()) {
             old.get()
                     .onExit()
@@ -157,30 +159,14 @@ final class PrivateDatabase implements AutoCloseable {
         }
     }
 
-    private static List<String> command(String program, String... arguments) throws IOException {
+    private List<String> command(String program, String... arguments) throws IOException {
         List<String> command = new ArrayList<>();
         if (IS_ROOT) {
             String group = Child.run(List.of("id", "-g", ACCOUNT_UNDER_ROOT)).output();
             command.addAll(List.of("setpriv", "--reuid=" + ACCOUNT_UNDER_ROOT, "--regid=" + group, "--clear-groups"));
         }
-        command.add(find(program));
+        command.add(PostgresPrograms.installed().find(program, folder.resolve("data")));
         command.addAll(List.of(arguments));
         return command;
-    }
-
-    /** In PG_BIN, the newest of Debian's folders, or on the path. */
-    private static String find(String program) throws IOException {
-        String chosen = System.getenv("PG_BIN");
-        if (chosen != null && !chosen.isEmpty()) {
-            return Path.of(chosen, program).toString();
-        }
-        Path debian = Path.of("/usr/lib/postgresql");
-        try (Stream<Path> versions = Files.isDirectory(debian) ? Files.list(debian) : Stream.empty()) {
-            return versions.map(version -> version.resolve("bin").resolve(program))
-                    .filter(Files::isExecutable)
-                    .max(Comparator.naturalOrder())
-                    .map(Path::toString)
-                    .orElse(program);
-        }
     }
 }

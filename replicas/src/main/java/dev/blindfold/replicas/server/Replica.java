@@ -71,7 +71,7 @@ public final class Replica implements AutoCloseable {
                     this::fail);
             closings.push(engine::close);
             Withdrawals withdrawals = new Withdrawals(home.withdrawals(), ledger, engine::submit);
-            listener.start(link -> new Conversation(link, ledger, engine::submit, withdrawals), this::fail);
+            listener.start(link -> new Conversation(link, ledger, engine, withdrawals), this::fail);
             Thread.startVirtualThread(() -> doChores(withdrawals));
             log.accept("replica " + file.self().number() + " is listening on " + listen);
         } catch (IOException | InterruptedException | RuntimeException e) {

@@ -1,6 +1,7 @@
 package dev.blindfold.replicas.state;
 
 import com.google.protobuf.ByteString;
+import dev.blindfold.replicas.protocol.Digest;
 import dev.blindfold.replicas.protocol.Envelope;
 import dev.blindfold.replicas.protocol.SpaceAnswer;
 import dev.blindfold.replicas.protocol.SpaceCommand;
@@ -12,15 +13,22 @@ import java.util.stream.Stream;
 
 /** Runs one block of the log, in the open transaction. The block's proposer may have put anything in it. */
 final class BlockRun {
+    /** Past this, answers wait in the database until their clients ask again. A block of any size then fits in memory. */
+    private static final int HELD_BYTES = 16 << 20;
+
+    private static final ByteString NO_EFFECT = Digest.of(ByteString.EMPTY);
+
     private final LedgerSql sql;
     private final SessionTable sessions;
     private final Clients clients;
     private final Tuples tuples;
     private final long height;
     private final long time;
+    private final Map<Envelope, ByteString> digests = new HashMap<>();
     private final Map<Envelope, ByteString> answers = new HashMap<>();
     private final Map<String, Long> additions = new HashMap<>();
     private long position;
+    private long heldBytes;
 
     BlockRun(LedgerSql sql, String space, Ledger.Progress before, long height, long time) {
         this.sql = sql;
@@ -32,7 +40,7 @@ final class BlockRun {
         position = before.position();
     }
 
-    /** Returns an answer for each request, which is empty for one that is ignored. */
+    /** Returns the digest of each request's answer. One that has no effect, such as a replay, has an empty answer. */
     List<ByteString> run(List<Envelope> requests) {
         // Withdrawals go first, so that a take in the same block never hides its tuples.
         Stream.concat(requests.stream().filter(this::isWithdrawal), requests.stream())
@@ -41,7 +49,7 @@ final class BlockRun {
         sessions.forgetOld(height, time);
         sql.update("UPDATE replica.progress SET height = ?, position = ?, time = ?", height, position, time);
         return requests.stream()
-                .map(request -> answers.getOrDefault(request, ByteString.EMPTY))
+                .map(request -> digests.getOrDefault(request, NO_EFFECT))
                 .toList();
     }
 
@@ -65,16 +73,21 @@ final class BlockRun {
     }
 
     private void run(Envelope envelope) {
-        switch (sessions.judge(envelope, time)) {
-            case Verdict.Fresh fresh -> answers.put(envelope, run(fresh));
-            case Verdict.Answered(var answer) -> answers.put(envelope, answer);
-            case Verdict.Stranger _, Verdict.Ignored _ -> {}
+        if (sessions.judge(envelope, time) instanceof Verdict.Fresh fresh) {
+            ByteString answer = run(fresh);
+            digests.put(envelope, Digest.of(answer));
+            if (heldBytes < HELD_BYTES) {
+                answers.put(envelope, answer);
+                heldBytes += answer.size();
+            }
         }
     }
 
     private ByteString run(Verdict.Fresh fresh) {
         position++;
-        Tuples.Held.decode(fresh.unheard()).forEach(this::add);
+        if (fresh.undoes()) {
+            Tuples.Held.decode(sessions.takenBy(fresh.session())).forEach(this::add);
+        }
         List<Tuples.Held> taken = new ArrayList<>();
         ByteString answer;
         try {

@@ -7,6 +7,7 @@ import dev.blindfold.replicas.protocol.Envelope;
 import dev.blindfold.replicas.setup.Membership;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -50,13 +51,13 @@ public final class Ledger implements AutoCloseable {
         return progress;
     }
 
-    /** Returns an answer for each request, which is empty for one that is ignored. */
+    /** Returns the digest of each request's answer. */
     public List<ByteString> run(long height, long time, List<Envelope> requests) {
         uncommitted = new BlockRun(writer, space, progress, height, time);
         return uncommitted.run(requests);
     }
 
-    /** Returns the block's answers. */
+    /** Returns those of the block's answers that are still in memory. */
     public Map<Envelope, ByteString> commit() {
         BlockRun block = requireNonNull(uncommitted);
         uncommitted = null;
@@ -68,6 +69,10 @@ public final class Ledger implements AutoCloseable {
 
     public synchronized Verdict judge(Envelope envelope) {
         return new SessionTable(reader, space).judge(envelope, progress.time());
+    }
+
+    public synchronized Optional<ByteString> answerTo(Verdict.Answered request) {
+        return new SessionTable(reader, space).answerTo(request);
     }
 
     public synchronized boolean isClient(ByteString key) {

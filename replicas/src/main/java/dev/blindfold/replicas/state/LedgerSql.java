@@ -1,6 +1,7 @@
 package dev.blindfold.replicas.state;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import dev.blindfold.replicas.setup.ReplicaException;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -16,7 +17,8 @@ import java.util.function.Consumer;
 
 /** One connection. Any failure is fatal to the replica, because no other replica would have had it. */
 final class LedgerSql implements AutoCloseable {
-    private static final int FETCH_ROWS = 256;
+    /** A row can take 2 MiB on the wire. */
+    private static final int FETCH_ROWS = 32;
 
     interface Reader<T> {
         T read(ResultSet row) throws SQLException;
@@ -38,6 +40,9 @@ final class LedgerSql implements AutoCloseable {
             // A plan that was made for an empty table must not outlast it.
             update("SET plan_cache_mode = force_custom_plan");
             update("SET jit = off");
+            // A limit that a block exceeds would stop the replica again at each start.
+            update("SET statement_timeout = 0; SET lock_timeout = 0");
+            update("SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0");
             connection.setAutoCommit(!transactions);
         } catch (SQLException e) {
             throw new ReplicaException("cannot connect to the replica's database", e);
@@ -45,7 +50,7 @@ final class LedgerSql implements AutoCloseable {
     }
 
     static ByteString bytes(ResultSet row, int column) throws SQLException {
-        return ByteString.copyFrom(row.getBytes(column));
+        return UnsafeByteOperations.unsafeWrap(row.getBytes(column));
     }
 
     static byte[][] array(List<ByteString> values) {

@@ -2,7 +2,6 @@ package dev.blindfold.replicas.state;
 
 import com.google.protobuf.ByteString;
 import dev.blindfold.replicas.protocol.Envelope;
-import dev.blindfold.replicas.protocol.SpaceAnswer;
 import dev.blindfold.replicas.protocol.SpaceLimits;
 import dev.blindfold.replicas.protocol.SpaceRequest;
 import java.util.Optional;
@@ -44,31 +43,34 @@ record SessionTable(LedgerSql sql, String space) {
         }
     }
 
+    /** There is none once the session has moved on. */
+    Optional<ByteString> answerTo(Verdict.Answered request) {
+        return sql.first(
+                "SELECT answer FROM replica.sessions WHERE id = ? AND sequence = ?",
+                row -> LedgerSql.bytes(row, 1),
+                request.session(),
+                request.sequence());
+    }
+
+    /** What a known session's last request took. */
+    ByteString takenBy(ByteString session) {
+        return sql.first("SELECT taken FROM replica.sessions WHERE id = ?", row -> LedgerSql.bytes(row, 1), session)
+                .orElseThrow();
+    }
+
     private Verdict judge(String client, ByteString session, SpaceRequest request, long time) {
         Optional<Long> last =
                 sql.first("SELECT sequence FROM replica.sessions WHERE id = ?", row -> row.getLong(1), session);
         if (last.isEmpty()) {
             return request.issued() < oldest(time)
-                    ? new Verdict.Answered(new SpaceAnswer.Refused(SpaceAnswer.Reason.EXPIRED).encode())
-                    : new Verdict.Fresh(client, session, request, ByteString.EMPTY);
+                    ? new Verdict.Expired()
+                    : new Verdict.Fresh(client, session, request, false);
         }
         long sequence = last.get();
         if (request.sequence() > sequence) {
-            Optional<ByteString> unheard =
-                    request.received() < sequence ? kept("taken", session, sequence) : Optional.empty();
-            return new Verdict.Fresh(client, session, request, unheard.orElse(ByteString.EMPTY));
+            return new Verdict.Fresh(client, session, request, request.received() < sequence);
         }
-        return kept("answer", session, request.sequence())
-                .<Verdict>map(Verdict.Answered::new)
-                .orElseGet(Verdict.Ignored::new);
-    }
-
-    private Optional<ByteString> kept(String column, ByteString session, long sequence) {
-        return sql.first(
-                "SELECT " + column + " FROM replica.sessions WHERE id = ? AND sequence = ?",
-                row -> LedgerSql.bytes(row, 1),
-                session,
-                sequence);
+        return request.sequence() == sequence ? new Verdict.Answered(session, sequence) : new Verdict.Ignored();
     }
 
     private static long oldest(long time) {

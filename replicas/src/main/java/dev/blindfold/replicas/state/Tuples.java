@@ -59,7 +59,7 @@ record Tuples(LedgerSql sql) {
     List<Held> find(Matching selection, boolean all) {
         List<Held> found = new ArrayList<>();
         AtomicLong size = new AtomicLong();
-        each(selection, all ? " ORDER BY id" : " ORDER BY id LIMIT 1", tuple -> {
+        each(selection, all, tuple -> {
             if (size.addAndGet(tuple.bytes().size()) > SpaceLimits.SELECTED_BYTES) {
                 throw new Refusal(SpaceAnswer.Reason.TOO_MANY);
             }
@@ -80,10 +80,10 @@ record Tuples(LedgerSql sql) {
         }
     }
 
-    /** Sums and modular products come out the same in any order. */
+    /** In a fixed order, since with operands that are not ciphertexts it decides whether a product is refused. */
     List<ByteString> total(Matching selection, List<SpaceCommand.Column> columns) {
         List<ByteString> totals = new ArrayList<>();
-        each(selection, "", tuple -> {
+        each(selection, true, tuple -> {
             List<ByteString> operands = tuple.entry().operands();
             for (int i = 0; i < columns.size(); i++) {
                 SpaceCommand.Column column = columns.get(i);
@@ -112,7 +112,7 @@ record Tuples(LedgerSql sql) {
         }
     }
 
-    private void each(Matching selection, String order, Consumer<Held> action) {
+    private void each(Matching selection, boolean all, Consumer<Held> action) {
         StringBuilder query = new StringBuilder("SELECT id, entry FROM replica.tuples WHERE type = ?");
         List<Object> parameters = new ArrayList<>(List.of(selection.type()));
         for (Matching.Condition each : selection.conditions()) {
@@ -129,7 +129,7 @@ record Tuples(LedgerSql sql) {
             }
         }
         sql.each(
-                query + order,
+                query + (all ? " ORDER BY id" : " ORDER BY id LIMIT 1"),
                 parameters,
                 row -> new Held(selection.type(), row.getLong(1), LedgerSql.bytes(row, 2)),
                 action);

@@ -8,12 +8,15 @@ public sealed interface Verdict {
     /**
      * It would take effect.
      *
-     * @param unheard what the session's last request took, if the client says that it never used the answer
+     * @param undoes whether the client says that it never used the answer to the session's last request
      */
-    record Fresh(String client, ByteString session, SpaceRequest request, ByteString unheard) implements Verdict {}
+    record Fresh(String client, ByteString session, SpaceRequest request, boolean undoes) implements Verdict {}
 
-    /** It has its answer, and will never take effect again. */
-    record Answered(ByteString answer) implements Verdict {}
+    /** It was its session's last, and will never take effect again. Its answer, which may be large, is not read yet. */
+    record Answered(ByteString session, long sequence) implements Verdict {}
+
+    /** It is too old to be told from a replay. */
+    record Expired() implements Verdict {}
 
     /** Its key is no client's. */
     record Stranger() implements Verdict {}
