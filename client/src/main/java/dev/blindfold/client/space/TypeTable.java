@@ -63,8 +63,6 @@ record TypeTable(TupleType type) {
             }
             if (field.allows(Operation.EQUALITY)) {
                 statements.add("CREATE INDEX ON " + table() + " (" + column(i) + ", (" + AGE + "))");
-            } else if (field.allows(Operation.SEARCH)) {
-                statements.add("CREATE INDEX ON " + table() + " (" + column(i) + ")");
             }
         }
         return statements;

@@ -104,6 +104,14 @@ class TupleSpaceTest {
     }
 
     @Test
+    void aTextThatIsOnlySearchedCanBeLong() throws SQLException {
+        space.crypt("essay", Field.text(SEARCH));
+        Tuple essay = Tuple.of("many words ".repeat(1000) + "end");
+        space.out("essay", essay);
+        assertThat(space.inp("essay", Template.of(Match.words("end")))).contains(essay);
+    }
+
+    @Test
     void sumsAndMultipliesThePapersNumbers() throws SQLException {
         space.crypt("numbers", Field.integer(ORDER, SUM, PRODUCT));
         assertThat(space.rdSum("numbers", Template.of(ANY))).isEqualTo(Tuple.of(0));
