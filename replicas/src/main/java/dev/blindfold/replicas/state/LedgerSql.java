@@ -39,7 +39,7 @@ final class LedgerSql implements AutoCloseable {
             update("SET synchronous_commit = off");
             // A plan that was made for an empty table must not outlast it.
             update("SET plan_cache_mode = force_custom_plan");
-            update("SET jit = off");
+            update("SET jit = off; SET enable_seqscan = off; SET enable_bitmapscan = off");
             // A limit that a block exceeds would stop the replica again at each start.
             update("SET statement_timeout = 0; SET lock_timeout = 0");
             update("SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0");

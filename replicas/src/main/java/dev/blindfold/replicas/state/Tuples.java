@@ -13,7 +13,6 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 
 /** The entries of every type, and an index of their tokens. */
 record Tuples(LedgerSql sql) {
@@ -57,9 +56,13 @@ record Tuples(LedgerSql sql) {
 
     /** Oldest first. */
     List<Held> find(Matching selection, boolean all) {
+        Search search = new Search(sql, selection);
+        if (!all) {
+            return search.oldest().stream().toList();
+        }
         List<Held> found = new ArrayList<>();
         AtomicLong size = new AtomicLong();
-        each(selection, all, tuple -> {
+        search.all(tuple -> {
             if (size.addAndGet(tuple.bytes().size()) > SpaceLimits.SELECTED_BYTES) {
                 throw new Refusal(SpaceAnswer.Reason.TOO_MANY);
             }
@@ -83,7 +86,7 @@ record Tuples(LedgerSql sql) {
     /** In a fixed order, since with operands that are not ciphertexts it decides whether a product is refused. */
     List<ByteString> total(Matching selection, List<SpaceCommand.Column> columns) {
         List<ByteString> totals = new ArrayList<>();
-        each(selection, true, tuple -> {
+        new Search(sql, selection).all(tuple -> {
             List<ByteString> operands = tuple.entry().operands();
             for (int i = 0; i < columns.size(); i++) {
                 SpaceCommand.Column column = columns.get(i);
@@ -110,28 +113,5 @@ record Tuples(LedgerSql sql) {
         } catch (IllegalArgumentException | DecryptionException _) {
             throw new Refusal(SpaceAnswer.Reason.NOT_OPERANDS);
         }
-    }
-
-    private void each(Matching selection, boolean all, Consumer<Held> action) {
-        StringBuilder query = new StringBuilder("SELECT id, entry FROM replica.tuples WHERE type = ?");
-        List<Object> parameters = new ArrayList<>(List.of(selection.type()));
-        for (Matching.Condition each : selection.conditions()) {
-            query.append(" AND id IN (SELECT id FROM replica.tokens WHERE type = ? AND field = ? AND ");
-            parameters.addAll(List.of(selection.type(), each.field()));
-            if (each.comparison() == Matching.Comparison.WORDS) {
-                List<ByteString> words = each.tokens().stream().distinct().toList();
-                query.append("word AND token = ANY (?) GROUP BY id HAVING count(*) = ?)");
-                parameters.add(LedgerSql.array(words));
-                parameters.add(words.size());
-            } else {
-                query.append("NOT word AND token " + each.comparison().symbol() + " ?)");
-                parameters.add(each.tokens().getFirst());
-            }
-        }
-        sql.each(
-                query + (all ? " ORDER BY id" : " ORDER BY id LIMIT 1"),
-                parameters,
-                row -> new Held(selection.type(), row.getLong(1), LedgerSql.bytes(row, 2)),
-                action);
     }
 }

@@ -1,4 +1,4 @@
-package dev.blindfold.replicas;
+package dev.blindfold.replicas.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -17,10 +17,9 @@ import dev.blindfold.replicas.protocol.SpaceCommand;
 import dev.blindfold.replicas.protocol.SpaceLimits;
 import dev.blindfold.replicas.protocol.SpaceRequest;
 import dev.blindfold.replicas.setup.Membership;
-import dev.blindfold.replicas.state.Ledger;
-import dev.blindfold.replicas.state.Verdict;
 import dev.blindfold.testkit.Cluster;
 import dev.blindfold.testkit.Database;
+import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -225,6 +224,43 @@ class LedgerTest {
     }
 
     @Test
+    void theOldestMatchIsFoundWithoutReadingTheRest() throws SQLException {
+        // Field 0 says which half a tuple is in, 1 is its id, and 2 has the word 7. Field 3 has the id as a word.
+        database.execute("INSERT INTO replica.tuples SELECT 'job', i, '' FROM generate_series(1, 8000) i", """
+                INSERT INTO replica.tokens SELECT 'job', f, f > 1, int4send((ARRAY[(i > 4000)::int, i, 7, i])[f + 1]), i
+                FROM generate_series(1, 8000) i, generate_series(0, 3) f""");
+        Map<List<Matching.Condition>, Long> oldest = Map.of(
+                List.of(where(0, "=", 0)), 1L,
+                List.of(where(0, "=", 1)), 4001L,
+                List.of(where(0, "<>", 1)), 1L,
+                List.of(where(1, ">=", 3)), 3L,
+                List.of(where(1, ">", 7990)), 7991L,
+                List.of(where(2, "%", 7)), 1L,
+                List.of(where(2, "%", 7, 8)), 0L,
+                List.of(where(0, "=", 1), where(2, "%", 7)), 4001L,
+                List.of(where(0, "=", 1), where(3, "%", 7900)), 7900L,
+                List.of(where(1, ">", 0), where(0, "=", 1)), 4001L);
+        String rowsRead =
+                "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = 'replica'::regnamespace";
+        try (LedgerSql sql = new LedgerSql(urlOf(database), true)) {
+            for (String statistics : List.of("SELECT", "ANALYZE replica.tuples, replica.tokens")) {
+                sql.update(statistics);
+                oldest.forEach((conditions, id) -> {
+                    long before = sql.first(rowsRead, row -> row.getLong(1)).orElseThrow();
+                    assertThat(new Search(sql, new Matching("job", conditions))
+                                    .oldest()
+                                    .map(Tuples.Held::id)
+                                    .orElse(0L))
+                            .isEqualTo(id);
+                    assertThat(sql.first(rowsRead, row -> row.getLong(1)).orElseThrow() - before)
+                            .as("rows read for %s after %s", conditions, statistics)
+                            .isBetween(1L, 2100L);
+                });
+            }
+        }
+    }
+
+    @Test
     void aBlockThatWasNotCommittedLeavesNoTrace() throws SQLException {
         ledger.run(1, NOW, List.of(request(1, 1, 0, add("a"))));
         assertThat(ledger.progress().height()).isZero();
@@ -241,8 +277,24 @@ class LedgerTest {
     }
 
     private static Ledger open(Database database, int number) {
-        return new Ledger(
-                database.jdbcUrl() + "?user=" + database.user() + "&password=" + database.password(), SPACE, number);
+        return new Ledger(urlOf(database), SPACE, number);
+    }
+
+    private static String urlOf(Database database) {
+        return database.jdbcUrl() + "?user=" + database.user() + "&password=" + database.password();
+    }
+
+    private static Matching.Condition where(int field, String comparison, int... values) {
+        return new Matching.Condition(
+                field,
+                Stream.of(Matching.Comparison.values())
+                        .filter(it -> it.symbol().equals(comparison))
+                        .findFirst()
+                        .orElseThrow(),
+                IntStream.of(values)
+                        .mapToObj(it -> ByteString.copyFrom(
+                                ByteBuffer.allocate(Integer.BYTES).putInt(it).array()))
+                        .toList());
     }
 
     private static SpaceCommand add(String body) {
