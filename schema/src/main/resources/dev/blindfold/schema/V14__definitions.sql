@@ -34,11 +34,17 @@ BEGIN
         SELECT CASE WHEN t.typelem <> 0 THEN t.typelem ELSE t.oid END FROM pg_type t WHERE t.oid = ANY (wanted || ARRAY(
             SELECT refobjid FROM pg_depend WHERE refclassid = 'pg_type'::regclass AND refobjid >= 16384 AND deptype = 'n'
             UNION SELECT declared_type FROM blindfold.columns))
+    ), cell AS (
+        SELECT oid FROM pg_type WHERE oid >= 16384 AND typnamespace = 'blindfold'::regnamespace
     ), found (class, oid, namespace, version) AS (
         SELECT t.tableoid, t.oid, t.typnamespace, concat(t.xmin, t.ctid, CASE t.typtype
             WHEN 'e' THEN (SELECT string_agg(concat(e.xmin, e.ctid), '' ORDER BY e.oid) FROM pg_enum e WHERE e.enumtypid = t.oid)
             WHEN 'd' THEN (SELECT string_agg(concat(k.xmin, k.ctid), '' ORDER BY k.oid) FROM pg_constraint k WHERE k.contypid = t.oid)
-            WHEN 'c' THEN (SELECT string_agg(f::text, '') FROM blindfold.declared_fields(t.typrelid) f) END,
+            -- An encrypted column's declared type can change while its row stays.
+            WHEN 'c' THEN (
+                SELECT string_agg(concat(a.xmin, a.ctid, CASE WHEN a.atttypid IN (TABLE cell) THEN (
+                    SELECT concat(d, blindfold.declared_collation(a.atttypid)) FROM blindfold.declared_type(a.atttypid) d) END), '' ORDER BY a.attnum)
+                FROM pg_attribute a WHERE a.attrelid = t.typrelid AND a.attnum > 0) END,
             (SELECT count(*) FROM pg_opclass c WHERE c.oid >= 16384 AND c.opcintype = t.oid))
         FROM pg_type t
         WHERE t.oid >= 16384 AND t.typnamespace <> 'blindfold'::regnamespace AND (t.typtype IN ('e', 'd', 'r') OR t.typtype = 'c'
