@@ -12,6 +12,7 @@ import dev.blindfold.pgwire.message.MessageReader;
 import dev.blindfold.pgwire.message.MessageWriter;
 import dev.blindfold.pgwire.message.Parse;
 import dev.blindfold.sql.plan.ParameterTypes;
+import dev.blindfold.values.Description;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
@@ -93,13 +94,20 @@ final class ExtendedQuery {
                     .then(() -> Descriptions.writeTypes(
                                     out.begin('t'), statement.hidesParameters() ? List.of() : shape.parameters())
                             .end());
-            new LocalPortal(state, statement, local, new Bind("", name, List.of(), Formats.TEXT))
-                    .describe(out::relay, sending('n'));
+            List<Description.Field> fields = shape.fields();
+            state.backend()
+                    .then(
+                            fields == null
+                                    ? sending('n')
+                                    : () -> {
+                                        statement.promise(fields);
+                                        out.relay(Descriptions.ofFields(fields, Formats.TEXT));
+                                    });
             return;
         }
         Reply reply = message -> {
             if (message.type() != 't') {
-                Portals.describeRows(out::relay, message, statement, command, Formats.TEXT, sending('n'));
+                Portals.describeRows(out::relay, message, statement, command, null, sending('n'));
                 return true;
             }
             if (statement.hidesParameters()) {

@@ -9,7 +9,6 @@ import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.server.execute.Pulled;
 import dev.blindfold.sql.planner.Planned;
-import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.Settings;
 import dev.blindfold.values.error.SqlException;
@@ -63,8 +62,7 @@ final class LocalPortal implements Portal {
     @Override
     public void describe(Consumer<Message> description, Runnable noRows) {
         Planned planned = command.planned();
-        List<Description.Field> fields = Lists.ifPresent(
-                command.shape().get().fields(), described -> planned == null ? described : planned.inPortal(described));
+        List<Description.Field> fields = command.shape().get().fields();
         if (fields == null) {
             state.backend().then(noRows);
             return;
@@ -72,7 +70,8 @@ final class LocalPortal implements Portal {
         state.requireUnaborted();
         state.backend().then(() -> {
             statement.promise(fields);
-            description.accept(Descriptions.ofFields(fields, bind.results()));
+            description.accept(
+                    Descriptions.ofFields(planned == null ? fields : planned.inPortal(fields), bind.results()));
         });
     }
 

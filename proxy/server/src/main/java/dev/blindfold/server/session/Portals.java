@@ -154,13 +154,17 @@ final class Portals {
         });
     }
 
-    /** Passes on the database's RowDescription or NoData, with the types that the client is to see. */
+    /**
+     * Passes on the database's RowDescription or NoData, with the types that the client is to see.
+     *
+     * @param formats those of a portal; null for a statement
+     */
     static void describeRows(
             Consumer<Message> description,
             Message message,
             Prepared statement,
             Command command,
-            Formats formats,
+            @Nullable Formats formats,
             Runnable noRows) {
         if (message.type() == 'n') {
             noRows.run();

@@ -1,5 +1,6 @@
 package dev.blindfold.server.session;
 
+import java.util.Objects;
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.Formats;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A prepared statement. It keeps its source, because a label or other DDL can change what has to be done for it. */
 final class Prepared {
-    private record Translation(Command.Piped command, byte[] returned, Formats formats, byte[] shown) {}
+    private record Translation(Command.Piped command, byte[] returned, @Nullable Formats formats, byte[] shown) {}
 
     private final String name;
     private Compiled compiled;
@@ -90,22 +91,18 @@ final class Prepared {
         schema = new WeakReference<>(version);
     }
 
-    /** The client's RowDescription for the database's, which is thereby promised. */
+    /** The client's RowDescription for the database's, which is thereby promised. Only a portal has formats. */
     @SuppressWarnings("ReferenceEquality") // Planning again makes a new command.
-    Message translate(Command.Piped piped, Message returned, Formats formats) {
+    Message translate(Command.Piped piped, Message returned, @Nullable Formats formats) {
         Translation last = translation;
         if (last == null
                 || last.command() != piped
                 || !Arrays.equals(last.returned(), returned.body())
-                || !last.formats().equals(formats)) {
-            List<Description.Field> fields =
-                    piped.planned().inPortal(piped.plan().fields(Descriptions.readFields(returned)));
+                || !Objects.equals(last.formats(), formats)) {
+            List<Description.Field> fields = piped.plan().fields(Descriptions.readFields(returned));
             promised = fields;
-            last = new Translation(
-                    piped,
-                    returned.body(),
-                    formats,
-                    Descriptions.ofFields(fields, formats).body());
+            Message shown = formats == null ? Descriptions.ofFields(fields, Formats.TEXT) : Descriptions.ofFields(piped.planned().inPortal(fields), formats);
+            last = new Translation(piped, returned.body(), formats, shown.body());
             translation = last;
         }
         return new Message('T', last.shown());

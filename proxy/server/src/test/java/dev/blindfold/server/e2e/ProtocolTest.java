@@ -53,6 +53,8 @@ class ProtocolTest {
                 FINISHED,
                 "UPDATE notes SET n = n + $1 WHERE id = $2 RETURNING *",
                 "SELECT FROM notes",
+                "SELECT coalesce(id::numeric(6,2), NULL) FROM notes",
+                "SELECT coalesce(body::varchar(6), NULL) FROM notes",
                 "",
                 "EXPLAIN " + DIRECT)) {
             same(client -> client.parse("", sql).describe('S', "").sync());
