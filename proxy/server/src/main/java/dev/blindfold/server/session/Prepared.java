@@ -1,6 +1,5 @@
 package dev.blindfold.server.session;
 
-import java.util.Objects;
 import dev.blindfold.pgwire.message.Bind;
 import dev.blindfold.pgwire.message.Descriptions;
 import dev.blindfold.pgwire.message.Formats;
@@ -11,11 +10,16 @@ import dev.blindfold.values.SqlType;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A prepared statement. It keeps its source, because a label or other DDL can change what has to be done for it. */
 final class Prepared {
-    private record Translation(Command.Piped command, byte[] returned, @Nullable Formats formats, byte[] shown) {}
+    private record Translation(
+            Command.Piped command,
+            byte[] returned,
+            @Nullable Formats formats,
+            byte[] shown) {}
 
     private final String name;
     private Compiled compiled;
@@ -101,7 +105,9 @@ final class Prepared {
                 || !Objects.equals(last.formats(), formats)) {
             List<Description.Field> fields = piped.plan().fields(Descriptions.readFields(returned));
             promised = fields;
-            Message shown = formats == null ? Descriptions.ofFields(fields, Formats.TEXT) : Descriptions.ofFields(piped.planned().inPortal(fields), formats);
+            Message shown = formats == null
+                    ? Descriptions.ofFields(fields, Formats.TEXT)
+                    : Descriptions.ofFields(piped.planned().inPortal(fields), formats);
             last = new Translation(piped, returned.body(), formats, shown.body());
             translation = last;
         }

@@ -48,6 +48,8 @@ class HiddenLabelsTest {
                 SELECT count(*) FROM (SELECT finding AS f FROM visit ORDER BY id LIMIT 50) v WHERE f = 'f1'
                 SELECT count(*) FROM (SELECT finding FROM visit UNION ALL SELECT finding FROM visit) v WHERE finding = 'f1'
                 SELECT id FROM visit v WHERE EXISTS (SELECT FROM visit w WHERE w.id = v.id + 1 AND w.finding = 'f9') ORDER BY id
+                SELECT 'Hush' IN (SELECT finding FROM visit), 'f1' NOT IN (SELECT finding FROM visit WHERE id > 3), 'none' <> ALL (SELECT finding FROM visit WHERE id < 3), (1, 'f1') IN (SELECT ward, finding FROM visit), (2, 'f1') <> ALL (SELECT ward, finding FROM visit)
+                SELECT id FROM visit WHERE id < 25 AND 'f2' = ANY (SELECT finding FROM visit WHERE id = 2) ORDER BY id
                 SELECT id FROM visit WHERE age < 5 OR (age > 90 AND age <= 93) OR form ? 'Hush' ORDER BY id
                 SELECT age FROM visit ORDER BY age LIMIT 3
                 SELECT min(age), max(age) FROM visit

@@ -46,11 +46,10 @@ final class Subqueries {
                 String symbol = Expr.Operator.symbolOf(subquery.operator());
                 List<Comparisons.Pair> pairs = Lists.generate(
                         width,
-                        i -> new Comparisons(rewriter)
-                                .pair(
-                                        exprs.operand(left.get(i)),
-                                        symbol,
-                                        settled(inner.outputs().get(i))));
+                        i -> pair(
+                                exprs.operand(left.get(i)),
+                                symbol,
+                                settled(inner.outputs().get(i))));
                 List<Expr> lefts = Lists.map(pairs, Comparisons.Pair::left);
                 yield new Operand.Plain(new Expr.Subquery(
                         subquery.kind(),
@@ -59,6 +58,15 @@ final class Subqueries {
                         select(inner, Lists.map(pairs, Comparisons.Pair::right))));
             }
         };
+    }
+
+    /** Under {@code lookup} a constant is hashed with each row's salt, so that test has to move into the subquery. */
+    private Comparisons.Pair pair(Operand outer, String symbol, Operand inner) {
+        Comparisons.Pair pair = new Comparisons(rewriter).pair(outer, symbol, inner);
+        return outer instanceof Operand.Constant
+                        && !Trees.inventory(pair.left()).freeAliases().isEmpty()
+                ? new Comparisons.Pair(Expr.Literal.TRUE, Expr.Operator.of(pair.left(), "=", pair.right()))
+                : pair;
     }
 
     /** A subquery returns one column, so each facet takes a copy of it, and the copies must agree on the row. */

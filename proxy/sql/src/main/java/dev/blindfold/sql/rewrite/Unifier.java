@@ -148,6 +148,7 @@ final class Unifier {
         if (!fits
                 || common.is(SqlType.CHAR)
                 || column.type().is(SqlType.CHAR)
+                || column.isCaseless()
                 || column.key().format() == CellFormat.SPLICED) {
             throw Obstacle.of(column, operation + " of constants of type " + BuiltinTypes.displayName(common), null);
         }

@@ -60,6 +60,7 @@ SELECT host FROM shut WHERE host >= '9.0.0.0' ORDER BY host;
 SELECT id, wait FROM shut WHERE wait = '1440 minutes' OR wait > '1 mon' ORDER BY wait, id;
 SELECT count(DISTINCT wait) FROM shut;
 RESET blindfold.finish;
+SELECT lower(mail::text) FROM shut UNION SELECT 'Kept Zebu7'::varchar FROM shut;
 -- Without citext's operators on the path, it compares as text.
 SELECT set_config('search_path', current_schema(), false) IS NULL;
 SELECT id FROM shut WHERE mail = 'first@x';
