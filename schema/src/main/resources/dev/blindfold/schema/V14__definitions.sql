@@ -142,7 +142,11 @@ BEGIN
                           AND a.aggmtransfn = 0)
                     WHEN l.lanname IN ('sql', 'plpgsql') AND NOT p.proleakproof AND p.prosupport = 0
                     THEN ARRAY[pg_get_functiondef(p.oid)] END,
-               NULL, NULL, CASE WHEN p.proacl IS NOT NULL AND NOT has_function_privilege('public', p.oid, 'EXECUTE') THEN 'restricted' END
+               NULL, NULL,
+               CASE WHEN p.prokind = 'a' AND p.proparallel = 's' AND EXISTS (
+                        SELECT FROM pg_aggregate a WHERE a.aggfnoid = p.oid AND a.aggcombinefn::oid >= 16384
+                                                     AND a.aggcombinefn <> a.aggtransfn) THEN 'combines'
+                    WHEN p.proacl IS NOT NULL AND NOT has_function_privilege('public', p.oid, 'EXECUTE') THEN 'restricted' END
         FROM pg_proc p JOIN pg_language l ON l.oid = p.prolang WHERE p.oid = ANY (objects)
         UNION ALL
         SELECT o.tableoid, o.oid, 'OPERATOR', o.oprnamespace, o.oprname,

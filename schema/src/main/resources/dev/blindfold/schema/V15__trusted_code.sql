@@ -254,7 +254,8 @@ END $$;
 CREATE FUNCTION blindfold.cascades(target oid)
 RETURNS TABLE (
     key_name name, schema_name text, relation_name text, partitioned boolean, action "char",
-    referencing text[], referenced text[], assigned text[], on_update boolean, reached text[], earlier text[])
+    referencing text[], referenced text[], assigned text[], on_update boolean, reached text[], earlier text[],
+    trigger_name name)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     -- Each look-up of a table comes here, and few lead to a placeholder, which always has a WHEN.
@@ -308,7 +309,7 @@ BEGIN
            blindfold.column_names(a.conrelid, a.conkey), blindfold.column_names(target, a.confkey),
            blindfold.column_names(a.conrelid, a.columns), a.cause = 16,
            ARRAY(SELECT blindfold.related_names(judged.relations)::text),
-           ARRAY(SELECT own.tgfoid::text FROM own WHERE own.tgtype & 3 = 3 AND own.tgtype & a.cause <> 0)
+           ARRAY(SELECT own.tgfoid::text FROM own WHERE own.tgtype & 3 = 3 AND own.tgtype & a.cause <> 0), a.tgname
     FROM judged JOIN actions a ON a.tgrelid = target AND a.id = judged.first,
          LATERAL (SELECT * FROM pg_class WHERE oid = a.conrelid OFFSET 0) c,
          pg_identify_object_as_address('pg_class'::regclass, c.oid, 0) address
@@ -321,6 +322,93 @@ BEGIN
            AND NOT EXISTS (SELECT FROM pg_attrdef d, unnest(a.conkey) number
                            WHERE d.adrelid = c.oid AND strpos(d.adbin::text, ':varattno ' || number || ' ') > 0))
     ORDER BY a.tgname;
+END $$;
+
+-- The triggers of a table that the database runs itself in this session, and not at the end of the transaction.
+CREATE FUNCTION blindfold.own_triggers(target oid)
+RETURNS TABLE (trigger_name name, type smallint, routine oid, is_internal boolean, key oid)
+LANGUAGE plpgsql STABLE STRICT ROWS 4 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT t.tgname, t.tgtype, t.tgfoid, t.tgisinternal, t.tgconstraint FROM pg_trigger t
+    WHERE t.tgrelid = target AND NOT t.tginitdeferred
+      AND t.tgenabled IN ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END::"char")
+      -- Printing the trigger would lock its table.
+      AND (t.tgqual IS NULL OR strpos(t.tgqual::text, ':funcid ' || 'blindfold.fired_by_proxy'::regproc::oid || ' ') = 0);
+END $$;
+
+-- Grows whenever the session updates or deletes a row of a table. NULL if the server does not count.
+CREATE FUNCTION blindfold.changed_rows(target oid) RETURNS numeric
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT sum(pg_stat_get_xact_tuples_updated(tree.oid) + pg_stat_get_xact_tuples_deleted(tree.oid))
+            FROM (SELECT target UNION SELECT relid FROM pg_partition_tree(target)) tree (oid)
+            WHERE current_setting('track_counts')::boolean);
+END $$;
+
+-- What the database fires after an UPDATE or DELETE of a table: users' triggers, and the actions of foreign keys.
+-- Events are bits of tgtype: 8 for DELETE, and 16 for UPDATE.
+CREATE FUNCTION blindfold.after_triggers(target oid)
+RETURNS TABLE (
+    trigger_name name, events text[], each_row boolean, routines oid[], key_name name, relation oid, deletes boolean,
+    referencing text[], referenced text[], further oid[], changes numeric)
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY
+    WITH RECURSIVE own AS (
+        SELECT t.* FROM blindfold.own_triggers(target) t
+        UNION
+        SELECT t.* FROM pg_partition_tree(target) p, blindfold.own_triggers(p.relid) t WHERE NOT t.is_internal
+    ), steps (first, oid, event, columns, is_further) AS (
+        SELECT t.trigger_name, k.conrelid, CASE WHEN t.routine = '"RI_FKey_cascade_del"'::regproc THEN 8 ELSE 16 END, k.conkey, false
+        FROM own t, LATERAL (SELECT * FROM pg_constraint WHERE oid = t.key OFFSET 0) k
+        WHERE t.routine::regproc::text ~ '^"RI_FKey_(cascade|set)'
+        UNION
+        SELECT s.first, next.* FROM steps s, LATERAL (
+            SELECT k.conrelid, CASE WHEN t.routine = '"RI_FKey_cascade_del"'::regproc THEN 8 ELSE 16 END, k.conkey, true
+            FROM blindfold.own_triggers(s.oid) t, LATERAL (SELECT * FROM pg_constraint WHERE oid = t.key OFFSET 0) k
+            WHERE t.type & s.event <> 0 AND t.routine::regproc::text ~ '^"RI_FKey_(cascade|set)'
+              AND (s.event = 8 OR k.confkey && s.columns)
+            UNION ALL
+            SELECT p.relid, s.event, s.columns, s.is_further FROM pg_partition_tree(s.oid) p) next
+    )
+    SELECT t.trigger_name,
+           array_remove(ARRAY[CASE WHEN t.type & 8 <> 0 THEN 'DELETE' END, CASE WHEN t.type & 16 <> 0 THEN 'UPDATE' END], NULL),
+           t.type & 1 <> 0,
+           CASE WHEN t.is_internal THEN ARRAY(
+               SELECT DISTINCT u.routine FROM steps s, blindfold.own_triggers(s.oid) u
+               WHERE s.first = t.trigger_name AND u.type & s.event <> 0 AND NOT u.is_internal) ELSE ARRAY[t.routine] END,
+           k.conname, k.conrelid, t.routine = '"RI_FKey_cascade_del"'::regproc,
+           blindfold.column_names(k.conrelid, k.conkey), blindfold.column_names(target, k.confkey),
+           ARRAY(SELECT DISTINCT s.oid FROM steps s WHERE s.first = t.trigger_name AND s.is_further),
+           blindfold.changed_rows(k.conrelid)
+    FROM own t LEFT JOIN LATERAL (SELECT * FROM pg_constraint WHERE oid = t.key AND t.is_internal OFFSET 0) k ON true
+    WHERE t.type & 66 = 0 AND t.type & 24 <> 0 AND (NOT t.is_internal OR t.trigger_name IN (SELECT first FROM steps))
+    ORDER BY t.trigger_name;
+END $$;
+
+-- What using some relations, given or named, may use: the tables behind views, children, and the sequences of defaults.
+-- Each that is written comes with the functions of the triggers that the database fires for it.
+CREATE FUNCTION blindfold.touched(given oid[], names text[], written text[])
+RETURNS TABLE (relation oid, is_written boolean, routines oid[])
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    WITH RECURSIVE reached (oid, changed) AS (
+        SELECT unnest(given), false
+        UNION
+        SELECT c.oid, c.relname::text = ANY (written) FROM pg_class c WHERE c.relname = ANY (names::name[])
+        UNION
+        SELECT next.oid, r.changed FROM reached r, LATERAL (
+            SELECT inhrelid FROM pg_inherits WHERE inhparent = r.oid
+            UNION ALL
+            SELECT d.refobjid FROM (
+                SELECT w.tableoid, w.oid FROM pg_rewrite w WHERE w.ev_class = r.oid
+                UNION ALL SELECT a.tableoid, a.oid FROM pg_attrdef a WHERE a.adrelid = r.oid AND r.changed) part (class, oid),
+                LATERAL (SELECT * FROM pg_depend WHERE classid = part.class AND objid = part.oid OFFSET 0) d
+            WHERE d.refclassid = 'pg_class'::regclass) next (oid))
+    SELECT r.oid, r.changed, ARRAY(SELECT t.routine FROM blindfold.own_triggers(r.oid) t WHERE r.changed AND NOT t.is_internal)
+    FROM reached r;
 END $$;
 
 CREATE FUNCTION blindfold.column_names(target oid, numbers smallint[]) RETURNS text[]

@@ -138,6 +138,11 @@ public record Definition(
         return note.equals("restricted");
     }
 
+    /** Whether it is an aggregate for which a parallel plan runs other code of the user's than a serial one does. */
+    boolean dependsOnPlan() {
+        return note.equals("combines");
+    }
+
     /** The names by which a statement can use it, but for its types'. */
     List<Name> names() {
         return kind == Kind.CONFIGURATION ? List.of(name) : Lists.map(members, it -> new Name(name.schema(), it));

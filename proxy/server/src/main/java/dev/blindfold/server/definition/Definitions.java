@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The users' objects that the trusted side has, as one session sees them at one moment. */
 public final class Definitions implements UserTypes {
@@ -108,6 +109,13 @@ public final class Definitions implements UserTypes {
                 .filter(it -> it.provides().contains(oid))
                 .findFirst()
                 .map(it -> selection.reasons().get(it.oid()));
+    }
+
+    /** The same for a routine of this name. */
+    public Optional<String> whyNot(Name name) {
+        return named(name).stream()
+                .flatMap(it -> Stream.ofNullable(selection.reasons().get(it.oid())))
+                .findFirst();
     }
 
     /** Whether it has the object with this OID. */

@@ -159,6 +159,11 @@ final class Selection {
                 || !reach.types().stream().allMatch(type -> findType(type, needed))
                 || !reach.calls().stream().allMatch(call -> findRoutine(call, needed))) {
             reasons.put(definition.oid(), definition.identity() + " depends on something that only the database has");
+        } else if (definition.dependsOnPlan()) {
+            reasons.put(
+                    definition.oid(),
+                    definition.identity()
+                            + " is PARALLEL SAFE with a combine function of its own, which the trusted side would not call; make it PARALLEL RESTRICTED");
         } else if (definition.needsVouching() && !definition.isVouchedBy(vouched)) {
             reasons.put(
                     definition.oid(),

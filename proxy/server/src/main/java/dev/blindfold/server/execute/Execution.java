@@ -27,8 +27,10 @@ import dev.blindfold.values.Settings;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +56,12 @@ public final class Execution {
     private Plan.@Nullable Direct last;
 
     private int nesting;
+
+    /** How many staged plans are running, each inside the one before. */
+    private int depth;
+
+    /** The AFTER triggers of the writes inside a statement, which wait for the rest of it. */
+    private final Deque<Runnable> endings = new ArrayDeque<>();
 
     /** Refuses what the client may not read, or has said must not be finished. The arguments need no types. */
     public Execution(Context context, ParsedStatement source, Planned planned, List<Parameter> arguments) {
@@ -131,10 +139,15 @@ public final class Execution {
             }
             case Plan.Staged it -> {
                 repeated = true;
+                depth++;
                 try {
-                    yield new RowPipeline(context, this, it, formats, sink).run();
+                    String tag = new RowPipeline(context, this, it, formats, sink).run();
+                    endWrites();
+                    yield tag;
                 } catch (SqlException e) {
                     throw PolicyDemand.explained(e);
+                } finally {
+                    depth--;
                 }
             }
             case Plan.Locked it -> new RowLocks(context, this, it, formats).run(sink);
@@ -192,7 +205,7 @@ public final class Execution {
         Request request = request(statement.sql(), parameters, decoder.databaseFormats());
         context.planObserver().sending(request, plan, context);
         SqlChannel database = context.database();
-        if (plan == last && !plan.readsPages()) {
+        if (plan == last && !plan.readsPages() && endings.isEmpty()) {
             database.endBatchWithNext();
         }
         return decoding(
@@ -258,6 +271,18 @@ public final class Execution {
 
     public RowDecoder decoder(Plan.Direct plan, Formats formats) {
         return new RowDecoder(context, sources, plan, formats);
+    }
+
+    /** Does this once the whole statement has made its writes, which may be now. */
+    void afterWrites(Runnable ending) {
+        endings.add(ending);
+        endWrites();
+    }
+
+    private void endWrites() {
+        while (depth <= 1 && !endings.isEmpty()) {
+            endings.remove().run();
+        }
     }
 
     /** From now on, the plan's statements read these rows under that number. */

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param when BEFORE, AFTER or INSTEAD OF
  * @param level ROW or STATEMENT
  * @param operation INSERT, UPDATE, DELETE or TRUNCATE
+ * @param system those of the old row's system columns that are known
  * @param transitions the rows of each transition table, by its name
  */
 public record Firing(
@@ -22,4 +23,5 @@ public record Firing(
         List<String> arguments,
         Value.@Nullable Row old,
         Value.@Nullable Row proposed,
+        Map<String, Value> system,
         Map<String, List<Value.Row>> transitions) {}

@@ -175,6 +175,11 @@ public final class Lookups implements Catalog {
     }
 
     @Override
+    public Optional<String> whyNotPortable(Name code) {
+        return catalog.whyNotPortable(code);
+    }
+
+    @Override
     public UserTypes userTypes() {
         return catalog.userTypes();
     }

@@ -12,10 +12,18 @@ import org.jspecify.annotations.Nullable;
  * inside a row sink, so each may use the database.
  */
 public interface RowHooks {
-    /** What a write does to one row. The source is the OID of the table that has the old row, or 0 if that is not known. */
+    /**
+     * What a write does to one row.
+     *
+     * @param number the row's place in the statement
+     * @param source the OID of the table that has the old row, or 0 if that is not known
+     * @param tuple the old row's ctid, if that is known
+     */
     record Changed(
+            long number,
             Trigger.Event event,
             int source,
+            @Nullable Datum tuple,
             @Nullable List<@Nullable Datum> old,
             @Nullable List<@Nullable Datum> fresh) {}
 

@@ -34,6 +34,8 @@ public final class RowPipeline {
     private final Plan.Staged plan;
     private final RowLoader loader;
     private final @Nullable RowTriggers triggers;
+    private final @Nullable RowByRow singly;
+    private final Execution execution;
     private final Formats formats;
     private final Consumer<Row> sink;
     private final List<Row> held = new ArrayList<>();
@@ -41,6 +43,7 @@ public final class RowPipeline {
     private final Budget budget = new Budget(Long.MAX_VALUE);
     private String tag = "";
     private long count;
+    private long numbered;
 
     RowPipeline(Context context, Execution execution, Plan.Staged plan, Formats wanted, Consumer<Row> sink) {
         this.context = context;
@@ -49,6 +52,9 @@ public final class RowPipeline {
         this.sink = sink;
         loader = new RowLoader(context, execution, pipeline);
         triggers = Lists.ifPresent(pipeline.triggers(), fired -> new RowTriggers(context, pipeline, fired, loader));
+        singly = Lists.ifPresent(
+                pipeline.triggers(), fired -> new RowByRow(context, fired.table(), loader, pipeline.conflicts()));
+        this.execution = execution;
         if (pipeline.width() > 0 && !wanted.fits(pipeline.width())) {
             throw new SqlException(SqlState.PROTOCOL_VIOLATION, "bind message has the wrong number of result formats");
         }
@@ -86,15 +92,22 @@ public final class RowPipeline {
         List<StagedRow> rows = filter.apply(given);
         if (triggers == null || !triggers.rowAtATime() || rows.isEmpty()) {
             process(rows);
-        } else {
-            rows.forEach(row -> process(List.of(row)));
+            return;
         }
+        for (StagedRow row : rows.subList(0, rows.size() - 1)) {
+            long before = count;
+            requireNonNull(singly).early(row, () -> {
+                process(List.of(row));
+                return count > before;
+            });
+        }
+        process(List.of(rows.getLast()));
     }
 
     /** Returns the command tag. */
     String end() {
         if (triggers != null) {
-            triggers.end();
+            execution.afterWrites(triggers::end);
         }
         held.forEach(sink);
         Pipeline.Triggered fired = pipeline.triggers();
@@ -106,6 +119,7 @@ public final class RowPipeline {
     }
 
     private void process(List<StagedRow> fetched) {
+        fetched.forEach(row -> row.setNumber(numbered++));
         List<StagedRow> rows = prepare(fetched, pipeline.changes());
         List<Returned> returned = new ArrayList<>();
         Pipeline.Conflicts conflicts = pipeline.conflicts();
@@ -120,6 +134,8 @@ public final class RowPipeline {
         if (triggers != null && !isNumbered()) {
             rows.forEach(row -> triggers.after(row, List.of()));
         }
+        // The database returns the rows of a join, or of a second round, in an order of its own.
+        returned.sort(Comparator.comparingLong(it -> it.row().number()));
         for (Returned it : returned) {
             Pipeline.Violation violation = unfit.get(it.row());
             if (violation != null) {
@@ -183,6 +199,9 @@ public final class RowPipeline {
     private void upsert(List<StagedRow> rows, Pipeline.Conflicts conflicts, List<Returned> returned) {
         if (conflicts.locate() != null && !rows.isEmpty()) {
             loader.fill(conflicts.locate(), rows);
+            if (singly != null && singly.meetsEarlier(rows.getFirst())) {
+                throw secondTime();
+            }
         }
         List<StagedRow> missed = round(rows, conflicts, returned, new ArrayList<>());
         if (missed.isEmpty()) {
@@ -190,16 +209,17 @@ public final class RowPipeline {
         }
         List<StagedRow> hidden = new ArrayList<>();
         if (!round(missed, conflicts, returned, hidden).isEmpty()) {
-            throw new SqlException(
-                    SqlState.CARDINALITY_VIOLATION, "ON CONFLICT DO UPDATE command cannot affect row a second time");
+            throw secondTime();
         }
         if (!hidden.isEmpty() && !conflicts.conditional()) {
             throw new SqlException(
                     SqlState.INSUFFICIENT_PRIVILEGE, "new row violates row-level security policy (USING expression)");
         }
-        IdentityHashMap<StagedRow, Integer> positions = new IdentityHashMap<>();
-        rows.forEach(row -> positions.put(row, positions.size()));
-        returned.sort(Comparator.comparing(it -> requireNonNull(positions.get(it.row()))));
+    }
+
+    private static SqlException secondTime() {
+        return new SqlException(
+                SqlState.CARDINALITY_VIOLATION, "ON CONFLICT DO UPDATE command cannot affect row a second time");
     }
 
     /**

@@ -113,8 +113,16 @@ final class RowTriggers {
         int column = conflicts != null ? conflicts.table() : fired.source();
         Datum source = column < 0 ? null : loader.datum(row, column);
         return new RowHooks.Changed(
+                row.number(),
                 change.event(),
                 source == null ? 0 : ByteBuffer.wrap(source.bytes()).getInt(),
+                source == null
+                        ? null
+                        : loader.datum(
+                                row,
+                                conflicts != null
+                                        ? conflicts.tuple()
+                                        : pipeline.address().getLast()),
                 image(row, change.old()),
                 fresh);
     }

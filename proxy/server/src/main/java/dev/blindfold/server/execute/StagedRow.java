@@ -16,6 +16,9 @@ final class StagedRow {
 
     private final UnaryOperator<SqlException> origin;
 
+    /** Its place among the statement's rows, once it has come to be written. */
+    private long number = -1;
+
     StagedRow(int width) {
         this(width, error -> error);
     }
@@ -24,6 +27,14 @@ final class StagedRow {
     StagedRow(int width, UnaryOperator<SqlException> origin) {
         this.origin = origin;
         values = Arrays.<byte @Nullable []>asList(new byte[width][]);
+    }
+
+    long number() {
+        return number;
+    }
+
+    void setNumber(long number) {
+        this.number = number;
     }
 
     SqlException blame(SqlException error) {

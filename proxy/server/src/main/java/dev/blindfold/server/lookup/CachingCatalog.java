@@ -266,6 +266,11 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public Optional<String> whyNotPortable(Name code) {
+        return userDefinitions().whyNot(code);
+    }
+
+    @Override
     public UserTypes userTypes() {
         return session.definitions();
     }

@@ -16,6 +16,9 @@ import java.util.Set;
 /**
  * A foreign key whose action leads to a trigger that only the proxy can fire.
  *
+ * @param trigger the name of the trigger that takes the action in the database
+ * @param table the referencing one
+ * @param deletes whether the action is ON DELETE CASCADE
  * @param cause what happens to the referenced row
  * @param referenced the columns of that row that are the statement's parameters
  * @param clears whether the referencing columns become NULL
@@ -24,6 +27,9 @@ import java.util.Set;
  */
 public record Cascade(
         String name,
+        String trigger,
+        Name table,
+        boolean deletes,
         Trigger.Event cause,
         List<String> referenced,
         List<String> referencing,
@@ -50,19 +56,22 @@ public record Cascade(
     }
 
     private static Cascade read(Row row) {
-        String child = (row.flag(3) ? "" : "ONLY ") + new Name(row.text(1), row.text(2)).sql();
+        Name table = new Name(row.text(1), row.text(2));
+        String child = (row.flag(3) ? "" : "ONLY ") + table.sql();
         boolean onUpdate = row.flag(8);
         boolean clears = row.text(4).equals("n");
         List<String> assignments = Lists.map(
                 SqlArrays.names(row.text(7)),
                 it -> Name.quote(it) + " = " + (onUpdate ? Name.quote(it) : clears ? "NULL" : "DEFAULT"));
-        String action = !onUpdate && row.text(4).equals("c")
-                ? "DELETE FROM " + child
-                : "UPDATE " + child + " SET " + String.join(", ", assignments);
+        boolean deletes = !onUpdate && row.text(4).equals("c");
+        String action = deletes ? "DELETE FROM " + child : "UPDATE " + child + " SET " + String.join(", ", assignments);
         List<String> key = SqlArrays.names(row.text(5));
         List<String> tests = Lists.generate(key.size(), i -> Name.quote(key.get(i)) + " = $" + (i + 1));
         return new Cascade(
                 row.text(0),
+                row.text(11),
+                table,
+                deletes,
                 onUpdate ? Trigger.Event.UPDATE : Trigger.Event.DELETE,
                 SqlArrays.names(row.text(6)),
                 key,

@@ -14,7 +14,11 @@ import java.util.TreeSet;
 public record RoutineUses(Set<String> settings, Set<String> relations, Set<String> written, Set<String> routines) {
     /** For the routines of a name. */
     public static RoutineUses of(SqlChannel database, String routine) {
-        return of(database, bodies(database, Set.of(routine)));
+        return named(database, Set.of(routine));
+    }
+
+    static RoutineUses named(SqlChannel database, Set<String> routines) {
+        return of(database, bodies(database, routines));
     }
 
     static RoutineUses of(SqlChannel database, List<Footprint> code) {

@@ -144,7 +144,7 @@ final class Activation {
                 Table table = found(
                         cursors.fetch(it.cursor(), it.into().isEmpty() ? "MOVE" : "FETCH", it.direction(), it.count()));
                 if (!it.into().isEmpty()) {
-                    sql.assign(it.into(), table.first());
+                    sql.receive(it.into(), table);
                 }
             }
             case Step.End it -> interpreter.transactions().end(it, mayCommit);
@@ -280,15 +280,10 @@ final class Activation {
                             SqlException.HINT,
                             isStatic ? "Make sure the query returns a single row, or use LIMIT 1." : null);
         }
-        ExtraChecks checks = new ExtraChecks(interpreter);
         if (table.rows().size() > 1 && isStatic) {
-            checks.tooManyRows();
+            new ExtraChecks(interpreter).tooManyRows();
         }
-        if (!table.rows().isEmpty()) {
-            sql.width(step.into())
-                    .ifPresent(width -> checks.widths(table.shape().fields().size(), width));
-        }
-        sql.assign(step.into(), table.first());
+        sql.receive(step.into(), table);
     }
 
     /** Adds a statement to the context of an error in its run. That of a DO block may hold secrets. */

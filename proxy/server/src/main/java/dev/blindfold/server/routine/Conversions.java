@@ -13,6 +13,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.TypeTraits;
 import dev.blindfold.sql.parse.ExpressionBuilder;
+import dev.blindfold.sql.planner.Tableless;
 import dev.blindfold.sql.routine.Carriers;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -288,7 +289,9 @@ final class Conversions {
         }
         boolean namesObject =
                 BuiltinTypes.isBuiltin(value.type()) && !readsBinary(value.type()) && !BuiltinTypes.isCollatable(type);
-        return namesObject ? cast(value, type) : parse(text(value), type, value.secret());
+        // As text, an OID would be taken for a name.
+        boolean findsObject = Tableless.namesObject(type) && !BuiltinTypes.isCollatable(value.type());
+        return namesObject || findsObject ? cast(value, type) : parse(text(value), type, value.secret());
     }
 
     private Value parse(@Nullable String text, SqlType type, @Nullable EncryptedColumn secret) {

@@ -2,6 +2,7 @@ package dev.blindfold.server.routine;
 
 import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.routine.Place;
+import dev.blindfold.sql.routine.Program;
 import dev.blindfold.sql.routine.Sql;
 import dev.blindfold.sql.routine.Step;
 import dev.blindfold.sql.routine.Variable;
@@ -28,18 +29,25 @@ interface Course {
             case Step.While it -> () -> it.condition() == null || sql.holds(it.condition());
             case Step.Range it -> range(it, frame, sql);
             case Step.Elements it -> elements(it, interpreter.conversions(), frame, sql);
-            // Only CURRENT OF needs the cursor itself, which would not outlast a COMMIT in the loop.
             case Step.Rows(List<Place> into, Step.Bound source)
-            when frame.program().usesCurrentOf() -> cursor(into, source, frame, sql, cursors);
-            case Step.Rows it -> {
-                Table table = sql.run(it.source(), Job.ALL);
-                if (table.rows().isEmpty()) {
-                    sql.assign(it.into(), table.first());
-                }
-                yield over(
-                        Lists.generate(table.rows().size(), table::row).iterator(), row -> sql.assign(it.into(), row));
-            }
+            when opensCursor(frame) -> cursor(into, source, frame, sql, cursors);
+            case Step.Rows it -> rows(it.into(), sql.run(it.source(), Job.ALL), sql);
         };
+    }
+
+    /** A cursor would not outlast a COMMIT in the loop, and would keep {@link OneSnapshot} from checking a STABLE routine. */
+    private static boolean opensCursor(Frame frame) {
+        Program program = frame.program();
+        return program.usesCurrentOf()
+                || (!program.mayEndTransaction()
+                        && (program.fetches() || frame.code().volatility() == 'v'));
+    }
+
+    private static Course rows(List<Place> into, Table table, Embedded sql) {
+        if (table.rows().isEmpty()) {
+            sql.receive(into, table);
+        }
+        return over(Lists.generate(table.rows().size(), table::row).iterator(), row -> sql.receive(into, row));
     }
 
     private static <T> Course over(Iterator<T> items, Consumer<T> assignment) {
@@ -125,12 +133,17 @@ interface Course {
         Variable cursor = source.cursor();
         Value name = frame.get(cursor.slot());
         cursors.open(cursor, source.declared().scroll(), source);
+        Course rows = frame.program().usesCurrentOf() || frame.program().fetches()
+                ? () -> {
+                    Table table = cursors.fetch(cursor, "FETCH", "", null);
+                    sql.receive(into, table);
+                    return !table.rows().isEmpty();
+                }
+                : rows(into, cursors.fetch(cursor, "FETCH", "ALL", null), sql);
         return new Course() {
             @Override
             public boolean advance() {
-                Table table = cursors.fetch(cursor, "FETCH", "", null);
-                sql.assign(into, table.first());
-                return !table.rows().isEmpty();
+                return rows.advance();
             }
 
             @Override

@@ -6,6 +6,7 @@ import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.command.Copy;
 import dev.blindfold.sql.command.SelectShape;
+import dev.blindfold.sql.command.Setting;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementKind;
@@ -42,7 +43,7 @@ final class Embedded {
 
     Value value(Sql expression) {
         Substitution text = interpreter.substitution(expression, frame, Substitution::ofValue);
-        Value value = text.whole() != null ? frame.get(text.whole()) : single(run(job(text, 2)));
+        Value value = text.whole() != null ? frame.get(text.whole()) : evaluate(job(text, 2));
         if (text.population() != null) {
             return new Populating(interpreter, text.population()).apply(frame, value);
         }
@@ -63,6 +64,18 @@ final class Embedded {
 
     boolean isPopulation(Sql query) {
         return interpreter.substitution(query, frame, Substitution::ofResult).population() != null;
+    }
+
+    /** As one value, ROW(...) would be secret in all its fields if it were in any. */
+    private Value evaluate(Job job) {
+        String fields = job.values().stream().anyMatch(it -> it.secret() != null)
+                ? interpreter.runner().fieldsOf(job.sql())
+                : null;
+        if (fields == null) {
+            return single(run(job));
+        }
+        List<Value> values = run(job.with(fields, 1)).first().fields();
+        return Value.Row.of(Lists.generate(values.size(), i -> "f" + (i + 1)), values);
     }
 
     private static Value single(Table table) {
@@ -117,8 +130,24 @@ final class Embedded {
         }
     }
 
+    /** The first row of a result, or NULLs if it has none. */
+    void receive(List<Place> targets, Table result) {
+        if (result.rows().isEmpty()) {
+            assign(targets, result.first());
+        } else {
+            receive(targets, result.first());
+        }
+    }
+
+    void receive(List<Place> targets, Value.Row row) {
+        width(targets)
+                .ifPresent(width ->
+                        new ExtraChecks(interpreter).widths(row.fields().size(), width));
+        assign(targets, row);
+    }
+
     /** How many columns the targets take; nothing for a record, which takes any. */
-    Optional<Integer> width(List<Place> targets) {
+    private Optional<Integer> width(List<Place> targets) {
         Value.Row row = wholeRow(targets).orElse(null);
         return row == null
                 ? Optional.of(targets.size())
@@ -228,6 +257,14 @@ final class Embedded {
     private void requireAllowed(ParsedStatement statement) {
         if (statement.is(StatementKind.TRANSACTION)) {
             throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "unsupported transaction command in PL/pgSQL");
+        }
+        if (statement.is(StatementKind.SET) && interpreter.isInDefiner()) {
+            String name = Setting.of(statement).name();
+            if (name.equals("role") || name.equals("session_authorization")) {
+                throw new SqlException(
+                        SqlState.INSUFFICIENT_PRIVILEGE,
+                        "cannot set parameter \"" + name + "\" within security-definer function");
+            }
         }
         if (statement.is(StatementKind.COPY) && !Copy.of(statement).onServer()) {
             throw new SqlException(SqlState.FEATURE_NOT_SUPPORTED, "cannot COPY to/from client in PL/pgSQL");

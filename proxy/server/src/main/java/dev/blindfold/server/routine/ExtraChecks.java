@@ -5,7 +5,7 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.Locale;
 
-/** What {@code plpgsql.extra_errors} and {@code plpgsql.extra_warnings} ask of INTO. They are read only when one is at fault. */
+/** What {@code plpgsql.extra_errors} and {@code plpgsql.extra_warnings} ask of INTO, FOR and FETCH. They are read only when one is at fault. */
 record ExtraChecks(Interpreter interpreter) {
     void tooManyRows() {
         report("too_many_rows", new SqlException(Conditions.TOO_MANY_ROWS, "query returned more than one row"));
@@ -26,7 +26,7 @@ record ExtraChecks(Interpreter interpreter) {
             throw fault;
         }
         if (isOn("plpgsql.extra_warnings", check)) {
-            interpreter.context().notice("WARNING", fault);
+            interpreter.observers().notice("WARNING", fault);
         }
     }
 

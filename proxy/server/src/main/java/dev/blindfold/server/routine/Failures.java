@@ -166,7 +166,7 @@ final class Failures {
             throw raising(new Caught(error, Value.Row.of(List.of(), used).secret()));
         }
         if (level.equals("info") || LEVELS.indexOf(level) >= LEVELS.indexOf(leastLevel())) {
-            interpreter.context().notice(level.toUpperCase(Locale.ROOT), error.with(CONTEXT, place));
+            interpreter.observers().notice(level.toUpperCase(Locale.ROOT), error.with(CONTEXT, place));
         }
     }
 

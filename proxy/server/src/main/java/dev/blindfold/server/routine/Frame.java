@@ -7,6 +7,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.routine.Place;
 import dev.blindfold.sql.routine.Program;
+import dev.blindfold.sql.routine.RecordErrors;
 import dev.blindfold.sql.routine.Reference;
 import dev.blindfold.sql.routine.Shape;
 import dev.blindfold.sql.routine.Sql;
@@ -15,7 +16,9 @@ import dev.blindfold.values.Datums;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
+import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The variables of one call of a routine. */
 final class Frame {
@@ -27,6 +30,9 @@ final class Frame {
     private final Program program;
     private final SqlType[] types;
     private final Value[] values;
+
+    /** Those of OLD, in a trigger. */
+    private @Nullable Map<String, Value> system;
 
     Frame(Interpreter interpreter, Code code, Program program) {
         this.interpreter = interpreter;
@@ -64,7 +70,27 @@ final class Frame {
     Value get(Reference reference) {
         Value value = values[reference.variable().slot()];
         for (String field : reference.fields()) {
-            value = ((Value.Row) value).fields().get(((Value.Row) value).names().indexOf(field));
+            int index = ((Value.Row) value).names().indexOf(field);
+            value = index < 0
+                    ? systemColumn(reference.variable().name(), field)
+                    : ((Value.Row) value).fields().get(index);
+        }
+        return value;
+    }
+
+    void setSystemColumns(Map<String, Value> known) {
+        system = known;
+    }
+
+    private Value systemColumn(String row, String name) {
+        if (system == null) {
+            throw RecordErrors.noField(row, name);
+        }
+        Value value = row.equals("old") ? system.get(name) : null;
+        if (value == null) {
+            throw SqlException.refusal(
+                    "a trigger that uses encrypted columns cannot read system column %s.%s here".formatted(row, name),
+                    "Only a BEFORE trigger can, for OLD.xmin, OLD.ctid and OLD.tableoid. Use TG_RELID, or select it from the table.");
         }
         return value;
     }

@@ -7,6 +7,7 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Doings;
 import dev.blindfold.server.execute.Firing;
 import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Interruption;
@@ -16,6 +17,7 @@ import dev.blindfold.server.execute.Value;
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.SessionCall;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.SecretKeys;
@@ -73,6 +75,8 @@ public final class Interpreter implements TriggerCode {
     private final Failures failures = new Failures(this);
     private final CommandNames commandNames = new CommandNames(this);
     private final Transactions transactions;
+    private final Observers observers;
+    private final OneSnapshot oneSnapshot;
     private final SequencedMap<Code, Program> programs = Runner.recent();
     private final SequencedMap<Code, Studied> studied = Runner.recent();
     private final Map<Sql, Substitution> substitutions = new WeakHashMap<>();
@@ -81,9 +85,13 @@ public final class Interpreter implements TriggerCode {
     /** The routines that the statement in hand has been found to have the right to call. */
     private final Set<Integer> permitted = new HashSet<>();
 
+    /** The tables of the triggers that are running. */
+    private final Deque<Relation> inUse = new ArrayDeque<>();
+
     private @Nullable Interruption interruption;
     private int cursors;
     private int triggers;
+    private int actions;
 
     public Interpreter(RoutineHost host) {
         this.host = host;
@@ -91,6 +99,8 @@ public final class Interpreter implements TriggerCode {
         runner = new Runner(this, host);
         conversions = new Conversions(context, runner);
         transactions = new Transactions(this, host);
+        observers = new Observers(context);
+        oneSnapshot = new OneSnapshot(context, observers);
     }
 
     /** A client's statement, if it calls routines of the trusted side or has them write a view. */
@@ -153,12 +163,14 @@ public final class Interpreter implements TriggerCode {
         // PostgreSQL looks at the row that is returned only where it has a use for it.
         boolean ignored = firing.when().equals("AFTER") || firing.level().equals("STATEMENT");
         triggers++;
+        inUse.push(firing.table());
         try {
             Value result = timed(() -> activate(frame, firing, ignored ? Value.Row.UNASSIGNED : shape))
                     .values()
                     .getFirst();
             return result.isNull() || ignored ? null : (Value.Row) result;
         } finally {
+            inUse.pop();
             triggers--;
         }
     }
@@ -178,18 +190,38 @@ public final class Interpreter implements TriggerCode {
 
     @Override
     public void cascade(String sql, List<Value> values) {
-        triggers++;
+        actions++;
         try {
             // An action may set itself off, with no call in between that would change stacks.
             Runnable action = () -> timed(() -> runner.run(sql, values));
-            if (triggers % ACTIONS_PER_THREAD == 0) {
+            if (actions % ACTIONS_PER_THREAD == 0) {
                 onFreshStack(action);
             } else {
                 action.run();
             }
         } finally {
+            actions--;
+        }
+    }
+
+    @Override
+    public <T extends @Nullable Object> T deeper(Supplier<T> work) {
+        triggers++;
+        try {
+            return work.get();
+        } finally {
             triggers--;
         }
+    }
+
+    @Override
+    public <T extends @Nullable Object> T observed(Doings doings, Supplier<T> code) {
+        return observers.observed(doings, code);
+    }
+
+    @Override
+    public List<Relation> tablesInUse() {
+        return List.copyOf(inUse);
     }
 
     @Override
@@ -249,13 +281,15 @@ public final class Interpreter implements TriggerCode {
             }
             return nothing;
         }
-        Frame frame = frame(code);
-        for (int i = 0; i < arguments.size(); i++) {
-            if (code.passed().get(i).isInput()) {
-                frame.set(Program.slotOf(code, i), arguments.get(i));
+        return oneSnapshot.call(code, () -> {
+            Frame frame = frame(code);
+            for (int i = 0; i < arguments.size(); i++) {
+                if (code.passed().get(i).isInput()) {
+                    frame.set(Program.slotOf(code, i), arguments.get(i));
+                }
             }
-        }
-        return activate(frame, null, nothingFrom(callee));
+            return activate(frame, null, nothingFrom(callee));
+        });
     }
 
     Value nothingFrom(Callee callee) {
@@ -362,6 +396,10 @@ public final class Interpreter implements TriggerCode {
                         .collect(Collectors.joining(",", code.name().name() + "(", ")"));
     }
 
+    boolean isInDefiner() {
+        return calls.stream().anyMatch(it -> it.code().securityDefiner());
+    }
+
     int triggerDepth() {
         return triggers;
     }
@@ -388,6 +426,14 @@ public final class Interpreter implements TriggerCode {
 
     Conversions conversions() {
         return conversions;
+    }
+
+    OneSnapshot oneSnapshot() {
+        return oneSnapshot;
+    }
+
+    Observers observers() {
+        return observers;
     }
 
     Failures failures() {

@@ -21,13 +21,18 @@ import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.planner.Tableless;
+import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.routine.CallPlan;
 import dev.blindfold.sql.routine.CallPlanner;
 import dev.blindfold.sql.routine.Enclosure;
+import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.routine.ObjectNames;
 import dev.blindfold.sql.routine.OutputSecrets;
 import dev.blindfold.sql.routine.OutputSecrets.OutputSecret;
+import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Query;
+import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
@@ -71,7 +76,11 @@ final class Runner {
 
     /** One that names no object only computes, and leaves the session as it was. */
     private record Ordinary(
-            Inner inner, List<Description.Field> fields, List<OutputSecret> secrets, boolean namesObjects)
+            Inner inner,
+            List<Description.Field> fields,
+            List<OutputSecret> secrets,
+            boolean namesObjects,
+            Footprint footprint)
             implements Ready {}
 
     private final Interpreter interpreter;
@@ -129,6 +138,19 @@ final class Runner {
 
     ParsedStatement statement(String sql) {
         return parse(sql).statement();
+    }
+
+    /** If the statement selects nothing but a ROW(...), one that selects its fields. */
+    @Nullable
+    String fieldsOf(String sql) {
+        Target simple = parse(sql).simple();
+        return simple != null
+                        && simple.value() instanceof Expr.Form row
+                        && row.syntax() == Syntax.ROW
+                        && !row.operands().isEmpty()
+                ? Printer.print(Query.of(Query.Select.of(Target.unnamed(row.operands()), List.of(), null)))
+                        .sql()
+                : null;
     }
 
     /** How the statement runs, if it calls routines of the trusted side. */
@@ -247,7 +269,7 @@ final class Runner {
         List<Description.Field> fields = inner.description().fields();
         if (readsRows && SettingCall.maySetHeld(statement, context.catalog())) {
             OutputSecret held = new OutputSecret(context.catalog().heldFor(), null);
-            return new Ordinary(inner, fields, Collections.nCopies(fields.size(), held), true);
+            return new Ordinary(inner, fields, Collections.nCopies(fields.size(), held), true, Footprint.of(statement));
         }
         if (statement.is(StatementKind.DECLARE)) {
             cursors.put(Handles.name(statement), secretsOf(statement.query(), types));
@@ -261,7 +283,11 @@ final class Runner {
                                 : List.of();
         References names = readsRows ? References.of(statement, context.catalog()) : null;
         return new Ordinary(
-                inner, fields, secrets, names == null || names.namesRelation() || names.mayChangeSettings());
+                inner,
+                fields,
+                secrets,
+                names == null || names.namesRelation() || names.mayChangeSettings(),
+                Footprint.of(statement));
     }
 
     /** Empty if none is secret. */
@@ -278,6 +304,7 @@ final class Runner {
         List<Row> rows = new ArrayList<>();
         Budget budget = new Budget(Long.MAX_VALUE);
         long[] returned = {0};
+        interpreter.observers().ran(plan.footprint());
         String tag = plan.inner()
                 .run(
                         Lists.map(
@@ -288,6 +315,7 @@ final class Runner {
                                 rows.add(budget.count(row));
                             }
                         });
+        interpreter.oneSnapshot().ran(plan.footprint(), rows, tag);
         if (plan.namesObjects()) {
             host.executed();
         }

@@ -32,6 +32,7 @@ final class TriggerVariables {
                 "new",
                 firing.proposed() == null ? shape : shape.with(firing.proposed().fields()));
         frame.set("old", firing.old() == null ? shape : shape.with(firing.old().fields()));
+        frame.setSystemColumns(firing.system());
         frame.set("tg_name", name(firing.name()));
         frame.set("tg_relname", name(table.name().name()));
         frame.set("tg_table_name", name(table.name().name()));

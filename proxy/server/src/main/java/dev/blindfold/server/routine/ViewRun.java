@@ -4,6 +4,7 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.catalog.StoredRule;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Firing;
@@ -11,6 +12,8 @@ import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.execute.RowHooks;
 import dev.blindfold.server.execute.Value;
+import dev.blindfold.server.lookup.Verdicts;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.ddl.ViewRule;
@@ -31,6 +34,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +46,13 @@ final class ViewRun implements Inner {
             SELECT attname, pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef JOIN pg_catalog.pg_attribute
               ON attrelid OPERATOR(pg_catalog.=) adrelid AND attnum OPERATOR(pg_catalog.=) adnum
             WHERE adrelid OPERATOR(pg_catalog.=) $1""";
+
+    /** The owner of a view, unless that is the current role, and whether one of some tables has row security. */
+    private static final String OTHER_OWNER = """
+            SELECT pg_catalog.pg_get_userbyid(relowner), EXISTS (
+                SELECT FROM pg_catalog.pg_class t WHERE t.relrowsecurity AND t.relname OPERATOR(pg_catalog.=) ANY ($2::pg_catalog.name[]))
+            FROM pg_catalog.pg_class
+            WHERE oid OPERATOR(pg_catalog.=) $1 AND pg_catalog.pg_get_userbyid(relowner) OPERATOR(pg_catalog.<>) CURRENT_USER""";
 
     /** What the plan depends on, beside its look-ups. */
     private record Facts(List<StoredRule> rules, boolean mayWrite, Map<String, String> defaults) {
@@ -145,8 +156,8 @@ final class ViewRun implements Inner {
                         .receive(arguments.get(i), description.parameters().get(i))
                         .concealed(provenance.parameters().get(i)));
         List<List<Value>> returned = new ArrayList<>();
-        long count =
-                interpreter.timed(() -> rule == null ? byTriggers(given, returned) : byRule(rule, given, returned));
+        long count = interpreter.timed(
+                () -> rule == null ? byTriggers(given, returned) : asOwner(rule, () -> byRule(rule, given, returned)));
         returned.forEach(row -> sink.accept(interpreter.sent(row, formats)));
         return write.tag() + " " + count;
     }
@@ -189,6 +200,31 @@ final class ViewRun implements Inner {
         return now == null ? change.old() : now;
     }
 
+    /** A rule's actions have the rights of the view's owner. The proxy has only the session's, which must come to the same. */
+    private long asOwner(ViewRule declared, LongSupplier actions) {
+        List<String> tables = declared.actions().stream()
+                .flatMap(it -> Verdicts.footprint(it.code()).relations().stream())
+                .map(Name::name)
+                .toList();
+        List<Row> other =
+                context.database().query(OTHER_OWNER, Integer.toUnsignedString(view.oid()), SqlArrays.texts(tables));
+        if (other.isEmpty()) {
+            return actions.getAsLong();
+        }
+        SqlException refusal = SqlException.refusal(
+                "rule %s uses encrypted columns, so it runs on the trusted side, where it cannot have the rights of %s"
+                        .formatted(declared.name(), other.getFirst().text(0)),
+                "Use a SECURITY DEFINER trigger in its place, or write to its tables.");
+        if (other.getFirst().flag(1)) {
+            throw refusal;
+        }
+        try {
+            return actions.getAsLong();
+        } catch (SqlException e) {
+            throw e.state().equals(SqlState.INSUFFICIENT_PRIVILEGE) ? refusal.with(SqlException.DETAIL, e.text()) : e;
+        }
+    }
+
     /** Each action finds the rows anew, and the last that is of the statement's kind gives the count. */
     private long byRule(ViewRule declared, List<Value> given, List<List<Value>> returned) {
         long count = 0;
@@ -228,6 +264,7 @@ final class ViewRun implements Inner {
                 arguments,
                 old,
                 fresh,
+                Map.of(),
                 Map.of());
     }
 

@@ -154,7 +154,7 @@ public final class SchemaWork {
         return under(settings, () -> withFreshNames(steps));
     }
 
-    /** Changes settings for some steps. After an error it is the rollback that restores them. */
+    /** Changes settings for some steps, and restores them however those end. */
     public <T extends @Nullable Object> T under(Map<String, String> settings, Supplier<T> steps) {
         return under(settings, current(settings), steps);
     }
@@ -162,7 +162,18 @@ public final class SchemaWork {
     private <T extends @Nullable Object> T under(
             Map<String, String> settings, Map<String, String> before, Supplier<T> steps) {
         set(settings);
-        T result = steps.get();
+        T result;
+        try {
+            result = steps.get();
+        } catch (SqlException error) {
+            // No rollback need follow an error of the proxy's own: some callers try another way.
+            try {
+                set(before);
+            } catch (SqlException _) {
+                // The database has failed too, and its rollback restores them.
+            }
+            throw error;
+        }
         set(before);
         return result;
     }

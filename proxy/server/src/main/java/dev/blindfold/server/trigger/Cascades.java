@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Value;
 import dev.blindfold.server.lookup.Cascade;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.tree.Lists;
@@ -12,17 +13,21 @@ import dev.blindfold.values.Datum;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Follows the foreign keys' actions of one write just before its rows are written. It takes those for ON DELETE, so that
- * the database's own find nothing to do, and fires the triggers of those for ON UPDATE. The AFTER triggers that they set
- * off wait for the write's own, as in PostgreSQL.
+ * the database's own find nothing to do, and fires the triggers of those for ON UPDATE. The statement's {@link Timeline}
+ * puts what they set off in order.
  */
 public final class Cascades {
     /** Tells the write that an action starts which write it serves. A session has one. */
@@ -42,9 +47,7 @@ public final class Cascades {
      * @param stored the row as its table has it
      * @param fresh the row as it is going to be, or the deleted one
      */
-    private record Action(Cascades cause, Cascade key, Value.Row stored, Value.Row fresh) {}
-
-    private record Waiting(int depth, DeferredTriggers.Call call) {}
+    private record Action(Cascades cause, Change change, Cascade key, Value.Row stored, Value.Row fresh) {}
 
     private static final int DEEPEST = 1000;
 
@@ -52,13 +55,16 @@ public final class Cascades {
     private final Relation table;
     private final TableRows rows;
     private final Handover handover;
+    private final @Nullable Action serving;
     private final @Nullable Cascades cause;
+    private final Timeline timeline;
     private final NewKeys newKeys;
     private final @Nullable Rekeying rekeying;
     private final List<Action> actions = new ArrayList<>();
     private final Set<List<@Nullable Datum>> doomed = new HashSet<>();
-    private final List<Waiting> waiting = new ArrayList<>();
-    private @Nullable List<Cascade> keys;
+    private final NavigableMap<Long, Change> changes = new TreeMap<>();
+    private final List<Change> unwritten = new ArrayList<>();
+    private Turns.@Nullable Deed lastWrite;
     private @Nullable Cascade taken;
 
     /** How many triggers the database's ON UPDATE actions are going to pass over. */
@@ -70,7 +76,9 @@ public final class Cascades {
         context = rows.context();
         table = rows.table();
         Action action = handover.take();
+        serving = action;
         cause = action == null ? null : action.cause();
+        timeline = cause == null ? new Timeline(context, table) : cause.timeline;
         if (action != null && action.key().isOnUpdate()) {
             newKeys = action.cause().newKeys;
             rekeying = new Rekeying(rows, action.key(), action.fresh(), newKeys);
@@ -103,37 +111,103 @@ public final class Cascades {
         return false;
     }
 
-    void willDelete(List<@Nullable Datum> image, Value.Row row) {
+    /** Comes before the write, with the columns that it assigns. */
+    void start(List<Trigger.Event> events, Set<String> assigned) {
+        if (table.isTable()
+                && (events.contains(Trigger.Event.DELETE)
+                        || (!assigned.isEmpty()
+                                && context.catalog().writeFacts(table.oid()).keys().stream()
+                                        .anyMatch(key -> !Collections.disjoint(key, assigned))))) {
+            timeline.follow(table);
+        }
+    }
+
+    /** Whether every row has to be noted, and not only those with calls to make. */
+    boolean isFollowing() {
+        return timeline.isFollowing();
+    }
+
+    /** The note of a row. One that is new has been written already, unless {@link #coming} makes it. */
+    Change change(long number, Trigger.Event event, Value.@Nullable Row was, Value.@Nullable Row now) {
+        Change change = changes.computeIfAbsent(number, _ -> {
+            Change made = new Change(
+                    rows, number, serving == null ? "" : serving.key().trigger(), event);
+            if (lastWrite != null) {
+                made.deeds.add(lastWrite);
+            }
+            if (serving != null) {
+                timeline.add(made, rekeying != null);
+            }
+            return made;
+        });
+        change.event = event;
+        change.was = was;
+        change.now = now;
+        return change;
+    }
+
+    /** The note of a row that is yet to be written. */
+    Change coming(long number, Trigger.Event event, Value.@Nullable Row was, Value.@Nullable Row now) {
+        lastWrite = null;
+        Change change = change(number, event, was, now);
+        unwritten.add(change);
+        return change;
+    }
+
+    /** Calls a BEFORE trigger. */
+    Value.@Nullable Row fire(Change change, DeferredTriggers.Call call) {
+        return timeline.fireNow(change, call);
+    }
+
+    /** Whether these BEFORE DELETE triggers are to wait for their row's turn. */
+    boolean postpones(Relation home, List<Trigger> before) {
+        return cause != null && !before.isEmpty() && timeline.postpones(home, before);
+    }
+
+    void willDelete(Change change, List<@Nullable Datum> image, Value.Row row) {
         for (Cascade key : keysFor(Trigger.Event.DELETE)) {
             doomed.add(image);
-            actions.add(new Action(this, key, row, row));
+            add(new Action(this, change, key, row, row));
         }
     }
 
     /** The last row is what this write stores, which is not the new one if it stands for an ON UPDATE action. */
-    void willUpdate(Value.Row stored, Value.Row was, Value.Row now, Value.Row storing) {
+    void willUpdate(Change change, Value.Row stored, Value.Row was, Value.Row now, Value.Row storing) {
         for (Cascade key : keysFor(Trigger.Event.UPDATE)) {
             if (rekeying != null && differ(key, stored, storing)) {
                 throw rekeying.refusal();
             }
             if (differ(key, was, now)) {
-                actions.add(new Action(this, key, stored, now));
+                add(new Action(this, change, key, stored, now));
             }
         }
     }
 
     /** Runs a statement that writes the rows so far. */
     <T> T writing(Supplier<T> write) {
-        actions.forEach(this::act);
-        actions.clear();
-        doomed.clear();
-        if (rekeying != null) {
-            return Marks.writing(context, write);
+        T result;
+        try {
+            if (cause == null) {
+                context.routines().deeper(this::actAll);
+            } else {
+                actAll();
+            }
+            result = marked(write);
+        } catch (SqlException e) {
+            if (cause == null) {
+                timeline.sendNotices();
+            }
+            throw e;
         }
-        long owed = passes;
-        passes = 0;
-        newKeys.clear();
-        return owed == 0 ? Marks.writing(context, write) : Marks.passing(context, owed, write, this::unforeseen);
+        Turns.Deed deed = timeline.wrote(table, cause == null);
+        unwritten.stream().filter(it -> !it.isDropped).forEach(it -> it.deeds.add(deed));
+        lastWrite = deed;
+        if (cause == null && !isFollowing()) {
+            // Only those with calls to make need a note, and they are yet to get it.
+            unwritten.forEach(it -> changes.remove(it.number));
+        }
+        unwritten.clear();
+        return result;
     }
 
     /** An action must not have been taken for a row that stays as it was. */
@@ -144,24 +218,53 @@ public final class Cascades {
     }
 
     /**
-     * Takes the write's AFTER triggers, and returns all that are due now: none, if it serves another write.
+     * Takes the write's AFTER STATEMENT triggers, and makes all the calls that are due now: none, if it serves another write.
      *
      * @param seenTo how many times it has dealt with a row trigger
      */
-    List<DeferredTriggers.Call> due(List<DeferredTriggers.Call> own, long seenTo) {
-        own.forEach(call -> waiting.add(new Waiting(0, call)));
-        if (cause != null) {
-            waiting.forEach(it -> cause.waiting.add(new Waiting(it.depth() + 1, it.call())));
-            if (rekeying != null) {
-                rekeying.end();
-                cause.passes += passes + seenTo;
+    void end(List<Trigger.Event> events, List<DeferredTriggers.Call> last, long seenTo, DeferredTriggers deferred) {
+        if (serving == null) {
+            if (changes.isEmpty() && isFollowing()) {
+                // No trigger has been shown the rows, so these stand for them.
+                events.forEach(event -> change(changes.size(), event, null, null));
             }
-            return List.of();
+            timeline.finish(changes.values(), last, deferred);
+            return;
         }
-        return waiting.stream()
-                .sorted(Comparator.comparingInt(Waiting::depth))
-                .map(Waiting::call)
-                .toList();
+        serving.change().made.put(serving.key().trigger(), List.copyOf(changes.values()));
+        if (rekeying != null) {
+            rekeying.end();
+            serving.cause().passes += passes + seenTo;
+        }
+    }
+
+    private <T> T marked(Supplier<T> write) {
+        if (rekeying != null) {
+            return Marks.writing(context, write);
+        }
+        long owed = passes;
+        passes = 0;
+        newKeys.clear();
+        return owed == 0 ? Marks.writing(context, write) : Marks.passing(context, owed, write, this::unforeseen);
+    }
+
+    private void add(Action action) {
+        timeline.follow(table);
+        actions.add(action);
+    }
+
+    /** PostgreSQL takes all of these before any that they set off, so those on a table whose rows one updates go first. */
+    private boolean actAll() {
+        Set<Name> updated = actions.stream()
+                .map(Action::key)
+                .filter(key -> !key.deletes())
+                .map(Cascade::table)
+                .collect(Collectors.toSet());
+        actions.sort(Comparator.comparing(it -> !updated.contains(it.key().table())));
+        actions.forEach(this::act);
+        actions.clear();
+        doomed.clear();
+        return true;
     }
 
     private List<Cascade> keysFor(Trigger.Event event) {
@@ -169,10 +272,7 @@ public final class Cascades {
                 .noneMatch(it -> it.isCascading() && it.events().contains(event))) {
             return List.of();
         }
-        if (keys == null) {
-            keys = Cascade.from(context.database(), table.oid());
-        }
-        return keys.stream().filter(key -> key.cause() == event).toList();
+        return timeline.keys(table).stream().filter(key -> key.cause() == event).toList();
     }
 
     private boolean differ(Cascade key, Value.Row one, Value.Row other) {

@@ -3,6 +3,7 @@ package dev.blindfold.server.trigger;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Firing;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.ddl.Disturbance;
 import dev.blindfold.sql.ddl.SetConstraints;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The constraint triggers that wait for the end of a session's transaction. They are kept in a log, whose length is a
@@ -65,7 +67,7 @@ public final class DeferredTriggers {
 
     /** Comes before a statement that may change a table. */
     public void before(ParsedStatement statement) {
-        if (mayBeWaiting()) {
+        if (mayBeWaiting() || !context.routines().tablesInUse().isEmpty()) {
             Disturbance.of(statement).ifPresent(this::meet);
         }
     }
@@ -74,21 +76,16 @@ public final class DeferredTriggers {
         switch (disturbance) {
             case Disturbance.OfTables(String command, Truncate reach) -> {
                 Set<Integer> tables = Truncation.tables(context, reach);
-                int place = waiting(
-                                call -> tables.contains(call.firing().table().oid()))
-                        .nextSetBit(0);
-                if (place >= 0) {
-                    throw new SqlException(
-                            SqlState.OBJECT_IN_USE,
-                            "cannot %s \"%s\" because it has pending trigger events"
-                                    .formatted(
-                                            command,
-                                            ((Call) log.get(place))
-                                                    .firing()
-                                                    .table()
-                                                    .name()
-                                                    .name()));
-                }
+                requireFree(
+                        command,
+                        context.routines().tablesInUse().stream().filter(it -> tables.contains(it.oid())),
+                        "is being used by active queries in this session");
+                requireFree(
+                        command,
+                        waiting(call -> tables.contains(call.firing().table().oid())).stream()
+                                .mapToObj(place ->
+                                        ((Call) log.get(place)).firing().table()),
+                        "has pending trigger events");
             }
             case Disturbance.DroppedTrigger(Name table, String name) -> {
                 Set<Integer> tables =
@@ -97,6 +94,15 @@ public final class DeferredTriggers {
                         && tables.contains(call.firing().table().oid())))));
             }
         }
+    }
+
+    private static void requireFree(String command, Stream<Relation> busy, String reason) {
+        busy.findFirst().ifPresent(table -> {
+            throw new SqlException(
+                    SqlState.OBJECT_IN_USE,
+                    "cannot %s \"%s\" because it %s"
+                            .formatted(command, table.name().name(), reason));
+        });
     }
 
     /** Keeps the calls that have to wait, and returns their triggers. */

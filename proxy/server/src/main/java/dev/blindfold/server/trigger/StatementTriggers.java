@@ -7,6 +7,7 @@ import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Firing;
 import dev.blindfold.server.execute.RowHooks;
 import dev.blindfold.server.execute.Value;
+import dev.blindfold.server.lookup.Touches;
 import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
@@ -21,7 +22,9 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,11 +35,6 @@ public final class StatementTriggers implements RowHooks {
     private static final List<Trigger.Event> EVENTS =
             List.of(Trigger.Event.INSERT, Trigger.Event.UPDATE, Trigger.Event.DELETE, Trigger.Event.TRUNCATE);
 
-    private static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval", "setval");
-
-    private record Queued(
-            Relation table, Trigger trigger, Trigger.Event event, Value.@Nullable Row old, Value.@Nullable Row fresh) {}
-
     private final Context context;
     private final Relation table;
     private final DeferredTriggers deferred;
@@ -44,11 +42,14 @@ public final class StatementTriggers implements RowHooks {
     private final Budget budget = new Budget(Long.MAX_VALUE);
     private final Homes homes;
     private final Cascades cascades;
-    private final List<Queued> queue = new ArrayList<>();
     private final Map<Trigger.Event, List<Value.Row>> oldRows = new EnumMap<>(Trigger.Event.class);
     private final Map<Trigger.Event, List<Value.Row>> newRows = new EnumMap<>(Trigger.Event.class);
     private List<Trigger.Event> events = List.of();
     private Set<String> assigned = Set.of();
+
+    /** Those of the row in hand. */
+    private Map<String, Value> system = Map.of();
+
     private long rowsBefore;
     private long rowsAfter;
 
@@ -68,15 +69,14 @@ public final class StatementTriggers implements RowHooks {
         events.forEach(event -> of(table, event).forEach(Trigger::requireSound));
         for (Trigger.Event event : events) {
             for (Trigger trigger : of(table, event, Trigger.Timing.BEFORE, false)) {
-                Firing firing = firing(new Queued(table, trigger, event, null, null));
-                if (isDue(trigger, firing)) {
-                    context.routines().fire(trigger.function(), firing);
-                }
+                due(table, trigger, event, null, null)
+                        .ifPresent(call -> context.routines().fire(trigger.function(), call.firing()));
             }
         }
+        cascades.start(events, assigned);
     }
 
-    /** A BEFORE trigger that reads a table or a sequence sees what the earlier rows have done. */
+    /** A BEFORE trigger that reads a table or a sequence sees what the earlier rows have done. The notices of one show where the INSERT and the UPDATE of an upsert take turns. */
     @Override
     public boolean rowAtATime() {
         return events.stream()
@@ -84,9 +84,10 @@ public final class StatementTriggers implements RowHooks {
                 .filter(it -> it.eachRow() && it.timing() == Trigger.Timing.BEFORE)
                 .map(trigger -> Verdicts.footprint(trigger.function()))
                 .anyMatch(body -> body.unseen() != null
+                        || (body.notifies() && events.containsAll(Set.of(Trigger.Event.INSERT, Trigger.Event.UPDATE)))
                         || !body.relations().isEmpty()
                         || body.routines().stream()
-                                .anyMatch(it -> SEQUENCE_FUNCTIONS.contains(it.name()) || mayReadTables(it)));
+                                .anyMatch(it -> Touches.SEQUENCE_FUNCTIONS.contains(it.name()) || mayReadTables(it)));
     }
 
     /** The proxy takes a foreign key's action before the write that causes it, which a BEFORE trigger must not see. */
@@ -129,32 +130,58 @@ public final class StatementTriggers implements RowHooks {
             return null;
         }
         rowsBefore++;
+        Change change = cascades.coming(row.number(), row.event(), was, now);
+        system = was != null
+                        && of(home, row.event(), Trigger.Timing.BEFORE, true).stream()
+                                .anyMatch(SystemColumns::areUsedBy)
+                ? SystemColumns.of(context, home, row.tuple())
+                : Map.of();
         Rekeying rekeying = cascades.rekeying();
-        if (rekeying != null) {
-            return rows.write(beforeRekeying(rekeying, requireNonNull(was)));
+        Value.Row result =
+                rekeying == null ? before(change, home, row) : beforeRekeying(change, rekeying, requireNonNull(was));
+        change.isDropped = result == null;
+        return result == null ? null : now == null ? row.old() : rows.write(result);
+    }
+
+    private Value.@Nullable Row before(Change change, Relation home, Changed row) {
+        Value.Row was = change.was;
+        Value.Row now = change.now;
+        List<Trigger> deleting = now == null ? of(home, row.event(), Trigger.Timing.BEFORE, true) : List.of();
+        Value.Row result = was;
+        if (cascades.postpones(home, deleting)) {
+            deleting.forEach(it -> due(home, it, row.event(), was, null).ifPresent(change.postponed::add));
+        } else {
+            result = chain(change, home, row.event(), was, now);
         }
-        Value.Row result = chain(home, Trigger.Timing.BEFORE, row.event(), was, now);
         if (result == null) {
             return null;
         }
         // A foreign key does not reach the rows of a child.
         if (was != null && (table.kind() == 'p' || home.oid() == table.oid())) {
             if (now == null) {
-                cascades.willDelete(requireNonNull(row.old()), was);
+                cascades.willDelete(change, requireNonNull(row.old()), was);
             } else {
-                cascades.willUpdate(was, was, result, result);
+                cascades.willUpdate(change, was, was, result, result);
             }
         }
-        if (now == null) {
-            return row.old();
+        if (now != null) {
+            result = routed(change, home, was, result);
+            change.now = result;
         }
+        return result;
+    }
+
+    /** A row that moves to another partition meets the triggers for DELETE and INSERT. */
+    private Value.@Nullable Row routed(Change change, Relation from, Value.@Nullable Row was, Value.Row now) {
+        Relation home = from;
+        Value.Row result = now;
         Relation next = destination(home, result);
         if (was != null && next != null && next.oid() != home.oid()) {
-            if (chain(home, Trigger.Timing.BEFORE, Trigger.Event.DELETE, was, null) == null) {
+            if (chain(change, home, Trigger.Event.DELETE, was, null) == null) {
                 return null;
             }
             home = next;
-            result = chain(home, Trigger.Timing.BEFORE, Trigger.Event.INSERT, null, result);
+            result = chain(change, home, Trigger.Event.INSERT, null, result);
             if (result == null) {
                 throw SqlException.refusal(
                         "a trigger that uses encrypted columns drops a row that is moving to "
@@ -168,21 +195,28 @@ public final class StatementTriggers implements RowHooks {
                     SqlState.FEATURE_NOT_SUPPORTED,
                     "moving row to another partition during a BEFORE FOR EACH ROW trigger is not supported");
         }
-        return rows.write(result);
+        return result;
     }
 
-    private Value.Row beforeRekeying(Rekeying rekeying, Value.Row stored) {
+    private Value.Row beforeRekeying(Change change, Rekeying rekeying, Value.Row stored) {
         Value.Row was = rekeying.old(stored);
-        Value.Row now = chain(table, Trigger.Timing.BEFORE, Trigger.Event.UPDATE, was, rekeying.fresh(stored));
+        Value.Row now = chain(change, table, Trigger.Event.UPDATE, was, rekeying.fresh(stored));
         Value.Row storing = rekeying.toStore(stored, now);
-        cascades.willUpdate(stored, was, requireNonNull(now), storing);
+        change.was = was;
+        change.now = now;
+        cascades.willUpdate(change, stored, was, requireNonNull(now), storing);
         return storing;
     }
 
     @Override
     public @Nullable List<@Nullable Datum> instead(Changed row) {
-        Value.Row result =
-                chain(table, Trigger.Timing.INSTEAD, row.event(), rows.read(row.old()), rows.read(row.fresh()));
+        Value.Row result = chain(
+                of(table, row.event(), Trigger.Timing.INSTEAD, true),
+                call -> context.routines().fire(call.trigger().function(), call.firing()),
+                table,
+                row.event(),
+                rows.read(row.old()),
+                rows.read(row.fresh()));
         return result == null ? null : rows.write(result);
     }
 
@@ -197,19 +231,28 @@ public final class StatementTriggers implements RowHooks {
         return table.kind() == 'p' ? homes.ofNew(now).orElse(null) : home;
     }
 
+    private Value.@Nullable Row chain(
+            Change change, Relation home, Trigger.Event event, Value.@Nullable Row was, Value.@Nullable Row proposed) {
+        Function<DeferredTriggers.Call, Value.@Nullable Row> caller = call -> {
+            requireBlindToCauses(call.trigger());
+            return cascades.fire(change, call);
+        };
+        return chain(of(home, event, Trigger.Timing.BEFORE, true), caller, home, event, was, proposed);
+    }
+
     /** Each trigger gets the row that the one before it returned. For a DELETE that stays the old row. */
     private Value.@Nullable Row chain(
+            List<Trigger> triggers,
+            Function<DeferredTriggers.Call, Value.@Nullable Row> caller,
             Relation home,
-            Trigger.Timing timing,
             Trigger.Event event,
             Value.@Nullable Row was,
             Value.@Nullable Row proposed) {
         Value.Row now = proposed;
-        for (Trigger trigger : of(home, event, timing, true)) {
-            Firing firing = firing(new Queued(home, trigger, event, was, now));
-            if (isDue(trigger, firing)) {
-                requireBlindToCauses(trigger);
-                Value.Row result = context.routines().fire(trigger.function(), firing);
+        for (Trigger trigger : triggers) {
+            DeferredTriggers.Call call = due(home, trigger, event, was, now).orElse(null);
+            if (call != null) {
+                Value.Row result = caller.apply(call);
                 if (result == null) {
                     return null;
                 }
@@ -237,60 +280,55 @@ public final class StatementTriggers implements RowHooks {
         Value.Row was = rows.read(row.old());
         Value.Row now = rows.read(row.fresh());
         rowsAfter++;
+        system = Map.of();
         Rekeying rekeying = cascades.rekeying();
         if (rekeying != null) {
-            enqueue(table, event, rekeying.old(requireNonNull(was)), rekeying.fresh(requireNonNull(now)));
-            return;
+            was = rekeying.old(requireNonNull(was));
+            now = rekeying.fresh(requireNonNull(now));
         }
         List<Trigger> all = of(table, event).toList();
         if (was != null && all.stream().anyMatch(it -> it.oldTable() != null)) {
-            oldRows.computeIfAbsent(event, _ -> new ArrayList<>()).add(was);
+            transition(oldRows, event).add(was);
         }
         if (now != null && all.stream().anyMatch(it -> it.newTable() != null)) {
-            newRows.computeIfAbsent(event, _ -> new ArrayList<>()).add(now);
+            transition(newRows, event).add(now);
         }
-        if (all.stream().noneMatch(it -> it.eachRow() && it.timing() == Trigger.Timing.AFTER)) {
-            return;
+        List<DeferredTriggers.Call> calls =
+                all.stream().anyMatch(it -> it.eachRow() && it.timing() == Trigger.Timing.AFTER)
+                        ? callsAfter(row, was, now)
+                        : List.of();
+        if (!calls.isEmpty() || cascades.isFollowing()) {
+            Change change = cascades.change(row.number(), event, was, now);
+            change.isDropped = false;
+            change.after.addAll(calls);
         }
-        Relation home = requireNonNull(homeOf(row, was, now));
+    }
+
+    private List<DeferredTriggers.Call> callsAfter(Changed row, Value.@Nullable Row was, Value.@Nullable Row now) {
+        Relation home = cascades.rekeying() != null ? table : requireNonNull(homeOf(row, was, now));
         Relation next = was == null || now == null ? home : requireNonNull(destination(home, now));
-        if (next.oid() == home.oid()) {
-            enqueue(home, event, was, now);
-        } else {
-            enqueue(home, Trigger.Event.DELETE, was, null);
-            enqueue(next, Trigger.Event.INSERT, null, now);
-        }
+        return next.oid() == home.oid()
+                ? callsAfter(home, row.event(), was, now)
+                : Lists.concat(
+                        callsAfter(home, Trigger.Event.DELETE, was, null),
+                        callsAfter(next, Trigger.Event.INSERT, null, now));
     }
 
     @Override
     public void end() {
-        events.reversed().forEach(event -> enqueue(table, event, null, null));
+        List<DeferredTriggers.Call> last = new ArrayList<>();
+        events.reversed().forEach(event -> last.addAll(callsAfter(table, event, null, null)));
         long seenTo = Math.max(rowsBefore, rowsAfter)
                 * of(table, Trigger.Event.UPDATE).filter(it -> !it.standsIn()).count();
-        List<DeferredTriggers.Call> calls =
-                cascades.due(Lists.map(queue, it -> new DeferredTriggers.Call(it.trigger(), firing(it))), seenTo);
-        Set<Trigger> waiting = deferred.hold(calls.stream()
-                .filter(it -> it.trigger().deferral() != Trigger.Deferral.NEVER)
-                .toList());
-        for (DeferredTriggers.Call call : calls) {
-            if (!waiting.contains(call.trigger())) {
-                context.routines().fire(call.trigger().function(), call.firing());
-            }
-        }
+        cascades.end(events, last, seenTo, deferred);
     }
 
-    /** Queues the AFTER triggers of a row, or with none those of the statement. Their WHEN is tested at once. */
-    private void enqueue(Relation home, Trigger.Event event, Value.@Nullable Row was, Value.@Nullable Row now) {
-        for (Trigger trigger : of(home, event, Trigger.Timing.AFTER, was != null || now != null)) {
-            Queued call = new Queued(home, trigger, event, was, now);
-            if (isDue(trigger, firing(call))) {
-                queue.add(call);
-            }
-        }
-    }
-
-    private boolean isDue(Trigger trigger, Firing firing) {
-        return trigger.condition() == null || context.routines().holds(trigger.condition(), firing);
+    /** The AFTER triggers of a row, or with none those of the statement. Their WHEN is tested at once. */
+    private List<DeferredTriggers.Call> callsAfter(
+            Relation home, Trigger.Event event, Value.@Nullable Row was, Value.@Nullable Row now) {
+        return of(home, event, Trigger.Timing.AFTER, was != null || now != null).stream()
+                .flatMap(trigger -> due(home, trigger, event, was, now).stream())
+                .toList();
     }
 
     private Stream<Trigger> of(Relation home, Trigger.Event event) {
@@ -305,24 +343,33 @@ public final class StatementTriggers implements RowHooks {
         return found;
     }
 
-    private Firing firing(Queued call) {
-        Trigger trigger = call.trigger();
+    /** Empty if its WHEN does not hold. The transition tables go on growing until the write ends. */
+    private Optional<DeferredTriggers.Call> due(
+            Relation home, Trigger trigger, Trigger.Event event, Value.@Nullable Row was, Value.@Nullable Row now) {
         Map<String, List<Value.Row>> transitions = new HashMap<>();
         if (trigger.oldTable() != null) {
-            transitions.put(trigger.oldTable(), oldRows.getOrDefault(call.event(), List.of()));
+            transitions.put(trigger.oldTable(), transition(oldRows, event));
         }
         if (trigger.newTable() != null) {
-            transitions.put(trigger.newTable(), newRows.getOrDefault(call.event(), List.of()));
+            transitions.put(trigger.newTable(), transition(newRows, event));
         }
-        return new Firing(
+        Firing firing = new Firing(
                 trigger.name(),
                 trigger.timing().words(),
                 trigger.eachRow() ? "ROW" : "STATEMENT",
-                call.event().name(),
-                call.table(),
+                event.name(),
+                home,
                 trigger.arguments(),
-                rows.as(call.table(), call.old()),
-                rows.as(call.table(), call.fresh()),
+                rows.as(home, was),
+                rows.as(home, now),
+                was == null ? Map.of() : system,
                 transitions);
+        return trigger.condition() == null || context.routines().holds(trigger.condition(), firing)
+                ? Optional.of(new DeferredTriggers.Call(trigger, firing))
+                : Optional.empty();
+    }
+
+    private static List<Value.Row> transition(Map<Trigger.Event, List<Value.Row>> tables, Trigger.Event event) {
+        return tables.computeIfAbsent(event, _ -> new ArrayList<>());
     }
 }

@@ -51,7 +51,8 @@ public final class Truncation {
         return statement.cascades() ? spread(context, tables, false) : tables;
     }
 
-    private static Set<Integer> spread(Context context, Set<Integer> tables, boolean toChildren) {
+    /** Adds the tables' children, or those that reference them, at any depth. */
+    static Set<Integer> spread(Context context, Set<Integer> tables, boolean toChildren) {
         for (boolean grew = true; grew; ) {
             grew = tables.addAll(Lists.map(
                     context.database().query(NEXT, SqlArrays.oids(tables), toChildren), row -> row.integer(0)));

@@ -3,6 +3,7 @@ package dev.blindfold.server.e2e;
 import static dev.blindfold.server.e2e.SchemaScript.check;
 
 import java.sql.SQLException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Triggers that handle encrypted columns, beside PostgreSQL's. Their notices show the order in which they fire. */
@@ -168,6 +169,12 @@ class TriggersTest {
                 UPDATE card SET name = name || '!', town = 'Rye' WHERE id = 1
                 CREATE RULE drops AS ON DELETE TO card DO INSTEAD DELETE FROM owner WHERE name = OLD.name
                 DELETE FROM card WHERE path = '/Hush b'
+                !0A000 rule adds | ALTER TABLE owner RENAME TO keeper
+                !0A000 rule adds | ALTER TABLE owner RENAME town TO place
+                GRANT USAGE ON SCHEMA @schema TO pg_monitor; GRANT ALL ON card TO pg_monitor
+                SET ROLE pg_monitor
+                !0A000 cannot have the rights | INSERT INTO card (name) VALUES ('Hush c')
+                RESET ROLE
                 SELECT * FROM card
                 behind CREATE OR REPLACE RULE drops AS ON DELETE TO card DO INSTEAD SELECT blindfold.applied_by_proxy('CREATE RULE drops AS ON DELETE TO card DO INSTEAD DELETE FROM owner WHERE id = OLD.id') =>
                 !0A000 outside the proxy | DELETE FROM card
@@ -226,7 +233,96 @@ class TriggersTest {
                 SELECT * FROM toy FULL JOIN pet ON pet = id ORDER BY toy.name
                 CREATE FUNCTION peek() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM home; RETURN OLD; END $$
                 CREATE TRIGGER peek BEFORE DELETE ON pet FOR EACH ROW EXECUTE FUNCTION peek()
+                BEGIN
+                DELETE FROM home
+                ROLLBACK
+                CREATE TRIGGER peek BEFORE UPDATE ON toy FOR EACH ROW EXECUTE FUNCTION peek()
                 !0A000 may read home | DELETE FROM home
+                """);
+    }
+
+    @Test
+    void fireLevelByLevelAmongTheActions() throws SQLException {
+        check(PETS + """
+                CREATE TABLE toy (id int PRIMARY KEY, pet int REFERENCES pet ON DELETE CASCADE, name text)
+                CREATE TABLE bite (toy int REFERENCES toy ON DELETE CASCADE, pet int REFERENCES pet ON DELETE CASCADE, seen int REFERENCES pet ON DELETE SET NULL, name text)
+                CREATE TABLE diary (n serial, entry text)
+                label toy.name store
+                label bite.name store
+                label diary.entry store
+                CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO diary (entry) VALUES (concat_ws(' ', TG_TABLE_NAME, TG_WHEN, pg_trigger_depth(), OLD::text)); RETURN OLD; END $$
+                CREATE TRIGGER note AFTER DELETE ON pet FOR EACH ROW EXECUTE FUNCTION note()
+                CREATE TRIGGER "Early" AFTER DELETE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                CREATE TRIGGER note BEFORE DELETE ON toy FOR EACH ROW EXECUTE FUNCTION note()
+                CREATE TRIGGER note BEFORE DELETE ON bite FOR EACH ROW EXECUTE FUNCTION note()
+                CREATE TRIGGER say BEFORE UPDATE ON bite FOR EACH ROW EXECUTE FUNCTION say()
+                CREATE TRIGGER tell AFTER UPDATE OR DELETE ON bite FOR EACH ROW EXECUTE FUNCTION say()
+                INSERT INTO pet SELECT n, 'Hush' FROM generate_series(1, 5) n
+                INSERT INTO toy SELECT n, n, 'Hush' FROM generate_series(1, 5) n
+                INSERT INTO bite VALUES (1, NULL, 2, 'Hush a'), (1, 2, NULL, 'Hush b'), (2, NULL, NULL, 'Hush c')
+                DELETE FROM pet WHERE id < 3
+                SELECT entry FROM diary ORDER BY n
+                CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% %', OLD.name, (SELECT count(*) FROM toy); RETURN OLD; END $$
+                CREATE TRIGGER tally AFTER DELETE ON pet FOR EACH ROW EXECUTE FUNCTION tally()
+                DELETE FROM pet WHERE id = 3
+                !0A000 before trigger tally | DELETE FROM pet
+                """);
+    }
+
+    @Test
+    void neverComeAfterWhatTheDatabaseShouldDoLater() throws SQLException {
+        check(PETS + """
+                CREATE TABLE toy (pet int REFERENCES pet ON DELETE CASCADE)
+                CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% %', OLD.name, (SELECT count(*) FROM toy); RETURN OLD; END $$
+                CREATE TRIGGER tally AFTER DELETE ON pet FOR EACH ROW EXECUTE FUNCTION tally()
+                INSERT INTO pet SELECT n, 'Hush' FROM generate_series(1, 5) n
+                INSERT INTO toy VALUES (1), (2), (3)
+                DELETE FROM pet WHERE id > 3
+                DELETE FROM pet WHERE id = 3
+                !0A000 foreign key toy_pet_fkey | DELETE FROM pet
+                WITH born AS (INSERT INTO pet VALUES (6, 'Hush') RETURNING id) INSERT INTO toy TABLE born
+                WITH gone AS (DELETE FROM pet WHERE id = 6 RETURNING id) INSERT INTO toy SELECT 1 FROM gone
+                """);
+    }
+
+    @Test
+    void thatReadTablesKeepAStatementWhole() throws SQLException {
+        check(PETS + """
+                ALTER TABLE pet ADD mother int REFERENCES pet
+                CREATE TRIGGER say BEFORE INSERT OR UPDATE ON pet FOR EACH ROW EXECUTE FUNCTION say()
+                INSERT INTO pet VALUES (1, 'Hush a')
+                INSERT INTO pet VALUES (1, 'Hush b'), (2, 'Hush c') ON CONFLICT (id) DO UPDATE SET name = excluded.name
+                CREATE FUNCTION feed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.fed := (SELECT count(*) FROM pet); RETURN NEW; END $$
+                CREATE TRIGGER feed BEFORE INSERT ON pet FOR EACH ROW EXECUTE FUNCTION feed()
+                21000 INSERT INTO pet VALUES (3, 'Hush d'), (3, 'Hush e') ON CONFLICT (id) DO UPDATE SET name = excluded.name
+                21000 INSERT INTO pet VALUES (1, 'Hush d'), (1, 'Hush e') ON CONFLICT (id) DO UPDATE SET name = excluded.name
+                INSERT INTO pet VALUES (1, 'Hush d'), (1, 'Hush e') ON CONFLICT (id) DO UPDATE SET name = excluded.name WHERE excluded.name LIKE '%e'
+                !0A000 pet_mother_fkey | INSERT INTO pet VALUES (4, 'Hush f', 0, 5), (5, 'Hush g', 0, NULL)
+                DROP TRIGGER say ON pet
+                CREATE OR REPLACE FUNCTION feed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.name := upper(NEW.name); CREATE INDEX ON pet (fed); RETURN NEW; END $$
+                55006 INSERT INTO pet VALUES (6, 'Hush h')
+                """);
+    }
+
+    @Test
+    @Tag("long")
+    void buildAnAuditRowFieldByField() throws SQLException {
+        check(PETS + """
+                CREATE TABLE diary (n bigserial, source regclass, whole boolean, said text, entry jsonb)
+                label diary.said store
+                label diary.entry store
+                CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE line diary; kind oid; BEGIN SELECT atttypid INTO kind FROM pg_attribute WHERE attrelid = TG_RELID AND attname = 'id'; IF kind <> to_regtype('int') THEN RETURN NULL; END IF; line := ROW(nextval('diary_n_seq'), TG_RELID, 'f', current_query(), NULL); line.entry := to_jsonb(NEW); INSERT INTO diary VALUES (line.*); RETURN NULL; END $$
+                CREATE TRIGGER note AFTER INSERT ON pet FOR EACH ROW EXECUTE FUNCTION note()
+                INSERT INTO pet VALUES (1, 'Hush a')
+                SELECT n, source::text, whole, said, entry FROM diary
+                CREATE FUNCTION once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% %', OLD.name, OLD.xmin::text = (txid_current() % (2 ^ 32)::bigint)::text; RETURN NEW; END $$
+                CREATE TRIGGER once BEFORE UPDATE ON pet FOR EACH ROW EXECUTE FUNCTION once()
+                BEGIN
+                UPDATE pet SET fed = 1
+                UPDATE pet SET fed = 2
+                COMMIT
+                CREATE TRIGGER late AFTER UPDATE ON pet FOR EACH ROW EXECUTE FUNCTION once()
+                !0A000 old.xmin | UPDATE pet SET fed = 3
                 """);
     }
 

@@ -6,8 +6,11 @@ import dev.blindfold.testkit.Stack;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
 
@@ -57,6 +60,43 @@ class UserCodeTest {
             twins.same("SET ROLE pg_read_all_data");
             assertThat(twins.throughProxy("SELECT guarded(a) FROM t").state()).isIn("42501", "0A000");
             assertThat(twins.throughProxy("SELECT caller(a) FROM t").state()).isIn("42501", "0A000");
+        }
+    }
+
+    @Test
+    void anAggregateWhoseResultMayDependOnThePlanIsRefused() throws SQLException {
+        try (Twins twins = withSecret()) {
+            twins.same(
+                    "CREATE FUNCTION joined(text, text) RETURNS text LANGUAGE sql PARALLEL SAFE RETURN $1 || '|' || $2");
+            String define = "CREATE OR REPLACE AGGREGATE chain(text) (sfunc = textcat, stype = text, initcond = '',"
+                    + " combinefunc = joined, parallel = %s)";
+            twins.same(define.formatted("safe"));
+            assertThat(twins.throughProxy("SELECT chain(a) FROM t").state()).isEqualTo("0A000");
+            twins.same(define.formatted("restricted"));
+            twins.same("SELECT chain(a) FROM t");
+        }
+    }
+
+    @Test
+    void aStableRoutineDoesNotSeeHalfOfAnotherTransaction() throws Exception {
+        try (Twins twins = withSecret();
+                Connection writer = stack.behind().connect("currentSchema=" + twins.schema());
+                Statement write = writer.createStatement()) {
+            twins.same("CREATE TABLE purse AS SELECT 5 AS coins");
+            twins.same("CREATE TABLE till AS SELECT 5 AS coins");
+            twins.same("""
+                    CREATE FUNCTION worth() RETURNS int LANGUAGE plpgsql STABLE AS $$ DECLARE n int; BEGIN
+                    SELECT coins + length(a) INTO n FROM purse, t; RETURN n + (SELECT coins FROM till); END $$""");
+            twins.same("SELECT worth()");
+            writer.setAutoCommit(false);
+            write.execute("LOCK till; UPDATE purse SET coins = 0; UPDATE till SET coins = 10");
+            CompletableFuture<Answer> call = CompletableFuture.supplyAsync(() -> twins.throughProxy("SELECT worth()"));
+            String waits = "SELECT FROM pg_locks WHERE relation = 'till'::regclass AND NOT granted";
+            while (!call.isDone() && !write.executeQuery(waits).next()) {
+                Thread.sleep(20);
+            }
+            writer.commit();
+            assertThat(call.get().rows()).containsExactly(List.of("15"));
         }
     }
 

@@ -137,6 +137,10 @@ public final class Callees {
         Code code = new Polymorphism(catalog, coercions, binder.typing(), chosen.parameters(), types).applyTo(declared);
         Position at = new Position(call.at().offset());
         found.put(at, Callee.of(code, catalog));
+        if (!code.result().is(Code.RECORD)
+                && code.passed().stream().anyMatch(it -> Callee.isComposite(it.type(), catalog))) {
+            binder.typing().define(at, code.result());
+        }
         boolean gathers = chosen.signature().variadic() != 0;
         return Optional.of(new Expr.Call(
                 call.name(),

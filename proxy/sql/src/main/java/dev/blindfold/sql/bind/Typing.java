@@ -23,6 +23,7 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -48,6 +49,7 @@ public final class Typing {
     private final List<SqlType> parameters;
     private final Map<String, Relation> tables;
     private final Map<Expr.Column, Supplier<SqlType>> derived = new HashMap<>();
+    private final IdentityHashMap<Position, SqlType> results = new IdentityHashMap<>();
     private final Probe probe = new Probe();
     private boolean mayProbe = true;
 
@@ -66,13 +68,18 @@ public final class Typing {
         mayProbe = false;
     }
 
-    static boolean isSystemColumn(String name) {
+    public static boolean isSystemColumn(String name) {
         return SYSTEM_COLUMNS.containsKey(name);
     }
 
     /** Says where the type of a column comes from that is no table's. */
     void define(Expr.Column column, Supplier<SqlType> type) {
         derived.put(column, type);
+    }
+
+    /** Says what a call returns that the database could not be asked about, since it takes a row of an encrypted table. */
+    void define(Position call, SqlType result) {
+        results.put(call, result);
     }
 
     SqlType of(Expr expr) {
@@ -178,6 +185,7 @@ public final class Typing {
         public Expr expr(Expr expr) {
             return switch (expr) {
                 case Expr.Literal it -> it.blank();
+                case Expr.Call it when results.containsKey(it.at()) -> nullOf(requireNonNull(results.get(it.at())));
                 case Expr.Column it -> nullOf(column(it));
                 case Expr.Param it ->
                     Objects.requireNonNullElse(Lists.ifPresent(declared(it), Typing.this::nullOf), Expr.Literal.NULL);

@@ -41,6 +41,11 @@ public interface Catalog {
         return false;
     }
 
+    /** For a message: why the trusted side lacks a user's code of this name. */
+    default Optional<String> whyNotPortable(Name code) {
+        return Optional.empty();
+    }
+
     /** Has each type for which {@link #isPortable(SqlType)} has held. */
     default UserTypes userTypes() {
         return UserTypes.NONE;

@@ -63,6 +63,14 @@ public record ViewRule(String name, Trigger.Event event, List<Action> actions) {
                 .replaceFirst(";?$", ";");
     }
 
+    /** Whether a column of some relation may be meant by this name. */
+    public static boolean mayName(ParsedStatement statement, String column) {
+        return uses(
+                statement.node(),
+                node -> (node.is("String") && node.text("sval").equals(column))
+                        || (node.is("ResTarget") && column.equals(node.optionalText("name"))));
+    }
+
     public static boolean replaces(ParsedStatement statement) {
         return statement.node().flag("replace");
     }

@@ -62,12 +62,18 @@ public final class Tableless {
     static List<Expr> values(Trees.Inventory parts, Effects effects) {
         Set<Expr> names = Collections.newSetFromMap(new IdentityHashMap<>());
         parts.expressions().stream()
-                .filter(effects::needsDatabase)
+                .filter(it -> effects.needsDatabase(it) || comparesObjects(it))
                 .flatMap(it -> Trees.inventory(it).expressions().stream())
                 .forEach(names::add);
         return parts.expressions().stream()
                 .filter(it -> isValue(it) ? !names.contains(it) : isDraw(it, effects))
                 .toList();
+    }
+
+    private static boolean comparesObjects(Expr expr) {
+        return isTest(expr)
+                && Trees.children(expr).stream().anyMatch(Effects::findsObject)
+                && Trees.children(expr).stream().allMatch(it -> Effects.findsObject(it) || isValue(it));
     }
 
     private static boolean isDraw(Expr expr, Effects effects) {

@@ -1,5 +1,6 @@
 package dev.blindfold.sql.rel;
 
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -65,7 +66,13 @@ class Localizer extends TreeMapper {
             String what = expr instanceof Expr.Call call
                     ? "Function " + call.function()
                     : "A type or an operator of the statement";
-            throw splitter.refusal(what + " works only in the database, where this use of it cannot run.");
+            String why = expr instanceof Expr.Call call
+                    ? effects.catalog()
+                            .whyNotPortable(Name.of(call.name()))
+                            .map(it -> " The " + it + ".")
+                            .orElse("")
+                    : "";
+            throw splitter.refusal(what + " works only in the database, where this use of it cannot run." + why);
         }
         Expr spread = expr instanceof Expr.Subquery subquery ? spread(subquery) : null;
         if (spread != null) {

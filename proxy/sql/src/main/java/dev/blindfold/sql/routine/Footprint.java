@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param columnTypes the columns whose types it takes
  * @param settings the names of the settings that it reads or sets, in lower case
  * @param unseen what it does that its text does not show, if anything
+ * @param notifies whether it has a RAISE that is no error
  * @param isUnquoted whether the database keeps it bound, and so prints a comparison of cells with casts
  * @param isRead false if it could not be parsed, so that every word of it stands for a name of every kind
  */
@@ -45,6 +46,7 @@ public record Footprint(
         Set<String> settings,
         @Nullable String unseen,
         boolean isRead,
+        boolean notifies,
         boolean isUnquoted) {
     /** The statements that make or run code, which only the proxy can judge. */
     private static final Set<String> HANDLE_CODE = Set.of(
@@ -115,6 +117,12 @@ public record Footprint(
         return new Collector().collect(code, program, known);
     }
 
+    public static Footprint of(ParsedStatement statement) {
+        Collector collector = new Collector();
+        collector.add(statement, null, false);
+        return collector.result(false);
+    }
+
     private static Footprint ofWords(String body) {
         Set<Name> words = new HashSet<>();
         for (String word : body.split("[^\\p{L}\\p{N}_]+", -1)) {
@@ -122,7 +130,7 @@ public record Footprint(
             words.add(new Name(null, word.toLowerCase(Locale.ROOT)));
         }
         return new Footprint(
-                List.of(), List.of(), words, words, words, Set.of(), List.of(), Set.of(), null, false, false);
+                List.of(), List.of(), words, words, words, Set.of(), List.of(), Set.of(), null, false, false, false);
     }
 
     private static final class Collector {
@@ -135,6 +143,7 @@ public record Footprint(
         private final List<Variable.OfColumn> columnTypes = new ArrayList<>();
         private final Set<String> settings = new HashSet<>();
         private @Nullable String unseen;
+        private boolean notifies;
 
         Footprint collect(Code code, Program program, Map<String, String> known) {
             CommandText commands = new CommandText(code, program, known);
@@ -148,6 +157,9 @@ public record Footprint(
                                     () -> unseen = "runs dynamic SQL, which could reach encrypted columns");
                 }
             }
+            notifies = program.steps().stream()
+                    .anyMatch(
+                            step -> step instanceof Step.Raise it && !it.level().equals("exception"));
             assigned.addAll(CommandText.filledOtherwise(program));
             program.variables().forEach(variable -> type(variable.type()));
             code.arguments().stream()
@@ -157,6 +169,10 @@ public record Footprint(
             if (Stream.of(relations, routines, types).flatMap(Set::stream).anyMatch(Collector::isOurs)) {
                 unseen = "names the proxy's own objects";
             }
+            return result(code.isUnquoted());
+        }
+
+        private Footprint result(boolean isUnquoted) {
             return new Footprint(
                     pieces,
                     assigned,
@@ -168,7 +184,8 @@ public record Footprint(
                     settings,
                     unseen,
                     true,
-                    code.isUnquoted());
+                    notifies,
+                    isUnquoted);
         }
 
         private static boolean isOurs(Name name) {

@@ -1,6 +1,7 @@
 package dev.blindfold.sql.routine;
 
 import dev.blindfold.sql.print.Printer;
+import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -66,10 +67,7 @@ public record ObjectNames(String sql, Set<Integer> printed) {
     }
 
     private static Expr asText(Expr operand) {
-        boolean isName = operand instanceof Expr.Cast cast
-                ? cast.type().names().getLast().matches("reg(class|type|proc|procedure|namespace|role)")
-                : operand instanceof Expr.Call call && call.function().startsWith("to_reg");
-        return isName ? new Expr.Cast(operand, TypeName.builtin("text")) : operand;
+        return Effects.findsObject(operand) ? new Expr.Cast(operand, TypeName.builtin("text")) : operand;
     }
 
     @Override

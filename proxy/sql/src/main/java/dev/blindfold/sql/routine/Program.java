@@ -51,6 +51,14 @@ public record Program(List<Variable> variables, Names names, Step.Line body) {
                                 .anyMatch(it -> it.is("CurrentOfExpr")));
     }
 
+    public boolean mayEndTransaction() {
+        return steps().stream().anyMatch(step -> step instanceof Step.End || step instanceof Step.Call);
+    }
+
+    public boolean fetches() {
+        return steps().stream().anyMatch(Step.Fetch.class::isInstance);
+    }
+
     /** Every step, at any depth, in the order of the text. */
     public List<Step> steps() {
         List<Step> steps = new ArrayList<>();

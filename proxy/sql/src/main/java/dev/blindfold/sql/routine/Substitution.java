@@ -2,6 +2,7 @@ package dev.blindfold.sql.routine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.sql.bind.Typing;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.parse.Node;
@@ -325,7 +326,11 @@ public record Substitution(
                 }
                 tokens.next();
                 String field = tokens.name();
-                if (shape(reference) instanceof Shape.Row row && !row.fields().contains(field)) {
+                boolean ofTrigger =
+                        reference.fields().isEmpty() && Set.of("old", "new").contains(reference.name());
+                if (shape(reference) instanceof Shape.Row row
+                        && !row.fields().contains(field)
+                        && !(ofTrigger && Typing.isSystemColumn(field))) {
                     throw RecordErrors.noField(reference.name(), field);
                 }
                 reference = reference.field(field);

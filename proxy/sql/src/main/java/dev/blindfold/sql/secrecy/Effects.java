@@ -128,6 +128,13 @@ public final class Effects {
         return Expr.Operator.symbolOf(operator).isEmpty() && !catalog.isPortable(Name.of(operator));
     }
 
+    /** Whether it gives a regclass or the like. */
+    public static boolean findsObject(Expr expr) {
+        return expr instanceof Expr.Cast cast
+                ? cast.type().names().getLast().matches("reg(class|type|proc|procedure|namespace|role)")
+                : expr instanceof Expr.Call call && call.function().startsWith("to_reg");
+    }
+
     private boolean isTrusted(Expr.Call call) {
         Routine routine = routine(call);
         if (routine.builtin()) {

@@ -66,11 +66,20 @@ final class MergePlanner {
                         List.of(
                                 bySource
                                         ? withUnmatchedTargets()
-                                        : From.Join.on(From.Join.Kind.LEFT, merge.source(), merge.table(), merge.on())),
+                                        : From.Join.on(
+                                                joinKind(From.Join.Kind.LEFT, From.Join.Kind.INNER),
+                                                merge.source(),
+                                                merge.table(),
+                                                merge.on())),
                         Expr.Operator.of(choice, ">", Expr.Literal.number(0))))
                 .withWith(merge.with());
         LockPlanner locking = new LockPlanner(rows.analysis(), rows.finishing(), rows.reason());
         return rows.result(query, rows.load(query, it -> locking.planMerge(it, rows.lock())), rewritten, null, null);
+    }
+
+    /** The join is the one that PostgreSQL would make, so that its rows are likely to come in the same order. */
+    private From.Join.Kind joinKind(From.Join.Kind keepingSource, From.Join.Kind otherwise) {
+        return Writes.has(merge, Write.When.Match.NOT_MATCHED) ? keepingSource : otherwise;
     }
 
     /** A constant beside the source shows whether a row has one. */
@@ -78,7 +87,7 @@ final class MergePlanner {
         Query one = Query.of(Query.Select.of(List.of(new Target(Expr.Literal.TRUE, "present")), List.of(), null));
         From witness = new From.Derived(one, false, new From.Alias(WITNESS, one.names()));
         return From.Join.on(
-                Writes.has(merge, Write.When.Match.NOT_MATCHED) ? From.Join.Kind.FULL : From.Join.Kind.RIGHT,
+                joinKind(From.Join.Kind.FULL, From.Join.Kind.RIGHT),
                 From.Join.on(From.Join.Kind.INNER, merge.source(), witness, null),
                 merge.table(),
                 merge.on());

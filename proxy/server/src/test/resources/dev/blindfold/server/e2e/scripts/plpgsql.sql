@@ -157,3 +157,14 @@ DO $$ DECLARE m text := (SELECT email FROM people WHERE id = 1); BEGIN
 SELECT * FROM picked;
 CREATE DOMAIN initials AS varchar(3);
 DO $$ DECLARE i initials; BEGIN SELECT email INTO i FROM people WHERE id = 1; END $$ /* fails */;
+DO $$ DECLARE c CURSOR FOR SELECT email FROM people ORDER BY id; skipped text; BEGIN
+  FOR r IN c LOOP FETCH c INTO skipped; INSERT INTO picked (m) VALUES (r.email || skipped); END LOOP; END $$;
+SELECT m FROM picked ORDER BY m;
+DO $$ DECLARE c CURSOR FOR SELECT email FROM people; BEGIN OPEN c; FOR r IN c LOOP NULL; END LOOP; END $$ /* fails */;
+CREATE FUNCTION unmasked() RETURNS text LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN
+  RESET ROLE; RETURN (SELECT max(email) FROM people); END $$;
+SELECT unmasked() /* fails */;
+CREATE FUNCTION mail_of(p people) RETURNS text LANGUAGE sql STABLE AS 'SELECT p.email';
+CREATE FUNCTION alike(text, int) RETURNS boolean LANGUAGE sql RETURN false;
+CREATE OPERATOR ~~ (function = alike, leftarg = text, rightarg = int);
+SELECT id FROM people WHERE mail_of(people) LIKE '6%' ORDER BY id;

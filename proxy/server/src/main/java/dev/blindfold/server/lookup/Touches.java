@@ -1,0 +1,96 @@
+package dev.blindfold.server.lookup;
+
+import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.server.catalog.SqlArrays;
+import dev.blindfold.server.catalog.StoredRoutine;
+import dev.blindfold.sql.routine.Footprint;
+import dev.blindfold.sql.tree.Lists;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The tables and sequences that some work may use, also by way of routines, views, children and triggers in the database.
+ *
+ * @param used includes those that are written
+ */
+public record Touches(Set<Integer> used, Set<Integer> written) {
+    /** Stands for whichever sequence a call names. */
+    private static final int A_SEQUENCE = 0;
+
+    public static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval", "setval");
+
+    /** For a change of these tables' rows, with nothing that it sets off. */
+    public static Touches ofTables(SqlChannel database, Collection<Integer> tables) {
+        Set<Integer> all = Set.copyOf(Lists.map(
+                database.query("SELECT relation FROM blindfold.touched($1, '{}', '{}')", SqlArrays.oids(tables)),
+                row -> row.integer(0)));
+        return new Touches(all, all);
+    }
+
+    public static Touches ofFunctions(SqlChannel database, Collection<Integer> functions) {
+        return of(database, usesOf(database, functions));
+    }
+
+    public static Touches ofCode(SqlChannel database, List<Footprint> code) {
+        return of(database, RoutineUses.of(database, code));
+    }
+
+    /** For statements that use these names themselves. */
+    public static Touches ofStatements(SqlChannel database, RoutineUses named) {
+        return of(database, named).and(of(database, RoutineUses.named(database, named.routines())));
+    }
+
+    /** Whether it can matter which of the two comes first. */
+    public boolean meets(Touches other) {
+        return !Collections.disjoint(written, other.used) || !Collections.disjoint(used, other.written);
+    }
+
+    private Touches and(Touches other) {
+        used.addAll(other.used);
+        written.addAll(other.written);
+        return this;
+    }
+
+    private static Touches of(SqlChannel database, RoutineUses first) {
+        Touches touches = new Touches(new HashSet<>(), new HashSet<>());
+        Set<Integer> seen = new HashSet<>();
+        for (RoutineUses uses = first; ; ) {
+            if (!Collections.disjoint(uses.routines(), SEQUENCE_FUNCTIONS)) {
+                touches.used.add(A_SEQUENCE);
+                touches.written.add(A_SEQUENCE);
+            }
+            List<Integer> fired = new ArrayList<>();
+            for (Row row : uses.tables() ? touched(database, uses) : List.<Row>of()) {
+                touches.used.add(row.integer(0));
+                if (row.flag(1)) {
+                    touches.written.add(row.integer(0));
+                }
+                SqlArrays.names(row.text(2)).stream()
+                        .map(Integer::parseUnsignedInt)
+                        .filter(seen::add)
+                        .forEach(fired::add);
+            }
+            if (fired.isEmpty()) {
+                return touches;
+            }
+            uses = usesOf(database, fired);
+        }
+    }
+
+    private static List<Row> touched(SqlChannel database, RoutineUses uses) {
+        return database.query(
+                "SELECT * FROM blindfold.touched('{}', $1, $2)",
+                SqlArrays.texts(uses.relations()),
+                SqlArrays.texts(uses.written()));
+    }
+
+    private static RoutineUses usesOf(SqlChannel database, Collection<Integer> functions) {
+        return RoutineUses.of(
+                database, Lists.map(StoredRoutine.withOids(database, functions), it -> Verdicts.footprint(it.code())));
+    }
+}
