@@ -116,13 +116,7 @@ final class RowTriggers {
                 row.number(),
                 change.event(),
                 source == null ? 0 : ByteBuffer.wrap(source.bytes()).getInt(),
-                source == null
-                        ? null
-                        : loader.datum(
-                                row,
-                                conflicts != null
-                                        ? conflicts.tuple()
-                                        : pipeline.address().getLast()),
+                source == null ? null : loader.datum(row, conflicts != null ? conflicts.tuple() : fired.tuple()),
                 image(row, change.old()),
                 fresh);
     }

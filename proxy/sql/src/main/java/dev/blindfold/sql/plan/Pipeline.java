@@ -142,12 +142,14 @@ public record Pipeline(
      * The triggers that the proxy fires.
      *
      * @param source the column with the OID of the table that has each old row
+     * @param tuple the column with its ctid
      * @param ignored the columns that the database generates, whatever a trigger gives them
      * @param tag the command tag without its count, if triggers take the place of the write, which is then a query
      */
     public record Triggered(
             Relation table,
             int source,
+            int tuple,
             Set<String> assigned,
             Set<String> ignored,
             Set<Trigger.Event> before,

@@ -203,7 +203,9 @@ final class LockPlanner {
         Query recheck =
                 Query.of(Query.Select.of(pinned.targets(select.targets()), from, Expr.Form.join(Syntax.AND, where)));
         // A changed row that leaves its source would then take two clauses of the MERGE.
-        boolean bySource = merges && ((From.Join) select.from().getFirst()).kind() != From.Join.Kind.LEFT;
+        boolean bySource = merges
+                && Set.of(From.Join.Kind.RIGHT, From.Join.Kind.FULL)
+                        .contains(((From.Join) select.from().getFirst()).kind());
         Plan again = bySource ? null : recheck((Query) WithQueries.attach(query.with(), recheck));
         Locks locks = new Locks(tables, width, outputs.size(), count, offset, again, firstArgument, kept, merges);
         return new Judged(new Plan.Locked(judge.plan(), locks), judge.fields().subList(0, width));

@@ -325,9 +325,11 @@ final class RowPlanner {
         RowNeeds.clauses(write).forEach(clause -> assigned.addAll(clause.getValue()));
         Set<String> ignored = new HashSet<>(analysis.writeFacts(table).columns(WriteFacts.Mark.GENERATED));
         changes.forEach(change -> ignored.addAll(change.needs().generated().keySet()));
+        boolean unplaced = address.isEmpty() || stored.containsValue(address.getFirst());
         return new Pipeline.Triggered(
                 table,
-                address.isEmpty() || stored.containsValue(address.getFirst()) ? -1 : address.getFirst(),
+                unplaced ? -1 : address.getFirst(),
+                unplaced ? -1 : address.getLast(),
                 assigned,
                 ignored,
                 events(RowNeeds::firesBefore),
