@@ -66,7 +66,8 @@ public final class BuiltinTypes {
 
     /** The size in bytes; -1 where it varies or the type is not built in. */
     public static int length(SqlType type) {
-        return find(type).map(Entry::length).orElse(-1);
+        Entry entry = find(type).orElse(null);
+        return entry == null ? -1 : entry.length();
     }
 
     public static boolean isCollatable(SqlType type) {

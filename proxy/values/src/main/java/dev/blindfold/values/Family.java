@@ -1,7 +1,7 @@
 package dev.blindfold.values;
 
+import java.util.Arrays;
 import java.util.EnumSet;
-import java.util.List;
 
 /** Types whose values share one canonical encoding, and so can share a key. */
 public enum Family {
@@ -23,7 +23,8 @@ public enum Family {
     /** Every other type: stored and read back, never compared. */
     OPAQUE(SqlType.UNKNOWN);
 
-    private static final List<Family> READ_IN_JAVA = List.copyOf(EnumSet.range(INTEGER, TIMESTAMPTZ));
+    /** Every value that is read or printed asks for its family. */
+    private static final Family[] BY_OID = byOid();
 
     @SuppressWarnings("ImmutableEnumChecker") // A record of two ints.
     private final SqlType widest;
@@ -33,33 +34,27 @@ public enum Family {
     }
 
     public static Family of(SqlType type) {
-        if (type.is(SqlType.SMALLINT) || type.is(SqlType.INTEGER)) {
-            return INTEGER;
-        }
-        if (type.is(SqlType.VARCHAR) || type.is(SqlType.CHAR)) {
-            return TEXT;
-        }
-        if (type.is(SqlType.REAL)) {
-            return FLOAT;
-        }
-        return among(READ_IN_JAVA, type);
+        return type.oid() >= 0 && type.oid() < BY_OID.length ? BY_OID[type.oid()] : OPAQUE;
     }
 
     /** The family of a key for this type. Comparable cells of citext hold the folded text. */
     public static Family ofCells(SqlType type, UserTypes types) {
         if (BuiltinTypes.isBuiltin(type)) {
-            return of(type) != OPAQUE ? of(type) : among(List.of(INTERVAL, INET), type);
+            return type.is(INTERVAL.widest) ? INTERVAL : type.is(INET.widest) ? INET : of(type);
         }
         return types.is(type, UserType.Kind.ENUM) ? ENUM : types.is(type, UserType.Kind.CITEXT) ? TEXT : OPAQUE;
     }
 
-    private static Family among(List<Family> families, SqlType type) {
-        for (Family family : families) {
-            if (family.widest.is(type)) {
-                return family;
-            }
-        }
-        return OPAQUE;
+    private static Family[] byOid() {
+        Family[] families = new Family[SqlType.UUID.oid() + 1];
+        Arrays.fill(families, OPAQUE);
+        EnumSet.range(INTEGER, TIMESTAMPTZ).forEach(family -> families[family.widest.oid()] = family);
+        families[SqlType.SMALLINT.oid()] = INTEGER;
+        families[SqlType.INTEGER.oid()] = INTEGER;
+        families[SqlType.VARCHAR.oid()] = TEXT;
+        families[SqlType.CHAR.oid()] = TEXT;
+        families[SqlType.REAL.oid()] = FLOAT;
+        return families;
     }
 
     /** Whether two values of a column of this type can be equal and yet print differently. */

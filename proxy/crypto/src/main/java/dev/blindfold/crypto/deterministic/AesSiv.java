@@ -10,6 +10,7 @@ import dev.blindfold.crypto.aes.Mode;
 import dev.blindfold.crypto.aes.Pool;
 import java.security.MessageDigest;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * AES-SIV (RFC 5297) with one string of associated data. A ciphertext is the 16-byte synthetic vector and the encrypted
@@ -19,6 +20,20 @@ public final class AesSiv implements DeterministicAead {
     private final Pool<Cmac> macs;
     private final Mode counter;
     private final byte[] doubledStart;
+
+    /** A key's cells nearly all have the same associated data. Immutable, so threads may race to replace it. */
+    private @Nullable Prefix latest;
+
+    /** What S2V has made of the associated data. */
+    private static final class Prefix {
+        final byte[] associatedData;
+        final byte[] mask;
+
+        Prefix(byte[] associatedData, byte[] mask) {
+            this.associatedData = associatedData;
+            this.mask = mask;
+        }
+    }
 
     public AesSiv(Secret key) {
         byte[] bytes = key.reveal();
@@ -53,10 +68,10 @@ public final class AesSiv implements DeterministicAead {
     /** The RFC's S2V. */
     private byte[] synthesize(byte[] plaintext, byte[] associatedData) {
         Cmac mac = macs.take();
-        byte[] mask = mac.of(associatedData);
-        Bytes.xor(mask, 0, doubledStart, 0, mask, 0, BLOCK);
+        byte[] mask = maskOf(associatedData, mac);
         byte[] last = Arrays.copyOf(plaintext, Math.max(plaintext.length, BLOCK));
         if (plaintext.length < BLOCK) {
+            mask = mask.clone();
             Cmac.twice(mask);
             last[plaintext.length] = (byte) 0x80;
         }
@@ -64,6 +79,17 @@ public final class AesSiv implements DeterministicAead {
         byte[] vector = mac.of(last);
         macs.give(mac);
         return vector;
+    }
+
+    private byte[] maskOf(byte[] associatedData, Cmac mac) {
+        Prefix known = latest;
+        if (known != null && Arrays.equals(known.associatedData, associatedData)) {
+            return known.mask;
+        }
+        byte[] mask = mac.of(associatedData);
+        Bytes.xor(mask, 0, doubledStart, 0, mask, 0, BLOCK);
+        latest = new Prefix(associatedData.clone(), mask);
+        return mask;
     }
 
     private static byte[] firstCounter(byte[] vector) {
