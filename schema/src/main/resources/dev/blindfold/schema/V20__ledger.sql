@@ -172,12 +172,25 @@ CREATE FUNCTION blindfold.tags(
 RETURNS SETOF bytea
 LANGUAGE plpgsql STABLE ROWS 4 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    listed integer := length(sought) / 40;
-    tokens bytea[] := '{}';
-    counts bigint[] := '{}';
-    total  bigint := 0;
+    listed integer;
+    tokens bytea[];
+    counts bigint[];
+    total  bigint;
     token  bytea;
 BEGIN
+    -- Each transaction prepares each expression anew, so one token with at most one tag takes a short way.
+    -- If even that tag was never issued, it finds no row.
+    IF substr(sought, 33) = '\x0000000000000000' AND NOT everything AND current_setting('transaction_isolation') <> 'serializable' THEN
+        PERFORM FROM blindfold.ledger WHERE tag = blindfold.tag(substr(sought, 1, 32), 2);
+        IF NOT FOUND THEN
+            RETURN NEXT blindfold.tag(substr(sought, 1, 32), 1);
+            RETURN;
+        END IF;
+    END IF;
+    listed := length(sought) / 40;
+    tokens := '{}';
+    counts := '{}';
+    total := 0;
     FOR place IN 1 .. listed LOOP
         tokens[place] := substr(sought, place * 40 - 39, 32);
         counts[place] := blindfold.issued(
