@@ -286,15 +286,12 @@ final class KeyGroup {
                 && family() == Family.TEXT;
     }
 
-    /** Under the same key, the rows of an older dump would load without the companions by which queries find them. */
-    private static boolean gainsIndex(Member member, KeyRef key) {
+    /** Under the same key, the rows of an older dump would load without the companions that queries search or total. */
+    private static boolean gainsCompanion(Member member, KeyRef key) {
         EncryptedColumn entry = member.column().encrypted();
         return entry != null
                 && entry.key().equals(key)
-                && !key.format().isComparable()
-                && Stream.of(Capability.LOOKUP, Capability.RANGE, Capability.JSON)
-                        .anyMatch(word ->
-                                member.label().has(word) && !entry.label().has(word));
+                && !entry.facets().containsAll(entry.withLabel(member.label()).valueFacets());
     }
 
     private boolean mayKeep(KeyRef key, Label options) {
@@ -305,7 +302,7 @@ final class KeyGroup {
         if (leavesName && users.size() > 1) {
             return false;
         }
-        if (members().stream().anyMatch(member -> gainsIndex(member, key))) {
+        if (members().stream().anyMatch(member -> gainsCompanion(member, key))) {
             return false;
         }
         IndexOptions buckets = bucketsOf(labels());

@@ -12,6 +12,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The labels lookup, range and json beside plain PostgreSQL, with all that a table can have and undergo. */
 class HiddenLabelsTest {
@@ -352,20 +354,28 @@ class HiddenLabelsTest {
         }
     }
 
-    @Test
-    void aDumpFromBeforeTheIndexDoesNotLoad() throws SQLException {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            int   | 1  | store    | lookup
+            int   | 1  | store    | range
+            int   | 1  | store    | total
+            int   | 1  | order    | order, sum
+            jsonb | [] | store    | json
+            text  | a  | store    | search
+            text  | a  | equality | equality, like
+            text  | a  | equality | equality, nocase
+            """)
+    void aDumpFromBeforeACompanionDoesNotLoad(String type, String value, String before, String after)
+            throws SQLException {
         SchemaScript.check("""
-                CREATE TABLE t (n int, d jsonb)
-                INSERT INTO t VALUES (1, '[]')
-                label t.n store
-                label t.d store
-                behind SELECT set_config('dump.n', n::text, false) || set_config('dump.d', d::text, false) = '' FROM t => f
-                label t.n lookup
-                label t.d json
-                behind DO $$ BEGIN INSERT INTO t (n) VALUES (current_setting('dump.n')::bytea); EXCEPTION WHEN check_violation THEN END $$ =>
-                behind DO $$ BEGIN INSERT INTO t (d) VALUES (current_setting('dump.d')::bytea); EXCEPTION WHEN check_violation THEN END $$ =>
+                CREATE TABLE t (v %s)
+                INSERT INTO t VALUES ('%s')
+                label t.v %s
+                behind SELECT set_config('dump.v', v::text, false) = '' FROM t => f
+                label t.v %s
+                behind DO $$ BEGIN INSERT INTO t (v) VALUES (current_setting('dump.v')::bytea); EXCEPTION WHEN check_violation THEN END $$ =>
                 TABLE t
-                """);
+                """.formatted(type, value, before, after));
     }
 
     @Test
