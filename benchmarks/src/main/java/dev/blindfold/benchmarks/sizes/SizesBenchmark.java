@@ -18,13 +18,27 @@ public final class SizesBenchmark implements Callable<Integer> {
 
     private static final int ROWS = 5_000;
     private static final List<Sample> SAMPLES = List.of(
-            new Sample("integer", "n", List.of("store", "equality", "order", "order, ope=boldyreva", "sum", "product")),
             new Sample(
-                    "numeric(12,2)", "(n * 1.25)::numeric(12,2)", List.of("store", "equality", "order", "order, sum")),
+                    "integer",
+                    "n",
+                    List.of(
+                            "store",
+                            "lookup",
+                            "range",
+                            "equality",
+                            "order",
+                            "order, ope=boldyreva",
+                            "total",
+                            "sum",
+                            "product")),
+            new Sample(
+                    "numeric(12,2)",
+                    "(n * 1.25)::numeric(12,2)",
+                    List.of("store", "equality", "order", "range, total", "order, sum")),
             new Sample(
                     "text: 5 words, 40 bytes",
                     "regexp_replace(md5(n::text) || 'wxyz', '(.{8})', '\\1 ', 'g') COLLATE \"C\"",
-                    List.of("store", "store, sign=ecdsa", "equality", "order", "nocase", "search", "like")));
+                    List.of("store", "store, sign=ecdsa", "lookup", "equality", "order", "nocase", "search", "like")));
 
     @Override
     public Integer call() throws SQLException {
