@@ -22,6 +22,10 @@ import java.util.stream.Stream;
 
 /** Reads what the choice among the functions, operators and casts of one name depends on. */
 final class OverloadLookup {
+    /** The temporary schema is never searched for code. Left in, it would move the others' places once it came to exist. */
+    private static final String PATH = "pg_catalog.array_remove(pg_catalog.current_schemas(true),"
+            + " pg_catalog.pg_my_temp_schema()::pg_catalog.regnamespace::pg_catalog.name)";
+
     private OverloadLookup() {}
 
     /** By their OIDs. */
@@ -113,7 +117,7 @@ final class OverloadLookup {
     private static List<Row> named(SqlChannel database, String function, Name name) {
         String call = "SELECT * FROM blindfold." + function;
         return name.schema() == null
-                ? database.query(call + "($1, pg_catalog.current_schemas(true))", name.name())
+                ? database.query(call + "($1, " + PATH + ")", name.name())
                 : database.query(call + "($1, ARRAY[$2::pg_catalog.name])", name.name(), name.schema());
     }
 

@@ -94,6 +94,15 @@ class ProtocolTest {
     }
 
     @Test
+    void aSessionsFirstTemporaryTableSpoilsNoPortal() {
+        same(client -> client.parse("finished", FINISHED)
+                .bind("waiting", "finished", 1)
+                .run("CREATE TEMP TABLE first_of_all ()")
+                .execute("waiting", 0)
+                .sync());
+    }
+
+    @Test
     void aLongBatchDoesNotDeadlock() {
         same(client -> {
             client.parse("insert", INSERT + " RETURNING body");
