@@ -11,14 +11,17 @@ import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntFunction;
 
 /** Which expressions give each column of a derived table, a CTE, a function or {@code excluded} its values. */
 public final class Lineage {
     private final Map<Expr.Column, List<Expr>> definitions = new LinkedHashMap<>();
+    private final Set<String> proposedRows = new HashSet<>();
 
     public Lineage(Trees.Inventory inventory) {
         Map<String, With.Cte> ctes = new HashMap<>();
@@ -47,6 +50,7 @@ public final class Lineage {
         }
         for (Write write : inventory.writes()) {
             if (write instanceof Write.Insert insert && insert.onConflict() != null) {
+                proposedRows.add(insert.onConflict().excluded());
                 for (int i = 0; i < insert.columns().size(); i++) {
                     definitions.put(
                             Expr.Column.of(
@@ -78,7 +82,12 @@ public final class Lineage {
         return definitions.getOrDefault(column, List.of());
     }
 
-    /** The same for all the columns of a whole row. */
+    /** Whether it is a column of {@code excluded}, whose values are its definitions' only after a cast and any triggers. */
+    public boolean isProposed(Expr.Column column) {
+        return proposedRows.contains(column.alias());
+    }
+
+    /** The definitions of all the columns of a whole row. */
     public List<Expr> of(Expr.Star row) {
         return definitions.entrySet().stream()
                 .filter(column -> row.qualifier().contains(column.getKey().alias()))

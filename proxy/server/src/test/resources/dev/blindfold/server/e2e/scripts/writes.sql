@@ -84,3 +84,14 @@ SECURITY LABEL FOR blindfold ON COLUMN coded.codes IS 'store';
 INSERT INTO coded VALUES (ARRAY['Zebu7']) /* fails */;
 INSERT INTO coded VALUES (ARRAY['abc  ', NULL]);
 SELECT codes::text FROM coded;
+
+-- A proposed value has its column's type, and not that of the constant that gave it.
+CREATE TABLE rates (id integer PRIMARY KEY, rate numeric(5,2), token uuid, found integer);
+CREATE TABLE known_rates (id integer, rate numeric(5,2), token uuid);
+SECURITY LABEL FOR blindfold ON COLUMN rates.rate IS 'store';
+SECURITY LABEL FOR blindfold ON COLUMN rates.token IS 'store';
+SECURITY LABEL FOR blindfold ON COLUMN rates.found IS 'store';
+INSERT INTO rates VALUES (1);
+INSERT INTO known_rates VALUES (7, 1.26);
+INSERT INTO rates VALUES (1, 1.256) ON CONFLICT (id) DO UPDATE SET found = (SELECT min(id) FROM known_rates k WHERE k.rate = excluded.rate) RETURNING found;
+INSERT INTO rates VALUES (1, 0, NULL) ON CONFLICT (id) DO UPDATE SET found = (SELECT min(id) FROM known_rates k WHERE k.token = excluded.token) RETURNING found;

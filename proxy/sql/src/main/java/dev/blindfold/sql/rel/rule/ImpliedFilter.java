@@ -107,7 +107,9 @@ record ImpliedFilter(Splitter splitter, Rel rows) {
 
     /** A join with a list of constants, as in a bulk UPDATE ... FROM unnest(...), needs only the rows that it lists. */
     private Optional<Expr> listed(Expr value, Expr other) {
-        if (!(other instanceof Expr.Column column) || rows.aliases().contains(column.alias())) {
+        if (!(other instanceof Expr.Column column)
+                || rows.aliases().contains(column.alias())
+                || splitter.analysis().lineage().isProposed(column)) {
             return Optional.empty();
         }
         List<Expr> items = splitter.analysis().lineage().of(column);
