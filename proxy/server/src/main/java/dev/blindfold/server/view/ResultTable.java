@@ -5,6 +5,7 @@ import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Execution;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.table.Collations;
+import dev.blindfold.server.table.ColumnTypes;
 import dev.blindfold.server.table.ListedKeys;
 import dev.blindfold.server.table.RowTypes;
 import dev.blindfold.server.table.SchemaWork;
@@ -174,7 +175,12 @@ final class ResultTable {
                                     label);
             ListedKeys listed = new ListedKeys(work);
             listed.originOf(source).ifPresent(line -> listed.mark(key, line));
-            EncryptedColumn entry = work.editor().createColumn(column.toString(), type, label, key, null, List.of());
+            EncryptedColumn entry = work.editor()
+                    .createColumn(column.toString(), type, label, key, null, List.of())
+                    .withDomain(ColumnTypes.domainOf(work, column));
+            if (entry.userDomain() != null) {
+                work.editor().updateColumn(entry);
+            }
             Collations.carry(work, column, entry);
             StringJoiner steps = new StringJoiner(", ", column.alterTable(), "");
             steps.add("ALTER " + column.quoted() + " TYPE blindfold." + entry.domain() + " USING NULL");

@@ -59,6 +59,9 @@ final class FoldedTypes {
                 Optional.of(analysis.effects().type(it.type()));
             case Expr.Collate it -> type(it.value());
             case Expr.Subquery it when it.kind() == Expr.Subquery.Use.SCALAR -> single(Flow.sources(it));
+            case Expr.Form(var syntax, var operands)
+            when syntax == Syntax.NULLIF ->
+                type(operands.getFirst()).filter(type -> isComparedAsItIs(type, operands.getLast()));
             case Expr.Form it -> {
                 List<Optional<SqlType>> types = Lists.map(liveArms(it), this::type);
                 yield types.stream().distinct().count() == 1 ? types.getFirst() : Optional.empty();
@@ -67,11 +70,17 @@ final class FoldedTypes {
         };
     }
 
+    /** NULLIF gives its first operand as the comparison takes it, which for a varchar is as text. */
+    private boolean isComparedAsItIs(SqlType type, Expr other) {
+        return !type.is(SqlType.VARCHAR)
+                && !(type.is(SqlType.CHAR)
+                        && type(other).filter(SqlType.TEXT::is).isPresent());
+    }
+
     private List<Expr> liveArms(Expr.Form form) {
         List<Expr> operands = form.operands();
         List<Expr> live = new ArrayList<>();
         switch (form.syntax()) {
-            case NULLIF -> live.add(operands.getFirst());
             case GREATEST, LEAST -> live.addAll(operands);
             case COALESCE -> {
                 for (Expr arm : operands) {

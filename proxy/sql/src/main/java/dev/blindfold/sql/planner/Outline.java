@@ -73,7 +73,7 @@ public final class Outline extends TreeMapper {
 
     /** A subquery gives a collation without the force of COLLATE, as a column does. */
     private Expr declared(Expr cell, Relation.Column column) {
-        TypeName type = typeNames.apply(column.type());
+        TypeName type = typeNames.apply(column.domain() == 0 ? column.type() : SqlType.of(column.domain()));
         Expr value = new Expr.Cast(cast(cell, "text"), type);
         Name collation = column.collation();
         if (collation == null) {

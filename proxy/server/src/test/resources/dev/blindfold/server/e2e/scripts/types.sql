@@ -116,3 +116,17 @@ DELETE FROM open WHERE id IN (1, 4);
 SECURITY LABEL FOR blindfold ON COLUMN open.home IS NULL;
 SECURITY LABEL FOR blindfold ON COLUMN open.zip IS NULL;
 SELECT id, home, zip, pg_typeof(zip) FROM open;
+
+-- What is made from a query keeps its columns' domains.
+CREATE DOMAIN fee AS numeric(9,2) CHECK (VALUE >= 0);
+CREATE TABLE fees (fee fee, payer varchar(200));
+SECURITY LABEL FOR blindfold ON COLUMN fees.fee IS 'order';
+SECURITY LABEL FOR blindfold ON COLUMN fees.payer IS 'store';
+INSERT INTO fees VALUES (1, 'Ida');
+CREATE TABLE copied_fees AS TABLE fees;
+CREATE MATERIALIZED VIEW kept_fees AS TABLE fees;
+CREATE VIEW shown_fees AS SELECT fee, upper(payer) FROM fees;
+INSERT INTO copied_fees VALUES (-1) /* fails */;
+REFRESH MATERIALIZED VIEW kept_fees;
+SELECT NULLIF(fee, fee + 1.25), COALESCE(payer, NULLIF(payer, 'x')) FROM kept_fees;
+SELECT attrelid::regclass::text, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid IN ('copied_fees'::regclass, 'kept_fees'::regclass, 'shown_fees'::regclass) AND attname = 'fee';
