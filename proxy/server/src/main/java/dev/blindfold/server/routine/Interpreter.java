@@ -49,6 +49,7 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -252,8 +253,12 @@ public final class Interpreter implements TriggerCode {
     public boolean holds(String condition, Firing firing) {
         Frame frame = frame(Program.condition(condition));
         TriggerVariables.set(frame, firing, this);
-        return timed(() -> new Embedded(this, frame, null)
-                .holds(frame.program().uses().getFirst().sql()));
+        AtomicBoolean holds = new AtomicBoolean();
+        transactions.under(
+                ConditionPath.of(context, firing.table()),
+                () -> holds.set(timed(() -> new Embedded(this, frame, null)
+                        .holds(frame.program().uses().getFirst().sql()))));
+        return holds.get();
     }
 
     Row sent(List<Value> row, Formats formats) {

@@ -111,6 +111,10 @@ final class Transactions {
         if (code.securityDefiner() && mustChangeRole(code)) {
             wanted.putFirst("role", code.owner());
         }
+        under(wanted, call);
+    }
+
+    void under(SequencedMap<String, String> wanted, Runnable call) {
         SequencedMap<String, String> before = new LinkedHashMap<>();
         try {
             wanted.forEach((name, value) -> {

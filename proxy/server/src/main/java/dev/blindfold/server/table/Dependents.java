@@ -93,6 +93,7 @@ public final class Dependents {
         for (Row dependent : column.query(work, QUERY.formatted(column.encrypted() == null))) {
             refusals.add(refusal(dependent.text(0), column.toString()));
         }
+        refusals.addAll(UnnamedOperators.refusals(work, column));
         if (entry != null && Omission.needsValue(entry)) {
             for (String rule :
                     work.texts(INSERTING, SchemaWork.oid(column.table().oid()))) {

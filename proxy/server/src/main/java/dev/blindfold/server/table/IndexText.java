@@ -45,13 +45,17 @@ final class IndexText {
 
     /** The index that the database is to build. Refuses a unique one that it could not enforce. */
     IndexCreation physical() {
-        boolean computes = Stream.concat(
+        List<Clause> expressions = Stream.concat(
                         index.keys().stream()
                                 .filter(key -> key.column().isEmpty())
                                 .map(IndexCreation.Key::value),
                         Stream.ofNullable(index.predicate()))
-                .anyMatch(clause -> !clause.isBlind(table));
-        if (computes) {
+                .toList();
+        boolean printedAgain = Lists.any(
+                Lists.concat(expressions, Lists.map(index.keys(), IndexCreation.Key::value)),
+                clause -> !clause.secretsIn(table).isEmpty());
+        if (Lists.any(
+                expressions, clause -> !clause.isBlind(table) || (printedAgain && UnnamedOperators.mayBeIn(clause)))) {
             // The database does not judge what it folds away.
             Scratch.after(
                     work, table.columns(), withoutTrigrams().on(Scratch.NAME).sql(), _ -> true);

@@ -29,7 +29,9 @@ public final class Scratch {
         work.execute("CREATE TABLE %s (%s)".formatted(TABLE, column));
         work.runEdited(statement);
         return work.internally(() -> {
-            T result = reader.apply(SchemaWork.oid(work.oidOf(TABLE)));
+            String scratch = SchemaWork.oid(work.oidOf(TABLE));
+            UnnamedOperators.refuseOn(work, scratch);
+            T result = reader.apply(scratch);
             work.execute("DROP TABLE " + TABLE);
             return result;
         });
