@@ -1,6 +1,7 @@
 package dev.blindfold.server.code;
 
 import dev.blindfold.pgwire.backend.SqlChannel;
+import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.catalog.StoredTrigger;
 import dev.blindfold.server.catalog.Vouchers;
@@ -9,6 +10,7 @@ import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.Scratch;
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
@@ -16,6 +18,7 @@ import dev.blindfold.sql.ddl.CodeStatement;
 import dev.blindfold.sql.ddl.CreateRoutine;
 import dev.blindfold.sql.ddl.CreateTrigger;
 import dev.blindfold.sql.plan.WriteFacts;
+import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -165,6 +168,12 @@ public final class CodeChange {
                     && (isWritten || (routine.isUnquoted() && !unchecked))) {
                 work.editor().vouch(Map.of(Vouchers.keyOf(made), Vouchers.KEPT));
                 if (unchecked && routine.isUnquoted()) {
+                    OperatorPath.requireSameUnderIt(
+                            database(),
+                            catalog,
+                            made.toString(),
+                            Verdicts.footprint(made.code()),
+                            Lists.map(made.code().arguments(), Code.Argument::type));
                     relocation.vouchNamesakes(made, catalog.vouchers());
                     new Placeholders(work).place(made, true);
                     relocation.parked(made, Vouchers.keyOf(made), Vouchers.MOVED);

@@ -36,15 +36,6 @@ final class Placeholders {
             SELECT format('COMMENT ON TRIGGER %I ON %s IS %L', tgname, tgrelid::regclass, note)
             FROM family, obj_description(oid, 'pg_trigger') note WHERE note IS NOT NULL""";
 
-    /** IS DISTINCT FROM and its like are printed without their operator's schema. This path has those of a table's types. */
-    private static final String COMPARING = """
-            WITH RECURSIVE used (oid) AS (
-                SELECT atttypid FROM pg_attribute WHERE attrelid = $1
-                UNION SELECT typbasetype FROM used JOIN pg_type USING (oid))
-            SELECT concat_ws(', ', 'pg_catalog', string_agg(DISTINCT oprnamespace::regnamespace::text, ', '), 'pg_temp')
-            FROM used JOIN pg_type t USING (oid) JOIN pg_operator ON (oprname, oprleft, oprright, oprnamespace) = ('=', t.oid, t.oid, typnamespace)
-            WHERE typnamespace <> 'pg_catalog'::regnamespace""";
-
     /** A trigger that has been dropped, with the commands that give it back what it had. */
     record Lifted(StoredTrigger trigger, List<String> extras) {}
 
@@ -63,7 +54,7 @@ final class Placeholders {
         Code code = routine.code();
         String definition = work.texts(REDEFINITION, SchemaWork.oid(code.oid()), code.language(), code.body(), moved)
                 .getFirst();
-        work.internally(() -> unchecked(() -> work.runEdited(definition)));
+        work.asBound(() -> unchecked(() -> work.runEdited(definition)));
     }
 
     /** Runs steps in which the database takes a routine's body without binding it. */
@@ -82,14 +73,7 @@ final class Placeholders {
         String test = moved ? conditionFor(condition) : condition;
         StoredTrigger trigger = lifted.trigger();
         String create = trigger.head() + (test == null ? "" : "WHEN (" + test + ") ") + trigger.tail();
-        if (test == null || moved) {
-            work.execute(create);
-        } else {
-            String path =
-                    work.texts(COMPARING, SchemaWork.oid(trigger.relation())).getFirst();
-            work.internally(() -> work.under(
-                    Map.of("search_path", path), () -> work.context().database().execute(create)));
-        }
+        work.asBound(() -> work.execute(create));
         lifted.extras().forEach(work::execute);
     }
 

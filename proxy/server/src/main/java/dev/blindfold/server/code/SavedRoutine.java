@@ -43,6 +43,6 @@ record SavedRoutine(String signature, List<String> commands) {
     }
 
     void create(SchemaWork work) {
-        new Placeholders(work).unchecked(() -> Lists.map(commands, work::runEdited));
+        work.asBound(() -> new Placeholders(work).unchecked(() -> Lists.map(commands, work::runEdited)));
     }
 }

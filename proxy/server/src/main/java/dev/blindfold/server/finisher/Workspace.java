@@ -3,6 +3,7 @@ package dev.blindfold.server.finisher;
 import dev.blindfold.pgwire.backend.Backend;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.pgwire.message.ErrorResponse;
+import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.definition.Definition;
 import dev.blindfold.server.definition.Definitions;
 import dev.blindfold.sql.catalog.Name;
@@ -142,6 +143,8 @@ final class Workspace {
     private void make(Backend backend, Definition definition, boolean mayBeUnlike) {
         try {
             backend.transact(channel -> {
+                OperatorPath.widened(channel)
+                        .ifPresent(path -> channel.execute("SELECT set_config('search_path', $1, true)", path));
                 definition.statements().forEach(channel::execute);
                 if (definition.kind() == Definition.Kind.COLLATION && !mayBeUnlike) {
                     requireVersion(channel, definition);

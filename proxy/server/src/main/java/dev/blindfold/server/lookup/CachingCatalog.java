@@ -3,6 +3,7 @@ package dev.blindfold.server.lookup;
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.Ledger;
 import dev.blindfold.server.catalog.Misfits;
+import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.catalog.Stamp;
@@ -77,6 +78,7 @@ final class CachingCatalog implements SessionCatalog {
     private final Kind<Name, Relation> relations = new Kind<>("relations");
     private final Kind<Name, Routine> routines = new Kind<>("routines");
     private final Kind<Name, List<Signature>> operators = new Kind<>("operators");
+    private final Kind<String, Optional<String>> operatorPaths = new Kind<>("operatorPaths");
     private final Kind<Boolean, Additions> additions = new Kind<>("additions");
     private final Kind<Set<Integer>, Map<Integer, TypeTraits>> traits = new Kind<>("traits");
     private final Kind<String, SqlType> types = new Kind<>("types");
@@ -147,6 +149,12 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public List<Signature> operators(Name name) {
         return lookUp(operators, name, () -> Optional.of(OverloadLookup.operators(session.database(), name)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Optional<String> operatorPath() {
+        return lookUp(operatorPaths, "", () -> Optional.of(OperatorPath.widened(session.database())))
                 .orElseThrow();
     }
 

@@ -2,6 +2,7 @@ package dev.blindfold.server.lookup;
 
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.Ledger;
+import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.cell.Cells;
@@ -21,6 +22,7 @@ import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.Collation;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +57,9 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
     Map<Name, Object> encryptedRelations();
 
     Triggers triggers(int table);
+
+    /** See {@link OperatorPath#widened}. */
+    Optional<String> operatorPath();
 
     WriteFacts writeFacts(int relation);
 

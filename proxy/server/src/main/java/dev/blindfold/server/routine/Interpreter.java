@@ -49,7 +49,6 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -253,12 +252,8 @@ public final class Interpreter implements TriggerCode {
     public boolean holds(String condition, Firing firing) {
         Frame frame = frame(Program.condition(condition));
         TriggerVariables.set(frame, firing, this);
-        AtomicBoolean holds = new AtomicBoolean();
-        transactions.under(
-                ConditionPath.of(context, firing.table()),
-                () -> holds.set(timed(() -> new Embedded(this, frame, null)
-                        .holds(frame.program().uses().getFirst().sql()))));
-        return holds.get();
+        return transactions.asBound(() -> timed(() -> new Embedded(this, frame, null)
+                .holds(frame.program().uses().getFirst().sql())));
     }
 
     Row sent(List<Value> row, Formats formats) {
@@ -272,7 +267,8 @@ public final class Interpreter implements TriggerCode {
         Frame frame = frame(action);
         TriggerVariables.set(frame, firing, this);
         Embedded embedded = new Embedded(this, frame, null);
-        return embedded.run(embedded.job(frame.program().uses().getFirst().sql(), Job.ALL));
+        return transactions.asBound(() ->
+                embedded.run(embedded.job(frame.program().uses().getFirst().sql(), Job.ALL)));
     }
 
     /** The arguments have the types that the routine takes. */
@@ -491,12 +487,17 @@ public final class Interpreter implements TriggerCode {
         Activation activation = new Activation(this, frame, new Embedded(this, frame, firing), results, mayCommit);
         calls.push(activation);
         try {
-            transactions.around(
-                    code, calls.size() % CALLS_PER_THREAD == 0 ? () -> onFreshStack(activation::run) : activation::run);
+            return transactions.around(code, () -> {
+                if (calls.size() % CALLS_PER_THREAD == 0) {
+                    onFreshStack(activation::run);
+                } else {
+                    activation.run();
+                }
+                return results;
+            });
         } finally {
             calls.pop();
         }
-        return results;
     }
 
     private static void onFreshStack(Runnable work) {

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** What routines do to the transaction: savepoints for handlers, COMMIT and ROLLBACK, and settings that last for a call. */
@@ -106,22 +107,30 @@ final class Transactions {
     }
 
     /** Applies a routine's SET clauses and SECURITY DEFINER around a call. */
-    void around(Code code, Runnable call) {
+    <T> T around(Code code, Supplier<T> call) {
         SequencedMap<String, String> wanted = new LinkedHashMap<>(code.settings());
         if (code.securityDefiner() && mustChangeRole(code)) {
             wanted.putFirst("role", code.owner());
         }
-        under(wanted, call);
+        return under(wanted, code.isUnquoted() ? () -> asBound(call) : call);
     }
 
-    void under(SequencedMap<String, String> wanted, Runnable call) {
+    /** Runs text that PostgreSQL would have bound when it was made. */
+    <T> T asBound(Supplier<T> text) {
+        SequencedMap<String, String> wanted = new LinkedHashMap<>();
+        host.context().catalog().operatorPath().ifPresent(path -> wanted.put("search_path", path));
+        return under(wanted, text);
+    }
+
+    private <T> T under(SequencedMap<String, String> wanted, Supplier<T> call) {
         SequencedMap<String, String> before = new LinkedHashMap<>();
+        T result;
         try {
             wanted.forEach((name, value) -> {
                 before.put(name, interpreter.setting(name));
                 set(name, value);
             });
-            call.run();
+            result = call.get();
         } catch (SqlException error) {
             // No rollback need follow: a policy keeps the error of its value until the value is used.
             try {
@@ -132,6 +141,7 @@ final class Transactions {
             throw error;
         }
         before.reversed().forEach(this::set);
+        return result;
     }
 
     private boolean mustChangeRole(Code code) {

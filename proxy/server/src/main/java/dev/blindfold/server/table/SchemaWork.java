@@ -6,6 +6,7 @@ import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
+import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.lookup.CatalogEditor;
 import dev.blindfold.server.policy.Policy;
@@ -131,6 +132,17 @@ public final class SchemaWork {
     /** Lets internal steps resolve names as some client once did. They must not run SQL of their own. */
     public <T> T underPath(String searchPath, Supplier<T> steps) {
         return resolvingUnder(Map.of("search_path", searchPath), steps);
+    }
+
+    /** Runs an internal step that has the database bind text again. */
+    public void asBound(Runnable step) {
+        internally(() -> OperatorPath.widened(context.database())
+                .ifPresentOrElse(
+                        path -> underPath(path, () -> {
+                            step.run();
+                            return path;
+                        }),
+                        step));
     }
 
     /** Lets internal steps run an expression of the client's, under its settings but with no row hidden. */

@@ -1,5 +1,6 @@
 package dev.blindfold.server.view;
 
+import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.catalog.StoredRule;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.lookup.SessionCatalog;
@@ -99,6 +100,12 @@ public final class Rules {
                     "rule " + rule.name() + " would need the values of encrypted columns",
                     "Have an admin make it, or use a trigger in its place.");
         }
+        OperatorPath.requireSameUnderIt(
+                work.context().database(),
+                work.context().catalog(),
+                "rule " + rule.name(),
+                Footprint.of(source),
+                Lists.map(view.columns(), Relation.Column::type));
         String declared = ViewRule.declaration(source, work.context().catalog());
         work.execute("CREATE %sRULE %s AS ON %s TO %s DO INSTEAD SELECT blindfold.applied_by_proxy(%s)"
                 .formatted(

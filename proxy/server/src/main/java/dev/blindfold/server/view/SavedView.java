@@ -270,7 +270,7 @@ public record SavedView(
         for (String rule : rules) {
             work.changed();
             ParsedStatement source = ParsedStatement.parse(rule);
-            work.internally(() -> new QueryDefinitions(work, source, () -> {})
+            work.asBound(() -> new QueryDefinitions(work, source, () -> {})
                     .run(QueryDefinitionBuilder.of(source).orElseThrow()));
         }
         for (String column : work.texts(DEFAULTED_CELLS, name())) {

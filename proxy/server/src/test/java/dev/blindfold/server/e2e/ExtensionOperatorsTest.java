@@ -52,4 +52,63 @@ class ExtensionOperatorsTest {
                 UPDATE t SET x = 'CD' RETURNING id
                 """);
     }
+
+    @Test
+    void aConditionThatOnlyCastsKeepsItToo() throws SQLException {
+        SchemaScript.check(TABLE + """
+                CREATE TABLE u (id int, x text)
+                CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.id := NEW.id + 1; RETURN NEW; END'
+                CREATE TRIGGER changed BEFORE UPDATE ON u FOR EACH ROW WHEN (OLD.x::citext IS DISTINCT FROM NEW.x::citext) EXECUTE FUNCTION bump()
+                label u.x store
+                INSERT INTO u VALUES (1, 'Ab')
+                SET search_path = @schema
+                UPDATE u SET x = 'AB' RETURNING id
+                label u.x NULL
+                UPDATE u SET x = 'ab' RETURNING id
+                """);
+    }
+
+    @Test
+    void domainsAndPureFunctionsKeepItInFinishing() throws SQLException {
+        SchemaScript.check(TABLE + """
+                CREATE DOMAIN login AS citext CHECK (VALUE IS DISTINCT FROM 'root')
+                CREATE FUNCTION same(a citext, b citext) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN a IS NOT DISTINCT FROM b
+                ALTER TABLE t ADD name login
+                label t.x store
+                label t.name store
+                23514 INSERT INTO t VALUES (1, 'Ab', NULL, 'ROOT')
+                INSERT INTO t VALUES (1, 'Ab', NULL, 'Hush')
+                SELECT same(x, 'AB') FROM t
+                """);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void unquotedBodiesAndRulesKeepItUnderAnyPath(boolean labelledFirst) throws SQLException {
+        String code = """
+                CREATE FUNCTION others(who citext) RETURNS bigint LANGUAGE sql RETURN (SELECT count(*) FROM t WHERE y IS DISTINCT FROM who AND x LIKE 'h%')
+                CREATE FUNCTION named(who citext) RETURNS bigint LANGUAGE sql SET search_path = '' RETURN (SELECT count(*) FROM t WHERE x = who)
+                CREATE VIEW v AS SELECT * FROM t
+                CREATE RULE r AS ON UPDATE TO v DO INSTEAD UPDATE t SET x = NEW.x WHERE y IS NOT DISTINCT FROM NEW.y
+                """;
+        String label = "label t.x store\n";
+        String uses = """
+                UPDATE v SET x = 'Hash', y = 'ZED'
+                SELECT others('zed'), others('ann'), named('HASH')
+                """;
+        SchemaScript.check(
+                TABLE + (labelledFirst ? label + code : code + label) + """
+                INSERT INTO t VALUES (1, 'Hush', 'Zed')
+                SET search_path = @schema
+                """ + uses + "label t.x NULL\n" + uses);
+    }
+
+    @Test
+    void oneThatItsAuthorsPathWouldReadAsTextIsRefused() throws SQLException {
+        SchemaScript.check(TABLE + """
+                label t.x store
+                SET search_path = @schema
+                !0A000 not on the search path | CREATE FUNCTION n() RETURNS bigint LANGUAGE sql RETURN (SELECT count(*) FROM t WHERE x = 'a')
+                """);
+    }
 }

@@ -96,7 +96,9 @@ record Membership(Expr.Call call, Code code, int place, Expr column, Query rows)
                         code.name(),
                         code.kind(),
                         code.language(),
-                        code.language().equals("sql") ? "SELECT " + array : "BEGIN RETURN " + array + "; END",
+                        code.language().equals("sql")
+                                ? (code.isUnquoted() ? "RETURN " : "SELECT ") + array
+                                : "BEGIN RETURN " + array + "; END",
                         code.arguments(),
                         SqlType.TEXT,
                         false,
