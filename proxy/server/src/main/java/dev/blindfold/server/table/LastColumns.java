@@ -146,9 +146,11 @@ public record LastColumns(TableColumn column, List<Remade> columns, List<String>
             }
             steps.add("ADD " + each.quoted() + " " + each.type() + each.generation());
         }
-        Stream.of(steps, copies, leftovers)
-                .filter(list -> !list.isEmpty())
-                .forEach(list -> work.execute(column.alterTable() + String.join(", ", list)));
-        extras.forEach(work::execute);
+        work.asBound(() -> {
+            Stream.of(steps, copies, leftovers)
+                    .filter(list -> !list.isEmpty())
+                    .forEach(list -> work.execute(column.alterTable() + String.join(", ", list)));
+            extras.forEach(work::execute);
+        });
     }
 }

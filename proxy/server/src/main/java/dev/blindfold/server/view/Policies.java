@@ -89,7 +89,7 @@ public final class Policies {
         int table = catalog.relation(statement.table()).orElseThrow().oid();
         String path = StoredQuery.searchPath(work);
         secret.forEach((clause, condition) ->
-                condition.place(new PolicySite(table, statement.name(), clause, null, "", Set.of()), path, null));
+                condition.place(new PolicySite(table, statement.name(), clause, null, "", Set.of(), path), path, null));
         // Whether the table's policies read the table itself bears on how they all get their values.
         replace(PolicySite.where(
                         work,

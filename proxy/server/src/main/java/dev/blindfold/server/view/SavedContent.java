@@ -80,7 +80,7 @@ final class SavedContent {
                 MaterializedViews.drop(work, rows);
             }
             for (Row index : indexes) {
-                Indexes.create(work, ParsedStatement.parse(index.text(0)));
+                work.asBound(() -> Indexes.create(work, ParsedStatement.parse(index.text(0))));
                 work.execute(index.text(1));
             }
             handOver.run();

@@ -111,4 +111,20 @@ class ExtensionOperatorsTest {
                 !0A000 not on the search path | CREATE FUNCTION n() RETURNS bigint LANGUAGE sql RETURN (SELECT count(*) FROM t WHERE x = 'a')
                 """);
     }
+
+    @Test
+    void whatOnlyMakesWayForALabelKeepsIt() throws SQLException {
+        SchemaScript.check(TABLE + """
+                ALTER TABLE t ADD CHECK (y IS DISTINCT FROM 'root')
+                CREATE VIEW v AS SELECT * FROM t
+                CREATE MATERIALIZED VIEW m AS SELECT * FROM t
+                CREATE INDEX partial ON m (id) WHERE y IS DISTINCT FROM 'ann'
+                CREATE TABLE other (name citext)
+                CREATE POLICY p ON other USING (name IS DISTINCT FROM 'ann' AND EXISTS (SELECT id FROM v))
+                label t.x store
+                23514 INSERT INTO t VALUES (1, 'Hush', 'ROOT')
+                SELECT pg_get_indexdef('partial'::regclass)
+                SELECT qual FROM pg_policies WHERE schemaname = current_schema
+                """);
+    }
 }
