@@ -183,7 +183,7 @@ public final class CatalogAdmin {
         return transact(DatabaseFacts::read).build();
     }
 
-    /** Returns a finding for each piece of pure code that the catalog did not vouch for. */
+    /** Returns a finding for each of the definitions that the catalog did not vouch for. */
     private static List<String> vouchForCode(SqlChannel database, Contents contents) {
         Map<String, String> before = Map.copyOf(contents.definitions(Definition.VOUCHED));
         before.keySet().forEach(name -> contents.define(Definition.VOUCHED, name, null));

@@ -12,7 +12,7 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Has the authenticated catalog vouch for the pure code that comes through the proxy, or that an admin adopts. */
+/** Has the authenticated catalog vouch for the definitions that come through the proxy, or that an admin adopts. */
 public final class Vouching {
     private Vouching() {}
 

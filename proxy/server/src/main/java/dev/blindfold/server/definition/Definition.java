@@ -39,6 +39,9 @@ public record Definition(
     /** The kind under which the authenticated catalog keeps digests of code. */
     public static final String VOUCHED = "user code";
 
+    /** See {@code blindfold.placeholder}. */
+    private static final String PLACEHOLDER = "\n-- blindfold 1 ";
+
     public enum Kind {
         ENUM(Definer.Product.ENUM),
         COMPOSITE(Definer.Product.COMPOSITE),
@@ -126,7 +129,14 @@ public record Definition(
 
     /** Whether it could run on the trusted side once the catalog vouches for it. */
     public boolean needsVouching() {
-        return reading.isCode() && reading.reach() != null;
+        return reading.isCode() && (reading.reach() != null || mayBeGivenSecrets());
+    }
+
+    /** The proxy interprets a function that is not pure for such a call. One that has moved is vouched for as such. */
+    private boolean mayBeGivenSecrets() {
+        return kind == Kind.FUNCTION
+                && !identity.endsWith("()")
+                && !statements.getFirst().contains(PLACEHOLDER);
     }
 
     public boolean isVouchedBy(Map<String, String> digests) {

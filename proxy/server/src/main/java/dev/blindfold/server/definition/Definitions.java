@@ -1,5 +1,6 @@
 package dev.blindfold.server.definition;
 
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.values.SqlType;
@@ -116,6 +117,18 @@ public final class Definitions implements UserTypes {
         return named(name).stream()
                 .flatMap(it -> Stream.ofNullable(selection.reasons().get(it.oid())))
                 .findFirst();
+    }
+
+    /** Whether the catalog vouches for a function with this body, pure or not. */
+    public boolean vouchFor(Code function) {
+        return named(function.name()).stream()
+                .filter(it -> it.oid() == function.oid() && it.isVouchedBy(vouched))
+                .anyMatch(it -> function.isUnquoted()
+                        ? it.statements()
+                                .getFirst()
+                                .strip()
+                                .endsWith("\n" + function.body().strip())
+                        : function.body().equals(it.reading().body()));
     }
 
     /** Whether it has the object with this OID. */

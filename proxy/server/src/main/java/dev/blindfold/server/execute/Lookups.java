@@ -15,6 +15,8 @@ import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Description;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.UserTypes;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -23,12 +25,14 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A catalog that remembers the relations and routines that it was asked for, to tell later whether a plan still holds. */
 public final class Lookups implements Catalog {
     private final Catalog catalog;
+    private final Function<Name, Optional<Routine>> finder;
     private final Map<Name, Relation> relations = new HashMap<>();
     private final Map<Name, Routine> routines = new HashMap<>();
     private final Map<String, List<Description.Field>> outputs = new HashMap<>();
@@ -59,15 +63,38 @@ public final class Lookups implements Catalog {
             Map<String, Optional<SqlType>> types) {}
 
     public Lookups(Catalog catalog) {
-        this(catalog, catalog::result);
+        this(catalog, catalog::routine, catalog::result);
     }
 
     /** One that can also call the routines of policies and defaults. */
     public static Lookups of(Context context) {
-        return new Lookups(context.catalog(), call -> PolicyValues.result(context, call));
+        return new Lookups(context.catalog(), context.catalog()::routine, call -> PolicyValues.result(context, call));
     }
 
-    private Lookups(Catalog catalog, Function<SessionCall, CallResult> calls) {
+    /**
+     * Plans a statement. If that is refused, it tries once more with {@linkplain Catalog#interpreted the functions that
+     * the proxy can interpret}, since one of them may be what needs a secret.
+     */
+    public static <T> T orInterpreting(Catalog catalog, Supplier<T> plan, Function<Lookups, Optional<T>> withCalls) {
+        try {
+            return plan.get();
+        } catch (SqlException refusal) {
+            if (!refusal.state().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
+                throw refusal;
+            }
+            Optional<T> second;
+            try {
+                second = withCalls.apply(new Lookups(catalog, catalog::interpreted, catalog::result));
+            } catch (SqlException e) {
+                throw e.state().equals(SqlState.QUERY_CANCELED) ? e : refusal;
+            }
+            return second.orElseThrow(() -> refusal);
+        }
+    }
+
+    private Lookups(
+            Catalog catalog, Function<Name, Optional<Routine>> finder, Function<SessionCall, CallResult> calls) {
+        this.finder = finder;
         this.catalog = catalog;
         this.calls = calls;
     }
@@ -81,7 +108,7 @@ public final class Lookups implements Catalog {
     @Override
     public Optional<Routine> routine(Name name) {
         return Optional.ofNullable(
-                routines.computeIfAbsent(name, _ -> catalog.routine(name).orElse(null)));
+                routines.computeIfAbsent(name, _ -> finder.apply(name).orElse(null)));
     }
 
     @Override
@@ -223,7 +250,7 @@ public final class Lookups implements Catalog {
     /** Asks again. This is also where a session waits for a label that is being set on one of the relations. */
     public boolean areCurrent() {
         return unchanged(relations, catalog::relation)
-                && unchanged(routines, catalog::routine)
+                && unchanged(routines, finder)
                 && policiesAreCurrent()
                 && (heldSettings == null || heldSettings.equals(catalog.heldSettings()))
                 && unchanged(results, call -> Optional.of(calls.apply(call)))

@@ -77,6 +77,7 @@ final class CachingCatalog implements SessionCatalog {
     private final RelationLookup relationLookup;
     private final Kind<Name, Relation> relations = new Kind<>("relations");
     private final Kind<Name, Routine> routines = new Kind<>("routines");
+    private final Kind<Name, Routine> interpreted = new Kind<>("interpreted");
     private final Kind<Name, List<Signature>> operators = new Kind<>("operators");
     private final Kind<String, Optional<String>> operatorPaths = new Kind<>("operatorPaths");
     private final Kind<Boolean, Additions> additions = new Kind<>("additions");
@@ -144,6 +145,14 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public Optional<Routine> routine(Name name) {
         return lookUp(routines, name, () -> RoutineLookup.find(session, name));
+    }
+
+    @Override
+    public Optional<Routine> interpreted(Name name) {
+        Optional<Routine> found = routine(name);
+        return found.isEmpty() || found.get().builtin() || isPortable(name)
+                ? found
+                : lookUp(interpreted, name, () -> RoutineLookup.interpreted(session, name));
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.blindfold.server.lookup;
 import dev.blindfold.server.catalog.Snapshot;
 import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.catalog.Vouchers;
+import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
 import dev.blindfold.sql.catalog.Routine;
@@ -40,6 +41,24 @@ final class RoutineLookup {
             session.shared().builtinRoutines().put(name.name(), routine);
         }
         return Optional.of(routine);
+    }
+
+    /** For a statement that gives a secret to a function which is in the database, and is not pure. */
+    static Optional<Routine> interpreted(CatalogView session, Name name) {
+        Map<Integer, Overload> overloads = OverloadLookup.routines(session.database(), name);
+        String hazard = judge(session, name, overloads).orElse(null);
+        Vouchers vouchers = session.vouchers(session.snapshot());
+        for (StoredRoutine routine : StoredRoutine.withOids(session.database(), List.copyOf(overloads.keySet()))) {
+            Code code = routine.code();
+            if (code.kind() == 'f'
+                    && code.language().matches("sql|plpgsql")
+                    && !code.passed().isEmpty()
+                    && (vouchers.cover(routine)
+                            || session.definitions().refresh().vouchFor(code))) {
+                overloads.computeIfPresent(routine.oid(), (_, overload) -> overload.running(code));
+            }
+        }
+        return Optional.of(new Routine(List.copyOf(overloads.values()), hazard)).filter(_ -> !overloads.isEmpty());
     }
 
     static String altered(Object code) {

@@ -105,11 +105,11 @@ public final class Interpreter implements TriggerCode {
 
     /** A client's statement, if it calls routines of the trusted side or has them write a view. */
     public Optional<Inner> prepare(ParsedStatement statement, List<SqlType> declared) {
-        return ViewRun.of(this, statement, declared).or(() -> withCalls(statement, declared));
+        return ViewRun.of(this, statement, declared)
+                .or(() -> withCalls(statement, declared, new Lookups(context.catalog())));
     }
 
-    private Optional<Inner> withCalls(ParsedStatement statement, List<SqlType> declared) {
-        Lookups lookups = new Lookups(context.catalog());
+    public Optional<Inner> withCalls(ParsedStatement statement, List<SqlType> declared, Lookups lookups) {
         Optional<Enclosure> enclosure = Enclosure.of(statement);
         ParsedStatement query =
                 enclosure.map(it -> ParsedStatement.parse(it.query())).orElse(statement);

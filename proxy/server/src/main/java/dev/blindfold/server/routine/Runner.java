@@ -48,6 +48,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -245,10 +246,12 @@ final class Runner {
             return requireNonNull(known);
         }
         ParsedStatement statement = written.from(key.provenance());
-        Lookups lookups = new Lookups(context.catalog());
-        Ready made = CallPlanner.plan(statement, key.types(), lookups)
-                .<Ready>map(plan -> new WithCalls(plan, lookups))
-                .orElseGet(() -> ordinary(statement, key.types()));
+        Function<Lookups, Optional<Ready>> withCalls =
+                lookups -> CallPlanner.plan(statement, key.types(), lookups).map(plan -> new WithCalls(plan, lookups));
+        Ready made = withCalls
+                .apply(new Lookups(context.catalog()))
+                .orElseGet(() ->
+                        Lookups.orInterpreting(context.catalog(), () -> ordinary(statement, key.types()), withCalls));
         // What any other statement returns is not among its look-ups.
         if (made instanceof WithCalls || statement.isRowStatement()) {
             ready.put(key, made);

@@ -57,7 +57,7 @@ final class Commands {
                     .of(statement)
                     .or(() -> whileDormant(statement))
                     .or(() -> routines.of(statement, declared, ordinary))
-                    .orElseGet(ordinary);
+                    .orElseGet(() -> routines.orInterpreting(statement, declared, ordinary));
         }
     }
 

@@ -4,6 +4,7 @@ import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.server.copy.CopyCommand;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Inner;
+import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.routine.Interpreter;
 import dev.blindfold.server.routine.RoutineHost;
 import dev.blindfold.sql.bind.Callees;
@@ -64,15 +65,29 @@ final class RoutineCommands implements RoutineHost {
             return Optional.empty();
         }
         state.checkSettings();
-        return interpreter.prepare(statement, declared).map(inner -> {
-            Description description = inner.description();
-            Command.Shape shape = new Command.Shape(
-                    description.parameters(),
-                    enclosure.isPresent() || (description.fields().isEmpty() && !statement.is(StatementKind.SELECT))
-                            ? null
-                            : description.fields());
-            return new Command.Local(() -> shape, inner::run, inner::isCurrent);
-        });
+        return interpreter.prepare(statement, declared).map(inner -> command(statement, inner, enclosure.isPresent()));
+    }
+
+    /** For any other statement. A routine's own get their second try from the interpreter, which knows their secrets. */
+    Command orInterpreting(ParsedStatement statement, List<SqlType> declared, Supplier<Command> ordinary) {
+        return !statement.isRowStatement() || statement.provenance().inRoutine()
+                ? ordinary.get()
+                : Lookups.orInterpreting(
+                        state.catalog(),
+                        ordinary,
+                        lookups -> interpreter
+                                .withCalls(statement, declared, lookups)
+                                .map(inner -> command(statement, inner, false)));
+    }
+
+    private static Command command(ParsedStatement statement, Inner inner, boolean enclosed) {
+        Description description = inner.description();
+        Command.Shape shape = new Command.Shape(
+                description.parameters(),
+                enclosed || (description.fields().isEmpty() && !statement.is(StatementKind.SELECT))
+                        ? null
+                        : description.fields());
+        return new Command.Local(() -> shape, inner::run, inner::isCurrent);
     }
 
     @Override

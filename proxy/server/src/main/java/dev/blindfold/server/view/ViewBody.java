@@ -3,6 +3,7 @@ package dev.blindfold.server.view;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Execution;
+import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.execute.Planning;
 import dev.blindfold.server.execute.PolicyValues;
 import dev.blindfold.server.table.SchemaWork;
@@ -47,7 +48,11 @@ record ViewBody(String sql, boolean expanded) {
                     false);
         }
         // A view that could never be read is refused now, while its label can still be chosen otherwise.
-        planning.plan(query, List.of());
+        Lookups.<Object>orInterpreting(
+                context.catalog(),
+                () -> planning.plan(query, List.of()),
+                lookups -> Optional.<Object>of(query)
+                        .filter(_ -> WrittenQuery.parse(stored.text()).mayCallTrusted(lookups)));
         return new ViewBody(ViewStub.sql(named, checked, context.catalog()), true);
     }
 

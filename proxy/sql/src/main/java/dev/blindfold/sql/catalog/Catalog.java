@@ -28,6 +28,11 @@ public interface Catalog {
     /** The type with this SQL spelling, such as {@code pg_catalog.varchar(10)[]}, and its modifier. */
     Optional<SqlType> type(String spelling);
 
+    /** Like {@link #routine}, as if the functions that the trusted side lacks and can interpret had moved there. */
+    default Optional<Routine> interpreted(Name name) {
+        return routine(name);
+    }
+
     /** How to write the type in a cast, whatever the search path. */
     String spelling(SqlType type);
 
