@@ -64,13 +64,27 @@ final class AlterTable {
         }
         mentions.encrypted().forEach(relation -> RowRules.requireRecorded(work, relation));
         int table = found.get().oid();
-        alteration.steps().stream().sorted(Comparator.comparingInt(Step::pass)).forEachOrdered(step -> {
+        Comparator<Step> order = Comparator.comparingInt(this::pass).thenComparing(step -> pass(step) != step.pass());
+        alteration.steps().stream().sorted(order).forEachOrdered(step -> {
             run(step, work.relation(table));
             work.changed();
         });
         keys.forEach(key -> DeclaredKey.add(work, table, alteration.head(), key));
         Audit.settle(work, table);
         return alteration.tag();
+    }
+
+    /** A USING may read a column that the statement drops, so that one goes at the end of the retyping. */
+    private int pass(Step step) {
+        return alteration.steps().stream()
+                .filter(other -> step.action() instanceof TableAlteration.DropColumn drop
+                        && other.action() instanceof TableAlteration.SetType type
+                        && !type.column().equals(drop.column())
+                        && type.using() != null
+                        && type.using().names().contains(drop.column()))
+                .findFirst()
+                .orElse(step)
+                .pass();
     }
 
     private void run(Step step, Relation table) {

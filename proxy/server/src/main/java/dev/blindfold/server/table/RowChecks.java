@@ -87,7 +87,8 @@ public final class RowChecks {
     /** Tests the table's rows. The caller has seized it. */
     public static void validate(SchemaWork work, Relation table, RowRule check) {
         Clause condition = Clause.printed(check.sql());
-        new RowValues(table.oid(), condition, false).forEachBatch(work, batch -> {
+        boolean only = !Lists.any(passedOn(work, table), it -> it.name().equals(check.name()));
+        new RowValues(table.oid(), condition, false, only).forEachBatch(work, batch -> {
             if (batch.values().stream().anyMatch(value -> value != null && value.bytes()[0] == 0)) {
                 String name = table.name().name();
                 throw new SqlException(

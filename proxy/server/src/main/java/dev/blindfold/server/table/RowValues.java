@@ -25,14 +25,19 @@ import org.jspecify.annotations.Nullable;
  * columns. The caller owns the table and has locked it.
  *
  * @param written whether it is the client's text, and not what PostgreSQL printed in an internal step
+ * @param only whether the rows of the table's children are left out
  */
-public record RowValues(int table, Clause expression, boolean written) {
+public record RowValues(int table, Clause expression, boolean written, boolean only) {
     private static final int PAGES_PER_QUERY = 64;
     private static final int MOST_ROWS = 1_000;
     private static final int VALUE = 2;
 
     private static final String PAGES =
             SchemaWork.TREE + "SELECT max(pg_relation_size(oid)) / current_setting('block_size')::int FROM tree";
+
+    public RowValues(int table, Clause expression, boolean written) {
+        this(table, expression, written, false);
+    }
 
     /** Refuses what could not be evaluated, and gives the type of the values. */
     public SqlType type(SchemaWork work) {
@@ -105,7 +110,8 @@ public record RowValues(int table, Clause expression, boolean written) {
                 "SELECT tableoid::pg_catalog.text, ctid::pg_catalog.text, %s FROM %s WHERE ctid >= $1 AND ctid < $2"
                         .formatted(
                                 String.join(", ", outputs),
-                                work.relation(table).name().sql()));
+                                (only ? "ONLY " : "")
+                                        + work.relation(table).name().sql()));
     }
 
     private static Planned plan(SchemaWork work, ParsedStatement query) {

@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,10 +45,18 @@ public final class Rules {
         SessionCatalog catalog = work.context().catalog();
         Relation relation = catalog.relation(rule.relation())
                 .orElseThrow(() -> new Errors(source).noRelation(rule.relation(), Position.NONE));
+        if (rule.event().equals("SELECT") && relation.isEncrypted()) {
+            throw SqlException.refusal(
+                    "a rule cannot redefine " + relation.name().name() + ", which has encrypted columns",
+                    "Use CREATE OR REPLACE VIEW.");
+        }
         try {
-            for (WrittenQuery action : rule.actions()) {
-                if (action.references(catalog).usesEncryptedTable() || relation.isEncrypted()) {
-                    requirePlain(rule, relation, Binder.bindAction(action.tree(), relation, catalog, action.errors()));
+            for (WrittenQuery part : Lists.concat(
+                    rule.actions(), Stream.ofNullable(rule.condition()).toList())) {
+                if (part.references(catalog).usesEncryptedTable() || relation.isEncrypted()) {
+                    Set<String> exposed = part.equals(rule.condition()) ? rowsOf(rule) : Set.of();
+                    requirePlain(
+                            rule, relation, Binder.bindAction(part.tree(), relation, exposed, catalog, part.errors()));
                 }
             }
         } catch (SqlException refusal) {
@@ -59,6 +68,15 @@ public final class Rules {
         work.changed();
         WrittenQuery.parse("TABLE " + relation.name().sql()).references(catalog);
         return tag;
+    }
+
+    /** The rows whose columns a rule's condition may name without them. */
+    private static Set<String> rowsOf(QueryDefinition.Rule rule) {
+        return switch (rule.event()) {
+            case "INSERT" -> Set.of(Write.NEW);
+            case "DELETE" -> Set.of(Write.OLD);
+            default -> Set.of(Write.OLD, Write.NEW);
+        };
     }
 
     /** The statements that make a view's rules again. */

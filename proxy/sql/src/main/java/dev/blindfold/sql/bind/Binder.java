@@ -88,12 +88,14 @@ public final class Binder {
         return callees == null ? null : callees.of(expr);
     }
 
-    /** For an action of a rule on a relation, which sees that relation's rows as OLD and NEW. */
-    public static Bound bindAction(Statement action, Relation relation, Catalog catalog, Errors errors) {
+    /** For an action of a rule on a relation, which sees that relation's rows as OLD and NEW. Bare names reach the exposed ones. */
+    public static Bound bindAction(
+            Statement action, Relation relation, Set<String> exposed, Catalog catalog, Errors errors) {
         Binder binder = new Binder(List.of(), catalog, errors, false);
-        List<Scope.Item> rows = Lists.map(
-                List.of(Write.OLD, Write.NEW),
-                row -> binder.item(relation, From.Alias.of(row)).hidden());
+        List<Scope.Item> rows = Lists.map(List.of(Write.OLD, Write.NEW), row -> {
+            Scope.Item item = binder.item(relation, From.Alias.of(row));
+            return exposed.contains(row) ? item : item.hidden();
+        });
         return new Bound(binder.statement(action, Scope.EMPTY.nested(rows)), binder.tables);
     }
 

@@ -68,7 +68,11 @@ record WriteTarget(
         Relation target = opening == null ? relation : opening.stub();
         Scope.Item item = binder.item(target, alias);
         From.Table table = new From.Table(
-                target.name(), written.only(), From.Alias.of(requireNonNull(item.alias())), null, written.at());
+                target.name(),
+                written.only() && !(write instanceof Write.Insert),
+                From.Alias.of(requireNonNull(item.alias())),
+                null,
+                written.at());
         return new WriteTarget(
                 target,
                 table,

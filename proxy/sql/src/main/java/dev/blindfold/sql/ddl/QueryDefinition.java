@@ -26,8 +26,13 @@ public sealed interface QueryDefinition {
             @Nullable WrittenQuery using,
             @Nullable WrittenQuery check) implements QueryDefinition {}
 
-    /** CREATE RULE. Its condition, if it has one, comes as the WHERE of a query among the actions. */
-    record Rule(String name, Name relation, List<WrittenQuery> actions) implements QueryDefinition {}
+    /** CREATE RULE. Its condition, if it has one, comes as the WHERE of a query. */
+    record Rule(
+            String name,
+            Name relation,
+            String event,
+            @Nullable WrittenQuery condition,
+            List<WrittenQuery> actions) implements QueryDefinition {}
 
     record Refresh(Name view, boolean concurrently, boolean withData) implements QueryDefinition {}
 }

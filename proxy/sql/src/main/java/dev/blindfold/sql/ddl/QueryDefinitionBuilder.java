@@ -105,13 +105,15 @@ public final class QueryDefinitionBuilder {
     }
 
     private static QueryDefinition rule(ParsedStatement statement, Node node) {
-        List<WrittenQuery> actions = new ArrayList<>();
-        node.children("actions").stream()
-                .filter(action -> !action.is("NotifyStmt"))
-                .forEach(action -> actions.add(new WrittenQuery(statement, action)));
-        node.children("whereClause").forEach(condition -> actions.add(selecting(statement, List.of(), condition)));
         return new QueryDefinition.Rule(
-                node.text("rulename"), node.child("relation").relationName(), actions);
+                node.text("rulename"),
+                node.child("relation").relationName(),
+                node.text("event").substring("CMD_".length()),
+                Lists.ifPresent(node.optionalChild("whereClause"), it -> selecting(statement, List.of(), it)),
+                node.children("actions").stream()
+                        .filter(action -> !action.is("NotifyStmt"))
+                        .map(action -> new WrittenQuery(statement, action))
+                        .toList());
     }
 
     private static WrittenQuery selecting(ParsedStatement statement, List<Node> from, Node condition) {

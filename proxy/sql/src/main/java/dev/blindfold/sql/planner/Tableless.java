@@ -5,6 +5,7 @@ import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.BuiltinTypes;
+import dev.blindfold.values.ClockWords;
 import dev.blindfold.values.SqlType;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -34,12 +35,20 @@ public final class Tableless {
         }
         List<Expr> remote = exprs.stream().filter(effects::needsDatabase).toList();
         // A test may read the clock or the user's name, which can be fetched by themselves and cannot fail.
-        return remote.isEmpty()
-                || ((filters || exprs.stream().anyMatch(Tableless::isTest))
-                        && remote.stream()
-                                .allMatch(it -> Trees.children(it).isEmpty()
-                                        && !effects.spansRows(it)
-                                        && !effects.isVolatile(Trees.inventory(it))));
+        return filters || exprs.stream().anyMatch(Tableless::isTest)
+                ? remote.stream()
+                        .allMatch(it -> Trees.children(it).isEmpty()
+                                && !effects.spansRows(it)
+                                && !effects.isVolatile(Trees.inventory(it)))
+                : remote.isEmpty() && exprs.stream().noneMatch(Tableless::readsClock);
+    }
+
+    /** As in {@code date 'today'}. */
+    private static boolean readsClock(Expr expr) {
+        return expr instanceof Expr.Cast cast
+                && cast.type().names().getLast().matches("date|time(stamp)?(tz)?")
+                && cast.value() instanceof Expr.Literal literal
+                && ClockWords.areIn(literal.text());
     }
 
     /** For one that a routine runs: any value may be meant for an encrypted column, and so may a random one. */
