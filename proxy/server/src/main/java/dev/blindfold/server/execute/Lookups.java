@@ -71,10 +71,12 @@ public final class Lookups implements Catalog {
         return new Lookups(context.catalog(), context.catalog()::routine, call -> PolicyValues.result(context, call));
     }
 
-    /**
-     * Plans a statement. If that is refused, it tries once more with {@linkplain Catalog#interpreted the functions that
-     * the proxy can interpret}, since one of them may be what needs a secret.
-     */
+    /** One in which {@linkplain Catalog#interpreted the functions that the proxy can interpret} have moved to it. */
+    public static Lookups interpreting(Catalog catalog) {
+        return new Lookups(catalog, catalog::interpreted, catalog::result);
+    }
+
+    /** Plans a statement. If that is refused, it may be for a function's sake, so it tries again {@link #interpreting}. */
     public static <T> T orInterpreting(Catalog catalog, Supplier<T> plan, Function<Lookups, Optional<T>> withCalls) {
         try {
             return plan.get();
@@ -84,7 +86,7 @@ public final class Lookups implements Catalog {
             }
             Optional<T> second;
             try {
-                second = withCalls.apply(new Lookups(catalog, catalog::interpreted, catalog::result));
+                second = withCalls.apply(interpreting(catalog));
             } catch (SqlException e) {
                 throw e.state().equals(SqlState.QUERY_CANCELED) ? e : refusal;
             }

@@ -170,7 +170,12 @@ final class Conversions {
             return value instanceof Value.Row ? value : Value.Row.UNASSIGNED;
         }
         if (value instanceof Value.Row row && nullOf(type) instanceof Value.Row shape) {
-            return fit(row, shape);
+            Value.Row fitted = fit(row, shape);
+            if (!base(type).is(type)) {
+                // For the domain's checks alone, since its result would have one secrecy for all fields.
+                cast(fitted, type);
+            }
+            return fitted;
         }
         return convert(value, type).concealed(value.secret());
     }

@@ -138,8 +138,11 @@ final class Frame {
                     "22004", "null value cannot be assigned to variable \"" + variable.name() + "\" declared NOT NULL");
         }
         int slot = variable.slot();
-        values[slot] = new Parts(interpreter, subscripts)
+        Value whole = new Parts(interpreter, subscripts)
                 .replace(variable.name(), values[slot], types[slot], place.path(), value);
+        // A new field may break the check of a domain over the row.
+        values[slot] =
+                whole instanceof Value.Row && !place.path().isEmpty() ? conversions.assign(whole, types[slot]) : whole;
     }
 
     private SqlType typeOf(Variable.Type declared) {

@@ -84,7 +84,7 @@ final class Commands {
                 });
     }
 
-    private Command plan(ParsedStatement statement, List<SqlType> declared) {
+    Command plan(ParsedStatement statement, List<SqlType> declared) {
         if (statement.isRowStatement()) {
             if (PositionedWrite.isOne(statement)) {
                 return new CurrentOf(state, cursors, rows).of(statement, declared);

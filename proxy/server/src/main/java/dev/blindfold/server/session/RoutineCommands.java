@@ -46,26 +46,48 @@ final class RoutineCommands implements RoutineHost {
         if (statement.is(StatementKind.DO)) {
             return Optional.of(Command.Local.of(() -> block(statement, otherwise)));
         }
-        Optional<Enclosure> enclosure = WITHOUT_CALLS.contains(statement.kind())
-                        && !statement.isRowStatement()
-                        && Callees.mayBeIn(statement, state.catalog())
-                ? Enclosure.of(statement)
-                : Optional.empty();
-        if (enclosure.orElse(null) instanceof Enclosure.Export export) {
-            return Optional.of(Command.Local.of(() -> {
-                state.checkSettings();
-                Inner query = prepare(ParsedStatement.parse(export.query()), List.of());
-                return new CopyCommand(state, state.backend(), state.client()).export(statement, query);
-            }));
+        if (!statement.isRowStatement() && !statement.is(StatementKind.CALL)) {
+            return WITHOUT_CALLS.contains(statement.kind()) ? enclosing(statement, declared) : Optional.empty();
         }
-        if (enclosure.isEmpty() && !statement.isRowStatement() && !statement.is(StatementKind.CALL)) {
-            if (WITHOUT_CALLS.contains(statement.kind())) {
-                Callees.refuseIn(statement, state.catalog());
-            }
+        state.checkSettings();
+        return interpreter.prepare(statement, declared).map(inner -> command(statement, inner, false));
+    }
+
+    private Optional<Command> enclosing(ParsedStatement statement, List<SqlType> declared) {
+        Lookups lookups = Lookups.interpreting(state.catalog());
+        if (!Callees.mayBeIn(statement, lookups)) {
             return Optional.empty();
         }
         state.checkSettings();
-        return interpreter.prepare(statement, declared).map(inner -> command(statement, inner, enclosure.isPresent()));
+        boolean callsMoved = Callees.mayBeIn(statement, state.catalog());
+        Enclosure enclosure = Enclosure.of(statement).orElse(null);
+        if (enclosure == null) {
+            Callees.refuseIn(statement, state.catalog());
+            return Optional.empty();
+        }
+        if (!callsMoved && !needsInterpreting(enclosure, declared)) {
+            return Optional.empty();
+        }
+        if (enclosure instanceof Enclosure.Export) {
+            return Optional.of(Command.Local.of(() -> {
+                state.checkSettings();
+                Inner query = prepare(ParsedStatement.parse(enclosure.query()), List.of());
+                return new CopyCommand(state, state.backend(), state.client()).export(statement, query);
+            }));
+        }
+        return interpreter
+                .withCalls(statement, declared, callsMoved ? new Lookups(state.catalog()) : lookups)
+                .map(inner -> command(statement, inner, true));
+    }
+
+    private boolean needsInterpreting(Enclosure enclosure, List<SqlType> declared) {
+        return Lookups.orInterpreting(
+                state.catalog(),
+                () -> {
+                    commands.plan(ParsedStatement.parse(enclosure.query()), declared);
+                    return false;
+                },
+                _ -> Optional.of(true));
     }
 
     /** For any other statement. A routine's own get their second try from the interpreter, which knows their secrets. */

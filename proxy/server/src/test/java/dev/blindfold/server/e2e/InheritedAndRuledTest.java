@@ -31,6 +31,7 @@ class InheritedAndRuledTest {
                 CREATE VIEW own AS SELECT * FROM ONLY parent
                 INSERT INTO own VALUES (2, 7), (3, 8)
                 SELECT * FROM own ORDER BY id
+                0A000 WITH w AS (TABLE own) SELECT * FROM w TABLESAMPLE BERNOULLI (0)
                 """);
     }
 
@@ -55,7 +56,6 @@ class InheritedAndRuledTest {
                 INSERT INTO person VALUES ('Hush', 'Berg')
                 ALTER TABLE person DROP family, ALTER given TYPE varchar(40) USING given || ' ' || family
                 SELECT * FROM person
-                SELECT date 'tomorrow' - date 'today' + 1
                 """);
     }
 }

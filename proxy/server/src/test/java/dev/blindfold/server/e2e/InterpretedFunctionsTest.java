@@ -33,6 +33,12 @@ class InterpretedFunctionsTest {
                 SELECT * FROM earlier ORDER BY id
                 CREATE VIEW later AS SELECT id FROM person WHERE NOT adult(born)
                 TABLE later
+                CREATE TABLE ages AS SELECT id, years(born) FROM person
+                SELECT * FROM ages ORDER BY id
+                BEGIN
+                DECLARE grown CURSOR FOR SELECT id FROM person WHERE adult(born)
+                FETCH ALL FROM grown
+                COMMIT
                 SET app.mask = 'on'
                 SELECT * FROM earlier ORDER BY id
                 behind SELECT @schema.adult('1900-01-01') IS NULL FROM (SELECT set_config('search_path', '@schema', false)) s => f
@@ -54,6 +60,23 @@ class InterpretedFunctionsTest {
                 CREATE FUNCTION kept(t text) RETURNS int LANGUAGE sql AS 'INSERT INTO setting VALUES (t, 1) RETURNING value'
                 !0A000 plain column | SELECT kept(name) FROM person
                 """);
+    }
+
+    @Test
+    void aVariableOfADomainOverARowKeepsItsCheck() throws SQLException {
+        String block = "DO 'DECLARE s span; d date := (SELECT born FROM person WHERE id = 1); BEGIN %s; END'\n";
+        SchemaScript.check(SCHEMA + """
+                CREATE TYPE dates AS (first date, last date)
+                CREATE DOMAIN span AS dates CHECK ((VALUE).first <= (VALUE).last)
+                """
+                + block.formatted("s := ROW(d, d + 1); s.last := d")
+                + "23514 " + block.formatted("s := ROW(d, d - 1)")
+                + "23514 " + block.formatted("s.first := d; s.last := d - 1"));
+    }
+
+    @Test
+    void aQueryWithNoTableCanReadTheClockByName() throws SQLException {
+        SchemaScript.check(SCHEMA + "SELECT date 'tomorrow' - date 'today' + 1");
     }
 
     @Test

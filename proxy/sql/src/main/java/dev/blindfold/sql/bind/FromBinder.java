@@ -99,6 +99,13 @@ final class FromBinder {
                 : From.Alias.of(table.relation().name());
         Scope.Cte cte = table.isCte() ? outer.cte(table.relation().name()) : null;
         if (cte != null) {
+            if (table.sample() != null) {
+                throw binder.errors()
+                        .at(
+                                table.at(),
+                                SqlState.FEATURE_NOT_SUPPORTED,
+                                "TABLESAMPLE clause can only be applied to tables and materialized views");
+            }
             String alias = binder.alias(written.name());
             List<Scope.Visible> columns = binder.columns(
                     cte.visible(),
