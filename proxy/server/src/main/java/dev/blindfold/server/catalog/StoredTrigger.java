@@ -55,6 +55,12 @@ public record StoredTrigger(
         return read(database, null);
     }
 
+    /** All those of the tables that have a deferrable one. */
+    public static List<StoredTrigger> besideDeferrable(SqlChannel database) {
+        String tables = "SELECT DISTINCT tgrelid FROM pg_catalog.pg_trigger WHERE tgdeferrable AND NOT tgisinternal";
+        return on(database, Lists.map(database.query(tables), row -> row.integer(0)));
+    }
+
     public String name() {
         return declared.name();
     }

@@ -145,8 +145,12 @@ public final class Relocation {
         List<Integer> triggerFunctions = new ArrayList<>();
         // A trigger's dynamic SQL may put a table's name together, and its depth depends on what sets it off.
         for (StoredRoutine routine : StoredRoutine.mentioning(
-                database(), Lists.concat(List.copyOf(names), List.of("execute", Verdicts.DEPTH)))) {
-            boolean bears = names.contains("") || uses(routine, names);
+                database(),
+                Lists.concat(List.copyOf(names), List.of("execute", "constraints", "reset", Verdicts.DEPTH)))) {
+            // SET CONSTRAINTS bears on triggers of tables that it does not name.
+            boolean bears = names.contains("")
+                    || uses(routine, names)
+                    || !Verdicts.footprint(routine.code()).constraintModes().isEmpty();
             if (routine.code().isTrigger()
                     && (bears
                             || Verdicts.footprint(routine.code()).unseen() != null

@@ -3,7 +3,9 @@ package dev.blindfold.server.execute;
 import dev.blindfold.server.lookup.RoutineUses;
 import dev.blindfold.sql.routine.Footprint;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 
@@ -13,6 +15,7 @@ public final class Doings {
     private final Set<String> relations = new HashSet<>();
     private final Set<String> written = new HashSet<>();
     private final Set<String> routines = new HashSet<>();
+    private final Set<Footprint> writes = Collections.newSetFromMap(new IdentityHashMap<>(0));
     private final List<Runnable> notices = new ArrayList<>();
 
     public Doings(boolean holdsNotices) {
@@ -23,6 +26,21 @@ public final class Doings {
         statement.relations().forEach(it -> relations.add(it.name()));
         statement.written().forEach(it -> written.add(it.name()));
         statement.routines().forEach(it -> routines.add(it.name()));
+        if (!statement.written().isEmpty()) {
+            writes.add(statement);
+        }
+    }
+
+    /** Takes in a stretch inside this one. */
+    public void include(Doings inner) {
+        relations.addAll(inner.relations);
+        written.addAll(inner.written);
+        routines.addAll(inner.routines);
+        writes.addAll(inner.writes);
+    }
+
+    public List<Footprint> writes() {
+        return List.copyOf(writes);
     }
 
     /** Takes the sending of a notice. False if that is not to wait. */

@@ -281,7 +281,7 @@ public final class Execution {
 
     private void endWrites() {
         while (depth <= 1 && !endings.isEmpty()) {
-            endings.remove().run();
+            context.routines().afterStatement(endings.remove());
         }
     }
 

@@ -35,6 +35,9 @@ public interface TriggerCode {
     /** Runs code, and notes what it does. */
     <T extends @Nullable Object> T observed(Doings doings, Supplier<T> code);
 
+    /** Fires some AFTER triggers: now, or if their write is a part of a larger statement, at the end of that. */
+    void afterStatement(Runnable triggers);
+
     /** Those whose triggers are running. */
     List<Relation> tablesInUse();
 

@@ -4,6 +4,8 @@ import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.catalog.StoredRoutine;
+import dev.blindfold.server.catalog.StoredTrigger;
+import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.tree.Lists;
 import java.util.ArrayList;
@@ -30,6 +32,45 @@ public record Touches(Set<Integer> used, Set<Integer> written) {
                 database.query("SELECT relation FROM blindfold.touched($1, '{}', '{}')", SqlArrays.oids(tables)),
                 row -> row.integer(0)));
         return new Touches(all, all);
+    }
+
+    /** The same for the tables of these names, and those behind them. */
+    public static Touches ofRows(SqlChannel database, Set<String> tables) {
+        Set<Integer> all = Set.copyOf(Lists.map(
+                touched(database, new RoutineUses(Set.of(), tables, Set.of(), Set.of())), row -> row.integer(0)));
+        return new Touches(all, all);
+    }
+
+    /** For the AFTER triggers that the database fires for some writes, and for their foreign keys' actions. */
+    public static Touches ofEnding(SqlChannel database, Set<Footprint.Change> writes) {
+        List<Footprint> code = new ArrayList<>();
+        List<Integer> functions = new ArrayList<>();
+        List<Integer> referencing = new ArrayList<>();
+        for (Footprint.Change write : writes) {
+            Set<Integer> tables = ofRows(database, Set.of(write.table())).written();
+            StoredTrigger.on(database, tables).stream()
+                    .filter(it -> it.fires()
+                            && !it.moved()
+                            && it.declared().timing() == Trigger.Timing.AFTER
+                            && it.declared().deferral() != Trigger.Deferral.INITIALLY_DEFERRED
+                            && it.declared().isFor(write.event(), write.columns()))
+                    .forEach(it -> code.add(Verdicts.footprint(it)));
+            for (int table : write.event() == Trigger.Event.INSERT ? Set.<Integer>of() : tables) {
+                for (DatabaseTrigger trigger : DatabaseTrigger.of(database, table)) {
+                    DatabaseTrigger.Key key = trigger.key();
+                    if (key != null
+                            && trigger.events().contains(write.event())
+                            && (write.event() == Trigger.Event.DELETE
+                                    || !Collections.disjoint(key.referenced(), write.columns()))) {
+                        referencing.add(key.table());
+                        referencing.addAll(key.further());
+                        functions.addAll(trigger.functions());
+                    }
+                }
+            }
+        }
+        Touches touches = ofCode(database, code).and(ofFunctions(database, functions));
+        return referencing.isEmpty() ? touches : touches.and(ofTables(database, referencing));
     }
 
     public static Touches ofFunctions(SqlChannel database, Collection<Integer> functions) {

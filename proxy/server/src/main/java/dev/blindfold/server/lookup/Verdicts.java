@@ -12,6 +12,7 @@ import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.ddl.SetConstraints;
 import dev.blindfold.sql.routine.CellUses;
 import dev.blindfold.sql.routine.CommandText;
 import dev.blindfold.sql.routine.Footprint;
@@ -323,6 +324,7 @@ public final class Verdicts {
                         .filter(_ -> onCells != null && footprint.calls(QUERY)))
                 .flatMap(use -> need(subject + " " + use, Need.Kind.CERTAIN))
                 .or(() -> unseen(footprint, inTrigger).flatMap(what -> need(subject + " " + what, Need.Kind.POSSIBLE)))
+                .or(() -> deferring(subject, footprint))
                 .or(() -> setOff(subject, footprint, inTrigger));
         return footprint.isRead()
                 ? need
@@ -367,6 +369,29 @@ public final class Verdicts {
                 .or(() -> first(
                         Lists.concat(List.copyOf(footprint.routines()), List.copyOf(footprint.relations())),
                         name -> objects.ofName(name.name()).map(why -> "uses " + name + ", but " + why)));
+    }
+
+    /** A deferrable trigger moves with any other for the same events. */
+    private Optional<Need> deferring(String subject, Footprint footprint) {
+        List<SetConstraints> modes = footprint.constraintModes();
+        if (modes.isEmpty()) {
+            return Optional.empty();
+        }
+        List<StoredTrigger> all = StoredTrigger.besideDeferrable(session.database());
+        List<StoredTrigger> steered = all.stream()
+                .filter(it -> it.declared().deferral() != Trigger.Deferral.NEVER
+                        && modes.stream().anyMatch(mode -> mode.covers(it.name())))
+                .toList();
+        return first(
+                        all.stream()
+                                .filter(it -> steered.stream()
+                                        .anyMatch(other ->
+                                                other.relation() == it.relation() && other.sharesEventWith(it)))
+                                .toList(),
+                        this::trigger)
+                .flatMap(need -> need(
+                        subject + " bears on a deferrable trigger that cannot stay in the database: " + need.reason(),
+                        Need.Kind.POSSIBLE));
     }
 
     private Optional<Need> setOff(String subject, Footprint footprint, boolean inTrigger) {

@@ -133,7 +133,7 @@ final class Activation {
             case Step.Result it when sql.isPopulation(it.sql()) -> results.add(sql.value(it.sql()));
             case Step.Result it -> results.addAll(sql.run(sql.job(it.sql(), code.returnsSet() ? Job.ALL : 1)));
             case Step.ReturnNext it -> results.add(it.value() == null ? outputs() : sql.value(it.value()));
-            case Step.ReturnQuery it -> results.addAll(found(sql.run(it.source(), Job.ALL)));
+            case Step.ReturnQuery it -> results.addAll(found(sql.run(it.source(), List.of(), Job.ALL)));
             case Step.Raise it -> raise(it);
             case Step.Assert it -> check(it);
             case Step.Diagnostics it ->
@@ -250,7 +250,8 @@ final class Activation {
     }
 
     private void statement(Step.Run step) {
-        Supplier<Table> work = () -> sql.run(step.source(), step.into().isEmpty() ? 0 : 2);
+        Supplier<Table> work =
+                () -> sql.run(step.source(), step.into(), step.into().isEmpty() ? 0 : 2);
         Table table = step.source() instanceof Step.Static(Sql written) ? quoting(written, work) : work.get();
         boolean isStatic = step.source() instanceof Step.Static;
         boolean writes = table.tag().matches("(INSERT|UPDATE|DELETE|MERGE) .*");

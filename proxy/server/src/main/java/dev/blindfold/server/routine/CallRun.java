@@ -7,7 +7,9 @@ import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.bind.Callees;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import dev.blindfold.sql.parse.Concealed;
 import dev.blindfold.sql.routine.CallPlan;
+import dev.blindfold.sql.routine.CallSecrets;
 import dev.blindfold.sql.routine.Program;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Datums;
@@ -17,6 +19,7 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +36,8 @@ final class CallRun {
     private final Conversions conversions;
     private final CallPlan plan;
     private final Job job;
+    private final StatementOrder order;
+    private CallSecrets.@Nullable Found secrets;
 
     /** Lazy, since the rows of a call mostly go straight to the caller and never become arrays. */
     private final Map<Integer, Supplier<Value>> slots = new HashMap<>();
@@ -44,6 +49,7 @@ final class CallRun {
         this.plan = plan;
         this.job = job;
         conversions = interpreter.conversions();
+        order = job.order() != null ? job.order() : new StatementOrder(interpreter.context(), interpreter.observers());
         if (job.values().size() < plan.parameters()) {
             throw new SqlException(SqlState.UNDEFINED_PARAMETER, "there is no parameter $" + plan.parameters());
         }
@@ -52,6 +58,15 @@ final class CallRun {
     }
 
     Table run() {
+        Table result = parts();
+        if (job.order() == null) {
+            order.finish();
+        }
+        return result;
+    }
+
+    private Table parts() {
+        order.displace(plan.displaced());
         plan.stages().forEach(this::stage);
         try {
             return switch (plan.ending()) {
@@ -77,7 +92,7 @@ final class CallRun {
     }
 
     private Table holding(CallPlan.Holding ending) {
-        Table source = run(ending.source(), Job.ALL);
+        Table source = source(ending.source());
         List<Value> shape = source.shape().fields();
         IntStream.range(0, shape.size())
                 .forEach(i -> slots.put(
@@ -92,13 +107,13 @@ final class CallRun {
     }
 
     private Table rowByRow(CallPlan.RowByRow ending) {
-        Table source = run(ending.source(), Job.ALL);
+        Table source = source(ending.source());
         List<List<Value>> rows = new ArrayList<>();
         Value.Row shape = null;
         for (List<Value> row : source.rows()) {
             interpreter.checkInterruption();
             IntFunction<Value> values = i -> i < plan.parameters() ? slot(i) : row.get(i - plan.parameters());
-            Table each = interpreter.runner().run(job.part(ending.each(), values, Job.ALL));
+            Table each = run(ending.each(), values, Job.ALL, secrets().concealed());
             shape = each.shape();
             rows.addAll(each.rows());
         }
@@ -135,8 +150,10 @@ final class CallRun {
             }
         }
         List<Value> computed = keyed.isEmpty() ? List.of() : computed(stage.arguments());
-        List<Results> results = Lists.map(
-                List.copyOf(keyed.values()), row -> interpreter.call(stage.callee(), arguments(stage, computed, row)));
+        List<Results> results = Lists.map(List.copyOf(keyed.values()), row -> {
+            List<Value> arguments = arguments(stage, computed, row);
+            return order.call(stage.callee().code(), () -> interpreter.call(stage.callee(), arguments));
+        });
         if (stage.form() == CallPlan.Form.VALUE && stage.callee().code().kind() != 'p') {
             Value value = results.isEmpty()
                     ? interpreter.nothingFrom(stage.callee())
@@ -148,7 +165,11 @@ final class CallRun {
                             stage.column(i), () -> ((Value.Row) value).fields().get(i)));
             return;
         }
-        EncryptedColumn keySecret = driver == null ? null : driver.shape().secret();
+        EncryptedColumn keySecret = driver == null
+                ? null
+                : driver.shape().secret() != null
+                        ? driver.shape().secret()
+                        : secrets().keyed().get(stage.callee());
         List<String> keys = List.copyOf(keyed.keySet());
         slots.put(
                 stage.keys(),
@@ -249,7 +270,37 @@ final class CallRun {
     }
 
     private Table run(CallPlan.Piece piece, long wanted) {
-        return interpreter.runner().run(job.part(piece, this::slot, wanted));
+        return run(piece, this::slot, wanted, secrets().concealed());
+    }
+
+    /** Runs the first of two halves. */
+    private Table source(CallPlan.Piece piece) {
+        EncryptedColumn any = job.given() < 0 ? null : interpreter.runner().anyColumn();
+        Concealed known = secrets().concealed();
+        return run(
+                piece,
+                this::slot,
+                Job.ALL,
+                any == null
+                        ? known
+                        : plan.secrets()
+                                .beforeResults(
+                                        known, piece, interpreter.context().catalog(), any));
+    }
+
+    private Table run(CallPlan.Piece piece, IntFunction<Value> values, long wanted, Concealed concealed) {
+        return interpreter.runner().run(job.part(piece, values, wanted).within(order, piece.concealed(concealed)));
+    }
+
+    /** In a routine the literals are schema text, and the variables know their own secrecy. */
+    private CallSecrets.Found secrets() {
+        if (secrets == null) {
+            secrets = job.given() < 0
+                    ? new CallSecrets.Found(Concealed.NONE, new IdentityHashMap<>())
+                    : plan.secrets()
+                            .study(interpreter.context().catalog(), code -> interpreter.purposesIn(code, List.of()));
+        }
+        return secrets;
     }
 
     private Value slot(int index) {

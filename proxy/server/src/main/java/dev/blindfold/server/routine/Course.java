@@ -31,7 +31,7 @@ interface Course {
             case Step.Elements it -> elements(it, interpreter.conversions(), frame, sql);
             case Step.Rows(List<Place> into, Step.Bound source)
             when opensCursor(frame) -> cursor(into, source, frame, sql, cursors);
-            case Step.Rows it -> rows(it.into(), sql.run(it.source(), Job.ALL), sql);
+            case Step.Rows it -> rows(it.into(), sql.run(it.source(), it.into(), Job.ALL), sql);
         };
     }
 

@@ -10,8 +10,10 @@ import dev.blindfold.sql.command.Setting;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementKind;
+import dev.blindfold.sql.routine.CallSecrets;
 import dev.blindfold.sql.routine.Place;
 import dev.blindfold.sql.routine.Program;
+import dev.blindfold.sql.routine.Purposes;
 import dev.blindfold.sql.routine.Sql;
 import dev.blindfold.sql.routine.Step;
 import dev.blindfold.sql.routine.Substitution;
@@ -42,8 +44,12 @@ final class Embedded {
     }
 
     Value value(Sql expression) {
+        return value(expression, List.of());
+    }
+
+    private Value value(Sql expression, List<Place> targets) {
         Substitution text = interpreter.substitution(expression, frame, Substitution::ofValue);
-        Value value = text.whole() != null ? frame.get(text.whole()) : evaluate(job(text, 2));
+        Value value = text.whole() != null ? frame.get(text.whole()) : evaluate(meant(job(text, 2), targets));
         if (text.population() != null) {
             return new Populating(interpreter, text.population()).apply(frame, value);
         }
@@ -96,7 +102,7 @@ final class Embedded {
 
     /** The value for a variable. A constant in a DO block is the client's value, as an argument is. */
     Value given(Sql expression, Place target) {
-        Value value = value(expression);
+        Value value = value(expression, List.of(target));
         return frame.code().kind() == 'b' && expression.hasValues()
                 ? interpreter.meant(
                         value,
@@ -202,10 +208,11 @@ final class Embedded {
         return job(interpreter.substitution(sql, frame), wanted);
     }
 
-    Table run(Step.Source source, long wanted) {
+    /** The rows are to go to these variables. */
+    Table run(Step.Source source, List<Place> targets, long wanted) {
         Table last = new Table(Value.Row.of(List.of(), List.of()), List.of(), "", 0);
         for (Job job : jobs(source, wanted)) {
-            last = run(job);
+            last = run(meant(job, targets));
         }
         return last;
     }
@@ -218,6 +225,41 @@ final class Embedded {
             interpreter.host().requireBlock();
         }
         return interpreter.runner().run(job);
+    }
+
+    /** In a DO block, the constants that flow into a variable are secret if that is meant for an encrypted column. */
+    private Job meant(Job job, List<Place> targets) {
+        if (frame.code().kind() != 'b' || targets.isEmpty()) {
+            return job;
+        }
+        Purposes purposes = interpreter.purposesIn(frame.code(), List.of());
+        ParsedStatement statement = interpreter.runner().statement(job.sql());
+        if (!statement.isRowStatement()
+                || targets.stream().allMatch(it -> purposes.of(it.variable().slot(), it.field()) == null)) {
+            return job;
+        }
+        Optional<List<String>> row = wholeRow(targets).map(Value.Row::names);
+        Place first = targets.getFirst();
+        return job.within(
+                null,
+                CallSecrets.ofOutputs(
+                        statement,
+                        Lists.map(job.values(), it -> it.type().unmodified()),
+                        interpreter.context().catalog(),
+                        (i, name) -> row.isPresent()
+                                ? Optional.ofNullable(purposes.of(
+                                        first.variable().slot(),
+                                        isRecord(first) || i >= row.get().size()
+                                                ? name
+                                                : row.get().get(i)))
+                                : targets.stream()
+                                        .skip(i)
+                                        .findFirst()
+                                        .map(it -> purposes.of(it.variable().slot(), it.field()))));
+    }
+
+    private boolean isRecord(Place place) {
+        return frame.typeOf(place.variable()).is(Code.RECORD);
     }
 
     private Job job(Substitution text, long wanted) {

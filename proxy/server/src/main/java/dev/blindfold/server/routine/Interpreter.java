@@ -221,6 +221,11 @@ public final class Interpreter implements TriggerCode {
     }
 
     @Override
+    public void afterStatement(Runnable triggers) {
+        runner.afterStatement(triggers);
+    }
+
+    @Override
     public List<Relation> tablesInUse() {
         return List.copyOf(inUse);
     }

@@ -24,11 +24,16 @@ final class Observers {
             return code.get();
         } finally {
             asking.pop();
+            if (!asking.isEmpty()) {
+                asking.getFirst().include(doings);
+            }
         }
     }
 
     void ran(Footprint statement) {
-        asking.forEach(it -> it.ran(statement));
+        if (!asking.isEmpty()) {
+            asking.getFirst().ran(statement);
+        }
     }
 
     /** Sends it to the client, unless one of them has it wait. */

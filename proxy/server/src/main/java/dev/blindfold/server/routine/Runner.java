@@ -92,6 +92,9 @@ final class Runner {
     /** The secrecy of the outputs of the cursors that routines have opened. */
     private final SequencedMap<String, List<OutputSecret>> cursors = recent();
 
+    /** That of the statement of which a part is running. */
+    private @Nullable StatementOrder whole;
+
     Runner(Interpreter interpreter, RoutineHost host) {
         this.interpreter = interpreter;
         this.host = host;
@@ -128,11 +131,19 @@ final class Runner {
             }
             return switch (prepare(job, source.statement())) {
                 case WithCalls it -> new CallRun(interpreter, it.plan(), job).run();
-                case Ordinary it -> execute(it, job);
+                case Ordinary it -> inTurn(it, job);
             };
         } catch (SqlException e) {
             // It is a position in a text that the client did not send.
             throw e.with(SqlException.POSITION, null);
+        }
+    }
+
+    void afterStatement(Runnable triggers) {
+        if (whole == null) {
+            triggers.run();
+        } else {
+            whole.postpone(triggers);
         }
     }
 
@@ -175,7 +186,8 @@ final class Runner {
 
     private Job withNamesAsText(Job job) {
         ObjectNames names = parse(job.sql()).names();
-        if (names == null) {
+        // Another text would move the concealed literals.
+        if (names == null || !job.concealed().literals().isEmpty()) {
             return job;
         }
         List<Value> values = Lists.generate(
@@ -186,7 +198,13 @@ final class Runner {
                         ? new Value.Scalar(SqlType.TEXT, it.bytes(), it.secret())
                         : job.values().get(i));
         return new Job(
-                names.sql().isEmpty() ? job.sql() : names.sql(), values, job.literals(), job.given(), job.wanted());
+                names.sql().isEmpty() ? job.sql() : names.sql(),
+                values,
+                job.literals(),
+                job.given(),
+                job.wanted(),
+                job.concealed(),
+                job.order());
     }
 
     /** The query runs first, unless its table exists, and the statement gets the rows as parameters. */
@@ -237,7 +255,7 @@ final class Runner {
         Key key = new Key(
                 job.sql(),
                 Lists.map(job.values(), it -> it.type().unmodified()),
-                new Provenance(true, secrets, job.literals(), documents));
+                new Provenance(true, secrets, job.literals(), documents, job.concealed()));
         Ready known = ready.get(key);
         if (known instanceof WithCalls calls
                 ? calls.lookups().areCurrent()
@@ -298,13 +316,23 @@ final class Runner {
                 : List.of();
     }
 
+    private Table inTurn(Ordinary plan, Job job) {
+        interpreter.observers().ran(plan.footprint());
+        StatementOrder outer = whole;
+        whole = job.order();
+        try {
+            return whole == null ? execute(plan, job) : whole.piece(plan.footprint(), () -> execute(plan, job));
+        } finally {
+            whole = outer;
+        }
+    }
+
     private Table execute(Ordinary plan, Job job) {
         Conversions conversions = interpreter.conversions();
         List<Description.Field> fields = plan.fields();
         List<Row> rows = new ArrayList<>();
         Budget budget = new Budget(Long.MAX_VALUE);
         long[] returned = {0};
-        interpreter.observers().ran(plan.footprint());
         String tag = plan.inner()
                 .run(
                         Lists.map(

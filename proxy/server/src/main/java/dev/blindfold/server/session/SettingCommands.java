@@ -32,6 +32,9 @@ final class SettingCommands {
         if (setting.ofTransaction()) {
             return Command.Relayed.of(statement.sql(), () -> {});
         }
+        if (Setting.resetsAll(statement.node())) {
+            return TriggerCommands.resetAll(state, statement);
+        }
         for (String value : setting.values()) {
             if (value != null) {
                 ClientState.requirePinned(name, value);

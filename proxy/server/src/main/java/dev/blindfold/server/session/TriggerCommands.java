@@ -39,6 +39,19 @@ final class TriggerCommands {
         });
     }
 
+    /** RESET ALL is relayed unless the transaction has a log of deferred triggers. */
+    static Command resetAll(ClientState state, ParsedStatement statement) {
+        DeferredTriggers deferred = state.deferredTriggers();
+        if (!deferred.mayBeWaiting()) {
+            return new Command.Relayed(statement.sql(), state::settingsChanged, () -> !deferred.mayBeWaiting());
+        }
+        return Command.Local.of(() -> {
+            String tag = deferred.across(() -> state.database().execute(statement.sql()));
+            state.settingsChanged();
+            return tag;
+        });
+    }
+
     static Command truncate(ClientState state, ParsedStatement statement) {
         return Command.Local.of(() -> {
             state.checkSettings();

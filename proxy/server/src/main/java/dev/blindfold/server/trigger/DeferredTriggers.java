@@ -1,7 +1,9 @@
 package dev.blindfold.server.trigger;
 
 import dev.blindfold.server.execute.Context;
+import dev.blindfold.server.execute.Doings;
 import dev.blindfold.server.execute.Firing;
+import dev.blindfold.server.lookup.WaitingTrigger;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
@@ -15,7 +17,11 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -28,7 +34,10 @@ public final class DeferredTriggers {
 
     sealed interface Entry {}
 
-    record Call(Trigger trigger, Firing firing) implements Entry {}
+    record Call(Trigger trigger, Firing firing) {}
+
+    /** With the database's triggers that may have been deferred before it. */
+    private record Held(Call call, List<WaitingTrigger> ahead) implements Entry {}
 
     private record Mode(SetConstraints statement) implements Entry {}
 
@@ -55,14 +64,35 @@ public final class DeferredTriggers {
 
     /** Comes just before COMMIT. */
     public void fireAll() {
-        fire(_ -> true);
+        SortedMap<Integer, SetConstraints> modes = new TreeMap<>();
+        cutBack();
+        for (int place = 0; place < log.size(); place++) {
+            if (log.get(place) instanceof Mode(SetConstraints mode)) {
+                modes.put(place, mode);
+            }
+        }
+        fire(_ -> true, place -> aheadOf(place, modes));
     }
 
     /** A constraint that becomes immediate is checked at once. */
     public void set(SetConstraints statement) {
         cutBack();
+        // The database has just made the calls of these.
+        List<WaitingTrigger> fired = statement.deferred() || log.stream().noneMatch(Held.class::isInstance)
+                ? List.of()
+                : deferredInDatabase().stream()
+                        .filter(it -> statement.covers(it.name()))
+                        .toList();
         append(List.of(new Mode(statement)));
-        fire(call -> !isDeferred(call.trigger()));
+        fire(call -> !isDeferred(call.trigger()), _ -> fired);
+    }
+
+    /** Runs a statement that resets all settings, and so the log's length. */
+    public String across(Supplier<String> reset) {
+        cutBack();
+        String tag = reset.get();
+        append(List.of());
+        return tag;
     }
 
     /** Comes before a statement that may change a table. */
@@ -84,7 +114,7 @@ public final class DeferredTriggers {
                         command,
                         waiting(call -> tables.contains(call.firing().table().oid())).stream()
                                 .mapToObj(place ->
-                                        ((Call) log.get(place)).firing().table()),
+                                        ((Held) log.get(place)).call().firing().table()),
                         "has pending trigger events");
             }
             case Disturbance.DroppedTrigger(Name table, String name) -> {
@@ -118,25 +148,51 @@ public final class DeferredTriggers {
                 .collect(Collectors.toSet());
         if (!waiting.isEmpty()) {
             requireBlock.run();
+            List<WaitingTrigger> ahead = deferredInDatabase();
             append(calls.stream()
                     .filter(call -> waiting.contains(call.trigger()))
+                    .map(call -> new Held(call, ahead))
                     .toList());
         }
         return waiting;
     }
 
-    /** A trigger may defer further ones. */
-    private void fire(Predicate<Call> isDue) {
+    /** A trigger may defer further ones. For a call's place, the function gives those that come in another order with it. */
+    private void fire(Predicate<Call> isDue, IntFunction<List<WaitingTrigger>> rivals) {
+        Turns turns = new Turns(context.database());
         while (true) {
             BitSet due = waiting(isDue);
             if (due.isEmpty()) {
                 return;
             }
-            List<Call> calls =
-                    due.stream().mapToObj(place -> (Call) log.get(place)).toList();
             append(List.of(new Made(due)));
-            calls.forEach(call -> context.routines().fire(call.trigger().function(), call.firing()));
+            due.stream().forEach(place -> {
+                Call call = ((Held) log.get(place)).call();
+                List<WaitingTrigger> others = rivals.apply(place);
+                Doings doings = new Doings(false);
+                context.routines()
+                        .observed(
+                                doings,
+                                () -> context.routines().fire(call.trigger().function(), call.firing()));
+                others.forEach(other -> turns.requireApart(
+                        new Turns.Called(call.trigger().name(), doings.uses()), new Turns.Deferred(other)));
+            });
         }
+    }
+
+    private List<WaitingTrigger> deferredInDatabase() {
+        return WaitingTrigger.all(context.database()).stream()
+                .filter(it -> isDeferred(it.name(), it.initiallyDeferred()))
+                .toList();
+    }
+
+    /** Those that were deferred before a call, and have not been fired since. */
+    private List<WaitingTrigger> aheadOf(int place, SortedMap<Integer, SetConstraints> modes) {
+        return ((Held) log.get(place))
+                .ahead().stream()
+                        .filter(trigger -> modes.tailMap(place).values().stream()
+                                .noneMatch(mode -> !mode.deferred() && mode.covers(trigger.name())))
+                        .toList();
     }
 
     /** The places in the log of the calls that pass the test and are still to be made. */
@@ -145,7 +201,7 @@ public final class DeferredTriggers {
         BitSet found = new BitSet();
         for (int place = 0; place < log.size(); place++) {
             switch (log.get(place)) {
-                case Call call -> found.set(place, test.test(call));
+                case Held it -> found.set(place, test.test(it.call()));
                 case Made(BitSet places) -> found.andNot(places);
                 case Mode _ -> {}
             }
@@ -154,12 +210,16 @@ public final class DeferredTriggers {
     }
 
     private boolean isDeferred(Trigger trigger) {
+        return isDeferred(trigger.name(), trigger.deferral() == Trigger.Deferral.INITIALLY_DEFERRED);
+    }
+
+    private boolean isDeferred(String trigger, boolean initially) {
         for (Entry entry : log.reversed()) {
-            if (entry instanceof Mode(SetConstraints mode) && mode.covers(trigger.name())) {
+            if (entry instanceof Mode(SetConstraints mode) && mode.covers(trigger)) {
                 return mode.deferred();
             }
         }
-        return trigger.deferral() == Trigger.Deferral.INITIALLY_DEFERRED;
+        return initially;
     }
 
     private void cutBack() {

@@ -153,6 +153,9 @@ public final class StatementTriggers implements RowHooks {
         } else {
             result = chain(change, home, row.event(), was, now);
         }
+        if (now != null) {
+            rows.checkReplaced(now, result, column -> was == null || assigned.contains(column));
+        }
         if (result == null) {
             return null;
         }

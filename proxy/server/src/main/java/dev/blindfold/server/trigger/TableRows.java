@@ -8,10 +8,12 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.secrecy.Writes;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Datum;
+import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a table's rows into values for a trigger, in which the encrypted columns are secret, and back. */
@@ -79,6 +81,27 @@ record TableRows(Context context, Relation table) {
             }
             return field.concealed(column.encrypted());
         }));
+    }
+
+    /**
+     * PostgreSQL applies domains to a row before its triggers see it. The write checks only the values that they leave.
+     *
+     * @param result null if they have dropped the row
+     */
+    void checkReplaced(Value.Row proposed, Value.@Nullable Row result, Predicate<String> isAssigned) {
+        for (Relation.Column column : table.columns()) {
+            if (column.domain() == 0 || !isAssigned.test(column.name())) {
+                continue;
+            }
+            Value value = field(proposed, column.name());
+            List<String> name = List.of(column.name());
+            // A generated column has no value yet.
+            boolean isGone =
+                    result == null ? !value.isNull() : !key(proposed, name).equals(key(result, name));
+            if (isGone) {
+                context.routines().assign(value, SqlType.of(column.domain()));
+            }
+        }
     }
 
     List<@Nullable Datum> write(Value.Row row) {

@@ -4,6 +4,7 @@ import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.lookup.DatabaseTrigger;
 import dev.blindfold.server.lookup.RoutineUses;
 import dev.blindfold.server.lookup.Touches;
+import dev.blindfold.server.lookup.WaitingTrigger;
 import dev.blindfold.values.error.SqlException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,6 +27,9 @@ final class Turns {
 
     /** The users' code that a trigger in the database runs or sets off. */
     record Fired(DatabaseTrigger trigger) implements Doer {}
+
+    /** The calls of a trigger that the database has deferred. */
+    record Deferred(WaitingTrigger trigger) implements Doer {}
 
     /** The time counts up as things are really done. */
     record Deed(Doer doer, long time) {}
@@ -52,6 +56,16 @@ final class Turns {
         latest.merge(doer, turn, Math::max);
     }
 
+    /** The database makes all its deferred calls at once, so the proxy's cannot come between them. */
+    void requireApart(Called ours, Deferred theirs) {
+        if (meet(ours, theirs)) {
+            throw SqlException.refusal(
+                    "with encrypted columns, deferred %s and %s may come in another order than in PostgreSQL, and they use the same table"
+                            .formatted(describe(ours), describe(theirs)),
+                    "Fire them one at a time, with SET CONSTRAINTS and a name.");
+        }
+    }
+
     private boolean meet(Doer one, Doer other) {
         // Two changes of rows commute unless they are of the same row, which the replay finds.
         if ((one instanceof Written && other instanceof Written) || (isDatabases(one) && isDatabases(other))) {
@@ -74,12 +88,14 @@ final class Turns {
             case Called it -> Touches.ofStatements(database, it.names());
             case Written it -> Touches.ofTables(database, it.tables());
             case Fired it -> Touches.ofFunctions(database, it.trigger().functions());
+            case Deferred it ->
+                Touches.ofFunctions(database, List.of(it.trigger().function()));
         });
     }
 
     private static DatabaseTrigger.@Nullable Key keyOf(Doer doer) {
         return switch (doer) {
-            case Called _ -> null;
+            case Called _, Deferred _ -> null;
             case Written it -> it.key();
             case Fired it -> it.trigger().key();
         };
@@ -92,6 +108,7 @@ final class Turns {
                 : switch (doer) {
                     case Called it -> "trigger " + it.trigger();
                     case Fired it -> "trigger " + it.trigger().name();
+                    case Deferred it -> "trigger " + it.trigger().name();
                     case Written it -> it.byDatabase() ? "the statement's own write" : "a foreign key's action";
                 };
     }

@@ -93,6 +93,82 @@ class TriggersTest {
     }
 
     @Test
+    void domainsComeBeforeThem() throws SQLException {
+        check("""
+                CREATE DOMAIN short AS text NOT NULL CHECK (length(VALUE) < 7)
+                CREATE TABLE tag (id int, hidden short, shown short)
+                label tag.hidden store
+                CREATE FUNCTION trim_tag() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.id = 0 THEN RETURN NULL; END IF; NEW.hidden := left(coalesce(NEW.hidden, ''), 5); NEW.shown := left(NEW.shown, 2); RETURN NEW; END $$
+                CREATE TRIGGER trim_tag BEFORE INSERT OR UPDATE ON tag FOR EACH ROW EXECUTE FUNCTION trim_tag()
+                INSERT INTO tag VALUES (1, 'Hush a', 'abc'), (0, 'Hush b', 'abc')
+                23514 INSERT INTO tag VALUES (2, 'Hush at length', 'abc')
+                23514 INSERT INTO tag VALUES (0, 'Hush at length', 'abc')
+                23514 INSERT INTO tag VALUES (3, 'Hush', 'at length')
+                23502 INSERT INTO tag VALUES (4, NULL, 'abc')
+                23514 UPDATE tag SET hidden = hidden || 'Hush'
+                SELECT * FROM tag
+                """);
+    }
+
+    @Test
+    void deferredOnesFollowResetAndRoutines() throws SQLException {
+        check(PETS + """
+                CREATE FUNCTION settle() RETURNS void LANGUAGE plpgsql AS $$ BEGIN SET CONSTRAINTS ALL IMMEDIATE; END $$
+                CREATE FUNCTION forget() RETURNS void LANGUAGE sql AS 'RESET ALL'
+                CREATE FUNCTION healthy() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.name LIKE '%ill' THEN RAISE check_violation; END IF; RETURN NULL; END $$
+                CREATE CONSTRAINT TRIGGER healthy AFTER INSERT ON pet INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION healthy()
+                BEGIN
+                INSERT INTO pet VALUES (1, 'Hush ill')
+                RESET ALL
+                23514 COMMIT
+                BEGIN
+                INSERT INTO pet VALUES (1, 'Hush ill')
+                SELECT forget()
+                23514 COMMIT
+                BEGIN
+                INSERT INTO pet VALUES (1, 'Hush ill')
+                23514 SELECT settle()
+                ROLLBACK
+                BEGIN
+                INSERT INTO pet VALUES (1, 'Hush ill')
+                23514 DO $$ BEGIN SET CONSTRAINTS healthy IMMEDIATE; END $$
+                ROLLBACK
+                SELECT count(*) FROM pet
+                """);
+    }
+
+    @Test
+    void deferredOnesDoNotPassThoseOfTheDatabase() throws SQLException {
+        check(PETS + """
+                CREATE TABLE errand (id int)
+                CREATE TABLE tally_sheet (entry int)
+                CREATE FUNCTION note_errand() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO tally_sheet VALUES (NEW.id); RETURN NULL; END $$
+                CREATE FUNCTION note_pet() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.name LIKE 'H%' THEN RAISE NOTICE '%', (SELECT count(*) FROM tally_sheet); END IF; RETURN NULL; END $$
+                CREATE CONSTRAINT TRIGGER note_errand AFTER INSERT ON errand INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note_errand()
+                CREATE CONSTRAINT TRIGGER note_pet AFTER INSERT ON pet INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note_pet()
+                BEGIN
+                INSERT INTO pet VALUES (1, 'Hush')
+                INSERT INTO errand VALUES (1)
+                COMMIT
+                BEGIN
+                INSERT INTO errand VALUES (2)
+                INSERT INTO pet VALUES (2, 'Hush')
+                SET CONSTRAINTS note_errand IMMEDIATE
+                COMMIT
+                BEGIN
+                INSERT INTO pet VALUES (3, 'Hush')
+                INSERT INTO errand VALUES (3)
+                !0A000 trigger note_pet and trigger note_errand | SET CONSTRAINTS ALL IMMEDIATE
+                ROLLBACK
+                BEGIN
+                INSERT INTO errand VALUES (4)
+                INSERT INTO pet VALUES (4, 'Hush')
+                !0A000 trigger note_pet and trigger note_errand | COMMIT
+                behind SELECT * FROM tally_sheet ORDER BY 1 => 1; 2
+                """);
+    }
+
+    @Test
     void deferredOnesWaitForTheCommit() throws SQLException {
         check(PETS + """
                 CREATE FUNCTION vet() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'vet %', NEW.name; IF NEW.name LIKE '%ill' THEN RAISE check_violation; END IF; RETURN NULL; END $$

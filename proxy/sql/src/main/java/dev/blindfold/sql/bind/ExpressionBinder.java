@@ -117,7 +117,9 @@ final class ExpressionBinder extends TreeMapper {
         String field = path.steps().getFirst().field();
         List<Scope.Visible> found = row == null || field == null ? List.of() : row.named(field);
         if (found.size() != 1) {
-            return super.expr(path);
+            Expr bound = super.expr(path);
+            PopulatedRows.refuseOverRow(((Expr.Path) bound).base(), binder.tables());
+            return bound;
         }
         Expr column = found.getFirst().value();
         return path.steps().size() == 1 ? column : new Expr.Path(column, steps(Lists.rest(path.steps())));

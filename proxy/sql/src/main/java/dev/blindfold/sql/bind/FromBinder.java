@@ -177,6 +177,7 @@ final class FromBinder {
     private One functions(From.Functions functions, Scope scope) {
         List<Expr> calls = new ArrayList<>();
         for (Expr call : binder.in(scope).exprs(functions.calls())) {
+            PopulatedRows.refuseOverRow(call, binder.tables());
             // In FROM, and only there, unnest takes several arrays.
             if (call instanceof Expr.Call it
                     && it.name().equals(List.of("unnest"))

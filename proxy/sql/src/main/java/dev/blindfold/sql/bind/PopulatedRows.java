@@ -6,7 +6,10 @@ import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.sql.tree.Syntax;
+import dev.blindfold.values.error.SqlException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -18,6 +21,22 @@ final class PopulatedRows {
     static final Pattern FUNCTIONS = Pattern.compile("(pg_catalog\\.)?jsonb?_populate_record(set)?");
 
     private PopulatedRows() {}
+
+    /** For a bound call whose result's fields are needed. The trusted side has a table's row only as a record with no type. */
+    static void refuseOverRow(Expr expr, Map<String, Relation> tables) {
+        if (expr instanceof Expr.Call call
+                && FUNCTIONS.matcher(String.join(".", call.name())).matches()
+                && !call.arguments().isEmpty()
+                && Expr.Form.parts(Syntax.COALESCE, call.arguments().getFirst()).getFirst() instanceof Expr.Star row) {
+            Relation table = tables.get(row.qualifier().getFirst());
+            if (table != null && table.isEncrypted()) {
+                throw SqlException.refusal(
+                        "%s() cannot fill in a row of encrypted table %s here"
+                                .formatted(call.name().getLast(), table.name().name()),
+                        "Take each field from the document, or assign the result to a row variable in PL/pgSQL.");
+            }
+        }
+    }
 
     /** Empty for any other item. */
     static Optional<From.Functions> spelledOut(From.Functions item, Catalog catalog) {

@@ -32,6 +32,10 @@ public record Setting(String name, boolean local, boolean ofTransaction, List<@N
                 values);
     }
 
+    public static boolean resetsAll(Node statement) {
+        return statement.is("VariableSetStmt") && statement.text("kind").equals("VAR_RESET_ALL");
+    }
+
     /** Without the values, which may be secret. */
     @Override
     public String toString() {

@@ -17,7 +17,16 @@ public record Provenance(
         boolean inRoutine,
         Map<Integer, EncryptedColumn> parameters,
         @Nullable EncryptedColumn literals,
-        Map<Integer, SecretKeys> documents) {
+        Map<Integer, SecretKeys> documents,
+        Concealed concealed) {
+    public Provenance(
+            boolean inRoutine,
+            Map<Integer, EncryptedColumn> parameters,
+            @Nullable EncryptedColumn literals,
+            Map<Integer, SecretKeys> documents) {
+        this(inRoutine, parameters, literals, documents, Concealed.NONE);
+    }
+
     public Provenance(boolean inRoutine, Map<Integer, EncryptedColumn> parameters, @Nullable EncryptedColumn literals) {
         this(inRoutine, parameters, literals, Map.of());
     }
@@ -26,6 +35,9 @@ public record Provenance(
 
     /** A column that makes some value secret. */
     public Optional<EncryptedColumn> secret() {
-        return parameters.values().stream().findFirst().or(() -> Optional.ofNullable(literals));
+        return parameters.values().stream()
+                .findFirst()
+                .or(() -> Optional.ofNullable(literals))
+                .or(concealed::column);
     }
 }

@@ -1,6 +1,10 @@
 package dev.blindfold.sql.print;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * SQL that the proxy wrote.
@@ -14,6 +18,20 @@ public record Printed(String sql, Map<Integer, Integer> origins) {
             return -1;
         }
         return origins.getOrDefault(sql.offsetByCodePoints(0, position - 1), -1);
+    }
+
+    /** The origins by the offsets that parsing this text gives. */
+    public Map<Integer, Integer> originsInBytes() {
+        Map<Integer, Integer> found = new HashMap<>();
+        int units = 0;
+        int bytes = 0;
+        for (Map.Entry<Integer, Integer> mark : new TreeMap<>(origins).entrySet()) {
+            bytes += sql.substring(units, mark.getKey()).getBytes(UTF_8).length;
+            units = mark.getKey();
+            // A negative number is printed in parentheses.
+            found.put(sql.startsWith("(-", units) ? bytes + 1 : bytes, mark.getValue());
+        }
+        return found;
     }
 
     @Override

@@ -2,6 +2,9 @@ package dev.blindfold.sql.routine;
 
 import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.catalog.Catalog;
+import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.parse.Concealed;
+import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
@@ -13,8 +16,13 @@ import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,9 +32,16 @@ import org.jspecify.annotations.Nullable;
  * @param types of the slots; those of the statement's parameters may still be open
  * @param parameters how many of the slots those are
  * @param rowTypes the types of the outputs that are a call's whole row, which what is left gives as a mere record
+ * @param displaced the routines that the database calls on the wrong side of a trusted one
  */
 public record CallPlan(
-        List<SqlType> types, int parameters, List<Stage> stages, Ending ending, Map<Integer, SqlType> rowTypes) {
+        List<SqlType> types,
+        int parameters,
+        List<Stage> stages,
+        Ending ending,
+        Map<Integer, SqlType> rowTypes,
+        CallSecrets secrets,
+        Set<Name> displaced) {
     /** In the error of a look-up that finds nothing, because a row came or changed after the calls were made. */
     public static final String CHANGED = "a row changed while its routine ran";
 
@@ -36,15 +51,39 @@ public record CallPlan(
      * A statement whose parameters are these slots, in rising order.
      *
      * @param blank the same without its constants, for the database to describe
+     * @param origins for the byte offset of each literal and call, that in the whole statement
      */
-    public record Piece(String sql, String blank, List<Integer> slots) {
+    public record Piece(String sql, String blank, List<Integer> slots, Map<Integer, Integer> origins, boolean writes) {
         static Piece of(Statement statement) {
             List<Integer> slots =
                     Trees.inventory(statement).parameters().stream().sorted().toList();
-            return new Piece(print(statement, slots, false), print(statement, slots, true), slots);
+            Printed printed = print(statement, slots, false);
+            return new Piece(
+                    printed.sql(),
+                    print(statement, slots, true).sql(),
+                    slots,
+                    printed.originsInBytes(),
+                    !Trees.inventory(statement).writes().isEmpty());
         }
 
-        private static String print(Statement statement, List<Integer> slots, boolean blank) {
+        /** Its share of the whole statement's. */
+        public Concealed concealed(Concealed whole) {
+            Map<Integer, Integer> places =
+                    IntStream.range(0, slots.size()).boxed().collect(Collectors.toMap(i -> i, slots::get));
+            return new Concealed(
+                    picked(places, whole.parameters()),
+                    picked(origins, whole.literals()),
+                    picked(places, whole.documents()));
+        }
+
+        private static <T> Map<Integer, T> picked(Map<Integer, Integer> origins, Map<Integer, T> all) {
+            Map<Integer, T> own = new HashMap<>();
+            origins.forEach(
+                    (place, origin) -> Optional.ofNullable(all.get(origin)).ifPresent(it -> own.put(place, it)));
+            return own;
+        }
+
+        private static Printed print(Statement statement, List<Integer> slots, boolean blank) {
             TreeMapper numbering = new TreeMapper() {
                 @Override
                 public Expr expr(Expr expr) {
@@ -55,7 +94,7 @@ public record CallPlan(
                     };
                 }
             };
-            return Printer.print(numbering.statement(statement)).sql();
+            return Printer.print(numbering.statement(statement));
         }
 
         @Override

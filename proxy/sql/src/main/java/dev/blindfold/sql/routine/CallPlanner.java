@@ -28,20 +28,22 @@ import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.stream.Stream;
 
 /** Plans a statement that calls routines of the trusted side. */
 public final class CallPlanner {
     private final Callees callees;
     private final Effects effects;
     private final Stages stages;
+    private final CallSecrets secrets;
 
-    private CallPlanner(Catalog catalog, Callees callees, List<SqlType> parameters) {
+    private CallPlanner(Catalog catalog, Callees callees, List<SqlType> parameters, CallSecrets secrets) {
+        this.secrets = secrets;
         this.callees = callees;
         effects = new Effects(catalog);
         stages = new Stages(catalog, parameters);
@@ -66,23 +68,47 @@ public final class CallPlanner {
                 .max()
                 .orElse(0);
         List<SqlType> parameters = new ParameterTypes(declared, used).all();
-        CallPlanner planner = new CallPlanner(catalog, callees, parameters);
+        CallSecrets secrets = new CallSecrets(whole, callees, statement.provenance());
+        CallPlanner planner = new CallPlanner(catalog, callees, parameters, secrets);
         if (isCall) {
-            return Optional.of(planner.stages.plan(
-                    planner.procedure(Lineage.outputs(bound, 0).getFirst()), Map.of()));
+            return Optional.of(
+                    planner.plan(planner.procedure(Lineage.outputs(bound, 0).getFirst()), bound, Map.of()));
         }
-        // Only a cut makes a call twice for equal rows. Any other call is made once for each set of arguments, if it
-        // can be.
+        // Only a cut makes a call twice for equal rows, or after a write. Any other call is made once for each set of
+        // arguments, if it can be.
         Optional<CallPlan.Ending> direct = new Lifting(callees, planner.effects, planner.stages)
                 .rowByRow(bound)
-                .or(() -> planner.hasEffects(bound) ? planner.split(whole) : Optional.empty());
+                .or(() -> planner.hasEffects(bound)
+                                || planner.followerOfWrite(bound).isPresent()
+                        ? planner.split(whole)
+                        : Optional.empty());
         try {
             return Optional.of(
-                    planner.stages.plan(direct.orElseGet(() -> planner.staged(bound)), planner.rowTypes(bound)));
+                    planner.plan(direct.orElseGet(() -> planner.staged(bound)), bound, planner.rowTypes(bound)));
         } catch (SqlException e) {
-            CallPlanner anew = new CallPlanner(catalog, callees, parameters);
-            return Optional.of(anew.stages.plan(anew.split(whole).orElseThrow(() -> e), Map.of()));
+            CallPlanner anew = new CallPlanner(catalog, callees, parameters, secrets);
+            return Optional.of(anew.plan(anew.split(whole).orElseThrow(() -> e), bound, Map.of()));
         }
+    }
+
+    private CallPlan plan(CallPlan.Ending ending, Statement statement, Map<Integer, SqlType> rowTypes) {
+        return stages.plan(ending, rowTypes, secrets, new Displaced(callees).in(statement, ending));
+    }
+
+    /** A volatile routine outside a write in WITH whose rows are read, if it may see that write. */
+    private Optional<Callee> followerOfWrite(Statement statement) {
+        Trees.Inventory all = Trees.inventory(statement);
+        return statement.with().ctes().stream()
+                .filter(cte -> all.leaves().stream()
+                        .anyMatch(it -> it instanceof From.Table table
+                                && table.isCte()
+                                && table.relation().name().equals(cte.name())))
+                .flatMap(cte -> cte.body() instanceof Write write ? Stream.of(write) : Stream.empty())
+                .flatMap(write -> callees.in(all).stream()
+                        .filter(callee -> stages.sideEffects(callee).sees(write)
+                                && Collections.frequency(callees.in(all), callee)
+                                        > Collections.frequency(callees.in(Trees.inventory(write)), callee)))
+                .findFirst();
     }
 
     private Map<Integer, SqlType> rowTypes(Statement statement) {
@@ -115,10 +141,7 @@ public final class CallPlanner {
                                 .noneMatch(it -> it instanceof From.Table table
                                         && !table.isCte()
                                         && mayShow(bound.table(table), bound.table(write.table()))))
-                .map(cut -> {
-                    refuseSeeingWrites(cut.first(), cut.rest());
-                    return new CallPlan.Holding(CallPlan.Piece.of(cut.first()), cut.held(), cut.rest());
-                });
+                .map(cut -> new CallPlan.Holding(CallPlan.Piece.of(cut.first()), cut.held(), cut.rest()));
     }
 
     private static boolean mayShow(Relation read, Relation written) {
@@ -150,8 +173,10 @@ public final class CallPlanner {
     }
 
     private CallPlan.Ending staged(Statement statement) {
+        followerOfWrite(statement).ifPresent(callee -> {
+            throw CallPlan.seesEarlierRows(callee);
+        });
         Statement rest = new Hoisting(callees, effects, stages).statement(statement);
-        refuseSeeingWrites(statement, statement);
         if (statement instanceof Query query && query.body() instanceof Query.Select select && isBare(query, select)) {
             List<Expr> values = Target.values(((Query.Select) ((Query) rest).body()).targets());
             if (((Query.Select) ((Query) rest).body()).from().isEmpty()
@@ -184,33 +209,5 @@ public final class CallPlanner {
 
     private static boolean isBare(Query query, Query.Select select) {
         return query.equals(Query.of(Query.Select.of(select.targets(), select.from(), null)));
-    }
-
-    /** A statement does not see what its calls write, but here it runs after them. */
-    private void refuseSeeingWrites(Statement calling, Statement reading) {
-        Trees.Inventory parts = Trees.inventory(reading);
-        List<From.Leaf> read = new ArrayList<>(parts.leaves());
-        parts.writes().stream().filter(Write.Insert.class::isInstance).forEach(insert -> read.remove(insert.table()));
-        for (Expr expr : Trees.inventory(calling).expressions()) {
-            Callee callee = callees.of(expr);
-            Set<String> written =
-                    callee == null ? Set.of() : stages.sideEffects(callee).written();
-            for (From.Leaf leaf : read) {
-                if (callee != null
-                        && leaf instanceof From.Table table
-                        && !table.isCte()
-                        && written.contains(table.relation().name())
-                        && !isInside(leaf, expr)) {
-                    throw Callees.refusal(
-                            callee.code(),
-                            "here by a statement that reads " + table.relation().name() + ", which it writes");
-                }
-            }
-        }
-    }
-
-    /** What an argument reads is read before the call. */
-    private static boolean isInside(From.Leaf leaf, Expr call) {
-        return Trees.inventory(call).leaves().contains(leaf);
     }
 }

@@ -4,8 +4,11 @@ import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.command.Setting;
+import dev.blindfold.sql.ddl.SetConstraints;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.error.SqlException;
 import java.util.ArrayList;
@@ -18,6 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,23 +70,66 @@ public record Footprint(
      */
     public record Piece(ParsedStatement statement, @Nullable Names variables, boolean isResult, Set<Name> relations) {}
 
+    /**
+     * One kind of write to one table.
+     *
+     * @param columns those that an UPDATE assigns
+     */
+    public record Change(String table, Trigger.Event event, Set<String> columns) {}
+
+    /** The writes that its statements make by themselves. */
+    public Set<Change> changes() {
+        Set<Change> changes = new LinkedHashSet<>();
+        if (written.isEmpty()) {
+            return changes;
+        }
+        pieces().forEach(piece -> piece.statement().node().walk(node -> {
+            Set<String> columns = Stream.of(
+                            List.of(node), node.children("onConflictClause"), node.children("mergeWhenClauses"))
+                    .flatMap(List::stream)
+                    .flatMap(clause -> clause.children("targetList").stream())
+                    .map(target -> target.text("name"))
+                    .collect(Collectors.toSet());
+            for (Trigger.Event event : eventsOf(node)) {
+                node.children("relation").forEach(it -> changes.add(new Change(it.text("relname"), event, columns)));
+            }
+        }));
+        return changes;
+    }
+
+    /** The relations that its statements read with their snapshots: all but the targets of INSERT. */
+    public Set<Name> read() {
+        List<Name> read = new ArrayList<>();
+        List<Name> filled = new ArrayList<>();
+        pieces().forEach(piece -> piece.statement().node().walk(node -> {
+            if (node.isRelation()) {
+                read.add(node.relationName());
+            } else if (node.is("InsertStmt")) {
+                filled.add(node.child("relation").relationName());
+            }
+        }));
+        filled.forEach(read::remove);
+        return Set.copyOf(read);
+    }
+
     /** The kinds of write that it may make, to any table. */
     public Set<Trigger.Event> events() {
         Set<Trigger.Event> events = EnumSet.noneOf(Trigger.Event.class);
-        pieces().forEach(piece -> piece.statement()
-                .node()
-                .walk(node -> events.addAll(
-                        switch (node.type()) {
-                            case "InsertStmt" ->
-                                node.has("onConflictClause")
-                                        ? Set.of(Trigger.Event.INSERT, Trigger.Event.UPDATE)
-                                        : Set.of(Trigger.Event.INSERT);
-                            case "UpdateStmt" -> Set.of(Trigger.Event.UPDATE);
-                            case "DeleteStmt" -> Set.of(Trigger.Event.DELETE);
-                            case "MergeStmt", "CopyStmt", "TruncateStmt" -> EnumSet.allOf(Trigger.Event.class);
-                            default -> Set.<Trigger.Event>of();
-                        })));
+        pieces().forEach(piece -> piece.statement().node().walk(node -> events.addAll(eventsOf(node))));
         return isRead() ? events : EnumSet.allOf(Trigger.Event.class);
+    }
+
+    private static Set<Trigger.Event> eventsOf(Node statement) {
+        return switch (statement.type()) {
+            case "InsertStmt" ->
+                statement.has("onConflictClause")
+                        ? Set.of(Trigger.Event.INSERT, Trigger.Event.UPDATE)
+                        : Set.of(Trigger.Event.INSERT);
+            case "UpdateStmt" -> Set.of(Trigger.Event.UPDATE);
+            case "DeleteStmt" -> Set.of(Trigger.Event.DELETE);
+            case "MergeStmt", "CopyStmt", "TruncateStmt" -> EnumSet.allOf(Trigger.Event.class);
+            default -> Set.of();
+        };
     }
 
     /** The permanent tables that it may make or alter, or give their names. */
@@ -97,6 +144,19 @@ public record Footprint(
             }
         }));
         return shaped;
+    }
+
+    /** Its SET CONSTRAINTS. RESET ALL counts as one for all, since the proxy has to keep its deferred calls across that. */
+    public List<SetConstraints> constraintModes() {
+        List<SetConstraints> modes = new ArrayList<>();
+        for (Piece piece : pieces) {
+            if (piece.statement().is(StatementKind.SET_CONSTRAINTS)) {
+                modes.add(SetConstraints.of(piece.statement()));
+            } else if (Setting.resetsAll(piece.statement().node())) {
+                modes.add(new SetConstraints(List.of(), true));
+            }
+        }
+        return modes;
     }
 
     public boolean calls(String routine) {

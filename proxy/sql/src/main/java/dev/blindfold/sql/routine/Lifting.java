@@ -41,10 +41,13 @@ final class Lifting extends TreeMapper {
 
     /** Empty if the statement has no such outputs, or sorts or groups by one. */
     Optional<CallPlan.Ending> rowByRow(Statement statement) {
+        if (statement instanceof Query query && query.body() instanceof Query.Select select && !hasRows(select)) {
+            return afterVolatile(query, select);
+        }
         List<Target> targets = switch (statement) {
             case Write write -> write.returning();
             case Query query ->
-                query.body() instanceof Query.Select select && hasRows(select) && select.distinctOn() == null
+                query.body() instanceof Query.Select select && select.distinctOn() == null
                         ? select.targets()
                         : List.of();
         };
@@ -70,6 +73,33 @@ final class Lifting extends TreeMapper {
         };
         return Optional.of(new CallPlan.RowByRow(
                 CallPlan.Piece.of(first), CallPlan.Piece.of(Query.of(Query.Select.of(each, List.of(), null))), lifted));
+    }
+
+    /** In {@code SELECT set_config(...), f()} the call has to wait for the outputs before it. */
+    private Optional<CallPlan.Ending> afterVolatile(Query query, Query.Select select) {
+        List<Target> targets = select.targets();
+        if (!query.equals(Query.of(Query.Select.of(targets, List.of(), null)))
+                || targets.stream().anyMatch(it -> Trees.contains(it.value(), effects::spansRows))) {
+            return Optional.empty();
+        }
+        List<Integer> later = IntStream.range(0, targets.size())
+                .dropWhile(i -> hasCall(targets.get(i).value())
+                        || !effects.isVolatile(Trees.inventory(targets.get(i).value())))
+                .dropWhile(i -> !hasCall(targets.get(i).value()))
+                .boxed()
+                .toList();
+        if (later.isEmpty()) {
+            return Optional.empty();
+        }
+        List<Target> first = Lists.generate(
+                targets.size(), i -> later.contains(i) ? targets.get(i).with(Expr.Literal.NULL) : targets.get(i));
+        List<Target> each = Lists.generate(
+                targets.size(),
+                i -> later.contains(i) ? targets.get(i) : targets.get(i).with(slot(i)));
+        return Optional.of(new CallPlan.RowByRow(
+                CallPlan.Piece.of(query.withBody(select.withTargets(first))),
+                CallPlan.Piece.of(query.withBody(select.withTargets(each))),
+                later));
     }
 
     @Override

@@ -369,7 +369,7 @@ public final class Purposes {
                 .collect(Collectors.toSet());
     }
 
-    private static void conceal(Expr value, EncryptedColumn column, @Nullable SecretKeys keys, Secrets secrets) {
+    static void conceal(Expr value, EncryptedColumn column, @Nullable SecretKeys keys, Secrets secrets) {
         if (keys == null) {
             secrets.conceal(value, column);
         } else {

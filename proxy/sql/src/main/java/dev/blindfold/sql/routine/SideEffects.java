@@ -17,13 +17,11 @@ import java.util.Set;
  *
  * @param hasEffects whether it can be told how often it is called
  * @param read the names of the tables and columns that it reads with a snapshot of its own, and {@code *} if it has one
- * @param written the names, without their schemas, of the tables that its statements write
  */
-record SideEffects(boolean hasEffects, Set<String> read, Set<String> written) {
+record SideEffects(boolean hasEffects, Set<String> read) {
     static SideEffects of(Code code, Catalog catalog) {
-        Set<String> written = new HashSet<>();
         Set<String> read = new HashSet<>();
-        return new SideEffects(hasEffects(code, catalog, new HashSet<>(), read, written), read, written);
+        return new SideEffects(hasEffects(code, catalog, new HashSet<>(), read), read);
     }
 
     /** Whether a call for one row of the write may see what it has written for the rows before. */
@@ -34,8 +32,7 @@ record SideEffects(boolean hasEffects, Set<String> read, Set<String> written) {
                         || update.assignments().stream().anyMatch(it -> read.contains(it.column())));
     }
 
-    private static boolean hasEffects(
-            Code code, Catalog catalog, Set<Integer> seen, Set<String> read, Set<String> written) {
+    private static boolean hasEffects(Code code, Catalog catalog, Set<Integer> seen, Set<String> read) {
         if (code.volatility() != 'v' || !seen.add(code.oid())) {
             return false;
         }
@@ -59,7 +56,6 @@ record SideEffects(boolean hasEffects, Set<String> read, Set<String> written) {
             }
             if (node.type().endsWith("Stmt") && !node.is("SelectStmt")) {
                 effects = true;
-                node.children("relation").forEach(table -> written.add(table.text("relname")));
             }
             for (Overload overload : node.has("funcname")
                     ? catalog.routine(Name.of(node.names("funcname")))
@@ -68,7 +64,7 @@ record SideEffects(boolean hasEffects, Set<String> read, Set<String> written) {
                     : List.<Overload>of()) {
                 effects |= overload.trusted() == null
                         ? overload.volatility() == 'v'
-                        : hasEffects(overload.trusted(), catalog, seen, read, written);
+                        : hasEffects(overload.trusted(), catalog, seen, read);
             }
         }
         return effects;

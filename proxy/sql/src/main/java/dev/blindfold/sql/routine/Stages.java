@@ -6,6 +6,7 @@ import dev.blindfold.sql.bind.Callee;
 import dev.blindfold.sql.bind.Typing;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Code;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.secrecy.Effects;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
@@ -24,6 +25,7 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -56,8 +58,8 @@ final class Stages {
         return Query.of(Query.Select.of(Lists.map(values, value -> new Target(value, "value")), List.of(), null));
     }
 
-    CallPlan plan(CallPlan.Ending ending, Map<Integer, SqlType> rowTypes) {
-        return new CallPlan(types, parameters, stages, ending, rowTypes);
+    CallPlan plan(CallPlan.Ending ending, Map<Integer, SqlType> rowTypes, CallSecrets secrets, Set<Name> displaced) {
+        return new CallPlan(types, parameters, stages, ending, rowTypes, secrets, displaced);
     }
 
     int parameters() {

@@ -3,6 +3,7 @@ package dev.blindfold.sql.secrecy;
 import dev.blindfold.sql.bind.Bound;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.parse.Concealed;
 import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.tree.Expr;
@@ -83,6 +84,8 @@ public final class Secrets {
                         conceal(expr, column);
                     }
                 }));
+        given.concealed().documents().values().forEach(this::addKeys);
+        inventory.expressions().forEach(leaf -> inherit(leaf, given.concealed()));
         inventory.writes().forEach(this::concealWritten);
         inventory.expressions().stream()
                 .filter(expr -> givenField(expr).isEmpty())
@@ -263,6 +266,21 @@ public final class Secrets {
                     when it.kind() != Expr.Literal.Kind.NULL && it.at().offset() >= 0 -> given.literals();
                     default -> null;
                 });
+    }
+
+    private void inherit(Expr leaf, Concealed concealed) {
+        EncryptedColumn column = switch (leaf) {
+            case Expr.Param it -> concealed.parameters().get(it.index());
+            case Expr.Literal it -> concealed.literals().get(it.at().offset());
+            default -> null;
+        };
+        if (column != null
+                && leaf instanceof Expr.Param it
+                && concealed.documents().containsKey(it.index())) {
+            concealKeys(leaf, column);
+        } else if (column != null) {
+            conceal(leaf, column);
+        }
     }
 
     /** Repeats until nothing is added, since a recursive CTE feeds its own columns. */
