@@ -11,6 +11,7 @@ import dev.blindfold.sql.parse.Concealed;
 import dev.blindfold.sql.routine.CallPlan;
 import dev.blindfold.sql.routine.CallSecrets;
 import dev.blindfold.sql.routine.Program;
+import dev.blindfold.sql.routine.Purposes;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Datums;
 import dev.blindfold.values.Description;
@@ -227,13 +228,17 @@ final class CallRun {
             CallPlan.Operand operand = operands.get(i);
             Value value = values.get(i);
             boolean isGiven = job.given() >= 0
-                    && !(operand instanceof CallPlan.Varying)
+                    && (!(operand instanceof CallPlan.Varying)
+                            || secrets().keyed().containsKey(stage.callee()))
                     && !(operand instanceof CallPlan.Slot(int index) && index >= job.given());
             SqlType type = code.passed().get(i).type();
-            return isGiven
-                    ? interpreter.meant(
-                            value, type, interpreter.purposesIn(code, values), Program.slotOf(code, i), null)
-                    : conversions.assign(value, type);
+            if (!isGiven) {
+                return conversions.assign(value, type);
+            }
+            int slot = Program.slotOf(code, i);
+            Value meant = interpreter.meant(value, type, interpreter.purposesIn(code, values), slot, null);
+            Purposes own = secrets().own().get(stage.callee());
+            return own == null || own.of(slot, null) == null ? meant : interpreter.meant(meant, type, own, slot, null);
         });
     }
 
@@ -296,7 +301,7 @@ final class CallRun {
     private CallSecrets.Found secrets() {
         if (secrets == null) {
             secrets = job.given() < 0
-                    ? new CallSecrets.Found(Concealed.NONE, new IdentityHashMap<>())
+                    ? new CallSecrets.Found(Concealed.NONE, new IdentityHashMap<>(), new IdentityHashMap<>())
                     : plan.secrets()
                             .study(interpreter.context().catalog(), code -> interpreter.purposesIn(code, List.of()));
         }

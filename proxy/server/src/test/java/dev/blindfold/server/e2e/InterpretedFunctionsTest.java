@@ -6,6 +6,8 @@ import dev.blindfold.testkit.Stack;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Functions that name no encrypted column and are not pure, when a statement gives them a secret. */
 class InterpretedFunctionsTest {
@@ -60,6 +62,22 @@ class InterpretedFunctionsTest {
                 CREATE FUNCTION kept(t text) RETURNS int LANGUAGE sql AS 'INSERT INTO setting VALUES (t, 1) RETURNING value'
                 !0A000 plain column | SELECT kept(name) FROM person
                 """);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "PERFORM upper(name) FROM person;"})
+    void aConstantIsSecretIfItComesToMeetOneByWayOfTheCall(String moving) throws SQLException {
+        SchemaScript.check(SCHEMA + """
+                CREATE FUNCTION echo(t text, n int) RETURNS text LANGUAGE plpgsql STABLE AS $$ BEGIN %1$s PERFORM FROM setting WHERE key = t; RETURN t; END $$
+                CREATE FUNCTION alike(a text, b text, OUT yes boolean) LANGUAGE plpgsql STABLE AS $$ BEGIN %1$s PERFORM FROM setting WHERE key = b; yes := a = b; END $$
+                CREATE FUNCTION noted(t text, k text) RETURNS text LANGUAGE plpgsql AS $$ BEGIN %1$s INSERT INTO setting VALUES (k); RETURN t; END $$
+                SELECT id FROM person WHERE name = echo('Hush Bo', id)
+                SELECT id FROM person WHERE name = echo(echo('Hush Bo', 1), 2)
+                SELECT id FROM person WHERE alike(name, 'Hush Bo')
+                INSERT INTO person SELECT 3, echo(x, 0) FROM (VALUES ('Hush Cy')) v (x)
+                INSERT INTO person VALUES (4, noted('Hush Di', 'added'))
+                SELECT * FROM setting ORDER BY key
+                """.formatted(moving));
     }
 
     @Test

@@ -43,10 +43,14 @@ public final class CallSecrets {
      * What a study has found.
      *
      * @param keyed the calls that tell their rows apart by a secret argument
+     * @param own for the calls whose secret arguments or results bear on their other arguments, what follows from that
      */
-    public record Found(Concealed concealed, IdentityHashMap<Callee, EncryptedColumn> keyed) {}
+    public record Found(
+            Concealed concealed,
+            IdentityHashMap<Callee, EncryptedColumn> keyed,
+            IdentityHashMap<Callee, Purposes> own) {}
 
-    private record Passing(Callee callee, List<Expr> arguments) {}
+    private record Passing(Callee callee, List<Expr> written, List<Expr> arguments, Expr result) {}
 
     /** The index of the parameter that stands for any result. */
     private static final int RESULT = -1;
@@ -71,26 +75,40 @@ public final class CallSecrets {
                 if (callee == null) {
                     return super.expr(expr);
                 }
-                calls.add(new Passing(callee, exprs(((Expr.Call) expr).arguments())));
-                // The arguments neither meet each other nor flow into the result.
+                List<Expr> written = ((Expr.Call) expr).arguments();
+                List<Expr> arguments = exprs(written);
+                Expr result = new Expr.Param(RESULT - 1 - calls.size(), Position.NONE);
+                calls.add(new Passing(callee, written, arguments, result));
+                // Only the routine tells whether the arguments meet each other, or flow into the result.
                 return Expr.Form.of(
-                        Syntax.IS_NULL,
-                        new Expr.Form(Syntax.ROW, calls.getLast().arguments()));
+                        Syntax.CASE,
+                        Expr.Form.of(Syntax.IS_NULL, new Expr.Form(Syntax.ROW, arguments)),
+                        result,
+                        Expr.Literal.NULL);
             }
         }.statement(bound.statement());
         Effects effects = new Effects(catalog);
         Secrets secrets = secretsOf(statement, effects, given);
         IdentityHashMap<Callee, EncryptedColumn> keyed = new IdentityHashMap<>();
-        for (Passing call : calls) {
+        IdentityHashMap<Callee, Purposes> owns = new IdentityHashMap<>();
+        Secrets asWritten = secretsOf(bound.statement(), effects, given);
+        // An outer call comes first, since it may conceal an inner one's result.
+        for (Passing call : calls.reversed()) {
             Code code = call.callee().code();
+            Optional<Purposes> own = ofCall(call, asWritten, secrets, catalog);
+            own.ifPresent(it -> owns.put(call.callee(), it));
             for (int i = 0; i < call.arguments().size(); i++) {
                 Expr argument = call.arguments().get(i);
-                if (pass(argument, code, i, purposes.apply(code), secrets, catalog) && !effects.isConstant(argument)) {
+                boolean meant = pass(argument, code, i, purposes.apply(code), secrets, catalog)
+                        || (own.isPresent()
+                                && asWritten.origin(call.written().get(i)).isEmpty()
+                                && pass(argument, code, i, own.get(), secrets, catalog));
+                if (meant && !effects.isConstant(argument)) {
                     secrets.influence(argument).ifPresent(column -> keyed.put(call.callee(), column));
                 }
             }
         }
-        return new Found(collect(statement, secrets, Concealed.NONE), keyed);
+        return new Found(collect(statement, secrets, Concealed.NONE), keyed, owns);
     }
 
     /** Adds what meets a result, for the piece that runs before any is known. Each may be a value of this column. */
@@ -128,6 +146,19 @@ public final class CallSecrets {
             purposes.apply(i, names.get(i)).ifPresent(column -> outputs.forEach(it -> secrets.conceal(it, column)));
         }
         return collect(statement, secrets, Concealed.NONE);
+    }
+
+    /** Empty if no plain argument could meet a secret one, or one that the result meets. */
+    private static Optional<Purposes> ofCall(Passing call, Secrets asWritten, Secrets secrets, Catalog catalog) {
+        Map<Integer, EncryptedColumn> secret = new HashMap<>();
+        for (int i = 0; i < call.written().size(); i++) {
+            int place = i;
+            asWritten.origin(call.written().get(i)).ifPresent(column -> secret.put(place, column));
+        }
+        EncryptedColumn result = secrets.reason(call.result());
+        return secret.size() == call.written().size() || (secret.isEmpty() && result == null)
+                ? Optional.empty()
+                : Optional.of(Purposes.ofCall(call.callee().code(), catalog, secret, result));
     }
 
     /** Returns whether the routine means any of the argument for an encrypted column. */

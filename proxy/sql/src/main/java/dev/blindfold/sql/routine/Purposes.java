@@ -77,6 +77,9 @@ public final class Purposes {
     private SecretKeys keys = new SecretKeys(Set.of(), Set.of());
     private final Map<Code, Purposes> callees = new HashMap<>();
 
+    /** The column that what the routine returns is meant for. */
+    private @Nullable EncryptedColumn result;
+
     private Purposes(Search search, boolean throughCommands) {
         this.catalog = search.catalog();
         this.search = search;
@@ -91,6 +94,31 @@ public final class Purposes {
             Supplier<Collection<Name>> encrypted,
             IntFunction<@Nullable String> arguments) {
         return of(code, program, new Search(catalog, encrypted, new HashSet<>()), arguments, false);
+    }
+
+    /**
+     * What follows from one call alone.
+     *
+     * @param arguments those that are secret, by their places
+     * @param result the column that the call's result meets
+     */
+    static Purposes ofCall(
+            Code code, Catalog catalog, Map<Integer, EncryptedColumn> arguments, @Nullable EncryptedColumn result) {
+        Program program = Program.of(code);
+        Purposes found = new Purposes(new Search(catalog, List::of, new HashSet<>(Set.of(code.oid()))), false);
+        found.result = result;
+        Map<Integer, EncryptedColumn> slots = new HashMap<>();
+        arguments.forEach((place, column) -> slots.put(Program.slotOf(code, place), column));
+        for (Variable variable : program.variables()) {
+            boolean isOutput = variable.slot() < code.arguments().size()
+                    && code.arguments().get(variable.slot()).isOutput();
+            EncryptedColumn column = isOutput && result != null ? result : slots.get(variable.slot());
+            if (column != null) {
+                found.mark(new Reference(variable, List.of()), column, false);
+            }
+        }
+        found.settle(Lists.map(program.uses(), found::study));
+        return found;
     }
 
     /** The column that a field of the variable is meant for; with null, that the variable or any field in it is. */
@@ -312,9 +340,11 @@ public final class Purposes {
                 && (it.use().role() == Use.Role.MESSAGE || it.use().role() == Use.Role.COMMAND)) {
             return;
         }
+        Optional<EncryptedColumn> returned =
+                Optional.ofNullable(result).filter(_ -> it.use().role() == Use.Role.RESULT);
         if (it.bound() == null) {
             Stream.concat(
-                            Stream.ofNullable(it.named()),
+                            Optional.ofNullable(it.named()).or(() -> returned).stream(),
                             Lists.concat(it.parameters(), targets).stream().flatMap(each -> markOf(each).stream()))
                     .findFirst()
                     .ifPresent(column ->
@@ -331,6 +361,9 @@ public final class Purposes {
                 new Provenance(true, given, null, documents));
         secrets.addKeys(keys);
         List<String> names = OutputSecrets.names(statement);
+        for (int i = 0; i < names.size() && returned.isPresent(); i++) {
+            Lineage.outputs(statement, i).forEach(output -> secrets.conceal(output, returned.get()));
+        }
         boolean intoRecord = targets.size() == 1 && names.size() > 1;
         for (int i = 0; i < names.size() && (intoRecord || i < targets.size()); i++) {
             Reference target = intoRecord ? targets.getFirst().field(names.get(i)) : targets.get(i);
