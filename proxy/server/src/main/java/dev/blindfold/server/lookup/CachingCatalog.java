@@ -241,6 +241,13 @@ final class CachingCatalog implements SessionCatalog {
     }
 
     @Override
+    public Optional<Declared> lastKnown(int entry) {
+        Snapshot snapshot = session.lastSeen();
+        return Optional.ofNullable(snapshot.contents().columns().get(entry))
+                .map(column -> new Declared(snapshot.places().of(column).column(), column.type()));
+    }
+
+    @Override
     public Map<String, String> definitions(String kind) {
         return session.snapshot().contents().definitions(kind);
     }

@@ -170,11 +170,15 @@ sealed class CatalogView permits SupposedView {
         return shared.leases().recent(seen).orElseThrow(() -> Tampering.concurrentChange("labels"));
     }
 
+    /** The catalog of the last look-up, without using the connection. */
+    Snapshot lastSeen() {
+        return own != null ? own : shared.leases().last().snapshot();
+    }
+
     /** Does not use the connection. A key that DDL has just dropped is still found, for the cells being read. */
     WrappedKey key(EncryptedColumn column) {
         int id = column.key().id();
-        Snapshot current = own != null ? own : shared.leases().last().snapshot();
-        WrappedKey key = current.contents().keys().get(id);
+        WrappedKey key = lastSeen().contents().keys().get(id);
         if (key != null) {
             return key;
         }

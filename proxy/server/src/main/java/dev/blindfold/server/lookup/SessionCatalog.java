@@ -19,8 +19,10 @@ import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.plan.TableFacts;
 import dev.blindfold.sql.plan.WriteFacts;
 import dev.blindfold.values.Collation;
+import dev.blindfold.values.SqlType;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,12 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
 
     /** Every entry, as this session sees the catalog. */
     List<EncryptedColumn> encryptedColumns();
+
+    /** A column's own name and its type. */
+    record Declared(String name, SqlType type) {}
+
+    /** The column of an entry, as of the last look-up. Does not use the connection. */
+    Optional<Declared> lastKnown(int entry);
 
     /** The texts of one kind that the catalog vouches for, by name. */
     Map<String, String> definitions(String kind);

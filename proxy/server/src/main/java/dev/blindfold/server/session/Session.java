@@ -6,6 +6,7 @@ import dev.blindfold.pgwire.message.Message;
 import dev.blindfold.pgwire.message.Wire;
 import dev.blindfold.pgwire.observe.Stage;
 import dev.blindfold.server.auth.Identity;
+import dev.blindfold.server.execute.CompanionNames;
 import dev.blindfold.server.execute.Server;
 import dev.blindfold.server.finisher.Finisher;
 import dev.blindfold.server.lookup.SessionCatalog;
@@ -212,7 +213,7 @@ public final class Session implements ClientSession {
         if (!skipping) {
             error = statements.commands().cursors().explain(error);
             state.observer().failed(error);
-            ErrorResponse.write(client.out(), error);
+            ErrorResponse.write(client.out(), CompanionNames.restore(error, state.catalog()));
             client.out().flush();
         }
         skipping = true;

@@ -475,6 +475,21 @@ class ProtocolTest {
                 .doesNotContain("\\x");
     }
 
+    @Test
+    void errorsNameAFoldedKeyAsItWasWritten() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE member (team int, mail varchar(80), "Nick" text)
+                label member.mail nocase
+                label member."Nick" nocase
+                INSERT INTO member VALUES (1, 'Hush', 'Hush'), (2, 'HUSH', 'Hush too')
+                !23505 Key (upper(mail::text))=(<encrypted>) is duplicated | CREATE UNIQUE INDEX ON member (upper(mail))
+                CREATE UNIQUE INDEX ON member (team, lower(mail))
+                CREATE UNIQUE INDEX ON member (lower("Nick"))
+                !23505 Key (team, lower(mail::text))=(1, <encrypted>) | INSERT INTO member VALUES (1, 'HUSH')
+                !23505 Key (lower("Nick"))=(<encrypted>) | UPDATE member SET "Nick" = 'HUSH' WHERE team = 2
+                """);
+    }
+
     private void createMoments() {
         twins.same("CREATE TABLE moments (id integer, at timestamptz, open timestamptz)");
         twins.label("moments.at", "order");
