@@ -11,7 +11,6 @@ import dev.blindfold.sql.tree.Target;
 import dev.blindfold.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** A column of what the database returns. */
 record Heading(String name, boolean ciphertext) {
@@ -23,11 +22,20 @@ record Heading(String name, boolean ciphertext) {
         };
         List<Heading> headings = new ArrayList<>(Lists.generate(
                 plan.width(), i -> new Heading(i < targets.size() ? nameOf(targets.get(i)) : "", false)));
-        plan.outputs().stream().flatMap(Optional::stream).forEach(formula -> mark(formula, headings));
+        for (int place = 0; place < plan.outputs().size(); place++) {
+            Formula<Integer> formula = plan.outputs().get(place).orElse(null);
+            if (formula != null) {
+                mark(formula, headings);
+                // The cell keeps its place for the database to compare, even if the value is read from a companion.
+                if (formula.operation() instanceof Formula.Decrypt it) {
+                    headings.set(place, new Heading(it.column().name(), true));
+                }
+            }
+        }
         return headings;
     }
 
-    /** A column is called ciphertext only if the proxy decrypts it, so that nothing plain can look protected. */
+    /** A column is called ciphertext only if the proxy decrypts it or its value, so that nothing plain can look protected. */
     private static void mark(Formula<Integer> formula, List<Heading> headings) {
         List<Integer> inputs = switch (formula.operation()) {
             case Formula.Known _ -> List.of();

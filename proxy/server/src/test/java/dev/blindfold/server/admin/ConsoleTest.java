@@ -154,6 +154,22 @@ class ConsoleTest {
     }
 
     @Test
+    void aCellIsCiphertextAlsoWhenItsValueComesFromACompanion() {
+        proxy.database().execute("""
+                CREATE TABLE priced (id integer, price numeric);
+                SECURITY LABEL FOR blindfold ON COLUMN priced.price IS 'equality';
+                INSERT INTO priced VALUES (1, 7.50)""");
+        try {
+            enter();
+            run("TABLE priced");
+            assertThat(texts("#returned th"))
+                    .containsExactly("id (plain)", "priced.price (ciphertext)", "priced.price (ciphertext)");
+        } finally {
+            proxy.database().execute("DROP TABLE priced");
+        }
+    }
+
+    @Test
     void aFinishedQuerySaysWhyAndShowsWhatWasPlain() {
         enter();
         run("SELECT department, upper(email) FROM staff LIMIT 2");
