@@ -252,15 +252,16 @@ public final class Advisor {
         keys.name();
     }
 
-    /** A table that is found only by an application's own search path stands for all of its name, as each tenant has one. */
     private List<Choice> meantBy(EncryptedColumn entry, Study study) {
         Choice choice = byEntry.get(entry.id());
-        if (choice == null || !study.isFloating(choice.column().table())) {
-            return choice == null ? List.of() : List.of(choice);
+        if (choice == null) {
+            return List.of();
         }
-        return namesakes(choice.column().table()).stream()
-                .flatMap(table -> Stream.ofNullable(
-                        choices.get(new TableColumn.Id(table, choice.column().name()))))
+        Relation table = choice.column().table();
+        return namesakes(table).stream()
+                .flatMap(oid -> Stream.ofNullable(
+                        choices.get(new TableColumn.Id(oid, choice.column().name()))))
+                .filter(other -> study.mayMean(table, other.column().table()))
                 .toList();
     }
 

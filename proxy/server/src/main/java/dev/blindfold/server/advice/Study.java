@@ -81,8 +81,8 @@ final class Study {
     private final Map<Workload.Statement, Fault> faults = new LinkedHashMap<>();
     private final Map<Integer, Set<Workload.Statement>> byTable = new HashMap<>();
 
-    /** The tables off the role's search path that statements name with no schema, and so may mean in any. */
-    private final Set<Integer> floating = new HashSet<>();
+    /** The tables that statements name with no schema. */
+    private final Set<Integer> unqualified = new HashSet<>();
 
     Study(Rehearsal session, Workload workload) {
         this.session = session;
@@ -110,8 +110,15 @@ final class Study {
         return byTable.containsKey(table);
     }
 
-    boolean isFloating(Relation table) {
-        return floating.contains(table.oid());
+    /**
+     * Whether the statements that were bound to a table may mean another of its name, under the application's own search path.
+     * One that is off the role's path stands for all, as each tenant has one.
+     */
+    boolean mayMean(Relation bound, Relation namesake) {
+        return bound.oid() == namesake.oid()
+                || (unqualified.contains(bound.oid())
+                        && (!session.isOnPath(bound.name().schema())
+                                || workload.searches(namesake.name().schema())));
     }
 
     Optional<String> warning() {
@@ -161,8 +168,8 @@ final class Study {
             Bound bound = Binder.bind(written, List.of(), catalog, new Errors(parsed));
             for (Relation table : bound.tables().values()) {
                 byTable.computeIfAbsent(table.oid(), _ -> new LinkedHashSet<>()).add(statement);
-                if (!session.isOnPath(table.name().schema()) && isUnqualified(written, table)) {
-                    floating.add(table.oid());
+                if (!unqualified.contains(table.oid()) && isUnqualified(written, table)) {
+                    unqualified.add(table.oid());
                 }
             }
             requireNonNull(demands.get(statement)).addAll(Demands.of(bound, catalog, new Planning(session, parsed)));

@@ -25,8 +25,8 @@ final class RewriteStage {
 
     @SuppressWarnings("InlineFormatString") // Too long to read in place.
     private static final String UNSTAGED = """
-            NOT EXISTS (SELECT FROM %s staged WHERE staged.place = original.ctid AND staged.relation = original.tableoid
-                        AND staged.file = pg_relation_filenode(original.tableoid) AND staged.version = original.xmin)""";
+            NOT EXISTS (SELECT FROM %s staged WHERE staged.place = bf$row.ctid AND staged.relation = bf$row.tableoid
+                        AND staged.file = pg_relation_filenode(bf$row.tableoid) AND staged.version = bf$row.xmin)""";
 
     /**
      * The rewrite asks for rows in the order of their places, so a cursor mostly has the next one ready, at a fraction of
@@ -123,7 +123,7 @@ final class RewriteStage {
 
     /** Stages the rows of these pages, in the table and in each below it. Returns how many there were. */
     long fillPages(long first, long end) {
-        return fill("original.ctid >= '(%d,0)' AND original.ctid < '(%d,0)'".formatted(first, end), "true");
+        return fill("bf$row.ctid >= '(%d,0)' AND bf$row.ctid < '(%d,0)'".formatted(first, end), "true");
     }
 
     /** Stages the rows that were written or moved since they were staged. Returns how many there were. */

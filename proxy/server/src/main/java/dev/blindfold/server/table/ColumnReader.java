@@ -68,7 +68,7 @@ public final class ColumnReader {
     }
 
     /**
-     * Only for the rows, called {@code original}, that meet two conditions. Returns how many values there were.
+     * Only for the rows, called {@code bf$row}, that meet two conditions. Returns how many values there were.
      *
      * @param extent the cheap one, which is tested a second time to size the batches
      */
@@ -85,7 +85,7 @@ public final class ColumnReader {
         int identity = PLACE.size() + fields.size();
         Optional<Binding> next = Optional.ofNullable(bound).map(it -> binding(it, fields));
         // Unlike IS NOT NULL, this does not look inside a composite value.
-        String wanted = "%s original WHERE %s AND %s"
+        String wanted = "%s bf$row WHERE %s AND %s"
                 .formatted(
                         column.table().name().sql(),
                         old.isPresent() || next.isPresent() ? "true" : "num_nulls(" + column.quoted() + ") = 0",
@@ -138,7 +138,7 @@ public final class ColumnReader {
     public void sample(int count, Consumer<Datum> consumer) {
         long rows = count();
         forEachBatch(
-                "mod(hashtid(original.ctid), %d) = 0".formatted(Math.max(1, rows / count)),
+                "mod(hashtid(bf$row.ctid), %d) = 0".formatted(Math.max(1, rows / count)),
                 "true",
                 batch -> batch.values().forEach(value -> consumer.accept(requireNonNull(value))));
     }
@@ -146,7 +146,7 @@ public final class ColumnReader {
     /** How many values are not NULL. */
     public long count() {
         AtomicLong count = new AtomicLong();
-        String sql = "SELECT count(%s) FROM %s"
+        String sql = "SELECT count(%s) FROM %s bf$row"
                 .formatted(column.quoted(), column.table().name().sql());
         withEveryRowVisible(
                 work, column.table(), () -> count.set(work.query(sql).getFirst().number(0)));
@@ -167,7 +167,7 @@ public final class ColumnReader {
         withEveryRowVisible(
                 work,
                 column.table(),
-                () -> found.addAll(work.query("SELECT FROM %s WHERE num_nulls(%s) = %d LIMIT 1"
+                () -> found.addAll(work.query("SELECT FROM %s bf$row WHERE num_nulls(%s) = %d LIMIT 1"
                         .formatted(column.table().name().sql(), column.quoted(), nulls))));
         return !found.isEmpty();
     }

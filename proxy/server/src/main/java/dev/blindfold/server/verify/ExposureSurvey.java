@@ -63,7 +63,7 @@ public final class ExposureSurvey {
         String values = Site.ofEntry(database, column.id()).stream()
                 .filter(Site::isTable)
                 .map(site -> "SELECT " + Name.quote(facet == Facet.CELL ? site.column() : column.companion(facet))
-                        + " FROM ONLY " + site.relation().sql())
+                        + " FROM ONLY " + site.relation().sql() + " bf$row")
                 .collect(Collectors.joining(" UNION ALL "));
         if (values.isEmpty()) {
             return new Exposure.Counts(0, 0, 0);

@@ -102,7 +102,7 @@ public final class RecoverySurvey {
         String repeating = Exposure.repeatingFacet(column)
                 .map(facet -> facet == Facet.CELL ? cell : Name.quote(column.companion(facet)))
                 .orElse("0");
-        return "SELECT %s, %s, %s FROM ONLY %s WHERE %1$s IS NOT NULL"
+        return "SELECT %s, %s, %s FROM ONLY %s bf$row WHERE %1$s IS NOT NULL"
                 .formatted(
                         cell,
                         column.facets().contains(Facet.RANK) ? Name.quote(column.companion(Facet.RANK)) : "0",

@@ -45,7 +45,7 @@ final class Scan {
     static void run(SqlChannel database, Site site, List<String> companions, Check check, Report report) {
         String sql = "SELECT ctid::text, " + Name.quote(site.column())
                 + companions.stream().map(companion -> ", " + companion).collect(Collectors.joining())
-                + " FROM ONLY " + site.relation().sql();
+                + " FROM ONLY " + site.relation().sql() + " bf$row";
         long checked = 0;
         long failed = 0;
         List<String> places = new ArrayList<>();

@@ -22,7 +22,7 @@ public final class Statistics {
                 SELECT oid FROM pg_catalog.pg_database WHERE datname OPERATOR(pg_catalog.=) pg_catalog.current_database())
             ORDER BY calls DESC, queryid""";
 
-    /** What the proxy has sent: look-ups, samples, and statements that it has rewritten. */
+    /** What the proxy has sent: look-ups, scans under an alias of its own, and statements that it has rewritten. */
     private static final Pattern OURS = Pattern.compile("bf\\$|\\bblindfold\"?\\.");
 
     private Statistics() {}

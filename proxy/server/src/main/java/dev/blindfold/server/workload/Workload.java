@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The distinct statements of an application. Those that differ only in their values count as one. */
 public final class Workload {
@@ -27,6 +28,7 @@ public final class Workload {
 
     private final String source;
     private final Map<String, Statement> byShape = new LinkedHashMap<>();
+    private final SearchPaths paths = new SearchPaths();
     private final List<String> warnings = new ArrayList<>();
 
     /** @param source completes "the statements in" */
@@ -42,6 +44,11 @@ public final class Workload {
         return byShape.values();
     }
 
+    /** Whether some statement puts the schema on a search path. */
+    public boolean searches(@Nullable String schema) {
+        return schema != null && paths.includes(schema);
+    }
+
     /** Why statements may be missing. */
     public List<String> warnings() {
         return warnings;
@@ -52,6 +59,7 @@ public final class Workload {
     }
 
     void add(String sql, String place) {
+        paths.read(sql);
         String shape = shapeOf(sql);
         if (!shape.isEmpty()) {
             byShape.putIfAbsent(shape, new Statement(sql, place));

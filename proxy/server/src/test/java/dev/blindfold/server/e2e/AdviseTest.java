@@ -153,7 +153,7 @@ class AdviseTest {
     }
 
     @Test
-    void theWorkloadComesFromPgStatStatements() {
+    void theWorkloadComesFromPgStatStatements() throws IOException {
         try (Cluster cluster = Cluster.start("shared_preload_libraries = 'pg_stat_statements'")) {
             Database database = cluster.newDatabase();
             database.execute(
@@ -164,7 +164,42 @@ class AdviseTest {
                 assertThat(advice).doesNotContain("Warning", "Hush");
                 assertThat(labels(advice))
                         .containsExactly("staff.email = like", "staff.phone = store", "staff.born = range");
+
+                Files.writeString(proxy.home().resolve("policy"), "staff.phone = order\nstaff.email = equality");
+                database.execute("INSERT INTO staff VALUES ('Hush', 'Hush')");
+                for (String command : List.of("policy apply", "audit", "verify")) {
+                    proxy.run("", command.split(" ")).orThrow();
+                }
+                assertThat(proxy.run("", "advise").orThrow().output())
+                        .as("the proxy's own scans are not the application's")
+                        .doesNotContain("left to the proxy", "GROUP BY", "ORDER BY");
             }
+        }
+    }
+
+    @Test
+    void aNameAlsoMeansItsTablesInTheSchemasThatTheWorkloadSearches() throws IOException {
+        Database database = Cluster.shared().newDatabase();
+        database.execute("CREATE TABLE staff (email text)");
+        for (String schema : List.of("hr", "\"North\"", "south", "archive")) {
+            database.execute("CREATE SCHEMA " + schema + " CREATE TABLE staff (email text)");
+        }
+        Path queries = Files.writeString(folder.resolve("queries.sql"), """
+                SET search_path = HR, public;
+                SELECT * FROM staff WHERE email = 'Hush';
+                SET LOCAL search_path TO 'North';
+                SELECT set_config('search_path', 'south, public', false);
+                """);
+        try (ProxyProcess proxy = ProxyProcess.init(database)) {
+            assertThat(labels(proxy.run("", "advise", "--queries", queries.toString())
+                            .orThrow()
+                            .output()))
+                    .containsExactlyInAnyOrder(
+                            "public.staff.email = lookup",
+                            "hr.staff.email = lookup",
+                            "North.staff.email = lookup",
+                            "south.staff.email = lookup",
+                            "archive.staff.email = store");
         }
     }
 
