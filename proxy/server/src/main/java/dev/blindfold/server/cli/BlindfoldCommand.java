@@ -24,6 +24,7 @@ import picocli.CommandLine.ScopeType;
             AdviseCommand.class,
             PolicyCommand.class,
             EncryptCommand.class,
+            DecryptCommand.class,
             VerifyCommand.class,
             AuditCommand.class,
             KeyCommand.class,

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Encrypts, re-encrypts or decrypts some columns, and puts back all that depended on them. */
 public final class Conversion {
@@ -61,7 +62,11 @@ public final class Conversion {
                 .filter(column ->
                         column.inDatabase() || staysGenerated.test(column.id().name()))
                 .toList();
-        List<ForeignKey> keys = columns.stream()
+        List<TableColumn> replaced = Stream.concat(
+                        columns.stream(),
+                        generated.stream().flatMap(column -> column.displaced(work, changes).stream()))
+                .toList();
+        List<ForeignKey> keys = replaced.stream()
                 .flatMap(column -> ForeignKey.touching(work, column).stream())
                 .distinct()
                 .toList();
@@ -71,7 +76,7 @@ public final class Conversion {
                 .flatMap(column ->
                         StatisticsTargets.ofObjects(work, column.table().oid()).stream())
                 .toList();
-        List<SavedView> views = SavedView.affectedBy(work, columns);
+        List<SavedView> views = SavedView.affectedBy(work, replaced);
 
         Map<TableColumn, List<ColumnStorage>> storage = new HashMap<>();
         for (Change change : changes) {
@@ -126,7 +131,7 @@ public final class Conversion {
         if (changed.stream().anyMatch(each -> each.id().equals(generated.id()))) {
             throw SqlException.refusal(
                     "column " + column + " cannot be decrypted while it is generated from an encrypted one",
-                    "Remove the labels of the columns that it reads first.");
+                    "Remove the labels of the columns that it reads first, or name them all in one `blindfold decrypt`.");
         }
         GeneratedColumn.label(work, column);
     }

@@ -128,6 +128,18 @@ public record GeneratedColumn(TableColumn.Id id, String sql, boolean inDatabase,
         }
     }
 
+    /** The columns after it, if the changes decrypt it: {@link #restore} then has to make them again. */
+    List<TableColumn> displaced(SchemaWork work, List<Change> changes) {
+        if (!Lists.any(changes, it -> it.target() == null && it.column().id().equals(id))) {
+            return List.of();
+        }
+        TableColumn column = TableColumn.of(work, id);
+        return column.table().columns().stream()
+                .filter(other -> other.number() > column.column().number())
+                .map(other -> new TableColumn(column.table(), other))
+                .toList();
+    }
+
     /** PostgreSQL changes the type neither of a generated column's input, nor of such a column with USING. */
     void lift(SchemaWork work) {
         if (inDatabase) {

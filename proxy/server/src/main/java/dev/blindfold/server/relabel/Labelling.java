@@ -20,6 +20,7 @@ import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.SchemaStatement;
+import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.values.Collation;
 import dev.blindfold.values.SqlType;
@@ -76,8 +77,14 @@ public final class Labelling {
         return "SECURITY LABEL";
     }
 
-    /** The column that a dotted name means. */
-    static TableColumn find(SchemaWork work, List<String> parts) {
+    /** The column that a dotted name means, as an operator has typed it. */
+    static TableColumn find(SchemaWork work, String name) {
+        ParsedStatement statement =
+                ParsedStatement.parse("SECURITY LABEL FOR blindfold ON COLUMN " + name + " IS NULL");
+        return find(work, Objects.requireNonNull(((SchemaStatement.Label) SchemaStatement.of(statement)).column()));
+    }
+
+    private static TableColumn find(SchemaWork work, List<String> parts) {
         if (parts.size() < 2) {
             throw new SqlException(SqlState.SYNTAX_ERROR, "column name must be qualified");
         }
@@ -97,22 +104,17 @@ public final class Labelling {
         if (!namesObjects && has(found, label)) {
             return;
         }
-        if (found.table().kind() != 'r' && found.table().kind() != 'p') {
-            throw new SqlException(
-                    SqlState.WRONG_OBJECT_TYPE, "\"" + found.table().name().name() + "\" is not a table");
+        if (label == null) {
+            new Decryption(work).removeLabels(List.of(found));
+            return;
         }
         work.internally(() -> {
-            found.requireRoot(work);
+            requireOwnColumn(work, found);
             work.seize(found.table().oid());
             TableColumn column = TableColumn.of(work, found.id());
             ObjectLabels objects = new ObjectLabels(work);
-            if (label == null) {
-                requireUnlisted(column);
-                objects.dropMark(column);
-                decrypt(column);
-                objects.decryptIfLast();
-            } else if (namesObjects) {
-                decrypt(column);
+            if (namesObjects) {
+                new Decryption(work).openCells(List.of(column));
                 objects.label(column, label);
             } else if (!has(column, label)) {
                 if (column.encrypted() == null) {
@@ -123,6 +125,15 @@ public final class Labelling {
                 apply(group, new Change(column, null), false);
             }
         });
+    }
+
+    /** Refuses the column of a view, and one that is inherited. */
+    static void requireOwnColumn(SchemaWork work, TableColumn column) {
+        if (column.table().kind() != 'r' && column.table().kind() != 'p') {
+            throw new SqlException(
+                    SqlState.WRONG_OBJECT_TYPE, "\"" + column.table().name().name() + "\" is not a table");
+        }
+        column.requireRoot(work);
     }
 
     /** Gives many columns their labels, with one rewrite of each table. */
@@ -253,27 +264,6 @@ public final class Labelling {
             group.tie(column, column.entry().label());
             apply(group, new Change(column, null), always);
         });
-    }
-
-    private void requireUnlisted(TableColumn column) {
-        work.listed(column).ifPresent(entry -> {
-            throw SqlException.refusal(
-                    "column " + column + " cannot be decrypted: it is listed in " + entry,
-                    "Take the line out, and restart the proxy.");
-        });
-    }
-
-    private void decrypt(TableColumn column) {
-        if (column.encrypted() == null) {
-            return;
-        }
-        work.requireAccess(column.entry());
-        for (ForeignKey key : ForeignKey.touching(work, column)) {
-            throw SqlException.refusal(
-                    "column " + column + " cannot be decrypted while foreign key " + key.name() + " ties it to another",
-                    "Drop the foreign key, remove the labels of both ends, and add it again.");
-        }
-        converter.accept(List.of(new Change(column, null)));
     }
 
     /** @param subject the column that was asked for, and how it gets its values */

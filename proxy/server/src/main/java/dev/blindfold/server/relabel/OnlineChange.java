@@ -1,14 +1,10 @@
 package dev.blindfold.server.relabel;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
-import dev.blindfold.sql.ddl.SchemaStatement;
-import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.time.Duration;
@@ -78,7 +74,7 @@ public final class OnlineChange {
      * @return how long the final transaction took, during which the tables were locked
      */
     public Duration run(String column, @Nullable Label label, boolean offline) {
-        TableColumn subject = session.transact(() -> Labelling.find(new SchemaWork(session), partsOf(column)));
+        TableColumn subject = session.transact(() -> Labelling.find(new SchemaWork(session), column));
         String job = (label == null ? "key rotate " : "encrypt ")
                 + subject.table().name().sql() + "." + subject.quoted()
                 + (label == null ? "" : " '" + LabelParser.print(label) + "'");
@@ -281,12 +277,6 @@ public final class OnlineChange {
         } else {
             labelling.label(subject, label);
         }
-    }
-
-    private static List<String> partsOf(String column) {
-        ParsedStatement statement =
-                ParsedStatement.parse("SECURITY LABEL FOR blindfold ON COLUMN " + column + " IS NULL");
-        return requireNonNull(((SchemaStatement.Label) SchemaStatement.of(statement)).column());
     }
 
     private static Duration timed(Runnable action) {

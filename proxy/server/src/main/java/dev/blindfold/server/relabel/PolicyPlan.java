@@ -76,14 +76,9 @@ public record PolicyPlan(
                         .formatted(count(columns, "column"), count(rewrites.size(), "table"));
     }
 
-    /** A column as the policy file names it. */
-    public static String nameOf(TableColumn column) {
-        return DottedName.print(column.table().name()) + "." + DottedName.print(column.name());
-    }
-
     private static List<String> describe(Follower it) {
         return List.of(
-                nameOf(it.column()) + " = " + LabelParser.print(it.label()),
+                it.column().fullName() + " = " + LabelParser.print(it.label()),
                 it.reason() + (it.automatic() ? "; the proxy labels it by itself" : "; add this line to the policy"));
     }
 

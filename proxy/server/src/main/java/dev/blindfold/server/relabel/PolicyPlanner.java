@@ -217,7 +217,7 @@ public final class PolicyPlanner {
                     SqlException.refusal(
                             it.code() + " would be refused: it writes the values of "
                                     + copy.source().name() + " to plain column " + column,
-                            "Add this line to the policy: " + PolicyPlan.nameOf(column) + " = store"));
+                            "Add this line to the policy: " + column.fullName() + " = store"));
         }
     }
 

@@ -3,6 +3,7 @@ package dev.blindfold.server.table;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.pgwire.backend.Row;
+import dev.blindfold.server.policy.DottedName;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
@@ -94,6 +95,11 @@ public record TableColumn(Relation table, Relation.Column column) {
                     "column " + this + " is inherited, and its encryption, default and checks are those of " + root,
                     "Change " + root + " instead.");
         }
+    }
+
+    /** With its schema, as SQL and the policy file spell it. */
+    public String fullName() {
+        return DottedName.print(table.name()) + "." + DottedName.print(name());
     }
 
     @Override

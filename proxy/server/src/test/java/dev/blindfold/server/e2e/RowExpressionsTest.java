@@ -348,7 +348,7 @@ class RowExpressionsTest {
                 DELETE FROM person WHERE id = 13
                 label person."First" NULL
                 label person.size NULL
-                CREATE VIEW families AS SELECT family FROM person
+                GRANT SELECT (family) ON person TO PUBLIC
                 !0A000 where it stands | SECURITY LABEL FOR blindfold ON COLUMN person.whole IS NULL
                 ALTER TABLE person ALTER whole DROP EXPRESSION
                 UPDATE person SET "First" = 'Bo'
