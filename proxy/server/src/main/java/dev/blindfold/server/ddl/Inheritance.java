@@ -2,10 +2,12 @@ package dev.blindfold.server.ddl;
 
 import dev.blindfold.server.relabel.Conversion;
 import dev.blindfold.server.relabel.GeneratedColumn;
+import dev.blindfold.server.relabel.SeenValues;
 import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.Collations;
 import dev.blindfold.server.table.ColumnRules;
+import dev.blindfold.server.table.ListedKeys;
 import dev.blindfold.server.table.Mentions;
 import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SavedCheck;
@@ -46,6 +48,9 @@ final class Inheritance {
             }
             if (entry != null && !entry.equals(each.encrypted())) {
                 requireAlike(work, TableColumn.of(above, each.name()), column);
+                new ListedKeys(work)
+                        .originOf(TableColumn.of(above, each.name()))
+                        .ifPresent(line -> SeenValues.report(work, line, column, table.name(), each.name()));
                 changes.add(new Change(column, entry));
                 ColumnRules.of(work, column)
                         .beyond(ColumnRules.of(entry))

@@ -10,6 +10,7 @@ import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Renaming;
 import dev.blindfold.sql.ddl.SchemaStatement;
@@ -142,11 +143,8 @@ public final class Arrivals {
         if (!root.id().equals(column.id()) && work.listed(root).isPresent()) {
             return Optional.empty();
         }
-        if (plain && typed instanceof SchemaStatement.Rename && Following.hasValues(work, column, null)) {
-            warn(
-                    work,
-                    entry + ": the database saw the values of " + column
-                            + " before it had this name. List its former name too");
+        if (typed instanceof SchemaStatement.Rename) {
+            reportSeen(column, entry, Renaming.of(statement));
         }
         Label label = fit(column, entry);
         if (label.has(Capability.BOUND) && !BoundColumns.hasIdentity(work, column, label)) {
@@ -154,6 +152,13 @@ public final class Arrivals {
             label = label.unbound();
         }
         return Optional.of(new Wanted(column, label));
+    }
+
+    private void reportSeen(TableColumn column, Policy.Entry entry, Renaming renaming) {
+        Name table = Optional.ofNullable(renaming.relation())
+                .orElseGet(() -> new Name(renaming.from(), column.table().name().name()));
+        String name = renaming.kind() == Renaming.Kind.COLUMN ? renaming.from() : column.name();
+        SeenValues.report(work, entry, column, table, name);
     }
 
     /** It gets the rest of the label with its listed name. Until then its rows may have no primary key. */

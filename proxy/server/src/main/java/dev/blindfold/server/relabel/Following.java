@@ -12,6 +12,7 @@ import dev.blindfold.sql.catalog.Label;
 import dev.blindfold.sql.catalog.LabelParser;
 import dev.blindfold.sql.secrecy.PlainTarget;
 import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -78,7 +79,24 @@ public final class Following {
             return false;
         }
         Label label = Successors.fitting(work, column, target.source().label().unbound());
-        new Labelling(work).label(column, label);
+        try {
+            new Labelling(work).label(column, label);
+        } catch (SqlException e) {
+            if (!e.state().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
+                throw e;
+            }
+            String remedy = e.fields().getOrDefault(SqlException.HINT, "");
+            throw SqlException.refusal(
+                    "column %s would take the label '%s' from %s: %s"
+                            .formatted(
+                                    column,
+                                    LabelParser.print(label),
+                                    target.source().name(),
+                                    e.text()),
+                    "%s To give it a label of its own, list %s in the policy file, or use SECURITY LABEL."
+                            .formatted(remedy, column.fullName())
+                            .strip());
+        }
         work.changed();
         Optional.ofNullable(TableColumn.of(work, column.id()).encrypted())
                 .ifPresent(entry -> origin.ifPresent(line -> new ListedKeys(work).mark(entry.key(), line)));

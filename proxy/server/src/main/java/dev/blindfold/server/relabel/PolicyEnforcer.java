@@ -66,7 +66,7 @@ public final class PolicyEnforcer {
         });
         work.reportRowsTo(new RowProgress(progress));
         label(wanted);
-        return columns.keySet().stream().map(TableColumn::toString).toList();
+        return columns.keySet().stream().map(TableColumn::fullName).toList();
     }
 
     /** Rewrites each table once. A refusal that names one of the columns gets its line of the file. */

@@ -122,7 +122,7 @@ class DatabasesTest {
         cluster.database("older").execute(FILL);
         // Its application may be one that connects directly, so it is not rewritten unasked.
         assertState("0A000", () -> proxied("older").value(FIND));
-        assertThat(command("policy", "apply", "--database", "older")).contains("encrypted person.mail");
+        assertThat(command("policy", "apply", "--database", "older")).contains("encrypted public.person.mail");
         assertThat(proxied("older").value(FIND)).isEqualTo("HUSH@A");
 
         cluster.database("postgres").execute("CREATE DATABASE unvisited TEMPLATE older");

@@ -1,8 +1,12 @@
 package dev.blindfold.server.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.blindfold.testkit.Cluster;
+import dev.blindfold.testkit.Database;
 import dev.blindfold.testkit.Machine;
+import dev.blindfold.testkit.ProxyProcess;
 import dev.blindfold.testkit.Stack;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -73,6 +77,8 @@ class PolicyFileTest {
             CREATE SCHEMA staging CREATE TABLE tenant (word text)
             ALTER SCHEMA staging RENAME TO live
             INSERT INTO live.tenant VALUES ('Hush')
+            CREATE TABLE glossary (term text UNIQUE)
+            !0A000 would take the label 'store' from tenant.word | INSERT INTO glossary SELECT word FROM live.tenant
             """;
 
     private static final String RETYPED = """
@@ -139,6 +145,54 @@ class PolicyFileTest {
             """;
 
     @Test
+    void valuesThatCameUnderAnotherNameAreReportedWithTheLineThatWouldHaveCoveredThem() throws IOException {
+        try (Stack stack = Stack.start()) {
+            Files.writeString(stack.proxy().home().resolve("policy"), "member.mail = store\nlive.card.code = store");
+            stack.proxy().restart();
+            String warnings = Tools.psql(stack.proxied(), """
+                    CREATE TABLE account (mail text);
+                    INSERT INTO account VALUES ('open');
+                    ALTER TABLE account RENAME TO member;
+                    DROP TABLE member;
+                    CREATE TABLE member (id int, "Login" text) PARTITION BY LIST (id);
+                    CREATE TABLE first PARTITION OF member FOR VALUES IN (1);
+                    INSERT INTO member VALUES (1, 'open');
+                    ALTER TABLE member RENAME "Login" TO mail;
+                    CREATE TABLE second (id int, mail text);
+                    INSERT INTO second VALUES (2, 'open');
+                    ALTER TABLE member ATTACH PARTITION second FOR VALUES IN (2);
+                    CREATE TABLE third (id int, mail text);
+                    ALTER TABLE member ATTACH PARTITION third FOR VALUES IN (3);
+                    CREATE SCHEMA pilot CREATE TABLE card (code text);
+                    INSERT INTO pilot.card VALUES ('open');
+                    ALTER SCHEMA pilot RENAME TO live;
+                    """);
+            assertThat(List.of(warnings, stack.proxy().log()))
+                    .allSatisfy(text -> assertThat(text)
+                            .contains(
+                                    "List account.mail too",
+                                    "List member.\"Login\" too",
+                                    "List public.second.mail too",
+                                    "List pilot.card.code too")
+                            .doesNotContain("third.mail"));
+        }
+    }
+
+    @Test
+    void aCommandKeepsItsLogOutOfItsOutput() throws IOException {
+        Database database = Cluster.shared().newDatabase();
+        database.execute(
+                "CREATE ROLE policy_owner LOGIN PASSWORD 'owner'",
+                "ALTER DATABASE " + database.name() + " OWNER TO policy_owner");
+        try (ProxyProcess proxy = ProxyProcess.init(database.as("policy_owner", "owner"))) {
+            Files.writeString(proxy.home().resolve("policy"), "member.mail = store");
+            Process check = proxy.command("policy", "check").start();
+            assertThat(check.getInputStream()).hasContent("policy, line 1 (member.mail): there is no such table");
+            assertThat(check.getErrorStream()).asString(UTF_8).startsWith("blindfold: Cannot install the extension");
+        }
+    }
+
+    @Test
     void aBackfillAfterALabelDoesNotLookItsTriggerUpForEachRow() throws SQLException {
         Stack stack = Stack.shared();
         try (SchemaScript script = new SchemaScript(stack);
@@ -174,7 +228,7 @@ class PolicyFileTest {
                     """);
             stack.proxy().restart();
             assertThat(stack.proxy().log())
-                    .contains("encrypted old.word", "line 6 (stray.word): there is no such table");
+                    .contains("encrypted public.old.word", "line 6 (stray.word): there is no such table");
             try (SchemaScript script = new SchemaScript(stack);
                     Connection user = script.connect(stack.proxy().addUser("migrator", "a password"));
                     Statement migration = user.createStatement()) {
@@ -202,7 +256,7 @@ class PolicyFileTest {
                 assertThat(check.status()).isEqualTo(1);
                 assertThat(check.output()).contains("(stray.word): the column is not encrypted");
                 assertThat(stack.proxy().run("", "policy", "apply").orThrow().output())
-                        .contains("encrypted stray.word");
+                        .contains("encrypted " + script.schema() + ".stray.word");
                 migration.execute("INSERT INTO stray VALUES ('Hush')");
                 assertThat(stack.tap().drain().contains("Hush")).isFalse();
             }
