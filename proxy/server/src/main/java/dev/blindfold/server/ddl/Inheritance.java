@@ -40,7 +40,7 @@ final class Inheritance {
             TableColumn column = new TableColumn(table, each);
             Optional<Relation.Column> inherited = above.column(each.name());
             EncryptedColumn entry = inherited.map(Relation.Column::encrypted).orElse(null);
-            if (entry == null && each.encrypted() != null && (inherited.isPresent() || !above.isEncrypted())) {
+            if (entry == null && each.encrypted() != null && inherited.isPresent()) {
                 throw SqlException.refusal(
                         "encrypted column " + column + " cannot come under "
                                 + above.name().name() + ", where it is not encrypted",

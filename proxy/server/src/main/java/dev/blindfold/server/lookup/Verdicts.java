@@ -454,7 +454,6 @@ public final class Verdicts {
                                 "view " + relation + " reads encrypted columns, and was not made through the proxy",
                                 Need.Kind.POSSIBLE);
             case "rule" -> need("a rule on " + relation + " handles encrypted columns", Need.Kind.POSSIBLE);
-            case "parent" -> need(relation + " is plain, but has a child with encrypted columns", Need.Kind.POSSIBLE);
             case "call" ->
                 session.temporaries()
                                 .definition(row.integer(1), relation, snapshot)

@@ -3,7 +3,6 @@ package dev.blindfold.server.relabel;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.ErrorResponse;
 import dev.blindfold.server.policy.DottedName;
-import dev.blindfold.server.table.Audit;
 import dev.blindfold.server.table.Change;
 import dev.blindfold.server.table.ColumnRules;
 import dev.blindfold.server.table.Dependents;
@@ -119,7 +118,6 @@ final class Blockers {
             test(subject, () -> work.refuseTyped(table.oid()));
             test(subject, () -> Shards.refuseChange(work, column));
             test(subject, () -> RowTypes.requireUnused(work, table));
-            defer(column.id(), subject, () -> Audit.requireEncryptedParents(work, work.relation(table.oid())));
         }
         Dependents.refusals(work, column, entry).forEach(refusal -> add(subject, refusal));
         for (SavedIndex index : SavedIndex.affectedBy(work, change, it -> test(subject, it))) {

@@ -1,6 +1,5 @@
 package dev.blindfold.server.table;
 
-import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.values.error.SqlException;
 
@@ -22,12 +21,13 @@ public final class Audit {
                         "The database cannot read the column's values. Do this in the application instead.");
             }
             if (relation.isEncrypted()) {
-                requireEncryptedParents(work, relation);
                 RowTypes.requireUnused(work, relation);
                 CheckNames.requireDistinct(work, relation);
                 if (relation.isTable()) {
                     RowRules.settle(work, relation);
                 }
+            } else if (relation.kind() == 'r') {
+                PlainParents.encryptedUnder(work, relation).forEach(child -> RowRules.settle(work, child));
             }
             for (TableColumn column : TableColumn.encryptedIn(relation)) {
                 if (relation.kind() != 'v') {
@@ -46,19 +46,5 @@ public final class Audit {
             }
             PartitionIndex.nameCopies(work, relation);
         });
-    }
-
-    /** Statements on a plain parent are forwarded as written, and would reach the child's cells. */
-    public static void requireEncryptedParents(SchemaWork work, Relation relation) {
-        for (Row row :
-                work.query("SELECT inhparent FROM pg_inherits WHERE inhrelid = $1", SchemaWork.oid(relation.oid()))) {
-            Relation parent = work.relation(row.integer(0));
-            if (!parent.isEncrypted()) {
-                throw SqlException.refusal(
-                        "table %s cannot have encrypted columns while its parent %s has none"
-                                .formatted(relation.name().name(), parent.name().name()),
-                        "Label a column of the parent, or end the inheritance.");
-            }
-        }
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Facet;
+import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Carrier;
 import dev.blindfold.sql.ddl.Clause;
@@ -139,7 +140,8 @@ final class IndexText {
             boolean comparesOnly =
                     byCell && key.collation() == null && key.operatorClass().isEmpty();
             Optional<Translation> translation = comparesOnly || key.value().isBlind(table)
-                    ? Translation.of(work, table, key.value()).filter(this::isWorthIt)
+                    ? digestOfCell(key)
+                            .or(() -> Translation.of(work, table, key.value()).filter(this::isWorthIt))
                     : Optional.empty();
             if (translation.isPresent()) {
                 return key.with(
@@ -151,6 +153,27 @@ final class IndexText {
         }
         empty.put(place, column);
         return key.with(carrier.emptyKey(key.value()));
+    }
+
+    /** A unique index has {@code md5(c)} to make room for long values. A cell's digest tells them apart as well. */
+    private Optional<Translation> digestOfCell(IndexCreation.Key key) {
+        return index.unique()
+                        && key.value().tree() instanceof Expr.Call call
+                        && Set.of(List.of("md5"), List.of("pg_catalog", "md5")).contains(call.name())
+                        && call.arguments().size() == 1
+                        && Use.withoutCast(call.arguments().getFirst()) instanceof Expr.Column argument
+                ? table.column(argument.name())
+                        .filter(column -> column.encrypted() != null
+                                && (column.type().is(SqlType.TEXT)
+                                        || column.type().is(SqlType.VARCHAR)
+                                        || (column.type().is(SqlType.BYTEA)
+                                                && call.arguments().contains(argument)))
+                                && column.encrypted().key().format().isComparable()
+                                && !column.encrypted().facets().contains(Facet.WRITTEN))
+                        .map(column -> new Translation(
+                                new Clause("pg_catalog.md5(" + Name.quote(column.name()) + "::pg_catalog.bytea)"),
+                                false))
+                : Optional.empty();
     }
 
     private @Nullable Clause predicate() {

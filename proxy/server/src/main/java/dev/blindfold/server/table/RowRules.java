@@ -96,10 +96,12 @@ public final class RowRules {
             store(work, table, Lists.concat(generated(work, table), RowChecks.passedOn(work, table)));
         }
         UnsharedChecks.record(work, table);
-        requireNoAction(work, table, work.context().catalog().rowRules(table));
+        requireNoBypass(work, table, work.context().catalog().rowRules(table));
     }
 
-    public static void requireNoAction(SchemaWork work, Relation table, List<RowRule> rules) {
+    /** Refuses rules that the database would get past, by a foreign key's action or for a plain parent. */
+    public static void requireNoBypass(SchemaWork work, Relation table, List<RowRule> rules) {
+        PlainParents.requireOutOfReach(work, table, rules);
         for (Row action : rules.isEmpty() ? List.<Row>of() : work.query(ACTIONS, SchemaWork.oid(table.oid()))) {
             for (RowRule rule : rules) {
                 if (StoredRules.columnsOf(rule).contains(action.text(1))) {

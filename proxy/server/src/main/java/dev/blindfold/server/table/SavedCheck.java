@@ -50,7 +50,7 @@ public record SavedCheck(
         if (Translation.ofCondition(work, relation, condition)
                 .filter(it -> !it.hasConstants())
                 .isEmpty()) {
-            RowRules.requireNoAction(
+            RowRules.requireNoBypass(
                     work, relation, List.of(new RowRule(RowRule.Kind.CHECK, check.name(), condition.sql())));
             new RowValues(table, condition, false).type(work);
         }

@@ -64,7 +64,7 @@ final class UnsharedChecks {
 
     /** Before DDL, which would otherwise vouch for a check that was made directly on the database. */
     static void requireRecorded(SchemaWork work, Relation table) {
-        for (Relation member : Lists.concat(List.of(table), family(work, table))) {
+        for (Relation member : Lists.concat(table.isEncrypted() ? List.of(table) : List.of(), family(work, table))) {
             under(work, member)
                     .forEach(check -> check.kindAmong(work.context().catalog().rowRules(member), member));
         }
@@ -77,9 +77,10 @@ final class UnsharedChecks {
     private static List<Relation> family(SchemaWork work, Relation table) {
         boolean hadAny = work.context().catalog().rowRules(table).stream()
                 .anyMatch(rule -> rule.kind() == RowRule.Kind.UNSHARED_CHECK);
-        return Lists.map(
-                work.query(FAMILY, SchemaWork.oid(table.oid()), hadAny, Carrier.LEFT_TO_PROXY),
-                row -> work.relation(row.integer(0)));
+        return work.query(FAMILY, SchemaWork.oid(table.oid()), hadAny, Carrier.LEFT_TO_PROXY).stream()
+                .map(row -> work.relation(row.integer(0)))
+                .filter(Relation::isEncrypted)
+                .toList();
     }
 
     private static void replace(SchemaWork work, TableColumn column, Predicate<String> old, List<RowRule> rules) {

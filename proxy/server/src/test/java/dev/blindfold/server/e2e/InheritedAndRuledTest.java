@@ -26,6 +26,62 @@ class InheritedAndRuledTest {
     }
 
     @Test
+    void aChildCanHaveEncryptedColumnsUnderAPlainParent() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE stamped (id serial, version int DEFAULT 0, editor text)
+                CREATE TABLE patient (name text UNIQUE, low int, high int, CHECK (low < high)) INHERITS (stamped)
+                CREATE VIEW shown AS SELECT editor, upper(name) FROM patient
+                INSERT INTO patient (name, low, high) VALUES ('Early', 1, 2)
+                label patient.name equality
+                label patient.low store
+                INSERT INTO patient (name, low, high) VALUES ('Hush', 3, 4)
+                23514 UPDATE patient SET high = 0
+                UPDATE stamped SET version = version + 1, editor = 'ed' RETURNING *
+                ALTER TABLE stamped RENAME editor TO author
+                ALTER TABLE stamped ADD born date DEFAULT '2001-01-01', ALTER version TYPE bigint
+                SELECT * FROM patient ORDER BY id
+                SELECT * FROM shown ORDER BY 2
+                SELECT tableoid::regclass, stamped FROM stamped ORDER BY id
+                23514 UPDATE patient SET low = 9
+                !0A000 would get past | ALTER TABLE patient ADD CHECK (low > version - 9)
+                !0A000 would get past | ALTER TABLE patient ADD CHECK (low > high) NOT VALID
+                label stamped.author store
+                ALTER TABLE patient ADD CONSTRAINT mixed CHECK (low > version - 9)
+                !0A000 would get past | SECURITY LABEL FOR blindfold ON COLUMN stamped.author IS NULL
+                ALTER TABLE patient DROP CONSTRAINT mixed
+                label stamped.author NULL
+                ALTER TABLE patient NO INHERIT stamped
+                ALTER TABLE patient ADD CONSTRAINT mixed CHECK (low > version - 9)
+                !0A000 would get past | ALTER TABLE patient INHERIT stamped
+                ALTER TABLE patient DROP CONSTRAINT mixed
+                ALTER TABLE patient INHERIT stamped
+                23514 UPDATE patient SET high = 0
+                DELETE FROM stamped WHERE id = 1
+                SELECT name FROM patient
+                DROP TABLE stamped CASCADE
+                CREATE TABLE patient (name text)
+                INSERT INTO patient VALUES ('plain') RETURNING *
+                """);
+    }
+
+    @Test
+    void aUniqueIndexMayHaveTheDigestOfALongText() throws SQLException {
+        String text = "'Hush' || (SELECT string_agg(md5(n::text), '') FROM generate_series(1, 300) n)";
+        SchemaScript.check("""
+                CREATE TABLE note (visit int, body varchar)
+                CREATE UNIQUE INDEX once ON note (visit, md5(body))
+                !0A000 cannot use encrypted column | SECURITY LABEL FOR blindfold ON COLUMN note.body IS 'store'
+                label note.body equality
+                INSERT INTO note VALUES (1, %1$s), (2, %1$s), (1, 'Hush')
+                23505 INSERT INTO note VALUES (1, %1$s)
+                INSERT INTO note VALUES (1, 'Hush') ON CONFLICT DO NOTHING
+                !0A000 encrypted column | INSERT INTO note VALUES (1, 'Hush') ON CONFLICT (visit, md5(body)) DO NOTHING
+                SELECT visit FROM note WHERE md5(body) = md5('Hush')
+                SELECT pg_get_indexdef('once'::regclass)
+                """.formatted(text));
+    }
+
+    @Test
     void aViewOfOnlyTheParentTakesAnInsert() throws SQLException {
         SchemaScript.check(FAMILY + """
                 CREATE VIEW own AS SELECT * FROM ONLY parent

@@ -82,7 +82,8 @@ class PolicyPlanTest {
             t (a int) PARTITION BY RANGE (a) | t.a = order | partition key
             t (n int, a text) PARTITION BY LIST (n); CREATE TABLE u PARTITION OF t DEFAULT | t.a = like; u.a = like |
             t (n int, a text) PARTITION BY LIST (n); CREATE TABLE u PARTITION OF t DEFAULT | u.a = like | is inherited
-            t (n int); CREATE TABLE u (a text) INHERITS (t) | u.a = store | while its parent
+            t (n int); CREATE TABLE u (a text) INHERITS (t) | u.a = store |
+            t (n int); CREATE TABLE u (a text, CHECK (length(a) < n)) INHERITS (t) | u.a = store | would get past
             t (a text); CREATE TABLE u (whole t) | t.a = store | row type
             t (a int4range, EXCLUDE USING gist (a WITH &&)) | t.a = store | test it for overlap
             t (a text); CREATE STATISTICS s ON (length(a)) FROM t | t.a = store | statistics object
