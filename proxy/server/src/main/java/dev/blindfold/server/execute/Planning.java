@@ -66,6 +66,7 @@ public final class Planning implements Describer {
     private final Map<Integer, Set<String>> primaryKeys = new HashMap<>();
     private final IdentityHashMap<Relation, List<RowRule>> rowRules = new IdentityHashMap<>();
     private final Map<String, Randomness> randomness = new HashMap<>();
+    private final Map<Work, Tables> tables = new HashMap<>();
     private @Nullable Boolean fixedTimeZone;
     private @Nullable Boolean hadLabels;
 
@@ -80,6 +81,7 @@ public final class Planning implements Describer {
             Map<Integer, Set<String>> primaryKeys,
             IdentityHashMap<Relation, List<RowRule>> rowRules,
             Map<String, Randomness> randomness,
+            Map<Work, Tables> tables,
             Map<Integer, TableFacts> statistics,
             @Nullable Boolean fixedTimeZone) {}
 
@@ -135,6 +137,7 @@ public final class Planning implements Describer {
                     Map.copyOf(primaryKeys),
                     new IdentityHashMap<>(rowRules),
                     Map.copyOf(randomness),
+                    Map.copyOf(tables),
                     Map.copyOf(statistics),
                     fixedTimeZone);
             SharedPlans.add(key, new SharedPlans.Entry(Planner.detach(planned), answers));
@@ -154,6 +157,7 @@ public final class Planning implements Describer {
         primaryKeys.putAll(other.primaryKeys());
         rowRules.putAll(other.rowRules());
         randomness.putAll(other.randomness());
+        tables.putAll(other.tables());
         statistics.putAll(other.statistics());
         fixedTimeZone = other.fixedTimeZone();
     }
@@ -295,6 +299,7 @@ public final class Planning implements Describer {
                         primaryKeys,
                         (catalog, table) -> catalog.tableFacts(table).primaryKey())
                 && stillHold(randomness, SessionCatalog::randomness)
+                && stillHold(tables, SessionCatalog::tables)
                 && (fixedTimeZone == null
                         || fixedTimeZone
                                 == Instants.isFixedOffset(context.settings().get("TimeZone")));
@@ -332,6 +337,11 @@ public final class Planning implements Describer {
     @Override
     public Randomness randomness(String routine) {
         return randomness.computeIfAbsent(routine, context.catalog()::randomness);
+    }
+
+    @Override
+    public Tables tables(Work work) {
+        return tables.computeIfAbsent(work, context.catalog()::tables);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.blindfold.server.execute;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.message.Parameter;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Source;
@@ -12,6 +13,7 @@ import dev.blindfold.values.Datums;
 import dev.blindfold.values.Family;
 import dev.blindfold.values.Numerics;
 import dev.blindfold.values.SqlType;
+import dev.blindfold.values.UserType;
 import dev.blindfold.values.UserTypes;
 import dev.blindfold.values.Values;
 import dev.blindfold.values.error.SqlException;
@@ -75,8 +77,12 @@ final class Sources {
         if (value != null) {
             return context.values().cast(value, cast.type(), cast.coercion());
         }
+        UserTypes types = context.catalog().userTypes();
+        if (types.is(cast.type(), UserType.Kind.DOMAIN)) {
+            // A domain may reject NULL.
+            context.finisher().query(context.settings(), Request.of("SELECT NULL::" + types.spelling(cast.type())));
+        }
         if (cast.value() instanceof Source.Argument it) {
-            UserTypes types = context.catalog().userTypes();
             SqlType declared = arguments.get(it.index()).type();
             if (!declared.isOpen() && types.isPortable(declared) && types.isPortable(cast.type())) {
                 context.values().requireCast(declared, cast.type(), cast.coercion());

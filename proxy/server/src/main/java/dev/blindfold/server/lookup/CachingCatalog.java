@@ -85,6 +85,7 @@ final class CachingCatalog implements SessionCatalog {
     private final Kind<Integer, WriteFacts> writeFacts = new Kind<>("writeFacts");
     private final Kind<Integer, TableFacts> tableFacts = new Kind<>("tableFacts");
     private final Kind<String, Describer.Randomness> randomness = new Kind<>("randomness");
+    private final Kind<Describer.Work, Describer.Tables> tables = new Kind<>("tables");
     private final Kind<Integer, List<RowRule>> rules = new Kind<>("rules");
 
     /** Spares each value the key ring's hashing and upkeep. Emptied with each look-up, so that the ring sees what is in use. */
@@ -208,6 +209,12 @@ final class CachingCatalog implements SessionCatalog {
     @Override
     public Describer.Randomness randomness(String routine) {
         return lookUp(randomness, routine, () -> Optional.of(WriteLookup.randomness(session.database(), routine)))
+                .orElseThrow();
+    }
+
+    @Override
+    public Describer.Tables tables(Describer.Work work) {
+        return lookUp(tables, work, () -> Optional.of(Touches.of(session.database(), work)))
                 .orElseThrow();
     }
 

@@ -68,6 +68,8 @@ public interface SessionCatalog extends Catalog, AutoCloseable {
 
     Describer.Randomness randomness(String routine);
 
+    Describer.Tables tables(Describer.Work work);
+
     /** The key that {@link #cells} uses, for schemes that need a subkey of their own. */
     KeyMaterial material(EncryptedColumn column);
 

@@ -5,7 +5,9 @@ import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.server.catalog.SqlArrays;
 import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.catalog.StoredTrigger;
+import dev.blindfold.sql.catalog.RowChange;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.plan.Describer;
 import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.tree.Lists;
 import java.util.ArrayList;
@@ -14,6 +16,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * The tables and sequences that some work may use, also by way of routines, views, children and triggers in the database.
@@ -42,35 +45,21 @@ public record Touches(Set<Integer> used, Set<Integer> written) {
     }
 
     /** For the AFTER triggers that the database fires for some writes, and for their foreign keys' actions. */
-    public static Touches ofEnding(SqlChannel database, Set<Footprint.Change> writes) {
-        List<Footprint> code = new ArrayList<>();
-        List<Integer> functions = new ArrayList<>();
-        List<Integer> referencing = new ArrayList<>();
-        for (Footprint.Change write : writes) {
-            Set<Integer> tables = ofRows(database, Set.of(write.table())).written();
-            StoredTrigger.on(database, tables).stream()
-                    .filter(it -> it.fires()
-                            && !it.moved()
-                            && it.declared().timing() == Trigger.Timing.AFTER
-                            && it.declared().deferral() != Trigger.Deferral.INITIALLY_DEFERRED
-                            && it.declared().isFor(write.event(), write.columns()))
-                    .forEach(it -> code.add(Verdicts.footprint(it)));
-            for (int table : write.event() == Trigger.Event.INSERT ? Set.<Integer>of() : tables) {
-                for (DatabaseTrigger trigger : DatabaseTrigger.of(database, table)) {
-                    DatabaseTrigger.Key key = trigger.key();
-                    if (key != null
-                            && trigger.events().contains(write.event())
-                            && (write.event() == Trigger.Event.DELETE
-                                    || !Collections.disjoint(key.referenced(), write.columns()))) {
-                        referencing.add(key.table());
-                        referencing.addAll(key.further());
-                        functions.addAll(trigger.functions());
-                    }
-                }
-            }
-        }
-        Touches touches = ofCode(database, code).and(ofFunctions(database, functions));
-        return referencing.isEmpty() ? touches : touches.and(ofTables(database, referencing));
+    public static Touches ofEnding(SqlChannel database, Set<RowChange> writes) {
+        Touches touches = new Touches(new HashSet<>(), new HashSet<>());
+        writes.forEach(write -> touches.and(ofAfterTriggers(database, write)).and(ofActions(database, write)));
+        return touches;
+    }
+
+    static Describer.Tables of(SqlChannel database, Describer.Work work) {
+        Touches found = switch (work) {
+            case Describer.BeforeTriggers(RowChange write) ->
+                ofTriggers(database, write, it -> it.declared().timing() != Trigger.Timing.AFTER);
+            case Describer.AfterTriggers(RowChange write) -> ofAfterTriggers(database, write);
+            case Describer.Actions(RowChange write) -> ofActions(database, write);
+            case Describer.Call(String routine) -> of(database, RoutineUses.of(database, routine));
+        };
+        return new Describer.Tables(Set.copyOf(found.used), Set.copyOf(found.written));
     }
 
     public static Touches ofFunctions(SqlChannel database, Collection<Integer> functions) {
@@ -89,6 +78,48 @@ public record Touches(Set<Integer> used, Set<Integer> written) {
     /** Whether it can matter which of the two comes first. */
     public boolean meets(Touches other) {
         return !Collections.disjoint(written, other.used) || !Collections.disjoint(used, other.written);
+    }
+
+    private static Touches ofAfterTriggers(SqlChannel database, RowChange write) {
+        return ofTriggers(
+                database,
+                write,
+                it -> !it.moved()
+                        && it.declared().timing() == Trigger.Timing.AFTER
+                        && it.declared().deferral() != Trigger.Deferral.INITIALLY_DEFERRED);
+    }
+
+    private static Touches ofTriggers(SqlChannel database, RowChange write, Predicate<StoredTrigger> test) {
+        return ofCode(
+                database,
+                StoredTrigger.on(
+                                database,
+                                ofRows(database, Set.of(write.table())).written())
+                        .stream()
+                        .filter(it ->
+                                it.fires() && it.declared().isFor(write.event(), write.columns()) && test.test(it))
+                        .map(Verdicts::footprint)
+                        .toList());
+    }
+
+    private static Touches ofActions(SqlChannel database, RowChange write) {
+        Touches touches = new Touches(new HashSet<>(), new HashSet<>());
+        if (write.event() == Trigger.Event.INSERT) {
+            return touches;
+        }
+        for (int table : ofRows(database, Set.of(write.table())).written()) {
+            for (DatabaseTrigger trigger : DatabaseTrigger.of(database, table)) {
+                DatabaseTrigger.Key key = trigger.key();
+                if (key != null
+                        && trigger.events().contains(write.event())
+                        && (write.event() == Trigger.Event.DELETE
+                                || !Collections.disjoint(key.referenced(), write.columns()))) {
+                    touches.and(ofTables(database, Lists.concat(List.of(key.table()), key.further())))
+                            .and(ofFunctions(database, trigger.functions()));
+                }
+            }
+        }
+        return touches;
     }
 
     private Touches and(Touches other) {

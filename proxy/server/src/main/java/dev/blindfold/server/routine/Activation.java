@@ -138,7 +138,7 @@ final class Activation {
             case Step.Assert it -> check(it);
             case Step.Diagnostics it ->
                 it.items().forEach(item -> sql.assign(item.target(), diagnostic(it.stacked(), item.item())));
-            case Step.Open it -> cursors.open(it.cursor(), it.scroll(), it.source());
+            case Step.Open it -> cursors.open(it.cursor(), it.scroll(), it.source(), List.of());
             case Step.Close it -> cursors.close(it.cursor());
             case Step.Fetch it -> {
                 Table table = found(

@@ -275,7 +275,7 @@ final class CallRun {
 
     /** Runs the first of two halves. */
     private Table source(CallPlan.Piece piece) {
-        EncryptedColumn any = job.given() < 0 ? null : interpreter.runner().anyColumn();
+        EncryptedColumn any = anyColumn();
         Concealed known = secrets().concealed();
         return run(
                 piece,
@@ -292,13 +292,21 @@ final class CallRun {
         return interpreter.runner().run(job.part(piece, values, wanted).within(order, piece.concealed(concealed)));
     }
 
-    /** In a routine the literals are schema text, and the variables know their own secrecy. */
+    /** Null if no value is the client's. In a routine the literals are schema text, and the variables know their own secrecy. */
+    private @Nullable EncryptedColumn anyColumn() {
+        return job.given() < 0 ? null : interpreter.runner().anyColumn();
+    }
+
     private CallSecrets.Found secrets() {
         if (secrets == null) {
-            secrets = job.given() < 0
+            EncryptedColumn any = anyColumn();
+            secrets = any == null
                     ? new CallSecrets.Found(Concealed.NONE, new IdentityHashMap<>())
                     : plan.secrets()
-                            .study(interpreter.context().catalog(), code -> interpreter.purposesIn(code, List.of()));
+                            .study(
+                                    interpreter.context().catalog(),
+                                    code -> interpreter.purposesIn(code, List.of()),
+                                    any);
         }
         return secrets;
     }

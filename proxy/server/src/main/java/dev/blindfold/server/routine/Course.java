@@ -132,7 +132,7 @@ interface Course {
     private static Course cursor(List<Place> into, Step.Bound source, Frame frame, Embedded sql, CursorSteps cursors) {
         Variable cursor = source.cursor();
         Value name = frame.get(cursor.slot());
-        cursors.open(cursor, source.declared().scroll(), source);
+        cursors.open(cursor, source.declared().scroll(), source, into);
         Course rows = frame.program().usesCurrentOf() || frame.program().fetches()
                 ? () -> {
                     Table table = cursors.fetch(cursor, "FETCH", "", null);

@@ -29,7 +29,8 @@ final class CursorSteps {
         this.sql = sql;
     }
 
-    void open(Variable cursor, String scroll, Step.Source source) {
+    /** For a cursor whose rows are read by FETCH, and by a loop into these variables if there are any. */
+    void open(Variable cursor, String scroll, Step.Source source, List<Place> loop) {
         List<Job> jobs = sql.jobs(source, Job.ALL);
         if (jobs.size() != 1) {
             throw new SqlException("42P11", "cannot open multi-query plan as cursor");
@@ -40,7 +41,7 @@ final class CursorSteps {
         if (!statement.is(StatementKind.SELECT)
                 || Callees.mayBeIn(statement, interpreter.context().catalog())) {
             List<Value> rows = new ArrayList<>();
-            job = Job.of(Splicing.query(sql.run(job), rows, interpreter), rows);
+            job = Job.of(Splicing.query(sql.run(meant(job, cursor, loop)), rows, interpreter), rows);
         }
         if (frame.get(cursor.slot()).isNull()) {
             if (cursor.constant()) {
@@ -49,12 +50,25 @@ final class CursorSteps {
             sql.assign(Place.of(cursor), Value.Scalar.text(interpreter.newCursorName()));
         }
         interpreter.host().requireBlock();
-        runner.run(new Job(
-                "DECLARE %s %s CURSOR FOR %s".formatted(name(cursor), scroll, job.sql()),
-                job.values(),
-                job.literals(),
-                job.given(),
-                0));
+        runner.run(meant(
+                new Job(
+                        "DECLARE %s %s CURSOR FOR %s".formatted(name(cursor), scroll, job.sql()),
+                        job.values(),
+                        job.literals(),
+                        job.given(),
+                        0),
+                cursor,
+                loop));
+    }
+
+    private Job meant(Job query, Variable cursor, List<Place> loop) {
+        Job job = sql.meant(query, loop);
+        for (Step step : frame.code().kind() == 'b' ? frame.program().steps() : List.<Step>of()) {
+            if (step instanceof Step.Fetch it && it.cursor().slot() == cursor.slot()) {
+                job = sql.meant(job, it.into());
+            }
+        }
+        return job;
     }
 
     Table fetch(Variable cursor, String verb, String direction, @Nullable Sql count) {

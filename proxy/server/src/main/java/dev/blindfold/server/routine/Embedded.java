@@ -8,6 +8,7 @@ import dev.blindfold.sql.command.Copy;
 import dev.blindfold.sql.command.SelectShape;
 import dev.blindfold.sql.command.Setting;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.parse.SecretKeys;
 import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.routine.CallSecrets;
@@ -23,6 +24,7 @@ import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -228,12 +230,16 @@ final class Embedded {
     }
 
     /** In a DO block, the constants that flow into a variable are secret if that is meant for an encrypted column. */
-    private Job meant(Job job, List<Place> targets) {
+    Job meant(Job job, List<Place> targets) {
         if (frame.code().kind() != 'b' || targets.isEmpty()) {
             return job;
         }
         Purposes purposes = interpreter.purposesIn(frame.code(), List.of());
-        ParsedStatement statement = interpreter.runner().statement(job.sql());
+        ParsedStatement whole = interpreter
+                .runner()
+                .statement(job.sql())
+                .from(new Provenance(true, Map.of(), null, Map.of(), job.concealed()));
+        ParsedStatement statement = whole.is(StatementKind.DECLARE) ? whole.query() : whole;
         if (!statement.isRowStatement()
                 || targets.stream().allMatch(it -> purposes.of(it.variable().slot(), it.field()) == null)) {
             return job;

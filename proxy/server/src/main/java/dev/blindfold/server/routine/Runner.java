@@ -11,6 +11,7 @@ import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.bind.Callees;
 import dev.blindfold.sql.bind.References;
 import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -126,6 +127,7 @@ final class Runner {
         }
         try {
             if (Enclosure.of(source.statement()).orElse(null) instanceof Enclosure.Feeding it
+                    && Callees.mayBeIn(source.statement(), context.catalog())
                     && callsOf(job.with(it.query(), 0)).isPresent()) {
                 return feed(it, job);
             }
@@ -277,7 +279,7 @@ final class Runner {
     private Ordinary ordinary(ParsedStatement statement, List<SqlType> types) {
         Optional<EncryptedColumn> secret = statement.provenance().secret();
         boolean readsRows = statement.isRowStatement();
-        if (secret.isPresent() && !readsRows && !PLANNED.contains(statement.kind())) {
+        if (secret.isPresent() && !readsRows && !isPlanned(statement)) {
             throw SqlException.refusal(
                     "a routine cannot build this kind of statement from a value of encrypted column "
                             + secret.get().name(),
@@ -306,6 +308,13 @@ final class Runner {
                 secrets,
                 names == null || names.namesRelation() || names.mayChangeSettings(),
                 Footprint.of(statement));
+    }
+
+    /** The database keeps the query of a materialized view, and a prepared statement is planned with no secrets. */
+    private static boolean isPlanned(ParsedStatement statement) {
+        return PLANNED.contains(statement.kind())
+                && !statement.node().text("objtype").equals("OBJECT_MATVIEW")
+                && !(statement.hasQuery() && statement.query().is(StatementKind.EXECUTE));
     }
 
     /** Empty if none is secret. */

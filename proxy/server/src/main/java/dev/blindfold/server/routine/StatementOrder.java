@@ -145,6 +145,14 @@ final class StatementOrder {
         return result;
     }
 
+    /** Runs code that takes the place of the statement's write. */
+    <T extends @Nullable Object> T instead(Supplier<T> code) {
+        Doings doings = new Doings(false);
+        T result = observers.observed(doings, code);
+        note(doings);
+        return result;
+    }
+
     /** Takes the AFTER triggers of the piece in hand. */
     void postpone(Runnable triggers) {
         postponed.add(new Postponed(triggers, endings.size()));

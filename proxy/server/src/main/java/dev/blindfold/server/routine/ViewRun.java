@@ -17,6 +17,7 @@ import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.ddl.ViewRule;
+import dev.blindfold.sql.parse.Concealed;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.plan.ParameterTypes;
@@ -176,11 +177,12 @@ final class ViewRun implements Inner {
                 Set.copyOf(
                         Lists.map(write.assigned(), i -> view.columns().get(i).name())));
         long count = 0;
+        StatementOrder order = new StatementOrder(context, interpreter.observers());
         for (Change change : changes(given)) {
-            Value.Row row = fire(change);
+            Value.Row row = order.instead(() -> fire(change));
             if (row != null) {
                 count++;
-                returned.addAll(returning(given, row.fields()));
+                returned.addAll(returning(given, row.fields(), order));
             }
         }
         hooks.end();
@@ -228,6 +230,7 @@ final class ViewRun implements Inner {
     /** Each action finds the rows anew, and the last that is of the statement's kind gives the count. */
     private long byRule(ViewRule declared, List<Value> given, List<List<Value>> returned) {
         long count = 0;
+        StatementOrder order = new StatementOrder(context, interpreter.observers());
         for (ViewRule.Action action : declared.actions()) {
             List<Change> changes = changes(given);
             if (changes.size() > 1 && !action.isSameRowByRow()) {
@@ -238,20 +241,23 @@ final class ViewRun implements Inner {
             }
             long changed = 0;
             for (Change change : changes) {
-                Table done = interpreter.act(
-                        action.code(), firing(declared.name(), List.of(), change.old(), change.fresh()));
+                Table done = order.instead(() -> interpreter.act(
+                        action.code(), firing(declared.name(), List.of(), change.old(), change.fresh())));
                 changed += done.count();
-                done.rows().forEach(row -> returned.addAll(returning(given, row)));
+                done.rows().forEach(row -> returned.addAll(returning(given, row, order)));
             }
             count = action.tag().equals(write.tag()) ? changed : count;
         }
         return count;
     }
 
-    private List<List<Value>> returning(List<Value> given, List<Value> row) {
+    private List<List<Value>> returning(List<Value> given, List<Value> row, StatementOrder order) {
         return write.returning() == null
                 ? List.of()
-                : query(write.returning(), given, row).rows();
+                : interpreter
+                        .runner()
+                        .run(job(write.returning(), given, row).within(order, Concealed.NONE))
+                        .rows();
     }
 
     private Firing firing(String name, List<String> arguments, Value.@Nullable Row old, Value.@Nullable Row fresh) {
@@ -287,19 +293,20 @@ final class ViewRun implements Inner {
                                         ? interpreter.runner().anyColumn()
                                         : shape.fields().get(i).secret()));
         boolean inserts = write.event() == Trigger.Event.INSERT;
-        return Lists.map(query(write.rows(), given, nulls).rows(), row -> {
-            List<Value> fresh = new ArrayList<>(row.subList(0, width));
-            for (int i = 0; i < write.assigned().size(); i++) {
-                int column = write.assigned().get(i);
-                Value value = conversions.assign(
-                        row.get(inserts ? i : width + i),
-                        view.columns().get(column).type());
-                fresh.set(column, shielded.contains(column) ? revealed(value) : value);
-            }
-            return new Change(
-                    inserts ? null : shape.with(row.subList(0, width)),
-                    write.event() == Trigger.Event.DELETE ? null : shape.with(fresh));
-        });
+        return Lists.map(
+                interpreter.runner().run(job(write.rows(), given, nulls)).rows(), row -> {
+                    List<Value> fresh = new ArrayList<>(row.subList(0, width));
+                    for (int i = 0; i < write.assigned().size(); i++) {
+                        int column = write.assigned().get(i);
+                        Value value = conversions.assign(
+                                row.get(inserts ? i : width + i),
+                                view.columns().get(column).type());
+                        fresh.set(column, shielded.contains(column) ? revealed(value) : value);
+                    }
+                    return new Change(
+                            inserts ? null : shape.with(row.subList(0, width)),
+                            write.event() == Trigger.Event.DELETE ? null : shape.with(fresh));
+                });
     }
 
     private static Value revealed(Value constant) {
@@ -310,10 +317,8 @@ final class ViewRun implements Inner {
         };
     }
 
-    private Table query(CallPlan.Piece piece, List<Value> given, List<Value> row) {
+    private Job job(CallPlan.Piece piece, List<Value> given, List<Value> row) {
         List<Value> slots = Lists.concat(given, row);
-        return interpreter
-                .runner()
-                .run(new Job("", slots, provenance.literals(), given.size(), Job.ALL).part(piece, slots::get, Job.ALL));
+        return new Job("", slots, provenance.literals(), given.size(), Job.ALL).part(piece, slots::get, Job.ALL);
     }
 }

@@ -16,6 +16,8 @@ import dev.blindfold.sql.largeobject.ObjectFunction;
 import dev.blindfold.sql.largeobject.ObjectPlan;
 import dev.blindfold.sql.largeobject.ObjectPlanner;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.Provenance;
+import dev.blindfold.sql.print.Printed;
 import dev.blindfold.sql.print.Printer;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Trees;
@@ -86,7 +88,7 @@ final class ObjectCommands {
                 Binder.bindUnexpanded(statement.tree(), lookups, new Errors(statement)), declared.size(), lookups);
         List<SqlType> given =
                 Lists.generate(plan.parameters(), i -> i < declared.size() ? declared.get(i) : SqlType.UNSPECIFIED);
-        Inner inner = withoutPosition(() -> inner(plan, given));
+        Inner inner = withoutPosition(() -> inner(plan, given, statement.provenance()));
         Description database = withoutPosition(inner::description);
         List<Description.Field> all = database.fields();
         List<Description.Field> fields = new ArrayList<>(all.subList(0, all.size() - plan.extras()));
@@ -132,9 +134,9 @@ final class ObjectCommands {
     }
 
     /** The database's part of a plan, which may use encrypted tables like any statement. */
-    private Inner inner(ObjectPlan plan, List<SqlType> given) {
-        ParsedStatement statement =
-                ParsedStatement.parse(Printer.print(plan.inner()).sql());
+    private Inner inner(ObjectPlan plan, List<SqlType> given, Provenance provenance) {
+        Printed printed = Printer.print(plan.inner());
+        ParsedStatement statement = ParsedStatement.parse(printed.sql()).from(provenance.rewritten(printed::places));
         List<SqlType> types = Lists.generate(given.size(), i -> plan.sent().contains(i) ? given.get(i) : UNUSED.type());
         return new InnerCommand(state, statement, types, new RowCommands(state).ofTables(statement, types));
     }

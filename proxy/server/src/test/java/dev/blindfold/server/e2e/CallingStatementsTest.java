@@ -2,6 +2,7 @@ package dev.blindfold.server.e2e;
 
 import static dev.blindfold.server.e2e.SchemaScript.check;
 
+import dev.blindfold.testkit.Stack;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 
@@ -47,7 +48,25 @@ class CallingStatementsTest {
                 DO $$ DECLARE r record; BEGIN FOR r IN SELECT id + 10 AS id, address FROM (VALUES (1, 'Hush x')) v (id, address) JOIN floor USING (id) LOOP INSERT INTO guest VALUES (r.id, r.address); END LOOP; END $$
                 DO $$ DECLARE n int; address text; BEGIN SELECT id + 20, 'Hush' || name INTO n, address FROM floor WHERE id = 2; INSERT INTO guest VALUES (n, address); END $$
                 DO $$ DECLARE address text; BEGIN address := 'Hush' || (SELECT max(id) FROM floor); PERFORM admit(address); PERFORM admit('Hush' || id) FROM floor; END $$
+                DO $$ DECLARE c CURSOR FOR SELECT 'Hush' || id AS address FROM floor; BEGIN FOR r IN c LOOP PERFORM admit(r.address); END LOOP; END $$
+                DO $$ DECLARE c refcursor; address text; BEGIN OPEN c FOR SELECT 'Hush' || id FROM floor; FETCH c INTO address; PERFORM admit(address); END $$
                 SELECT * FROM guest ORDER BY id
+                """);
+    }
+
+    @Test
+    void keepsADecryptedValueWhereAStatementIsWrittenAnew() throws SQLException {
+        check(GUESTS + """
+                DO $$ DECLARE address text := mail_of(1); c CURSOR FOR SELECT id FROM floor WHERE name <> address; BEGIN FOR r IN c LOOP RAISE NOTICE '%', r.id; END LOOP; END $$
+                DO $$ DECLARE c refcursor; n int; BEGIN OPEN c FOR EXECUTE format('SELECT id FROM floor WHERE name <> %L', mail_of(1)); FETCH c INTO n; RAISE NOTICE '%', n; END $$
+                !0A000 plain column floor.name | DO $$ DECLARE address text := mail_of(1); c CURSOR FOR SELECT * FROM floor FOR UPDATE; BEGIN FOR r IN c LOOP UPDATE floor SET name = address WHERE CURRENT OF c; END LOOP; END $$
+                DO $$ DECLARE c CURSOR FOR SELECT * FROM guest FOR UPDATE; BEGIN FOR r IN c LOOP UPDATE guest SET mail = r.mail || '!', nights = 1 WHERE CURRENT OF c; END LOOP; END $$
+                SELECT * FROM guest
+                PREPARE floors_but (text) AS SELECT id FROM floor WHERE name <> $1
+                !0A000 this kind of statement | DO $$ BEGIN EXECUTE format('CREATE TABLE kept AS EXECUTE floors_but (%L)', mail_of(1)); END $$
+                !0A000 this kind of statement | DO $$ BEGIN EXECUTE format('CREATE MATERIALIZED VIEW kept AS SELECT id FROM floor WHERE name <> %L', mail_of(1)); END $$
+                CREATE TABLE scan (content oid, owner text)
+                !0A000  | DO $$ DECLARE address text := mail_of(1); BEGIN INSERT INTO scan VALUES (lo_from_bytea(0, 'x'), address); END $$
                 """);
     }
 
@@ -68,6 +87,10 @@ class CallingStatementsTest {
                 SELECT mail_of(2), admit('Hush'), headcount(0)
                 UPDATE guest SET nights = 1 RETURNING floors(mail)
                 WITH added AS (INSERT INTO guest VALUES (7, 'Hush') RETURNING id) SELECT headcount(0) FROM added
+                CREATE FUNCTION arrive() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO guest VALUES (NEW.id, lower('Ann')); RETURN NEW; END $$
+                CREATE TRIGGER arrive INSTEAD OF INSERT ON numbers FOR EACH ROW EXECUTE FUNCTION arrive()
+                !0A000 mail_of would see | INSERT INTO numbers VALUES (20) RETURNING mail_of(id)
+                INSERT INTO numbers VALUES (20), (21) RETURNING headcount(id)
                 INSERT INTO guest VALUES (8, 'Hush') RETURNING headcount(id)
                 !0A000 another order | INSERT INTO guest VALUES (9, 'Hush'), (10, 'Hush') RETURNING headcount(id)
                 """);
@@ -86,6 +109,18 @@ class CallingStatementsTest {
                 !0A000 another order | WITH added AS (INSERT INTO floor VALUES (3) RETURNING id) SELECT headcount(id) FROM added
                 UPDATE floor SET name = 'top' WHERE id = 2 RETURNING headcount(id)
                 """);
+    }
+
+    @Test
+    void keepsAParameterThatIsOnlyTested() throws SQLException {
+        try (Twins twins = new Twins(Stack.shared(), "prepareThreshold=0")) {
+            twins.same("CREATE TABLE member (id int, mail text); CREATE TABLE seat AS SELECT 1 AS id");
+            twins.throughProxy("SECURITY LABEL FOR blindfold ON COLUMN member.mail IS 'equality'");
+            twins.same(
+                    "CREATE FUNCTION member_with(text) RETURNS int LANGUAGE sql STABLE AS 'SELECT id FROM member WHERE mail = $1'");
+            twins.same("INSERT INTO member VALUES (1, ?)", Twins.WORD);
+            twins.same("SELECT id FROM seat WHERE ?::text IS NULL OR id = member_with(?)", Twins.WORD, Twins.WORD);
+        }
     }
 
     @Test

@@ -93,6 +93,24 @@ class TriggersTest {
     }
 
     @Test
+    void theRestOfAStatementDoesNotSeeWhatAWriteInWithSetsOff() throws SQLException {
+        check(PETS + """
+                CREATE TABLE kennel (id int PRIMARY KEY, bookings int)
+                CREATE TABLE booking (id int, kennel int REFERENCES kennel ON DELETE CASCADE)
+                INSERT INTO kennel VALUES (1, 0), (2, 0)
+                CREATE FUNCTION book() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE kennel SET bookings = bookings + 1 WHERE id = NEW.kennel; RETURN NULL; END $$
+                CREATE TRIGGER book AFTER INSERT ON booking FOR EACH ROW EXECUTE FUNCTION book()
+                CREATE FUNCTION booked() RETURNS int LANGUAGE sql AS 'SELECT max(bookings) FROM kennel'
+                CREATE FUNCTION all_bookings() RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM booking'
+                WITH b AS (INSERT INTO booking VALUES (1, 1) RETURNING *) INSERT INTO pet SELECT b.id, 'Hush' || bookings FROM b JOIN kennel ON kennel.id = kennel RETURNING *
+                !0A000  | WITH b AS (INSERT INTO booking VALUES (2, 1) RETURNING id) INSERT INTO pet SELECT id, 'Hush' || booked() FROM b
+                !0A000  | WITH b AS (INSERT INTO booking VALUES (2, 1) RETURNING id) INSERT INTO pet SELECT id, 'Hush' || id, all_bookings() FROM b
+                !0A000  | WITH b AS (INSERT INTO booking VALUES (2, 1) RETURNING id), k AS (UPDATE kennel SET bookings = 0) INSERT INTO pet SELECT id, 'Hush' || id FROM b
+                WITH k AS (DELETE FROM kennel WHERE id = 1 RETURNING id) INSERT INTO pet SELECT 5, 'Hush' || booking.id FROM k JOIN booking ON kennel = k.id RETURNING *
+                """);
+    }
+
+    @Test
     void domainsComeBeforeThem() throws SQLException {
         check("""
                 CREATE DOMAIN short AS text NOT NULL CHECK (length(VALUE) < 7)

@@ -107,7 +107,6 @@ public final class CursorTables {
             previous = word;
         }
         int at = froms.element();
-        return ParsedStatement.parse(new String(text, 0, at, UTF_8) + (query.has("targetList") ? ", " : " ") + outputs
-                + " " + new String(text, at, text.length - at, UTF_8));
+        return declare.replacing(at, at, (query.has("targetList") ? ", " : " ") + outputs + " ");
     }
 }

@@ -46,13 +46,13 @@ public record PositionedWrite(ParsedStatement statement) {
         }
         List<String> words = Lists.map(tokens, token -> token.text(text).toUpperCase(Locale.ROOT));
         int where = Collections.lastIndexOfSubList(words, List.of("WHERE", "CURRENT", "OF"));
-        int end = tokens.get(where + 3).end();
-        return ParsedStatement.parse(new String(text, 0, tokens.get(where).end(), UTF_8)
-                + " %1$s.tableoid = $%2$s::pg_catalog.oid AND %1$s.ctid = $%3$s::pg_catalog.tid"
+        return statement.replacing(
+                tokens.get(where).end(),
+                tokens.get(where + 3).end(),
+                " %1$s.tableoid = $%2$s::pg_catalog.oid AND %1$s.ctid = $%3$s::pg_catalog.tid"
                         .formatted(
                                 Name.quote(CursorTables.aliasOf(statement.node().child("relation"))),
                                 given + 1,
-                                given + 2)
-                + new String(text, end, text.length - end, UTF_8));
+                                given + 2));
     }
 }

@@ -27,6 +27,15 @@ public record ParsedStatement(Node node, byte[] source, int start, int end, Prov
         return new ParsedStatement(node, source, start, end, other);
     }
 
+    /** With other words in place of some bytes of its own text. What is secret in it stays so. */
+    public ParsedStatement replacing(int from, int to, String words) {
+        int growth = words.getBytes(UTF_8).length - (to - from);
+        return parse(new String(source, start, from, UTF_8)
+                        + words
+                        + new String(source, start + to, end - start - to, UTF_8))
+                .from(provenance.rewritten(offset -> List.of(offset - start + (offset - start < to ? 0 : growth))));
+    }
+
     /** Parses any number of statements. Throws PostgreSQL's own error for bad syntax. */
     public static List<ParsedStatement> parseAll(String sql) {
         return parseAll(sql, Grammar.current());

@@ -1,8 +1,11 @@
 package dev.blindfold.sql.parse;
 
 import dev.blindfold.sql.catalog.EncryptedColumn;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +35,18 @@ public record Provenance(
     }
 
     public static final Provenance CLIENT = new Provenance(false, Map.of(), null);
+
+    /** For another text with the same parameters. The function gives the offsets that a literal has there. */
+    public Provenance rewritten(IntFunction<List<Integer>> places) {
+        Map<Integer, EncryptedColumn> moved = new HashMap<>();
+        concealed.literals().forEach((offset, column) -> places.apply(offset).forEach(it -> moved.put(it, column)));
+        return new Provenance(
+                inRoutine,
+                parameters,
+                literals,
+                documents,
+                new Concealed(concealed.parameters(), moved, concealed.documents()));
+    }
 
     /** A column that makes some value secret. */
     public Optional<EncryptedColumn> secret() {

@@ -3,6 +3,7 @@ package dev.blindfold.sql.plan;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
+import dev.blindfold.sql.catalog.RowChange;
 import dev.blindfold.sql.catalog.RowRule;
 import dev.blindfold.sql.parse.Provenance;
 import dev.blindfold.sql.print.Printed;
@@ -53,6 +54,25 @@ public interface Describer {
     }
 
     Randomness randomness(String routine);
+
+    /** Some code that a statement sets off. */
+    sealed interface Work {}
+
+    record BeforeTriggers(RowChange write) implements Work {}
+
+    /** Those that the database fires. */
+    record AfterTriggers(RowChange write) implements Work {}
+
+    /** Those of foreign keys. */
+    record Actions(RowChange write) implements Work {}
+
+    record Call(String routine) implements Work {}
+
+    /** By OID. Those that are used include those that are written. */
+    record Tables(Set<Integer> used, Set<Integer> written) {}
+
+    /** A plan that asks holds only while the answer does. */
+    Tables tables(Work work);
 
     /** Whether the session's time zone has always had one offset. A plan that asks holds only while the answer does. */
     boolean hasFixedTimeZone();

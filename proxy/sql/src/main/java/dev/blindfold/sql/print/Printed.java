@@ -3,6 +3,7 @@ package dev.blindfold.sql.print;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -32,6 +33,14 @@ public record Printed(String sql, Map<Integer, Integer> origins) {
             found.put(sql.startsWith("(-", units) ? bytes + 1 : bytes, mark.getValue());
         }
         return found;
+    }
+
+    /** The byte offsets in this text of what stood at one in the client's. */
+    public List<Integer> places(int origin) {
+        return originsInBytes().entrySet().stream()
+                .filter(it -> it.getValue() == origin)
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     @Override

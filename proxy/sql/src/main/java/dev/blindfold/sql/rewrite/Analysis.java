@@ -130,6 +130,10 @@ public final class Analysis {
         return describer.writeFacts(relation.oid());
     }
 
+    public Describer.Tables tables(Describer.Work work) {
+        return describer.tables(work);
+    }
+
     /** The primary key of an alias's table. A plan that asks holds only while the answer does. */
     Set<String> primaryKey(String alias) {
         Relation table = bound.tables().get(alias);

@@ -25,6 +25,7 @@ import dev.blindfold.sql.tree.TreeMapper;
 import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.values.SqlType;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -61,8 +62,8 @@ public final class CallSecrets {
         this.given = given;
     }
 
-    /** For a piece that has the results as parameters, and so knows which of them are secret. */
-    public Found study(Catalog catalog, Function<Code, Purposes> purposes) {
+    /** For a piece that has the results as parameters, and so knows which of them are secret. The column stands for one that is not known. */
+    public Found study(Catalog catalog, Function<Code, Purposes> purposes, EncryptedColumn any) {
         List<Passing> calls = new ArrayList<>();
         Statement statement = new TreeMapper() {
             @Override
@@ -90,6 +91,7 @@ public final class CallSecrets {
                 }
             }
         }
+        onlyTested(Trees.inventory(bound.statement()).expressions()).forEach(it -> secrets.conceal(it, any));
         return new Found(collect(statement, secrets, Concealed.NONE), keyed);
     }
 
@@ -127,7 +129,22 @@ public final class CallSecrets {
             List<Expr> outputs = Lineage.outputs(statement, i);
             purposes.apply(i, names.get(i)).ifPresent(column -> outputs.forEach(it -> secrets.conceal(it, column)));
         }
-        return collect(statement, secrets, Concealed.NONE);
+        return collect(statement, secrets, source.provenance().concealed());
+    }
+
+    /** In {@code $1 IS NULL OR f($2)}, both may have the same value. */
+    private static List<Expr> onlyTested(List<Expr> all) {
+        List<Expr> tested = new ArrayList<>();
+        for (Expr expr : all) {
+            if (expr instanceof Expr.Form it && (it.syntax() == Syntax.IS_NULL || it.syntax() == Syntax.IS_NOT_NULL)) {
+                Expr operand = it.operands().getFirst();
+                tested.add(operand instanceof Expr.Cast cast ? cast.value() : operand);
+            }
+        }
+        return tested.stream()
+                .filter(it ->
+                        it instanceof Expr.Param && Collections.frequency(tested, it) == Collections.frequency(all, it))
+                .toList();
     }
 
     /** Returns whether the routine means any of the argument for an encrypted column. */

@@ -3,6 +3,7 @@ package dev.blindfold.sql.routine;
 import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
+import dev.blindfold.sql.catalog.RowChange;
 import dev.blindfold.sql.catalog.Trigger;
 import dev.blindfold.sql.command.Setting;
 import dev.blindfold.sql.ddl.SetConstraints;
@@ -70,16 +71,9 @@ public record Footprint(
      */
     public record Piece(ParsedStatement statement, @Nullable Names variables, boolean isResult, Set<Name> relations) {}
 
-    /**
-     * One kind of write to one table.
-     *
-     * @param columns those that an UPDATE assigns
-     */
-    public record Change(String table, Trigger.Event event, Set<String> columns) {}
-
     /** The writes that its statements make by themselves. */
-    public Set<Change> changes() {
-        Set<Change> changes = new LinkedHashSet<>();
+    public Set<RowChange> changes() {
+        Set<RowChange> changes = new LinkedHashSet<>();
         if (written.isEmpty()) {
             return changes;
         }
@@ -91,7 +85,7 @@ public record Footprint(
                     .map(target -> target.text("name"))
                     .collect(Collectors.toSet());
             for (Trigger.Event event : eventsOf(node)) {
-                node.children("relation").forEach(it -> changes.add(new Change(it.text("relname"), event, columns)));
+                node.children("relation").forEach(it -> changes.add(new RowChange(it.text("relname"), event, columns)));
             }
         }));
         return changes;

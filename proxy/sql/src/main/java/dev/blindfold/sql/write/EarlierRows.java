@@ -37,21 +37,33 @@ final class EarlierRows {
     Optional<From.Table> readBy(Statement rest, Write write) {
         Relation written = analysis.bound().table(write.table());
         Trees.Inventory parts = Trees.inventory(rest);
+        Fallout fallout = new Fallout(analysis, write);
+        for (Expr expr : parts.expressions()) {
+            if (expr instanceof Expr.Call call && fallout.isSeenBy(call)) {
+                throw reason.refusal(
+                        "The write inside WITH would run first, and %s() would see its changes or meet its triggers."
+                                .formatted(call.function()));
+            }
+        }
         for (From.Leaf leaf : parts.leaves()) {
-            if (!(leaf instanceof From.Table table)
-                    || table.isCte()
-                    || !mayShareRows(analysis.bound().table(table), written)) {
+            if (!(leaf instanceof From.Table table) || table.isCte()) {
                 continue;
             }
+            Relation other = analysis.bound().table(table);
             Optional<Write> later = parts.writes().stream()
                     .filter(it -> it.table().equals(table))
                     .findFirst();
+            boolean sharesRows = mayShareRows(other, written);
             if (later.isEmpty()) {
-                return Optional.of(table);
-            }
-            if (later.get() instanceof Write.Merge
-                    || analysis.bound().table(table).oid() != written.oid()) {
+                if (sharesRows || fallout.changes(other.oid())) {
+                    return Optional.of(table);
+                }
+            } else if (sharesRows && (later.get() instanceof Write.Merge || other.oid() != written.oid())) {
                 throw refusal(table);
+            } else if (fallout.meets(later.get())) {
+                throw reason.refusal(
+                        "The write inside WITH would run first, and its triggers or foreign keys would come to %s before the rest."
+                                .formatted(table.relation().name()));
             }
         }
         return Optional.empty();

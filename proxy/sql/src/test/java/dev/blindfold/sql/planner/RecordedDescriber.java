@@ -85,6 +85,11 @@ record RecordedDescriber(String fetched, String returned) implements Describer {
     }
 
     @Override
+    public Tables tables(Work work) {
+        throw new AssertionError("a query writes nothing");
+    }
+
+    @Override
     public boolean hasFixedTimeZone() {
         return true;
     }
