@@ -12,7 +12,7 @@ import dev.blindfold.sql.catalog.Code;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Trigger;
-import dev.blindfold.sql.ddl.SetConstraints;
+import dev.blindfold.sql.command.SetConstraints;
 import dev.blindfold.sql.routine.CellUses;
 import dev.blindfold.sql.routine.CommandText;
 import dev.blindfold.sql.routine.Footprint;

@@ -30,6 +30,7 @@ import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.routine.ObjectNames;
 import dev.blindfold.sql.routine.OutputSecrets;
 import dev.blindfold.sql.routine.OutputSecrets.OutputSecret;
+import dev.blindfold.sql.routine.SecretCommand;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -48,17 +49,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
-import java.util.Set;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the SQL of routines, and keeps a plan for each set of parameter types and secrets. */
 final class Runner {
     private static final int MOST_KEPT = 256;
-
-    /** Besides the statements that read and write rows, these are planned, and so can keep a secret. */
-    private static final Set<StatementKind> PLANNED =
-            Set.of(StatementKind.DECLARE, StatementKind.CALL, StatementKind.EXPLAIN, StatementKind.CREATE_TABLE_AS);
 
     private record Parsed(
             ParsedStatement statement,
@@ -279,7 +275,7 @@ final class Runner {
     private Ordinary ordinary(ParsedStatement statement, List<SqlType> types) {
         Optional<EncryptedColumn> secret = statement.provenance().secret();
         boolean readsRows = statement.isRowStatement();
-        if (secret.isPresent() && !readsRows && !isPlanned(statement)) {
+        if (secret.isPresent() && !readsRows && !SecretCommand.isPlanned(statement)) {
             throw SqlException.refusal(
                     "a routine cannot build this kind of statement from a value of encrypted column "
                             + secret.get().name(),
@@ -308,13 +304,6 @@ final class Runner {
                 secrets,
                 names == null || names.namesRelation() || names.mayChangeSettings(),
                 Footprint.of(statement));
-    }
-
-    /** The database keeps the query of a materialized view, and a prepared statement is planned with no secrets. */
-    private static boolean isPlanned(ParsedStatement statement) {
-        return PLANNED.contains(statement.kind())
-                && !statement.node().text("objtype").equals("OBJECT_MATVIEW")
-                && !(statement.hasQuery() && statement.query().is(StatementKind.EXECUTE));
     }
 
     /** Empty if none is secret. */

@@ -32,7 +32,7 @@ final class SettingCommands {
         if (setting.ofTransaction()) {
             return Command.Relayed.of(statement.sql(), () -> {});
         }
-        if (Setting.resetsAll(statement.node())) {
+        if (Setting.resetsAll(statement)) {
             return TriggerCommands.resetAll(state, statement);
         }
         for (String value : setting.values()) {

@@ -3,7 +3,7 @@ package dev.blindfold.server.session;
 import dev.blindfold.server.ddl.SchemaCommand;
 import dev.blindfold.server.trigger.DeferredTriggers;
 import dev.blindfold.server.trigger.Truncation;
-import dev.blindfold.sql.ddl.SetConstraints;
+import dev.blindfold.sql.command.SetConstraints;
 import dev.blindfold.sql.ddl.Truncate;
 import dev.blindfold.sql.parse.ParsedStatement;
 import java.util.function.BooleanSupplier;

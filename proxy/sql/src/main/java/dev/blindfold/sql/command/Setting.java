@@ -3,6 +3,7 @@ package dev.blindfold.sql.command;
 import dev.blindfold.sql.parse.ExpressionBuilder;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.tree.Expr;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,8 +33,8 @@ public record Setting(String name, boolean local, boolean ofTransaction, List<@N
                 values);
     }
 
-    public static boolean resetsAll(Node statement) {
-        return statement.is("VariableSetStmt") && statement.text("kind").equals("VAR_RESET_ALL");
+    public static boolean resetsAll(ParsedStatement statement) {
+        return statement.is(StatementKind.SET) && statement.node().text("kind").equals("VAR_RESET_ALL");
     }
 
     /** Without the values, which may be secret. */

@@ -5,8 +5,8 @@ import dev.blindfold.sql.catalog.Facet;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.RowChange;
 import dev.blindfold.sql.catalog.Trigger;
+import dev.blindfold.sql.command.SetConstraints;
 import dev.blindfold.sql.command.Setting;
-import dev.blindfold.sql.ddl.SetConstraints;
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
 import dev.blindfold.sql.parse.StatementKind;
@@ -146,7 +146,7 @@ public record Footprint(
         for (Piece piece : pieces) {
             if (piece.statement().is(StatementKind.SET_CONSTRAINTS)) {
                 modes.add(SetConstraints.of(piece.statement()));
-            } else if (Setting.resetsAll(piece.statement().node())) {
+            } else if (Setting.resetsAll(piece.statement())) {
                 modes.add(new SetConstraints(List.of(), true));
             }
         }

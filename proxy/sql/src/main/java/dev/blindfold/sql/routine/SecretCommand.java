@@ -1,6 +1,7 @@
 package dev.blindfold.sql.routine;
 
 import dev.blindfold.sql.parse.ParsedStatement;
+import dev.blindfold.sql.parse.StatementKind;
 import dev.blindfold.sql.parse.Token;
 import java.util.HashSet;
 import java.util.Set;
@@ -35,6 +36,18 @@ public record SecretCommand(String sql, Set<String> names) {
         }
         names.retainAll(texts);
         return new SecretCommand(sql.toString(), names);
+    }
+
+    /** Whether a statement that neither reads nor writes rows is planned all the same, and so can keep a secret. */
+    public static boolean isPlanned(ParsedStatement statement) {
+        return switch (statement.kind()) {
+            case DECLARE, CALL, EXPLAIN -> true;
+            // The database keeps the query of a materialized view, and a prepared statement is planned with no secrets.
+            case CREATE_TABLE_AS ->
+                !statement.node().text("objtype").equals("OBJECT_MATVIEW")
+                        && !statement.query().is(StatementKind.EXECUTE);
+            default -> false;
+        };
     }
 
     @Override

@@ -1,4 +1,4 @@
-package dev.blindfold.sql.ddl;
+package dev.blindfold.sql.command;
 
 import dev.blindfold.sql.parse.Node;
 import dev.blindfold.sql.parse.ParsedStatement;
