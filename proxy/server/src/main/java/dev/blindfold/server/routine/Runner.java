@@ -11,6 +11,7 @@ import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.execute.Inner;
 import dev.blindfold.server.execute.Lookups;
 import dev.blindfold.server.execute.Value;
+import dev.blindfold.sql.bind.Callees;
 import dev.blindfold.sql.bind.References;
 import dev.blindfold.sql.bind.SettingCall;
 import dev.blindfold.sql.catalog.EncryptedColumn;
@@ -29,6 +30,7 @@ import dev.blindfold.sql.routine.Footprint;
 import dev.blindfold.sql.routine.ObjectNames;
 import dev.blindfold.sql.routine.OutputSecrets;
 import dev.blindfold.sql.routine.OutputSecrets.OutputSecret;
+import dev.blindfold.sql.routine.SecretCommand;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
@@ -47,7 +49,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -55,10 +56,6 @@ import org.jspecify.annotations.Nullable;
 /** Runs the SQL of routines, and keeps a plan for each set of parameter types and secrets. */
 final class Runner {
     private static final int MOST_KEPT = 256;
-
-    /** Besides the statements that read and write rows, these are planned, and so can keep a secret. */
-    private static final Set<StatementKind> PLANNED =
-            Set.of(StatementKind.DECLARE, StatementKind.CALL, StatementKind.EXPLAIN, StatementKind.CREATE_TABLE_AS);
 
     private record Parsed(
             ParsedStatement statement,
@@ -127,6 +124,7 @@ final class Runner {
         }
         try {
             if (Enclosure.of(source.statement()).orElse(null) instanceof Enclosure.Feeding it
+                    && Callees.mayBeIn(source.statement(), context.catalog())
                     && callsOf(job.with(it.query(), 0)).isPresent()) {
                 return feed(it, job);
             }
@@ -280,7 +278,7 @@ final class Runner {
     private Ordinary ordinary(ParsedStatement statement, List<SqlType> types) {
         Optional<EncryptedColumn> secret = statement.provenance().secret();
         boolean readsRows = statement.isRowStatement();
-        if (secret.isPresent() && !readsRows && !PLANNED.contains(statement.kind())) {
+        if (secret.isPresent() && !readsRows && !SecretCommand.isPlanned(statement)) {
             throw SqlException.refusal(
                     "a routine cannot build this kind of statement from a value of encrypted column "
                             + secret.get().name(),
