@@ -48,7 +48,13 @@ final class NameMapper extends TreeMapper {
     public From from(From from) {
         From mapped = super.from(from);
         return mapped instanceof From.Functions it
-                ? new From.Functions(it.calls(), it.ordinality(), it.alias(), Lists.map(it.types(), this::type))
+                ? new From.Functions(
+                        it.calls(),
+                        it.ordinality(),
+                        it.alias(),
+                        Lists.map(
+                                it.definitions(),
+                                column -> new From.Definition(column.call(), column.name(), type(column.type()))))
                 : mapped;
     }
 

@@ -105,6 +105,7 @@ public final class ResultColumns {
             names.add(before.contains(number) ? old.get(before.indexOf(number)) : fresh);
         }
         names.addAll(old.subList(before.size(), old.size()));
-        return new From.Functions(item.calls(), item.ordinality(), new From.Alias(alias.name(), names), item.types());
+        return new From.Functions(
+                item.calls(), item.ordinality(), new From.Alias(alias.name(), names), item.definitions());
     }
 }

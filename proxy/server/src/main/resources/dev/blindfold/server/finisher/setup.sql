@@ -19,16 +19,78 @@ CREATE FUNCTION blindfold.has_words(body text, wanted text) RETURNS boolean LANG
 RETURN regexp_split_to_array(regexp_replace(lower(body), U&'\03C2(?![[:alnum:]])', U&'\03C3', 'g'), '[^[:alnum:]]+') || ARRAY['']
     @> regexp_split_to_array(regexp_replace(lower(wanted), U&'\03C2(?![[:alnum:]])', U&'\03C3', 'g'), '[^[:alnum:]]+');
 CREATE AGGREGATE blindfold.product(numeric) (STYPE = numeric, SFUNC = numeric_mul);
--- What SET does to a part of an encrypted array or jsonb value.
-CREATE FUNCTION blindfold.with_element(whole anyarray, part anycompatible, VARIADIC at integer[]) RETURNS anyarray
-LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
-  CASE cardinality(at) WHEN 1 THEN whole[at[1]] := part; WHEN 2 THEN whole[at[1]][at[2]] := part;
-    ELSE whole[at[1]][at[2]][at[3]] := part; END CASE;
-  RETURN whole; END $$;
-CREATE FUNCTION blindfold.with_slice(whole anyarray, part anycompatible, low integer, high integer) RETURNS anyarray
-LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN whole[low:high] := part; RETURN whole; END $$;
-CREATE FUNCTION blindfold.with_key(whole jsonb, part jsonb, VARIADIC at text[]) RETURNS jsonb
-LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
-  CASE cardinality(at) WHEN 1 THEN whole[at[1]] := part; WHEN 2 THEN whole[at[1]][at[2]] := part;
-    ELSE whole[at[1]][at[2]][at[3]] := part; END CASE;
-  RETURN whole; END $$;
+-- What a write does to an element, a slice or a field. The path has a kind, a count and that many operands for each step.
+-- PL/pgSQL plans a line when it first runs, so each needs to suit only the types that reach it.
+-- coalesce with NULL takes a value out of its domain, which has to hold only once the value is put back.
+CREATE FUNCTION blindfold.with_part(whole anyelement, part anycompatible, VARIADIC path text[]) RETURNS anyelement
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  n integer := path[2];
+  k text[] := path[3:2 + n];
+  rest text[] := path[3 + n:];
+  i integer[];
+BEGIN
+  CASE path[1]
+  WHEN 'field' THEN
+    -- The operands are the field that changes, and an array of all of them.
+    EXECUTE (SELECT 'SELECT ' || string_agg(
+        format(CASE name WHEN k[1] THEN 'blindfold.with_part(coalesce(($1).%I, NULL), $2, VARIADIC $3)'
+          ELSE '($1).%I' END, name),
+        ', ' ORDER BY place)
+      FROM unnest(k[2]::text[]) WITH ORDINALITY AS fields (name, place))
+    INTO whole USING whole, part, rest;
+  WHEN 'element' THEN
+    i := k;
+    CASE n
+      WHEN 1 THEN whole[i[1]] :=
+        blindfold.with_part(coalesce(whole[i[1]], NULL), part, VARIADIC rest);
+      WHEN 2 THEN whole[i[1]][i[2]] :=
+        blindfold.with_part(coalesce(whole[i[1]][i[2]], NULL), part, VARIADIC rest);
+      WHEN 3 THEN whole[i[1]][i[2]][i[3]] :=
+        blindfold.with_part(coalesce(whole[i[1]][i[2]][i[3]], NULL), part, VARIADIC rest);
+      WHEN 4 THEN whole[i[1]][i[2]][i[3]][i[4]] :=
+        blindfold.with_part(coalesce(whole[i[1]][i[2]][i[3]][i[4]], NULL), part, VARIADIC rest);
+      WHEN 5 THEN whole[i[1]][i[2]][i[3]][i[4]][i[5]] :=
+        blindfold.with_part(coalesce(whole[i[1]][i[2]][i[3]][i[4]][i[5]], NULL), part, VARIADIC rest);
+      WHEN 6 THEN whole[i[1]][i[2]][i[3]][i[4]][i[5]][i[6]] :=
+        blindfold.with_part(coalesce(whole[i[1]][i[2]][i[3]][i[4]][i[5]][i[6]], NULL), part, VARIADIC rest);
+    END CASE;
+  WHEN 'slice' THEN
+    -- An empty operand is a bound that is left out, which is an error unless the array has bounds.
+    FOR bound IN 1..n LOOP
+      IF k[bound] IS DISTINCT FROM '' THEN
+        i[bound] := k[bound];
+      ELSIF cardinality(whole) > 0 OR array_position(k, NULL) > 0 THEN
+        i[bound] := coalesce(
+          CASE bound % 2 WHEN 1 THEN array_lower(whole, bound / 2 + 1) ELSE array_upper(whole, bound / 2) END, 1);
+      ELSE
+        whole[:] := part;
+        RETURN whole;
+      END IF;
+    END LOOP;
+    CASE n / 2
+      WHEN 1 THEN whole[i[1]:i[2]] := part;
+      WHEN 2 THEN whole[i[1]:i[2]][i[3]:i[4]] := part;
+      WHEN 3 THEN whole[i[1]:i[2]][i[3]:i[4]][i[5]:i[6]] := part;
+      WHEN 4 THEN whole[i[1]:i[2]][i[3]:i[4]][i[5]:i[6]][i[7]:i[8]] := part;
+      WHEN 5 THEN whole[i[1]:i[2]][i[3]:i[4]][i[5]:i[6]][i[7]:i[8]][i[9]:i[10]] := part;
+      WHEN 6 THEN whole[i[1]:i[2]][i[3]:i[4]][i[5]:i[6]][i[7]:i[8]][i[9]:i[10]][i[11]:i[12]] := part;
+    END CASE;
+  WHEN 'key', 'index' THEN
+    -- A number in first place makes an array of a NULL document, where a key makes an object.
+    IF path[1] = 'index' THEN
+      whole := coalesce(whole, '[]');
+    END IF;
+    CASE n
+      WHEN 1 THEN whole[k[1]] := part;
+      WHEN 2 THEN whole[k[1]][k[2]] := part;
+      WHEN 3 THEN whole[k[1]][k[2]][k[3]] := part;
+      WHEN 4 THEN whole[k[1]][k[2]][k[3]][k[4]] := part;
+      WHEN 5 THEN whole[k[1]][k[2]][k[3]][k[4]][k[5]] := part;
+      WHEN 6 THEN whole[k[1]][k[2]][k[3]][k[4]][k[5]][k[6]] := part;
+    END CASE;
+  ELSE
+    RETURN part;
+  END CASE;
+  RETURN whole;
+END $$;

@@ -41,6 +41,7 @@ public final class Binder {
     private final Set<Integer> reusedParameters = new HashSet<>();
     private final Set<String> viewTargets = new HashSet<>();
     private final Map<String, List<RowCheck>> checks = new HashMap<>();
+    private final Set<Expr> unstarred = new HashSet<>();
     private final Records records = new Records(this);
     private final Expansions expansions;
     private final Typing typing;
@@ -166,6 +167,17 @@ public final class Binder {
             case Query query -> queries().bind(query, scope);
             case Write write -> new WriteBinder(this).bind(write, scope);
         };
+    }
+
+    void leaveOutOfStars(Scope.Visible column) {
+        unstarred.add(column.value());
+    }
+
+    /** The columns that {@code item.*} stands for. */
+    List<Scope.Visible> starred(Scope.Item item) {
+        return item.columns().stream()
+                .filter(it -> !unstarred.contains(it.value()))
+                .toList();
     }
 
     Records records() {

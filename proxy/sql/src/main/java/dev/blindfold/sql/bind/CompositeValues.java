@@ -4,7 +4,6 @@ import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.values.BuiltinTypes;
 import dev.blindfold.values.Casts;
@@ -16,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiFunction;
 
 /** Gives a row constructor the type of the encrypted column that it is stored in, which no anonymous record could reach. */
 record CompositeValues(Catalog catalog, Typing typing) {
@@ -34,27 +32,7 @@ record CompositeValues(Catalog catalog, Typing typing) {
                 : value;
     }
 
-    /** The value with one field replaced. */
-    Optional<Expr> withField(Expr whole, SqlType type, String name, BiFunction<Expr, SqlType, Optional<Expr>> change) {
-        List<Relation.Column> fields = fieldsOf(type).orElse(List.of());
-        return fields.stream()
-                .filter(field -> field.name().equals(name))
-                .findFirst()
-                .flatMap(changed -> change.apply(select(whole, fields, changed), changed.type())
-                        .flatMap(value -> row(
-                                type,
-                                fields,
-                                Lists.map(fields, it -> it.equals(changed) ? value : select(whole, fields, it)))));
-    }
-
-    /** Takes it out of a constructor, so that assigning many fields does not multiply the expression. */
-    private static Expr select(Expr whole, List<Relation.Column> fields, Relation.Column field) {
-        return whole instanceof Expr.Cast cast && cast.value() instanceof Expr.Form row && row.syntax() == Syntax.ROW
-                ? row.operands().get(fields.indexOf(field))
-                : new Expr.Path(whole, List.of(new Expr.Step(field.name(), null, null, false)));
-    }
-
-    private Optional<List<Relation.Column>> fieldsOf(SqlType type) {
+    Optional<List<Relation.Column>> fieldsOf(SqlType type) {
         UserTypes types = catalog.userTypes();
         SqlType base = types.base(type);
         return types.is(base, UserType.Kind.COMPOSITE)

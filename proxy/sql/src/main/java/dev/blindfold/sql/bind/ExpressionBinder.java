@@ -1,7 +1,10 @@
 package dev.blindfold.sql.bind;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Overload;
+import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.catalog.Routine;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.Lists;
@@ -14,7 +17,6 @@ import dev.blindfold.sql.tree.Window;
 import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -92,7 +94,7 @@ final class ExpressionBinder extends TreeMapper {
     private List<Target> fields(Expr base, List<Expr.Step> steps) {
         Scope.Item row = steps.isEmpty() ? rowNamedBy(base) : null;
         List<String> names = row != null
-                ? Lists.map(row.columns(), Scope.Visible::name)
+                ? Lists.map(binder.starred(row), Scope.Visible::name)
                 : fieldsOf(expr(steps.isEmpty() ? base : new Expr.Path(base, steps)));
         return Lists.map(
                 names,
@@ -102,6 +104,9 @@ final class ExpressionBinder extends TreeMapper {
     }
 
     private List<String> fieldsOf(Expr value) {
+        if (value instanceof Expr.Form row && row.syntax() == Syntax.ROW) {
+            return Lists.generate(row.operands().size(), i -> "f" + (i + 1));
+        }
         Callee callee = binder.callee(value);
         return callee != null && !callee.columns().isEmpty()
                 ? Lists.map(callee.columns(), Callee.Column::name)
@@ -169,7 +174,7 @@ final class ExpressionBinder extends TreeMapper {
 
     private List<Scope.Visible> starred(Expr.Star star) {
         if (!star.qualifier().isEmpty()) {
-            return item(star.qualifier(), star.at()).columns();
+            return binder.starred(item(star.qualifier(), star.at()));
         }
         if (scope.items().isEmpty()) {
             throw binder.errors()
@@ -177,7 +182,7 @@ final class ExpressionBinder extends TreeMapper {
         }
         return scope.items().stream()
                 .filter(Scope.Item::exposed)
-                .flatMap(item -> item.columns().stream())
+                .flatMap(item -> binder.starred(item).stream())
                 .toList();
     }
 
@@ -233,14 +238,18 @@ final class ExpressionBinder extends TreeMapper {
         return found.getFirst();
     }
 
-    /** A whole row carries its columns' names, so it is made anew where binding has not kept them. */
+    /**
+     * A whole row carries its columns' names, so it is made anew where binding has not kept them. That of a relation has
+     * the relation's names, whatever the alias calls them.
+     */
     private Expr wholeRow(Scope.Item item, Position at) {
-        boolean sameNames = item.columns().stream()
-                .allMatch(column -> column.value() instanceof Expr.Column bound
-                        && bound.names().equals(Arrays.asList(item.alias(), column.name())));
-        if ((!sameNames || item.alias() == null)
-                && item.relation() == null
-                && binder.records().canMake(item)) {
+        List<String> names = item.relation() != null
+                ? Lists.map(item.relation().columns(), Relation.Column::name)
+                : Lists.map(item.columns(), Scope.Visible::name);
+        boolean sameNames = item.alias() != null
+                && Lists.map(item.columns(), Scope.Visible::value)
+                        .equals(Lists.map(names, name -> Expr.Column.of(requireNonNull(item.alias()), name)));
+        if (!sameNames && item.relation() == null && binder.records().canMake(item)) {
             return binder.records().of(item);
         }
         if (item.alias() == null || !sameNames || binder.standsForView(item.alias())) {

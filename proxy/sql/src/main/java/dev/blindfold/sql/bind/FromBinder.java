@@ -104,6 +104,10 @@ final class FromBinder {
                     cte.visible(),
                     new From.Alias(alias, cte.columns()),
                     i -> binder.typing().ofOutput(cte.body(), i));
+            // As in PostgreSQL, only the query level that has the WITH gets the columns of SEARCH and CYCLE for a *.
+            if (!outer.ctes().containsKey(table.relation().name())) {
+                columns.subList(columns.size() - cte.added(), columns.size()).forEach(binder::leaveOutOfStars);
+            }
             return new One(
                     From.Table.cte(cte.name(), alias),
                     new Scope.Item(written.name(), alias, null, Binder.rename(columns, written), true));
@@ -176,11 +180,16 @@ final class FromBinder {
 
     private One functions(From.Functions functions, Scope scope) {
         List<Expr> calls = new ArrayList<>();
-        for (Expr call : binder.in(scope).exprs(functions.calls())) {
+        List<From.Definition> definitions = new ArrayList<>();
+        for (int i = 0; i < functions.calls().size(); i++) {
+            Expr call = binder.in(scope).expr(functions.calls().get(i));
+            List<From.Definition> own = functions.definitionsOf(i);
+            own.forEach(it -> definitions.add(it.forCall(calls.size())));
             // In FROM, and only there, unnest takes several arrays.
             if (call instanceof Expr.Call it
                     && it.name().equals(List.of("unnest"))
-                    && it.arguments().size() > 1) {
+                    && it.arguments().size() > 1
+                    && own.isEmpty()) {
                 it.arguments().forEach(array -> calls.add(Expr.Call.of("pg_catalog", "unnest", array)));
             } else {
                 calls.add(call);
@@ -189,16 +198,14 @@ final class FromBinder {
         From.Alias written = functions.alias() != null
                 ? functions.alias()
                 : From.Alias.of(ColumnNames.of(functions.calls().getFirst(), calls.getFirst()));
-        List<Output> outputs = new ArrayList<>(Lists.generate(
-                functions.types().size(),
-                i -> new Output(
-                        written.columns().get(i),
-                        () -> binder.typing()
-                                .of(new Expr.Cast(
-                                        Expr.Literal.NULL, functions.types().get(i))))));
-        if (functions.types().isEmpty()) {
-            calls.forEach(call ->
-                    outputs.addAll(outputsOf(call, calls.size() == 1 ? written.name() : ColumnNames.of(call, call))));
+        From.Functions bound = new From.Functions(calls, functions.ordinality(), written, definitions);
+        List<Output> outputs = new ArrayList<>();
+        for (int i = 0; i < calls.size(); i++) {
+            Expr call = calls.get(i);
+            outputs.addAll(
+                    bound.definitionsOf(i).isEmpty()
+                            ? outputsOf(call, calls.size() == 1 ? written.name() : ColumnNames.of(call, call))
+                            : Lists.map(bound.definitionsOf(i), this::output));
         }
         if (functions.ordinality()) {
             outputs.add(new Output("ordinality", () -> SqlType.BIGINT));
@@ -208,8 +215,12 @@ final class FromBinder {
         List<Scope.Visible> columns =
                 binder.columns(visible, alias, i -> outputs.get(i).type().get());
         return new One(
-                new From.Functions(calls, functions.ordinality(), alias, functions.types()),
+                new From.Functions(calls, functions.ordinality(), alias, definitions),
                 new Scope.Item(written.name(), alias.name(), null, columns, true));
+    }
+
+    private Output output(From.Definition column) {
+        return new Output(column.name(), () -> binder.typing().of(new Expr.Cast(Expr.Literal.NULL, column.type())));
     }
 
     private List<Output> outputsOf(Expr function, String scalarName) {

@@ -2,7 +2,6 @@ package dev.blindfold.sql.bind;
 
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Name;
-import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -23,7 +22,7 @@ final class PopulatedRows {
     static Optional<From.Functions> spelledOut(From.Functions item, Catalog catalog) {
         if (item.calls().size() != 1
                 || item.ordinality()
-                || !item.types().isEmpty()
+                || !item.definitions().isEmpty()
                 || !(item.calls().getFirst() instanceof Expr.Call call)
                 || !FUNCTIONS.matcher(String.join(".", call.name())).matches()
                 || call.arguments().size() != 2
@@ -42,7 +41,10 @@ final class PopulatedRows {
                                 call.name().getLast().replace("populate", "to"),
                                 call.arguments().getLast())),
                         false,
-                        new From.Alias(alias.name(), Lists.map(table.columns(), Relation.Column::name)),
-                        Lists.map(table.columns(), column -> Typing.nameOf(column.type(), catalog))));
+                        alias,
+                        Lists.map(
+                                table.columns(),
+                                column ->
+                                        new From.Definition(0, column.name(), Typing.nameOf(column.type(), catalog)))));
     }
 }

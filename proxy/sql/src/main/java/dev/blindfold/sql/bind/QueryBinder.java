@@ -3,14 +3,12 @@ package dev.blindfold.sql.bind;
 import static java.util.Objects.requireNonNull;
 
 import dev.blindfold.sql.tree.Expr;
-import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
 import dev.blindfold.sql.tree.Query;
 import dev.blindfold.sql.tree.SortKey;
 import dev.blindfold.sql.tree.Statement;
 import dev.blindfold.sql.tree.Syntax;
 import dev.blindfold.sql.tree.Target;
-import dev.blindfold.sql.tree.Trees;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
 import dev.blindfold.values.error.SqlException;
@@ -20,6 +18,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -69,46 +68,24 @@ final class QueryBinder {
         Map<String, Scope.Cte> visible = new HashMap<>();
         Scope scope = new Scope(outer, List.of(), visible);
         List<With.Cte> bound = new ArrayList<>();
-        for (With.Cte cte : with.ctes()) {
-            if (visible.containsKey(cte.name())) {
-                throw new SqlException(
-                        SqlState.DUPLICATE_ALIAS, "WITH query name \"" + cte.name() + "\" specified more than once");
-            }
+        for (With.Cte cte : CteOrder.of(with)) {
             String name = binder.cteName(cte.name());
-            if (with.recursive()) {
-                refuseForwardReferences(
-                        cte, with.ctes().subList(bound.size() + 1, with.ctes().size()));
-                if (cte.body() instanceof Query query && query.body() instanceof Query.SetOperation union) {
-                    visible.put(
-                            cte.name(),
-                            shape(
-                                    name,
-                                    cte,
-                                    bind(union.left(), with(query.with(), scope).scope())));
+            Consumer<Statement> declare = body -> visible.put(cte.name(), shape(name, cte, body));
+            Statement body;
+            if (!Traversal.columnsAdded(cte).isEmpty()) {
+                body = Traversal.spelledOut(binder, cte, with.recursive(), name, scope, declare);
+            } else {
+                if (with.recursive()
+                        && cte.body() instanceof Query query
+                        && query.body() instanceof Query.SetOperation union) {
+                    declare.accept(bind(union.left(), with(query.with(), scope).scope()));
                 }
+                body = binder.statement(cte.body(), scope);
             }
-            Statement body = binder.statement(cte.body(), scope);
-            Scope.Cte shape = shape(name, cte, body);
-            visible.put(cte.name(), shape);
-            bound.add(new With.Cte(name, shape.columns(), cte.materialized(), body));
+            declare.accept(body);
+            bound.add(new With.Cte(name, requireNonNull(visible.get(cte.name())).columns(), cte.materialized(), body));
         }
         return new Ctes(new With(with.recursive(), bound), scope);
-    }
-
-    /** Under RECURSIVE such a name means the later CTE, and binding in order would take it for a table. */
-    private static void refuseForwardReferences(With.Cte cte, List<With.Cte> later) {
-        for (From.Leaf leaf : Trees.inventory(cte.body()).leaves()) {
-            if (leaf instanceof From.Table table
-                    && table.isCte()
-                    && later.stream()
-                            .anyMatch(other ->
-                                    other.name().equals(table.relation().name()))) {
-                throw SqlException.refusal(
-                        "WITH query \"" + cte.name()
-                                + "\" refers to a later one in a statement that uses an encrypted table",
-                        "Put each WITH query after those that it reads.");
-            }
-        }
     }
 
     private static Scope.Cte shape(String name, With.Cte cte, Statement body) {
@@ -116,7 +93,12 @@ final class QueryBinder {
                 ? Lists.map(write.returning(), target -> requireNonNull(target.name()))
                 : ((Query) body).names();
         List<String> visible = Binder.rename(names, cte.name(), cte.columns());
-        return new Scope.Cte(name, visible, Binder.distinct(visible), body);
+        return new Scope.Cte(
+                name,
+                visible,
+                Binder.distinct(visible),
+                Traversal.columnsAdded(cte).size(),
+                body);
     }
 
     private Query.Body rows(Query.Rows rows, Scope scope) {
@@ -131,12 +113,16 @@ final class QueryBinder {
     private Query.Body setOperation(Query.SetOperation operation, Scope scope) {
         Query left = bind(operation.left(), scope);
         Query right = bind(operation.right(), scope);
-        if (left.names().size() != right.names().size()) {
+        requireSameWidth(operation, left.names().size(), right);
+        return new Query.SetOperation(operation.operator(), operation.all(), left, right);
+    }
+
+    static void requireSameWidth(Query.SetOperation operation, int left, Query right) {
+        if (left != right.names().size()) {
             throw new SqlException(
                     SqlState.SYNTAX_ERROR,
                     "each " + operation.operator() + " query must have the same number of columns");
         }
-        return new Query.SetOperation(operation.operator(), operation.all(), left, right);
     }
 
     private Query select(Query query, Query.Select select, Ctes ctes, Query.Limit limit) {

@@ -35,6 +35,11 @@ final class Records {
         return item.alias() == null ? !padded.contains(item.columns()) : !binder.standsForView(item.alias());
     }
 
+    /** A record that is never NULL. */
+    Expr of(List<Scope.Visible> fields) {
+        return of(new Scope.Item(null, null, null, fields, true));
+    }
+
     Expr of(Scope.Item item) {
         return made.computeIfAbsent(item.columns(), columns -> {
             Query fields = Query.of(Query.Select.of(

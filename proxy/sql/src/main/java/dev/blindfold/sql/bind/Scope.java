@@ -59,8 +59,8 @@ record Scope(@Nullable Scope parent, List<Item> items, Map<String, Cte> ctes) {
         }
     }
 
-    /** A CTE's bound name, and its columns as the statement sees them and as bound. */
-    record Cte(String name, List<String> visible, List<String> columns, Statement body) {}
+    /** A CTE's bound name, and its columns as the statement sees them and as bound. SEARCH and CYCLE have added the last few. */
+    record Cte(String name, List<String> visible, List<String> columns, int added, Statement body) {}
 
     Scope nested(List<Item> levelItems) {
         return new Scope(this, levelItems, Map.of());

@@ -87,6 +87,20 @@ public final class Typing {
         return evident != null ? evident : firstOutput(select(probe.expr(expr)));
     }
 
+    /** Null where it would take a probe that is forbidden. */
+    @Nullable
+    SqlType ifKnown(Expr expr) {
+        Expr typed = expr instanceof Expr.Literal it ? it.blank() : expr;
+        return mayProbe ? of(typed) : typed instanceof Expr.Cast ? evident(typed) : null;
+    }
+
+    /** Whether its place gives it a type, as for a quoted literal. */
+    boolean isOpen(Expr expr) {
+        return expr instanceof Expr.Param parameter
+                ? declared(parameter) == null
+                : expr instanceof Expr.Literal it && it.blank().equals(Expr.Literal.NULL);
+    }
+
     SqlType ofOutput(Statement statement, int index) {
         return switch (statement) {
             case Write write -> of(write.returning().get(index).value());

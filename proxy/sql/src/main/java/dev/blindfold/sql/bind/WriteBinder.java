@@ -17,7 +17,11 @@ import dev.blindfold.values.error.SqlException;
 import dev.blindfold.values.error.SqlState;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
 /** Binds INSERT, UPDATE, DELETE and MERGE, and spells out the defaults that the database no longer knows. */
 final class WriteBinder {
@@ -28,6 +32,9 @@ final class WriteBinder {
     }
 
     Write bind(Write written, Scope outer) {
+        if (written instanceof Write.Merge && written.with().recursive()) {
+            throw new SqlException(SqlState.SYNTAX_ERROR, "WITH RECURSIVE is not supported for MERGE statement");
+        }
         QueryBinder.Ctes ctes = binder.queries().with(written.with(), outer);
         WriteTarget into = WriteTarget.of(binder, written);
         Write write = into.onTable(written);
@@ -85,7 +92,11 @@ final class WriteBinder {
         Query source =
                 Lists.ifPresent(insert.source(), query -> binder.queries().bind(query, ctes.scope()));
         int values = source == null ? 0 : source.names().size();
-        List<Relation.Column> columns = columns(relation, into.inserted(insert, values), values);
+        List<Relation.Column> columns = columns(relation, into.inserted(insert, values), insert::stepsOf, values);
+        if (source != null && !insert.steps().isEmpty()) {
+            source = ofWholeColumns(insert, source, relation, binder.in(ctes.scope()));
+            columns = columns.stream().distinct().toList();
+        }
         List<Relation.Column> defaulted = omittedWithDefaults(relation, columns);
         List<Relation.Column> all = Lists.concat(columns, defaulted);
         if (source == null ? !defaulted.isEmpty() : insert.rows().isPresent()) {
@@ -115,20 +126,33 @@ final class WriteBinder {
                 returning);
     }
 
+    /** The bound source of an INSERT into elements or fields, with one output for each column. */
+    private Query ofWholeColumns(Write.Insert insert, Query source, Relation relation, ExpressionBinder exprs) {
+        List<List<Expr.Step>> steps = Lists.map(insert.steps(), exprs::steps);
+        Function<List<Expr>, List<Write.Assignment>> whole = row -> new PartAssignments(binder, relation)
+                .inserted(Lists.generate(
+                        row.size(), i -> new Write.Assignment(insert.columns().get(i), steps.get(i), row.get(i))));
+        if (insert.rows().isPresent()) {
+            return Query.of(new Query.Rows(Lists.map(
+                    ((Query.Rows) source.body()).rows(), row -> Lists.map(whole.apply(row), Write.Assignment::value))));
+        }
+        Enclosed rows = Enclosed.leavingOpen(binder, source);
+        return rows.select(Lists.map(whole.apply(rows.values()), it -> new Target(it.value(), it.column())), null);
+    }
+
     private Query append(Query source, List<Target> extra) {
         if (source.body() instanceof Query.Select select && select.distinctOn() == null) {
             return source.withBody(select.withTargets(Lists.concat(select.targets(), extra)));
         }
-        From.Alias alias = new From.Alias(binder.alias("source"), Binder.distinct(source.names()));
-        List<Target> targets = Lists.map(alias.columns(), name -> new Target(Expr.Column.of(alias.name(), name), name));
-        return Query.of(
-                Query.Select.of(Lists.concat(targets, extra), List.of(new From.Derived(source, false, alias)), null));
+        Enclosed rows = Enclosed.of(binder, source);
+        return rows.select(Lists.concat(rows.targets(), extra), null);
     }
 
-    private static List<Relation.Column> columns(Relation relation, List<String> names, int values) {
+    private static List<Relation.Column> columns(
+            Relation relation, List<String> names, IntFunction<List<Expr.Step>> steps, int values) {
         List<Relation.Column> columns =
                 names.isEmpty() ? relation.columns() : Lists.map(names, name -> column(relation, name));
-        if (Set.copyOf(names).size() < names.size()) {
+        if (repeated(names, steps).isPresent()) {
             throw new SqlException(SqlState.DUPLICATE_COLUMN, "a column is specified more than once");
         }
         if (values > columns.size()) {
@@ -138,6 +162,15 @@ final class WriteBinder {
             throw new SqlException(SqlState.SYNTAX_ERROR, "INSERT has more target columns than expressions");
         }
         return columns.subList(0, values);
+    }
+
+    /** A column that is assigned twice, other than part by part. */
+    private static Optional<String> repeated(List<String> names, IntFunction<List<Expr.Step>> steps) {
+        return IntStream.range(0, names.size())
+                .filter(i -> steps.apply(i).isEmpty())
+                .mapToObj(names::get)
+                .filter(name -> names.indexOf(name) != names.lastIndexOf(name))
+                .findFirst();
     }
 
     /** A view may show one column of its table twice, and only one of the two may be written. */
@@ -182,25 +215,28 @@ final class WriteBinder {
     }
 
     private List<Write.Assignment> updates(List<Write.Assignment> written, WriteTarget into, ExpressionBinder exprs) {
-        return new PartAssignments(binder, into.relation(), into.table().name())
-                .whole(assignments(written, into.relation(), exprs, false));
+        return new PartAssignments(binder, into.relation())
+                .updated(
+                        assignments(written, into.relation(), exprs, false),
+                        into.table().name());
     }
 
     private List<Write.Assignment> assignments(
             List<Write.Assignment> assignments, Relation relation, ExpressionBinder exprs, boolean inserting) {
-        Set<String> assigned = new HashSet<>();
-        return Lists.map(assignments, it -> {
+        List<Write.Assignment> bound = Lists.map(assignments, it -> {
             Relation.Column column = column(relation, it.column());
-            Expr bound = exprs.expr(it.value());
-            Expr value = it.steps().isEmpty() || bound.equals(Expr.Keyword.DEFAULT)
-                    ? value(bound, relation, column, inserting)
-                    : bound;
-            if (it.steps().isEmpty() && !assigned.add(it.column())) {
-                throw new SqlException(
-                        SqlState.SYNTAX_ERROR, "multiple assignments to same column \"" + it.column() + "\"");
-            }
-            return new Write.Assignment(it.column(), exprs.steps(it.steps()), value);
+            Expr value = exprs.expr(it.value());
+            return new Write.Assignment(
+                    it.column(),
+                    exprs.steps(it.steps()),
+                    it.steps().isEmpty() ? value(value, relation, column, inserting) : value);
         });
+        repeated(Lists.map(bound, Write.Assignment::column), i -> bound.get(i).steps())
+                .ifPresent(column -> {
+                    throw new SqlException(
+                            SqlState.SYNTAX_ERROR, "multiple assignments to same column \"" + column + "\"");
+                });
+        return bound;
     }
 
     private Write.OnConflict onConflict(Write.OnConflict clause, Scope scope, WriteTarget into) {
@@ -208,12 +244,11 @@ final class WriteBinder {
         Scope.Item target = into.item();
         String proposed = requireNonNull(
                 binder.item(relation, From.Alias.of(Write.OnConflict.EXCLUDED)).alias());
-        Scope.Item excluded = new Scope.Item(
-                Write.OnConflict.EXCLUDED,
-                proposed,
-                target.relation(),
-                WriteTarget.over(target, List.of(proposed)),
-                true);
+        List<Scope.Visible> columns = WriteTarget.over(target, List.of(proposed));
+        // The whole row of a view is made of its columns, like that of a join.
+        Scope.Item excluded = into.isView()
+                ? new Scope.Item(Write.OnConflict.EXCLUDED, null, null, columns, true)
+                : new Scope.Item(Write.OnConflict.EXCLUDED, proposed, target.relation(), columns, true);
         if (into.isView()) {
             binder.noteWriteThroughView(proposed, List.of());
         }
@@ -275,12 +310,14 @@ final class WriteBinder {
                     .map(Write.Assignment::column)
                     .filter(name -> !name.isEmpty())
                     .toList();
-            List<Relation.Column> columns = columns(relation, names, assignments.size());
+            List<Relation.Column> columns =
+                    columns(relation, names, i -> when.assignments().get(i).steps(), assignments.size());
             assignments = Lists.concat(
                     Lists.generate(
                             columns.size(),
-                            i -> Write.Assignment.of(
+                            i -> new Write.Assignment(
                                     columns.get(i).name(),
+                                    when.assignments().get(i).steps(),
                                     when.assignments().get(i).value())),
                     Lists.map(
                             omittedWithDefaults(relation, columns),
@@ -292,7 +329,8 @@ final class WriteBinder {
                 when.action(),
                 when.overriding(),
                 when.action() == Write.When.Action.INSERT
-                        ? assignments(assignments, relation, exprs, true)
+                        ? new PartAssignments(binder, relation)
+                                .inserted(assignments(assignments, relation, exprs, true))
                         : updates(assignments, into, exprs));
     }
 }

@@ -156,6 +156,7 @@ record WriteTarget(
                         it.with(),
                         it.table(),
                         Lists.map(it.columns(), name -> columnBehind(name, write)),
+                        it.steps(),
                         it.overriding(),
                         it.source(),
                         Lists.ifPresent(
@@ -220,7 +221,9 @@ record WriteTarget(
                 it -> new Write.Assignment(
                         columnBehind(it.column(), write),
                         it.steps(),
-                        it.value().equals(Expr.Keyword.DEFAULT) ? Expr.Literal.NULL : it.value()));
+                        it.steps().isEmpty() && it.value().equals(Expr.Keyword.DEFAULT)
+                                ? Expr.Literal.NULL
+                                : it.value()));
     }
 
     private String columnBehind(String name, Write write) {

@@ -5,6 +5,8 @@ import static dev.blindfold.sql.parse.Fields.only;
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
+import dev.blindfold.values.error.SqlException;
+import dev.blindfold.values.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -73,28 +75,29 @@ public final class FromBuilder {
 
     public static From.Functions functions(Node node) {
         List<Expr> calls = new ArrayList<>();
+        List<From.Definition> definitions = new ArrayList<>();
         for (Node pair : node.children("functions")) {
-            if (pair.children("items").getLast().is("List")) {
-                throw Fields.unknown("a column definition list inside ROWS FROM");
-            }
+            definitions.addAll(
+                    definitions(calls.size(), pair.children("items").getLast().children("items")));
             calls.add(ExpressionBuilder.expr(pair.children("items").getFirst()));
         }
-        From.Alias alias = alias(node);
-        List<Node> definitions =
-                Lists.map(node.children("coldeflist"), column -> only(column, "colname typeName is_local"));
-        if (!definitions.isEmpty()) {
-            if (alias == null && calls.getFirst() instanceof Expr.Call call) {
-                alias = From.Alias.of(call.name().getLast());
+        if (node.has("coldeflist")) {
+            if (calls.size() > 1 || node.flag("ordinality") || !definitions.isEmpty()) {
+                throw new SqlException(
+                        SqlState.SYNTAX_ERROR,
+                        "with several functions or WITH ORDINALITY, a column definition list must be inside ROWS FROM()");
             }
-            if (alias == null) {
-                throw Fields.unknown("a column definition list with no alias");
-            }
-            alias = new From.Alias(alias.name(), Lists.map(definitions, column -> column.text("colname")));
+            definitions.addAll(definitions(0, node.children("coldeflist")));
         }
-        return new From.Functions(
-                calls,
-                node.flag("ordinality"),
-                alias,
-                Lists.map(definitions, column -> ExpressionBuilder.typeName(column.child("typeName"))));
+        return new From.Functions(calls, node.flag("ordinality"), alias(node), definitions);
+    }
+
+    private static List<From.Definition> definitions(int call, List<Node> columns) {
+        return Lists.map(
+                columns,
+                it -> new From.Definition(
+                        call,
+                        only(it, "colname typeName is_local").text("colname"),
+                        ExpressionBuilder.typeName(it.child("typeName"))));
     }
 }

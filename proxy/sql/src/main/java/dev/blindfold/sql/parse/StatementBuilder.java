@@ -53,7 +53,7 @@ public final class StatementBuilder {
     static Query query(Node node) {
         only(
                 node,
-                "distinctClause targetList fromClause whereClause groupClause havingClause windowClause valuesLists sortClause limitOffset limitCount limitOption lockingClause withClause op all larg rarg");
+                "distinctClause targetList fromClause whereClause groupClause groupDistinct havingClause windowClause valuesLists sortClause limitOffset limitCount limitOption lockingClause withClause op all larg rarg");
         Query.Limit limit = new Query.Limit(
                 optional(node, "limitCount"),
                 optional(node, "limitOffset"),
@@ -72,14 +72,32 @@ public final class StatementBuilder {
             return With.NONE;
         }
         return new With(node.flag("recursive"), Lists.map(node.children("ctes"), cte -> {
-            String materialized =
-                    only(cte, "ctename aliascolnames ctematerialized ctequery").text("ctematerialized");
+            String materialized = only(cte, "ctename aliascolnames ctematerialized ctequery search_clause cycle_clause")
+                    .text("ctematerialized");
             return new With.Cte(
                     cte.text("ctename"),
                     cte.names("aliascolnames"),
                     materialized.endsWith("Default") ? null : materialized.endsWith("Always"),
-                    statement(cte.child("ctequery")));
+                    statement(cte.child("ctequery")),
+                    Lists.ifPresent(cte.optionalChild("search_clause"), StatementBuilder::search),
+                    Lists.ifPresent(cte.optionalChild("cycle_clause"), StatementBuilder::cycle));
         }));
+    }
+
+    private static With.Search search(Node node) {
+        only(node, "search_col_list search_breadth_first search_seq_column");
+        return new With.Search(
+                node.flag("search_breadth_first"), node.names("search_col_list"), node.text("search_seq_column"));
+    }
+
+    private static With.Cycle cycle(Node node) {
+        only(node, "cycle_col_list cycle_mark_column cycle_mark_value cycle_mark_default cycle_path_column");
+        return new With.Cycle(
+                node.names("cycle_col_list"),
+                node.text("cycle_mark_column"),
+                expr(node.child("cycle_mark_value")),
+                expr(node.child("cycle_mark_default")),
+                node.text("cycle_path_column"));
     }
 
     static List<Target> targets(List<Node> nodes) {
@@ -117,7 +135,7 @@ public final class StatementBuilder {
                 targets(node.children("targetList")),
                 FromBuilder.items(node, "fromClause"),
                 optional(node, "whereClause"),
-                Lists.map(node.children("groupClause"), StatementBuilder::group),
+                groupBy(node),
                 optional(node, "havingClause"),
                 windows);
     }
@@ -127,6 +145,17 @@ public final class StatementBuilder {
             throw new SqlException(SqlState.SYNTAX_ERROR, "non-integer constant in ORDER BY, GROUP BY or DISTINCT ON");
         }
         return node.is("A_Const") ? new Expr.Ordinal(node.child("ival").number("ival") - 1) : expr(node);
+    }
+
+    /** DISTINCT changes nothing where there is only one grouping set. */
+    private static List<Expr> groupBy(Node select) {
+        List<Expr> keys = Lists.map(select.children("groupClause"), StatementBuilder::group);
+        return select.flag("groupDistinct")
+                        && keys.stream()
+                                .anyMatch(key -> key instanceof Expr.Form it
+                                        && it.syntax().isGroupingSet())
+                ? Lists.concat(List.of(Query.Select.DISTINCT_SETS), keys)
+                : keys;
     }
 
     private static Expr group(Node node) {

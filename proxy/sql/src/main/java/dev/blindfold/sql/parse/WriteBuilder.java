@@ -39,7 +39,8 @@ final class WriteBuilder {
                 yield new Write.Insert(
                         with,
                         table,
-                        columns(node, "cols"),
+                        Lists.map(node.children("cols"), WriteBuilder::column),
+                        Lists.map(node.children("cols"), ExpressionBuilder::steps),
                         overriding(node),
                         Lists.ifPresent(node.optionalChild("selectStmt"), StatementBuilder::query),
                         Lists.ifPresent(node.optionalChild("onConflictClause"), WriteBuilder::onConflict),
@@ -83,8 +84,8 @@ final class WriteBuilder {
         return Lists.concat(renames, StatementBuilder.targets(node.children("exprs")));
     }
 
-    private static List<String> columns(Node node, String field) {
-        return Lists.map(node.children(field), column -> only(column, "name").text("name"));
+    private static String column(Node node) {
+        return only(node, "name indirection").text("name");
     }
 
     private static String overriding(Node node) {
@@ -185,13 +186,17 @@ final class WriteBuilder {
     }
 
     private static List<Write.Assignment> inserted(Node node) {
-        List<String> columns = columns(node, "targetList");
+        List<Node> columns = node.children("targetList");
         List<Expr> values = ExpressionBuilder.exprs(node, "values");
         if (!columns.isEmpty() && columns.size() != values.size()) {
             throw new SqlException(
                     SqlState.SYNTAX_ERROR, "INSERT has a different number of expressions and target columns");
         }
         return Lists.generate(
-                values.size(), i -> Write.Assignment.of(columns.isEmpty() ? "" : columns.get(i), values.get(i)));
+                values.size(),
+                i -> columns.isEmpty()
+                        ? Write.Assignment.of("", values.get(i))
+                        : new Write.Assignment(
+                                column(columns.get(i)), ExpressionBuilder.steps(columns.get(i)), values.get(i)));
     }
 }

@@ -1,7 +1,5 @@
 package dev.blindfold.sql.print;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.blindfold.sql.tree.Expr;
 import dev.blindfold.sql.tree.From;
 import dev.blindfold.sql.tree.Lists;
@@ -12,6 +10,7 @@ import dev.blindfold.sql.tree.TypeName;
 import dev.blindfold.sql.tree.With;
 import dev.blindfold.sql.tree.Write;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Prints bound statements. */
@@ -58,7 +57,31 @@ public final class Printer {
             out.name(cte.name()).columns(cte.columns()).add(" AS ");
             out.add(cte.materialized() == null ? "(" : cte.materialized() ? "MATERIALIZED (" : "NOT MATERIALIZED (");
             statement(cte.body()).add(") ");
+            if (cte.search() != null) {
+                out.add(cte.search().breadthFirst() ? "SEARCH BREADTH" : "SEARCH DEPTH")
+                        .clause(" FIRST BY ", cte.search().keys(), out::name);
+                out.add(" SET ").name(cte.search().sequence()).add(" ");
+            }
+            if (cte.cycle() != null) {
+                out.clause("CYCLE ", cte.cycle().keys(), out::name)
+                        .add(" SET ")
+                        .name(cte.cycle().mark());
+                constant(" TO ", cte.cycle().marked());
+                constant(" DEFAULT ", cte.cycle().unmarked());
+                out.add(" USING ").name(cte.cycle().path()).add(" ");
+            }
         });
+    }
+
+    /** For where the grammar takes a type before a literal, and no CAST. */
+    private void constant(String prefix, Expr value) {
+        out.add(prefix);
+        if (value instanceof Expr.Cast cast) {
+            exprs.type(cast.type());
+            exprs.after(" ", cast.value());
+        } else {
+            exprs.print(value);
+        }
     }
 
     private Text query(Query query) {
@@ -90,7 +113,14 @@ public final class Printer {
             exprs.list("ON (", select.distinctOn(), ") ");
         }
         out.each(select.targets(), ", ", this::target).clause(" FROM ", select.from(), this::from);
-        exprs.after(" WHERE ", select.where()).clause(" GROUP BY ", select.groupBy(), exprs::print);
+        List<Expr> keys = select.groupBy().stream()
+                .filter(key -> !key.equals(Query.Select.DISTINCT_SETS))
+                .toList();
+        exprs.after(" WHERE ", select.where())
+                .clause(
+                        keys.size() < select.groupBy().size() ? " GROUP BY DISTINCT " : " GROUP BY ",
+                        keys,
+                        exprs::print);
         exprs.after(" HAVING ", select.having());
     }
 
@@ -132,19 +162,20 @@ public final class Printer {
     }
 
     private Text functions(From.Functions functions) {
-        boolean several = functions.calls().size() > 1;
-        exprs.list(several ? "ROWS FROM (" : "", functions.calls(), several ? ")" : "");
-        out.add(functions.ordinality() ? " WITH ORDINALITY" : "");
-        if (functions.types().isEmpty()) {
-            return alias(functions.alias());
+        boolean listed =
+                functions.calls().size() > 1 || !functions.definitions().isEmpty();
+        out.add(listed ? "ROWS FROM (" : "");
+        for (int i = 0; i < functions.calls().size(); i++) {
+            List<From.Definition> columns = functions.definitionsOf(i);
+            exprs.after(i == 0 ? "" : ", ", functions.calls().get(i));
+            out.<From.Definition>clause(" AS (", columns, column -> {
+                out.name(column.name()).add(" ");
+                exprs.type(column.type());
+            });
+            out.add(columns.isEmpty() ? "" : ")");
         }
-        List<String> columns = requireNonNull(functions.alias()).columns();
-        out.add(" AS ").name(functions.name()).add(" (");
-        for (int i = 0; i < columns.size(); i++) {
-            out.add(i == 0 ? "" : ", ").name(columns.get(i)).add(" ");
-            exprs.type(functions.types().get(i));
-        }
-        return out.add(")");
+        out.add(listed ? ")" : "").add(functions.ordinality() ? " WITH ORDINALITY" : "");
+        return alias(functions.alias());
     }
 
     private Text alias(From.@Nullable Alias alias) {
@@ -157,7 +188,8 @@ public final class Printer {
         switch (write) {
             case Write.Insert it -> {
                 out.add("INSERT INTO ");
-                from(it.table()).columns(it.columns());
+                from(it.table());
+                inserted(it.columns(), it::stepsOf);
                 overriding(it.overriding());
                 if (it.source() == null) {
                     out.add("DEFAULT VALUES");
@@ -188,6 +220,14 @@ public final class Printer {
                 it.clauses().forEach(this::when);
             }
         }
+    }
+
+    private void inserted(List<String> columns, IntFunction<List<Expr.Step>> steps) {
+        for (int i = 0; i < columns.size(); i++) {
+            out.add(i == 0 ? " (" : ", ").name(columns.get(i));
+            exprs.steps(steps.apply(i));
+        }
+        out.add(columns.isEmpty() ? "" : ")");
     }
 
     private void overriding(String kind) {
@@ -225,7 +265,10 @@ public final class Printer {
             case DELETE -> out.add("DELETE");
             case UPDATE -> out.clause("UPDATE SET ", when.assignments(), this::assignment);
             case INSERT -> {
-                out.add("INSERT").columns(Lists.map(when.assignments(), Write.Assignment::column));
+                out.add("INSERT");
+                inserted(
+                        Lists.map(when.assignments(), Write.Assignment::column),
+                        i -> when.assignments().get(i).steps());
                 overriding(when.overriding());
                 if (when.assignments().isEmpty()) {
                     out.add("DEFAULT VALUES");

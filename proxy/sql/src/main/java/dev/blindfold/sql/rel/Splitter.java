@@ -36,6 +36,7 @@ public final class Splitter {
     private final Map<String, Fetch> homes = new HashMap<>();
     private final Map<String, Rel.Fetched> sources = new HashMap<>();
     private final PlacedPlan placed = new PlacedPlan();
+    private final RecordColumns records;
     private With remoteCtes = With.NONE;
     private int counter;
     private boolean eager;
@@ -45,6 +46,7 @@ public final class Splitter {
         this.validator = validator;
         this.analysis = analysis;
         this.reason = reason;
+        records = new RecordColumns(analysis);
     }
 
     Query split(Query query) {
@@ -184,7 +186,9 @@ public final class Splitter {
 
     /** Whether the database can run a query by itself, given the CTEs that have moved there. */
     public boolean canRun(Query query) {
-        return readsOnlyDatabase(query) && Rewriter.canPlan(analysis, query.withWith(remoteCtes.and(query.with())));
+        return readsOnlyDatabase(query)
+                && !records.mayLeave(query)
+                && Rewriter.canPlan(analysis, query.withWith(remoteCtes.and(query.with())));
     }
 
     /** Whether a query reads no outer query's row, and no WITH query of the trusted side. */
@@ -204,7 +208,9 @@ public final class Splitter {
         return parts.leaves().stream().anyMatch(leaf -> leaf instanceof From.Table it && (!it.isCte() || isRemote(it)))
                 || parts.leaves().stream()
                         .anyMatch(leaf -> leaf instanceof From.Functions it
-                                && it.types().stream().anyMatch(analysis.effects()::needsDatabase))
+                                && it.definitions().stream()
+                                        .map(From.Definition::type)
+                                        .anyMatch(analysis.effects()::needsDatabase))
                 || parts.expressions().stream().anyMatch(analysis.effects()::needsDatabase);
     }
 

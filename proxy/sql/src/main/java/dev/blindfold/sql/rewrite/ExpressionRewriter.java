@@ -2,6 +2,7 @@ package dev.blindfold.sql.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.blindfold.sql.bind.PartAssignments;
 import dev.blindfold.sql.catalog.Capability;
 import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.plan.Slot;
@@ -51,6 +52,7 @@ final class ExpressionRewriter {
         if (rewriter.effects().isConstant(expr)) {
             return new Operand.Constant(expr);
         }
+        requireNoPartAssignment(expr);
         EncryptedColumn drawnFor =
                 expr instanceof Expr.Call ? rewriter.secrets().reason(expr) : null;
         if (drawnFor != null) {
@@ -166,7 +168,16 @@ final class ExpressionRewriter {
         }
     }
 
+    /** The database lacks the function, even for plain operands. */
+    private void requireNoPartAssignment(Expr expr) {
+        if (PartAssignments.isCall(expr)) {
+            EncryptedColumn column = rewriter.secrets().influence(expr).orElseGet(rewriter.analysis()::anyColumn);
+            throw Obstacle.of(column, "assigning to an element or a field", null);
+        }
+    }
+
     private Expr plainConstant(Expr constant, String operation) {
+        requireNoPartAssignment(constant);
         if (isTestOfInput(constant)) {
             return rewriter.slot(new Slot.Outcome(rewriter.analysis()
                     .constants()

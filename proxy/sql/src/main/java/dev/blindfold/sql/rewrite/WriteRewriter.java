@@ -164,10 +164,6 @@ final class WriteRewriter {
         List<Write.Assignment> rewritten = new ArrayList<>();
         for (Write.Assignment assignment : assignments) {
             Relation.Column column = table.column(assignment.column()).orElseThrow();
-            if (column.encrypted() != null && !assignment.steps().isEmpty()) {
-                throw Obstacle.of(column.encrypted(), "assigning to an element", null)
-                        .refusal("Assign the whole value.");
-            }
             Operand value = stored(assigned(assignment.value(), column), column, table, List.of(), spread::copies);
             if (value instanceof Operand.Encrypted it) {
                 physicalNames(column, table)

@@ -105,17 +105,11 @@ final class Hoisting extends TreeMapper {
             return super.from(from);
         }
         if (item.calls().size() > 1) {
-            return new From.Functions(
-                    item.calls().stream()
-                            .flatMap(call -> columnsOf(call).stream())
-                            .toList(),
-                    item.ordinality(),
-                    item.alias(),
-                    item.types());
+            return sideBySide(item);
         }
         List<Expr> arguments = exprs(((Expr.Call) item.calls().getFirst()).arguments());
         return stages.table(
-                stages.described(callee, item),
+                stages.described(callee, item.definitions()),
                 arguments,
                 place(callee, arguments, true),
                 item.ordinality(),
@@ -187,11 +181,7 @@ final class Hoisting extends TreeMapper {
     }
 
     /** A call in ROWS FROM, as one call of {@code unnest} for each column. */
-    private List<Expr> columnsOf(Expr call) {
-        Callee callee = callees.of(call);
-        if (callee == null) {
-            return List.of(expr(call));
-        }
+    private List<Expr> columnsOf(Expr call, Callee callee) {
         List<Expr> arguments = exprs(((Expr.Call) call).arguments());
         Occasions occasions = place(callee, arguments, true);
         List<Expr> sets = stages.sets(callee, arguments, occasions);
@@ -199,6 +189,22 @@ final class Hoisting extends TreeMapper {
             throw Callees.refusal(callee.code(), "in this ROWS FROM");
         }
         return sets;
+    }
+
+    private From sideBySide(From.Functions item) {
+        List<Expr> calls = new ArrayList<>();
+        List<From.Definition> definitions = new ArrayList<>();
+        for (int i = 0; i < item.calls().size(); i++) {
+            Expr call = item.calls().get(i);
+            Callee callee = callees.of(call);
+            if (callee == null) {
+                item.definitionsOf(i).forEach(it -> definitions.add(it.forCall(calls.size())));
+                calls.add(expr(call));
+            } else {
+                calls.addAll(columnsOf(call, stages.described(callee, item.definitionsOf(i))));
+            }
+        }
+        return new From.Functions(calls, item.ordinality(), item.alias(), definitions);
     }
 
     private <T> T valuesOf(Write write, Supplier<T> work) {

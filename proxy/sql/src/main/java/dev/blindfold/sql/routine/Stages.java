@@ -68,24 +68,20 @@ final class Stages {
         return sideEffects.computeIfAbsent(callee.code().oid(), _ -> SideEffects.of(callee.code(), catalog));
     }
 
-    /** With the columns of the item's definition list, if it has one. */
-    Callee described(Callee callee, From.Functions item) {
+    /** With the columns of the call's definition list, if it has one. */
+    Callee described(Callee callee, List<From.Definition> definitions) {
         boolean needsList =
                 callee.code().result().is(Code.RECORD) && callee.columns().isEmpty();
-        if (needsList == item.types().isEmpty()) {
+        if (needsList == definitions.isEmpty()) {
             throw new SqlException(
                     SqlState.SYNTAX_ERROR,
                     "a column definition list is " + (needsList ? "required" : "only allowed")
                             + " for functions returning \"record\"");
         }
-        List<String> names = requireNonNull(item.alias()).columns();
         return needsList
                 ? new Callee(
                         callee.code(),
-                        Lists.generate(
-                                item.types().size(),
-                                i -> new Callee.Column(
-                                        names.get(i), effects.type(item.types().get(i)))))
+                        Lists.map(definitions, it -> new Callee.Column(it.name(), effects.type(it.type()))))
                 : callee;
     }
 

@@ -124,6 +124,9 @@ final class ViewWritePlanner {
     }
 
     private Query inserted(Write.Insert insert) {
+        for (int i = 0; i < insert.steps().size(); i++) {
+            requireWhole(insert.columns().get(i), insert.stepsOf(i));
+        }
         List<Integer> columns = insert.columns().isEmpty()
                 ? Lists.generate(names.size(), i -> i)
                 : Lists.map(insert.columns(), this::indexOf);
@@ -173,13 +176,17 @@ final class ViewWritePlanner {
         });
     }
 
-    private Expr value(Write.Assignment assignment) {
-        if (!assignment.steps().isEmpty()) {
+    private void requireWhole(String column, List<Expr.Step> steps) {
+        if (!steps.isEmpty()) {
             throw SqlException.refusal(
                     "view " + view.name().name() + " is written on the trusted side, where an element or a field of "
-                            + assignment.column() + " cannot be assigned",
+                            + column + " cannot be assigned",
                     "Assign the whole value.");
         }
+    }
+
+    private Expr value(Write.Assignment assignment) {
+        requireWhole(assignment.column(), assignment.steps());
         Expr value = assignment.value();
         if (value.equals(Expr.Keyword.DEFAULT)) {
             Query query = (Query) WrittenQuery.parse("SELECT " + defaults.getOrDefault(assignment.column(), "NULL"))

@@ -182,7 +182,7 @@ public final class Effects {
             return AGGREGATE;
         }
         if (call.function().equals(HAS_WORDS)
-                || PartAssignments.FUNCTIONS.contains(call.function())
+                || PartAssignments.isCall(call)
                 || call.name().getFirst().equals(INTERNAL)) {
             return PURE;
         }

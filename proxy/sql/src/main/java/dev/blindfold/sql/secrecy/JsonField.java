@@ -31,6 +31,7 @@ record JsonField(String name, List<String> containers, List<Expr> documents, Lis
             case Expr.Column it
             when lineage.of(it).size() == 1
                     && lineage.of(it).getFirst() instanceof Expr.Call call
+                    && !lineage.mayBeRenamed(it)
                     && isCall(call, RECORDS) -> at(call.arguments().getFirst(), List.of(it.name()), lineage);
             case Expr.Operator it
             when it.operands().getLast() instanceof Expr.Literal key ->

@@ -22,6 +22,7 @@ import java.util.function.IntFunction;
 public final class Lineage {
     private final Map<Expr.Column, List<Expr>> definitions = new LinkedHashMap<>();
     private final Set<String> proposedRows = new HashSet<>();
+    private final Set<String> renamed = new HashSet<>();
 
     public Lineage(Trees.Inventory inventory) {
         Map<String, With.Cte> ctes = new HashMap<>();
@@ -33,6 +34,9 @@ public final class Lineage {
                 case From.Functions it -> {
                     List<String> values = columns.subList(0, columns.size() - (it.ordinality() ? 1 : 0));
                     define(leaf, columns, _ -> List.of());
+                    if (!values.equals(Lists.map(it.definitions(), From.Definition::name))) {
+                        renamed.add(it.name());
+                    }
                     define(
                             leaf,
                             values,
@@ -85,6 +89,11 @@ public final class Lineage {
     /** Whether it is a column of {@code excluded}, whose values are its definitions' only after a cast and any triggers. */
     public boolean isProposed(Expr.Column column) {
         return proposedRows.contains(column.alias());
+    }
+
+    /** Whether it is a function's column, and may have another name than the function gives it. */
+    boolean mayBeRenamed(Expr.Column column) {
+        return renamed.contains(column.alias());
     }
 
     /** The definitions of all the columns of a whole row. */

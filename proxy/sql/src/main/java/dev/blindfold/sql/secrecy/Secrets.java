@@ -23,7 +23,6 @@ import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -297,10 +296,6 @@ public final class Secrets {
             Relation.Column target = bound.written(write, stored.column());
             if (target.encrypted() != null) {
                 conceal(stored.value(), target.encrypted());
-                stored.steps()
-                        .forEach(step -> Stream.of(step.lower(), step.upper())
-                                .filter(Objects::nonNull)
-                                .forEach(it -> conceal(it, target.encrypted())));
             }
         });
     }

@@ -56,9 +56,21 @@ public sealed interface From {
 
     record Derived(Query query, boolean lateral, @Nullable Alias alias) implements Leaf {}
 
-    /** Function calls side by side; {@code types} are those of a column definition list, whose names the alias has. */
+    /** Function calls side by side. */
     record Functions(
-            List<Expr> calls, boolean ordinality, @Nullable Alias alias, List<TypeName> types) implements Leaf {}
+            List<Expr> calls, boolean ordinality, @Nullable Alias alias, List<Definition> definitions) implements Leaf {
+        /** The column definition list of one of the calls, which is empty if it has none. */
+        public List<Definition> definitionsOf(int call) {
+            return definitions.stream().filter(it -> it.call() == call).toList();
+        }
+    }
+
+    /** An item of the column definition list of the call with this index. */
+    record Definition(int call, String name, TypeName type) {
+        public Definition forCall(int other) {
+            return new Definition(other, name, type);
+        }
+    }
 
     /** The columns that a join merges, and none for NATURAL. The alias names only those. */
     record Using(List<String> columns, @Nullable String alias) {}

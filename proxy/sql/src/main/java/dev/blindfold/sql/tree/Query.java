@@ -26,6 +26,9 @@ public record Query(With with, Body body, List<SortKey> order, Limit limit, List
             @Nullable Expr having,
             Map<String, Window> windows)
             implements Body {
+        /** The key that makes GROUP BY drop repeated grouping sets. */
+        public static final Expr DISTINCT_SETS = Expr.Form.of(Syntax.DISTINCT_SETS);
+
         public static Select of(List<Target> targets, List<From> from, @Nullable Expr where) {
             return new Select(null, targets, from, where, List.of(), null, Map.of());
         }

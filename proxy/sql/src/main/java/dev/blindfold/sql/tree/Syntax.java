@@ -36,7 +36,9 @@ public enum Syntax {
     CUBE(Shape.CALL),
     GROUPING_SETS(Shape.CALL),
     /** A parenthesized list in GROUP BY, perhaps empty. */
-    GROUP(Shape.LIST);
+    GROUP(Shape.LIST),
+    /** Stands among the keys of GROUP BY DISTINCT. It has no operands, so it adds no more to them than {@code ()}. */
+    DISTINCT_SETS(Shape.LIST);
 
     public enum Shape {
         PREFIX,
@@ -82,6 +84,6 @@ public enum Syntax {
     }
 
     public boolean isGroupingSet() {
-        return this == ROLLUP || this == CUBE || this == GROUPING_SETS || this == GROUP;
+        return this == ROLLUP || this == CUBE || this == GROUPING_SETS || this == GROUP || this == DISTINCT_SETS;
     }
 }

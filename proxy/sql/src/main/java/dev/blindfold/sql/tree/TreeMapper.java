@@ -60,7 +60,8 @@ public class TreeMapper {
             case From.Table it ->
                 new From.Table(it.relation(), it.only(), it.alias(), ifPresent(it.sample(), this::sample), it.at());
             case From.Derived it -> new From.Derived(query(it.query()), it.lateral(), it.alias());
-            case From.Functions it -> new From.Functions(exprs(it.calls()), it.ordinality(), it.alias(), it.types());
+            case From.Functions it ->
+                new From.Functions(exprs(it.calls()), it.ordinality(), it.alias(), it.definitions());
             case From.Join it ->
                 new From.Join(it.kind(), from(it.left()), from(it.right()), optional(it.on()), it.using(), it.alias());
         };
@@ -75,6 +76,7 @@ public class TreeMapper {
                         with,
                         table,
                         it.columns(),
+                        map(it.steps(), this::steps),
                         it.overriding(),
                         ifPresent(it.source(), this::query),
                         ifPresent(it.onConflict(), this::onConflict),
@@ -108,7 +110,13 @@ public class TreeMapper {
                 with.recursive(),
                 map(
                         with.ctes(),
-                        cte -> new With.Cte(cte.name(), cte.columns(), cte.materialized(), statement(cte.body()))));
+                        cte -> new With.Cte(
+                                cte.name(),
+                                cte.columns(),
+                                cte.materialized(),
+                                statement(cte.body()),
+                                cte.search(),
+                                ifPresent(cte.cycle(), this::cycle))));
     }
 
     public Window window(Window window) {
@@ -159,6 +167,10 @@ public class TreeMapper {
                 exprs(select.groupBy()),
                 optional(select.having()),
                 windows);
+    }
+
+    private With.Cycle cycle(With.Cycle it) {
+        return new With.Cycle(it.keys(), it.mark(), expr(it.marked()), expr(it.unmarked()), it.path());
     }
 
     private Window.Bound bound(Window.Bound bound) {

@@ -29,6 +29,7 @@ public sealed interface Write extends Statement {
     /**
      * INSERT.
      *
+     * @param steps for each column, the element or field that it names; empty if none does, as once it is bound
      * @param overriding SYSTEM, USER or empty
      * @param source null for DEFAULT VALUES
      */
@@ -36,11 +37,32 @@ public sealed interface Write extends Statement {
             With with,
             From.Table table,
             List<String> columns,
+            List<List<Expr.Step>> steps,
             String overriding,
             @Nullable Query source,
             @Nullable OnConflict onConflict,
             List<Target> returning)
             implements Write {
+        public Insert {
+            steps = steps.stream().allMatch(List::isEmpty) ? List.of() : steps;
+        }
+
+        /** Into whole columns. */
+        public Insert(
+                With with,
+                From.Table table,
+                List<String> columns,
+                String overriding,
+                @Nullable Query source,
+                @Nullable OnConflict onConflict,
+                List<Target> returning) {
+            this(with, table, columns, List.of(), overriding, source, onConflict, returning);
+        }
+
+        public List<Expr.Step> stepsOf(int column) {
+            return steps.isEmpty() ? List.of() : steps.get(column);
+        }
+
         /** The rows of a bare VALUES list, the only source whose items may be DEFAULT. */
         public Optional<List<List<Expr>>> rows() {
             return source != null && source.body() instanceof Query.Rows rows && source.equals(Query.of(rows))
@@ -141,7 +163,15 @@ public sealed interface Write extends Statement {
     default Write withReturning(With with, List<Target> changed) {
         return switch (this) {
             case Insert it ->
-                new Insert(with, it.table(), it.columns(), it.overriding(), it.source(), it.onConflict(), changed);
+                new Insert(
+                        with,
+                        it.table(),
+                        it.columns(),
+                        it.steps(),
+                        it.overriding(),
+                        it.source(),
+                        it.onConflict(),
+                        changed);
             case Update it -> new Update(with, it.table(), it.assignments(), it.from(), it.where(), changed);
             case Delete it -> new Delete(with, it.table(), it.using(), it.where(), changed);
             case Merge it -> new Merge(with, it.table(), it.source(), it.on(), it.clauses(), changed);

@@ -273,7 +273,7 @@ final class ChangePlanner {
         SpliceForms.Editing editing = column.encrypted() == null || required || guard >= 0
                 ? null
                 : SpliceForms.editing(assignment.value(), self, column.encrypted(), analysis);
-        if (!assignment.steps().isEmpty() && (required || column.encrypted() != null)) {
+        if (!assignment.steps().isEmpty() && required) {
             throw rows.refusal(
                     "An element or a field of column " + name + " cannot be assigned. Assign the whole value.");
         } else if (editing != null) {

@@ -49,8 +49,7 @@ final class EarlierRows {
             if (later.isEmpty()) {
                 return Optional.of(table);
             }
-            if (later.get() instanceof Write.Merge
-                    || analysis.bound().table(table).oid() != written.oid()) {
+            if (later.get() instanceof Write.Merge || !canSkipRowsOf(write, table)) {
                 throw refusal(table);
             }
         }
@@ -104,6 +103,16 @@ final class EarlierRows {
         return condition.freeAliases().equals(Set.of(table.name()))
                 && condition.queries().isEmpty()
                 && !analysis.effects().isVolatile(condition);
+    }
+
+    /** Whether a later write's table may have the rows of this one, and can leave them out by their addresses. */
+    boolean canSkipRowsOf(Write write, From.Table later) {
+        Relation written = analysis.bound().table(write.table());
+        Relation target = analysis.bound().table(later);
+        boolean onlyAdds = write instanceof Write.Insert it
+                && (it.onConflict() == null || it.onConflict().assignments().isEmpty());
+        return target.oid() == written.oid()
+                || (onlyAdds && target.isTable() && written.isTable() && mayShareRows(target, written));
     }
 
     private boolean mayShareRows(Relation one, Relation other) {

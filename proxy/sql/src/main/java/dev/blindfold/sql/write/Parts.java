@@ -184,13 +184,12 @@ final class Parts {
 
     /** In PostgreSQL, the rest of a statement leaves alone the rows that a write has changed. */
     private Statement unseeing(Statement rest, Write write, Staging rows, UnaryOperator<Expr> holding) {
-        Relation written = analysis.bound().table(write.table());
         return new TreeMapper() {
             @Override
             public Write write(Write later) {
                 Write copy = super.write(later);
                 if (write instanceof Write.Delete
-                        || analysis.bound().table(later.table()).oid() != written.oid()) {
+                        || !new EarlierRows(analysis, reason).canSkipRowsOf(write, later.table())) {
                     return copy;
                 }
                 return switch (copy) {

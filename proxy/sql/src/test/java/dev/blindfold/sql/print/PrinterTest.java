@@ -46,6 +46,10 @@ class PrinterTest {
                 "SELECT a FROM t GROUP BY GROUPING SETS ((), (1, b), ROLLUP (c)), CUBE (d) HAVING grouping(a) = 0 ORDER BY 1 OFFSET 2 FETCH FIRST 3 ROWS WITH TIES",
                 "WITH RECURSIVE w (n) AS MATERIALIZED (VALUES (1) UNION ALL (SELECT n FROM w LIMIT 1)) SELECT n FROM w, LATERAL (SELECT) l FULL JOIN u ON true FOR KEY SHARE OF u SKIP LOCKED",
                 "SELECT * FROM ROWS FROM (f(), g()) WITH ORDINALITY r (a, b), json_to_record('{}') j (k int, l text)",
+                "SELECT * FROM ROWS FROM (f(), g() AS (k int, l text)) WITH ORDINALITY r (a) GROUP BY DISTINCT a, CUBE (l)",
+                "WITH RECURSIVE w AS (SELECT 1) SEARCH BREADTH FIRST BY a, b SET s CYCLE a SET c TO date 'epoch' DEFAULT NULL USING p SELECT 1",
+                "INSERT INTO t (a[1:], b, c.d[2]) VALUES (1, 2, 3)",
+                "MERGE INTO t USING u ON a WHEN NOT MATCHED THEN INSERT (a[1], b) VALUES (1, 2)",
                 "INSERT INTO t AS x (a) OVERRIDING USER VALUE VALUES (DEFAULT) ON CONFLICT (a, lower(b)) WHERE c DO UPDATE SET d[1] = excluded.d WHERE e RETURNING a",
                 "MERGE INTO t USING u JOIN v ON a ON b WHEN MATCHED AND c THEN DELETE WHEN MATCHED THEN UPDATE SET a = 1 WHEN NOT MATCHED THEN INSERT (a) VALUES (2)",
                 "WITH d AS (DELETE FROM t USING u WHERE a RETURNING *) UPDATE t SET (a, b) = (1, CASE c WHEN 1 THEN 2 END) FROM d"
