@@ -24,7 +24,6 @@ import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -315,10 +314,6 @@ public final class Secrets {
             Relation.Column target = bound.written(write, stored.column());
             if (target.encrypted() != null) {
                 conceal(stored.value(), target.encrypted());
-                stored.steps()
-                        .forEach(step -> Stream.of(step.lower(), step.upper())
-                                .filter(Objects::nonNull)
-                                .forEach(it -> conceal(it, target.encrypted())));
             }
         });
     }

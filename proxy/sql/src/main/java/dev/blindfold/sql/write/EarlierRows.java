@@ -58,7 +58,7 @@ final class EarlierRows {
                 if (sharesRows || fallout.changes(other.oid())) {
                     return Optional.of(table);
                 }
-            } else if (sharesRows && (later.get() instanceof Write.Merge || other.oid() != written.oid())) {
+            } else if (sharesRows && (later.get() instanceof Write.Merge || !canSkipRowsOf(write, table))) {
                 throw refusal(table);
             } else if (fallout.meets(later.get())) {
                 throw reason.refusal(
@@ -116,6 +116,16 @@ final class EarlierRows {
         return condition.freeAliases().equals(Set.of(table.name()))
                 && condition.queries().isEmpty()
                 && !analysis.effects().isVolatile(condition);
+    }
+
+    /** Whether a later write's table may have the rows of this one, and can leave them out by their addresses. */
+    boolean canSkipRowsOf(Write write, From.Table later) {
+        Relation written = analysis.bound().table(write.table());
+        Relation target = analysis.bound().table(later);
+        boolean onlyAdds = write instanceof Write.Insert it
+                && (it.onConflict() == null || it.onConflict().assignments().isEmpty());
+        return target.oid() == written.oid()
+                || (onlyAdds && target.isTable() && written.isTable() && mayShareRows(target, written));
     }
 
     private boolean mayShareRows(Relation one, Relation other) {
