@@ -81,6 +81,9 @@ class PartAssignmentsTest {
                 INSERT INTO trip (stops[1], stops[2]) VALUES (ROW('Hush8', '{}', 1), '(Hush9,{},2)')
                 UPDATE trip SET stops[id].town = 'Hush' || id, stops[id].minutes = id, start."the ""lines"" here"[2] = 'Hush' WHERE id < 4
                 UPDATE trip SET seats[1] = NULL, seats[1] = 5 WHERE id = 1
+                CREATE SEQUENCE ticket
+                INSERT INTO trip (open[1], open[2], open[3]) VALUES (nextval('ticket'), nextval('ticket'), nextval('ticket'))
+                INSERT INTO trip (start.minutes, stops[1].minutes) VALUES (nextval('ticket'), nextval('ticket')), (nextval('ticket'), 0)
                 SELECT * FROM trip ORDER BY id
                 23514 INSERT INTO trip (seats[1]) VALUES (1)
                 23514 UPDATE trip SET seats[2] = NULL WHERE id = 1

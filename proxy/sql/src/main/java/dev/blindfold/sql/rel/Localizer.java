@@ -141,11 +141,14 @@ class Localizer extends TreeMapper {
                             Query.of(Query.Select.of(List.of(new Target(expr, "value")), List.of(), null)))) {
                 return null;
             }
-            Fetch once = splitter.fetchOnce();
+            boolean draws = Trees.contains(expr, splitter.analysis().effects()::drawsInSequence);
+            Fetch once = draws ? splitter.fetchOfDraws() : splitter.fetchOnce();
             return Expr.Subquery.of(
                     Expr.Subquery.Use.SCALAR,
                     Query.of(Query.Select.of(
-                            List.of(new Target(once.column(expr), "value")), List.of(once.table()), null)));
+                            List.of(new Target(draws ? once.freshColumn(expr) : once.column(expr), "value")),
+                            List.of(once.table()),
+                            null)));
         }
         for (Fetch host : hosts) {
             if (host.aliases().containsAll(free) && splitter.canRun(host.selecting(List.of(expr)))) {

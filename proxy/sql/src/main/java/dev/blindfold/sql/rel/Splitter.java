@@ -38,6 +38,7 @@ public final class Splitter {
     private final PlacedPlan placed = new PlacedPlan();
     private final RecordColumns records;
     private With remoteCtes = With.NONE;
+    private @Nullable Fetch draws;
     private int counter;
     private boolean eager;
 
@@ -148,6 +149,14 @@ public final class Splitter {
     /** A fetch of one row, for values that belong to no table's. */
     Fetch fetchOnce() {
         return open((Rel.Fetched) placed.add("Once", fetched(Rel.product(List.of()))));
+    }
+
+    /** The same, for all the values of sequences. Columns are computed in order, and fetches are not. */
+    Fetch fetchOfDraws() {
+        if (draws == null) {
+            draws = fetchOnce();
+        }
+        return draws;
     }
 
     /** The fetch that has an alias's rows, if it is not local. */
