@@ -98,13 +98,15 @@ final class Traversal {
     private Query start() {
         IntFunction<Expr> keys = first.values()::get;
         List<Expr> added = new ArrayList<>();
-        if (cte.search() instanceof With.Search search) {
+        With.Search search = cte.search();
+        if (search != null) {
             added.add(
                     search.breadthFirst()
                             ? level(search, bigint(Expr.Literal.number(0)), keys)
                             : Expr.Form.of(Syntax.ARRAY, node(search.keys(), keys)));
         }
-        if (cte.cycle() instanceof With.Cycle cycle) {
+        With.Cycle cycle = cte.cycle();
+        if (cycle != null) {
             added.add(mark(cycle, new Expr.Literal(Expr.Literal.Kind.BOOLEAN, "false", Position.NONE)));
             added.add(Expr.Form.of(Syntax.ARRAY, node(cycle.keys(), keys)));
         }
@@ -119,14 +121,16 @@ final class Traversal {
         IntFunction<Expr> keys = i -> asInFirst(values.get(i), i);
         List<Expr> added = new ArrayList<>();
         Expr goesOn = null;
-        if (cte.search() instanceof With.Search search) {
+        With.Search search = cte.search();
+        if (search != null) {
             Expr sequence = earlier.apply(search.sequence());
             added.add(
                     search.breadthFirst()
                             ? level(search, deeper(sequence), keys)
                             : extended(sequence, node(search.keys(), keys)));
         }
-        if (cte.cycle() instanceof With.Cycle cycle) {
+        With.Cycle cycle = cte.cycle();
+        if (cycle != null) {
             Expr path = earlier.apply(cycle.path());
             Expr node = node(cycle.keys(), keys);
             added.add(mark(cycle, new Expr.Quantified(node, List.of("pg_catalog", "="), false, path)));
