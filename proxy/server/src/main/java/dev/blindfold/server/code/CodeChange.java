@@ -1,10 +1,10 @@
 package dev.blindfold.server.code;
 
 import dev.blindfold.pgwire.backend.SqlChannel;
-import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.catalog.StoredRoutine;
 import dev.blindfold.server.catalog.StoredTrigger;
 import dev.blindfold.server.catalog.Vouchers;
+import dev.blindfold.server.definition.OperatorPath;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.lookup.Verdicts;
 import dev.blindfold.server.table.RowRules;

@@ -2,13 +2,13 @@ package dev.blindfold.server.lookup;
 
 import dev.blindfold.server.catalog.Labelled;
 import dev.blindfold.server.catalog.Ledger;
-import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.catalog.SealedViews;
 import dev.blindfold.server.catalog.Vouchers;
 import dev.blindfold.server.cell.Cells;
 import dev.blindfold.server.cell.KeyMaterial;
 import dev.blindfold.server.definition.DefinitionSource;
 import dev.blindfold.server.definition.Definitions;
+import dev.blindfold.server.definition.OperatorPath;
 import dev.blindfold.server.policy.Policy;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.EncryptedColumn;

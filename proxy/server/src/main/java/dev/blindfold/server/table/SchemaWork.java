@@ -6,7 +6,7 @@ import dev.blindfold.pgwire.backend.Request;
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.message.Formats;
 import dev.blindfold.pgwire.message.Parameter;
-import dev.blindfold.server.catalog.OperatorPath;
+import dev.blindfold.server.definition.OperatorPath;
 import dev.blindfold.server.execute.Context;
 import dev.blindfold.server.lookup.CatalogEditor;
 import dev.blindfold.server.policy.Policy;

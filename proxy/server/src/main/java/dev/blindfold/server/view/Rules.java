@@ -1,8 +1,8 @@
 package dev.blindfold.server.view;
 
-import dev.blindfold.server.catalog.OperatorPath;
 import dev.blindfold.server.catalog.StoredRule;
 import dev.blindfold.server.catalog.Vouchers;
+import dev.blindfold.server.definition.OperatorPath;
 import dev.blindfold.server.lookup.SessionCatalog;
 import dev.blindfold.server.table.Dependents;
 import dev.blindfold.server.table.SchemaWork;

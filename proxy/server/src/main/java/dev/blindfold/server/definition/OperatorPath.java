@@ -1,10 +1,11 @@
-package dev.blindfold.server.catalog;
+package dev.blindfold.server.definition;
 
 import dev.blindfold.pgwire.backend.Row;
 import dev.blindfold.pgwire.backend.SqlChannel;
 import dev.blindfold.sql.catalog.Catalog;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.routine.Footprint;
+import dev.blindfold.values.ArrayText;
 import dev.blindfold.values.SqlType;
 import dev.blindfold.values.error.SqlException;
 import java.util.List;
@@ -55,7 +56,7 @@ public final class OperatorPath {
                                 .flatMap(relation -> relation.columns().stream().map(Relation.Column::type)))
                 .map(SqlType::oid)
                 .toList();
-        for (Row row : database.query(BYPASSED, SqlArrays.oids(types))) {
+        for (Row row : database.query(BYPASSED, ArrayText.ofOids(types))) {
             throw SqlException.refusal(
                     "%s handles encrypted columns and values of %s, whose operators are not on the search path"
                             .formatted(object, row.text(1)),
