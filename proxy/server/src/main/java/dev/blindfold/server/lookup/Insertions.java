@@ -39,15 +39,17 @@ final class Insertions {
     private static final String VIEWS_NAMED = qualified(
             "SELECT oid FROM pg_catalog.pg_class WHERE relkind == 'v' AND relname == ANY ($1::pg_catalog.name[])");
 
-    /** What is named by the inserting rules that using some relations can set off. */
+    /** What is named by the inserting rules that using some relations can set off. A view's tree is too long to search. */
     private static final String NAMED_BY_RULES = qualified("""
             WITH RECURSIVE reached (oid, inserts) AS (
                 SELECT oid, false FROM pg_catalog.pg_class
                 WHERE oid == ANY ($1::pg_catalog.oid[]) OR relname == ANY ($2::pg_catalog.name[])
                 UNION
-                SELECT d.refobjid, r.ev_action::pg_catalog.text OPERATOR(pg_catalog.~~) '%:commandType 3 %'
-                FROM reached JOIN pg_catalog.pg_rewrite r ON r.ev_class == reached.oid
-                JOIN pg_catalog.pg_depend d ON d.classid == r.tableoid AND d.objid == r.oid
+                SELECT d.refobjid, r.inserts FROM reached, LATERAL (
+                    SELECT tableoid AS class, oid, ev_class, CASE WHEN ev_type == '1' THEN false
+                        ELSE ev_action::pg_catalog.text OPERATOR(pg_catalog.~~) '%:commandType 3 %' END AS inserts
+                    FROM pg_catalog.pg_rewrite WHERE ev_class == reached.oid OFFSET 0) r,
+                LATERAL (SELECT * FROM pg_catalog.pg_depend WHERE classid == r.class AND objid == r.oid OFFSET 0) d
                 WHERE d.refclassid == 'pg_catalog.pg_class'::pg_catalog.regclass::pg_catalog.oid
                   AND NOT d.refobjid == r.ev_class)
             SELECT oid FROM reached WHERE inserts""");

@@ -149,6 +149,12 @@ public final class RowChecks {
     }
 
     private static boolean isImmutable(SchemaWork work, Expr part) {
+        // Few authors declare a function IMMUTABLE, but one that the trusted side has is pure.
+        if (part instanceof Expr.Call call
+                && call.name().size() > 1
+                && work.context().catalog().isPortable(Name.of(call.name()))) {
+            return true;
+        }
         return part instanceof Expr.Call call
                 ? work.context()
                         .catalog()

@@ -30,6 +30,8 @@ class InheritedAndRuledTest {
         SchemaScript.check("""
                 CREATE TABLE stamped (id serial, version int DEFAULT 0, editor text)
                 CREATE TABLE patient (name text UNIQUE, low int, high int, CHECK (low < high)) INHERITS (stamped)
+                CREATE FUNCTION filled(t text) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN btrim(t) <> repeat(t, 0); END'
+                ALTER TABLE patient ADD CHECK (filled(name))
                 CREATE VIEW shown AS SELECT editor, upper(name) FROM patient
                 INSERT INTO patient (name, low, high) VALUES ('Early', 1, 2)
                 label patient.name equality
@@ -43,6 +45,7 @@ class InheritedAndRuledTest {
                 SELECT * FROM shown ORDER BY 2
                 SELECT tableoid::regclass, stamped FROM stamped ORDER BY id
                 23514 UPDATE patient SET low = 9
+                23514 UPDATE patient SET name = ' '
                 !0A000 would get past | ALTER TABLE patient ADD CHECK (low > version - 9)
                 !0A000 would get past | ALTER TABLE patient ADD CHECK (low > high) NOT VALID
                 label stamped.author store
