@@ -42,9 +42,13 @@ import java.util.stream.Collectors;
 final class Study {
     private static final int MOST_PLACES = 5;
 
-    /** Those of tools and of the proxy itself, which are no loss if they cannot be read. */
+    /**
+     * Those of tools and of the proxy itself, which are no loss if they cannot be read. Nor are the commands in which newer
+     * versions of pg_stat_statements put a parameter where SQL allows none.
+     */
     private static final Pattern NOT_THE_APPLICATIONS =
-            Pattern.compile("(?i)\\b(pg_\\w+|information_schema|blindfold)\\b|bf\\$");
+            Pattern.compile("(?i)\\b(pg_\\w+|information_schema|blindfold)\\b|bf\\$"
+                    + "|^\\s*(set|savepoint|release|rollback|commit|deallocate|prepare\\s+transaction)\\b.*\\$1");
 
     /** An error's own text may quote a value. */
     private enum Fault {

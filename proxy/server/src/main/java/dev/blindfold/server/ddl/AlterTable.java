@@ -8,6 +8,7 @@ import dev.blindfold.server.table.CheckNames;
 import dev.blindfold.server.table.Checks;
 import dev.blindfold.server.table.ColumnStorage;
 import dev.blindfold.server.table.Mentions;
+import dev.blindfold.server.table.PlainParents;
 import dev.blindfold.server.table.RowChecks;
 import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SchemaWork;
@@ -52,7 +53,7 @@ final class AlterTable {
         boolean concurrent =
                 alteration.actions().stream().anyMatch(action -> action instanceof Link link && link.concurrent());
         Optional<Relation> found = work.find(alteration.table());
-        if (mentions.encrypted().isEmpty() || found.isEmpty()) {
+        if (found.isEmpty() || (mentions.encrypted().isEmpty() && !addsAboveSecrets(found.get()))) {
             return concurrent ? SchemaWork.forward(statement, work.context()::runAlone) : work.forward(statement);
         }
         if (concurrent) {
@@ -72,6 +73,11 @@ final class AlterTable {
         keys.forEach(key -> DeclaredKey.add(work, table, alteration.head(), key));
         Audit.settle(work, table);
         return alteration.tag();
+    }
+
+    private boolean addsAboveSecrets(Relation table) {
+        return alteration.actions().stream().anyMatch(TableAlteration.AddColumn.class::isInstance)
+                && !PlainParents.labelledUnder(work, table).isEmpty();
     }
 
     /** A USING may read a column that the statement drops, so that one goes at the end of the retyping. */

@@ -9,7 +9,6 @@ import dev.blindfold.server.table.RowRules;
 import dev.blindfold.server.table.SchemaWork;
 import dev.blindfold.server.table.TableColumn;
 import dev.blindfold.server.view.RenamedNames;
-import dev.blindfold.server.view.Rules;
 import dev.blindfold.server.view.StoredQuery;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.Renaming;
@@ -39,7 +38,7 @@ final class Renames {
     static String run(SchemaWork work, ParsedStatement statement) {
         Renaming renaming = Renaming.of(statement);
         Optional<Relation> relation = Optional.ofNullable(renaming.relation()).flatMap(work::find);
-        Rules.refuseRenaming(work, renaming, relation.orElse(null));
+        KeptNames.refuseRenaming(work, renaming, relation.orElse(null));
         if (renaming.relation() != null && !renaming.from().isEmpty()) {
             if (renaming.kind() == Renaming.Kind.COLUMN) {
                 relation.ifPresent(owner -> RenamedNames.refuseField(work, owner.oid(), renaming.from()));

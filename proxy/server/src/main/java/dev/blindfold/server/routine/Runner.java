@@ -124,7 +124,7 @@ final class Runner {
         }
         try {
             if (Enclosure.of(source.statement()).orElse(null) instanceof Enclosure.Feeding it
-                    && Callees.mayBeIn(source.statement(), context.catalog())
+                    && Callees.mayBeIn(source.statement(), Lookups.interpreting(context.catalog()))
                     && callsOf(job.with(it.query(), 0)).isPresent()) {
                 return feed(it, job);
             }

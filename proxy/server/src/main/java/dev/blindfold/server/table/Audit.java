@@ -26,8 +26,6 @@ public final class Audit {
                 if (relation.isTable()) {
                     RowRules.settle(work, relation);
                 }
-            } else if (relation.kind() == 'r') {
-                PlainParents.encryptedUnder(work, relation).forEach(child -> RowRules.settle(work, child));
             }
             for (TableColumn column : TableColumn.encryptedIn(relation)) {
                 if (relation.kind() != 'v') {
@@ -45,6 +43,8 @@ public final class Audit {
                 Companions.grant(work, column);
             }
             PartitionIndex.nameCopies(work, relation);
+            // A new column of the parent may have merged with one that a child's rules or bindings read.
+            PlainParents.labelledUnder(work, relation).forEach(child -> settle(work, child.oid()));
         });
     }
 }

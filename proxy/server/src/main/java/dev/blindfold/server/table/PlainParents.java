@@ -11,7 +11,7 @@ import java.util.List;
  * A table with no encrypted column may have children with some. Statements on it go to the database as written, which is
  * right so long as they can change nothing that the proxy tests or computes for those children.
  */
-final class PlainParents {
+public final class PlainParents {
     private static final String ANCESTORS = """
             WITH RECURSIVE above (oid) AS (
                 SELECT inhparent FROM pg_inherits WHERE inhrelid = $1
@@ -20,12 +20,13 @@ final class PlainParents {
 
     private static final String ENCRYPTED = """
             SELECT oid FROM tree WHERE oid <> $1 AND EXISTS (
-                SELECT FROM pg_attribute, blindfold.entry_of(atttypid) WHERE attrelid = tree.oid AND atttypid >= 16384) ORDER BY oid""";
+                SELECT FROM pg_attribute, blindfold.entry_of(atttypid) WHERE attrelid = tree.oid AND atttypid >= 16384 AND attinhcount = 0) ORDER BY oid""";
 
     private PlainParents() {}
 
-    static List<Relation> encryptedUnder(SchemaWork work, Relation parent) {
-        return relations(work, SchemaWork.TREE + ENCRYPTED, parent);
+    /** The tables below it that have encrypted columns of their own. */
+    public static List<Relation> labelledUnder(SchemaWork work, Relation parent) {
+        return parent.kind() == 'r' ? relations(work, SchemaWork.TREE + ENCRYPTED, parent) : List.of();
     }
 
     /** Refuses the table's rules that an UPDATE of a plain ancestor would get past. */

@@ -14,7 +14,6 @@ import dev.blindfold.sql.catalog.EncryptedColumn;
 import dev.blindfold.sql.catalog.Name;
 import dev.blindfold.sql.catalog.Relation;
 import dev.blindfold.sql.ddl.QueryDefinition;
-import dev.blindfold.sql.ddl.Renaming;
 import dev.blindfold.sql.ddl.SqlText;
 import dev.blindfold.sql.ddl.ViewRule;
 import dev.blindfold.sql.parse.ParsedStatement;
@@ -32,7 +31,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * CREATE RULE. The database runs a rule's actions where the proxy cannot see them, so they may touch no secret.
@@ -86,29 +84,6 @@ public final class Rules {
                 .filter(StoredRule::moved)
                 .forEach(rule -> rule.vouched(work.context().catalog().vouchers()));
         return Lists.map(rules, StoredRule::text);
-    }
-
-    /** The actions of a moved rule are kept as text, so another object could come to have a name that they use. */
-    public static void refuseRenaming(SchemaWork work, Renaming renaming, @Nullable Relation relation) {
-        boolean isColumn = renaming.kind() == Renaming.Kind.COLUMN;
-        boolean isSchema = renaming.kind() == Renaming.Kind.SCHEMA;
-        if (!isSchema && (relation == null || (!isColumn && !renaming.from().isEmpty()))) {
-            return;
-        }
-        for (StoredRule rule : StoredRule.all(work.context().database())) {
-            if (!rule.moved()) {
-                continue;
-            }
-            ParsedStatement statement = ParsedStatement.parse(rule.text());
-            boolean usesIt = Footprint.of(statement).relations().stream()
-                    .anyMatch(
-                            it -> relation == null ? renaming.from().equals(it.schema()) : it.equals(relation.name()));
-            if (usesIt && (!isColumn || ViewRule.mayName(statement, renaming.from()))) {
-                throw SqlException.refusal(
-                        "cannot rename what " + rule + " uses, since it handles encrypted columns",
-                        "Drop the rule, and make it again afterwards.");
-            }
-        }
     }
 
     /** Leaves a placeholder in the database. The rule may have been found there, so this takes an admin. */

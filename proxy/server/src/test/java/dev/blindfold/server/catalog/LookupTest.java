@@ -185,7 +185,7 @@ class LookupTest {
     void allowsOnlyTriggersThatLeaveCellsAlone() {
         session.ddl("CREATE TABLE base (id int)", "CREATE TABLE notes (body text) INHERITS (base)");
         session.label("notes", "body", "equality");
-        assertThat(session.relation("base").hazard()).contains("child");
+        assertThat(session.relation("base").hazard()).isNull();
         String function =
                 "CREATE OR REPLACE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN %s; RETURN NEW; END'";
         session.ddl(

@@ -205,7 +205,7 @@ class DeclarationsTest {
                 ALTER TABLE t ADD next int GENERATED ALWAYS AS (n + 1), ADD note text STORAGE EXTERNAL
                 !0A000 virtual | label t.n store
                 !0A000 virtual | label t.next store
-                !0A000 WITHOUT OVERLAPS | ALTER TABLE t ADD UNIQUE (id, span WITHOUT OVERLAPS)
+                !0A000 test it for overlap | ALTER TABLE t ADD UNIQUE (id, span WITHOUT OVERLAPS)
                 !0A000 STORAGE | CREATE TABLE child (s text STORAGE MAIN) INHERITS (t)
                 CREATE TABLE booked (room int4range, during int4range, PRIMARY KEY (room, during WITHOUT OVERLAPS))
                 !0A000 booked_pkey | label booked.during store

@@ -48,6 +48,11 @@ class InheritedAndRuledTest {
                 23514 UPDATE patient SET name = ' '
                 !0A000 would get past | ALTER TABLE patient ADD CHECK (low > version - 9)
                 !0A000 would get past | ALTER TABLE patient ADD CHECK (low > high) NOT VALID
+                !0A000 would get past | ALTER TABLE stamped ADD high int
+                !0A000 cannot be merged | ALTER TABLE stamped ADD name text
+                CREATE TABLE chart (number int PRIMARY KEY, body text) INHERITS (stamped)
+                label chart.body bound
+                !0A000 identifies the rows | ALTER TABLE stamped ADD number int
                 label stamped.author store
                 ALTER TABLE patient ADD CONSTRAINT mixed CHECK (low > version - 9)
                 !0A000 would get past | SECURITY LABEL FOR blindfold ON COLUMN stamped.author IS NULL

@@ -81,6 +81,28 @@ class InterpretedFunctionsTest {
     }
 
     @Test
+    void whatWouldNotRunAsInPostgresqlIsRefused() throws SQLException {
+        SchemaScript.check(SCHEMA + """
+                !0A000 encrypted column | SELECT told(name) FROM person ORDER BY told(name)
+                !0A000 encrypted column | SELECT told(name) FROM person OFFSET 1
+                !0A000 encrypted column | SELECT told(name), generate_series(1, 2) FROM person
+                !0A000 encrypted column | SELECT told(name) BETWEEN false AND true FROM person
+                !0A000 encrypted column | SELECT told(name) IN (id = 1, id = 2) FROM person
+                !0A000 encrypted column | SELECT told(name) OR true FROM person
+                !0A000 encrypted column | SELECT (SELECT told(name) FROM person WHERE id = 1) WHERE false
+                ALTER TABLE person ALTER note TYPE text COLLATE "POSIX"
+                label person.note store
+                !0A000 encrypted column | SELECT shown(x) FROM (SELECT note AS x FROM person) s
+                SELECT shown(note COLLATE "default") FROM person
+                CREATE FUNCTION longest() RETURNS text LANGUAGE sql RETURN (SELECT max(name || note) FROM person)
+                !0A000 cannot rename | ALTER TABLE person RENAME note TO remark
+                !0A000 cannot rename | ALTER TABLE person RENAME TO people
+                ALTER TABLE person RENAME born TO birthday
+                SELECT longest()
+                """);
+    }
+
+    @Test
     void aVariableOfADomainOverARowKeepsItsCheck() throws SQLException {
         String block = "DO 'DECLARE s span; d date := (SELECT born FROM person WHERE id = 1); BEGIN %s; END'\n";
         SchemaScript.check(SCHEMA + """

@@ -143,9 +143,8 @@ class SchemaChangeTest {
                 CREATE TABLE t (id int, word text DEFAULT 'none')
                 CREATE TABLE early (own text) INHERITS (t)
                 INSERT INTO early VALUES (1, 'one', 'mine')
-                !0A000 parent | label early.own store
-                label t.word search, equality
                 label early.own store
+                label t.word search, equality
                 CREATE TABLE late () INHERITS (t)
                 CREATE TEMP TABLE copy (LIKE t)
                 INSERT INTO late VALUES (2, 'Hush')

@@ -35,7 +35,7 @@ public final class Tableless {
         }
         List<Expr> remote = exprs.stream().filter(effects::needsDatabase).toList();
         // A test may read the clock or the user's name, which can be fetched by themselves and cannot fail.
-        return filters || exprs.stream().anyMatch(Tableless::isTest)
+        return (filters || exprs.stream().anyMatch(Tableless::isTest))
                 ? remote.stream()
                         .allMatch(it -> Trees.children(it).isEmpty()
                                 && !effects.spansRows(it)

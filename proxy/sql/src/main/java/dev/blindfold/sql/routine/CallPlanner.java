@@ -70,6 +70,12 @@ public final class CallPlanner {
         List<SqlType> parameters = new ParameterTypes(declared, used).all();
         CallSecrets secrets = new CallSecrets(whole, callees, statement.provenance());
         CallPlanner planner = new CallPlanner(catalog, callees, parameters, secrets);
+        new Unfaithful(
+                        whole,
+                        callees,
+                        planner.effects,
+                        it -> planner.stages.sideEffects(it).hasEffects())
+                .refuse();
         if (isCall) {
             return Optional.of(
                     planner.plan(planner.procedure(Lineage.outputs(bound, 0).getFirst()), bound, Map.of()));
