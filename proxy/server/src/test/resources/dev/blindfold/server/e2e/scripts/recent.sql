@@ -35,7 +35,7 @@ SELECT id FROM docs WHERE JSON_EXISTS(body, '$ ? (@.who == "Zebu7")') OR JSON_VA
 SELECT id FROM docs WHERE 'Zebu7' IS JSON OR JSON_EXISTS('"Zebu7"', '$.a') OR raw = 'Zebu7';
 SELECT JSON_VALUE(body, 'strict $.none' ERROR ON ERROR) FROM docs /* fails */;
 SELECT JSON_VALUE(open, '$.none' RETURNING mood), upper(raw) FROM docs;
-SELECT JSON_VALUE(body, '$.who' RETURNING mood) FROM docs /* refused */;
+SELECT JSON_VALUE(body, '$.who' RETURNING mood) FROM docs;
 SELECT id, t.* FROM docs, JSON_TABLE(body, '$.pets[*] ? (@.kind != "Zebu7" && @.kind != $k)' AS pets PASSING raw AS k COLUMNS (
   n FOR ORDINALITY, kind varchar(9), plays boolean EXISTS PATH '$.toys', toys jsonb FORMAT JSON WITHOUT WRAPPER KEEP QUOTES,
   NESTED PATH '$.toys[*]' AS each COLUMNS (toy text PATH '$' DEFAULT 'none' ON ERROR)) ERROR ON ERROR) t (place);
