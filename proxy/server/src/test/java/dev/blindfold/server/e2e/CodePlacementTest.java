@@ -67,12 +67,13 @@ class CodePlacementTest {
                 CREATE TRIGGER late BEFORE UPDATE ON member FOR EACH ROW WHEN (OLD.mail LIKE 'x%') EXECUTE FUNCTION tidy()
                 CREATE FUNCTION typed(m text) RETURNS SETOF member LANGUAGE sql AS 'SELECT * FROM member WHERE mail = m'
                 ALTER FUNCTION quoted RENAME TO renamed
-                ALTER TABLE member RENAME mail TO address
-                SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = 'member'::regclass ORDER BY tgname
-                ALTER TABLE member RENAME address TO mail
                 INSERT INTO member VALUES (1, 'Hush')
                 SELECT renamed('hush'), bound(1), t.* FROM typed('hush') t
                 DROP FUNCTION bound
+                ALTER TABLE member RENAME mail TO address
+                SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = 'member'::regclass ORDER BY tgname
+                ALTER TABLE member RENAME address TO mail
+                UPDATE member SET mail = 'Hush too' RETURNING *
                 """ + DEFINITIONS + "label member.mail NULL\n" + DEFINITIONS
                 + MOVED_ROUTINES + "null\n" + MOVED_TRIGGERS + "null");
     }
