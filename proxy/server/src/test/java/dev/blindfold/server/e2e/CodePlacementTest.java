@@ -73,7 +73,7 @@ class CodePlacementTest {
                 ALTER TABLE member RENAME mail TO address
                 SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = 'member'::regclass ORDER BY tgname
                 ALTER TABLE member RENAME address TO mail
-                UPDATE member SET mail = 'Hush too' RETURNING *
+                UPDATE member SET mail = 'other' RETURNING *
                 """ + DEFINITIONS + "label member.mail NULL\n" + DEFINITIONS
                 + MOVED_ROUTINES + "null\n" + MOVED_TRIGGERS + "null");
     }

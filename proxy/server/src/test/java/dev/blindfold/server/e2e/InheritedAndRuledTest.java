@@ -100,6 +100,19 @@ class InheritedAndRuledTest {
     }
 
     @Test
+    void aViewsColumnOfTheWholeRowShowsTheProposedOneInAnUpsert() throws SQLException {
+        SchemaScript.check("""
+                CREATE TABLE pair (id int UNIQUE, word text)
+                label pair.id equality
+                label pair.word store
+                CREATE VIEW spelled AS SELECT id, word, pair::text AS whole FROM pair
+                INSERT INTO spelled VALUES (1, 'Hush old')
+                INSERT INTO spelled VALUES (1, 'Hush new') ON CONFLICT (id) DO UPDATE SET word = excluded.whole || spelled.whole
+                SELECT * FROM pair
+                """);
+    }
+
+    @Test
     void aRulesConditionMayLeaveOutItsRow() throws SQLException {
         SchemaScript.check(FAMILY + """
                 CREATE RULE skipped AS ON INSERT TO parent WHERE id < 0 DO INSTEAD NOTHING

@@ -206,9 +206,14 @@ record WriteTarget(
         TreeMapper mover = new TreeMapper() {
             @Override
             public Expr expr(Expr expr) {
-                return expr instanceof Expr.Column it && it.alias().equals(target.alias())
-                        ? new Expr.Column(Lists.concat(row, List.of(it.name())), Position.NONE)
-                        : super.expr(expr);
+                return switch (expr) {
+                    case Expr.Column it
+                    when it.alias().equals(target.alias()) ->
+                        new Expr.Column(Lists.concat(row, List.of(it.name())), Position.NONE);
+                    case Expr.Star it
+                    when it.qualifier().getFirst().equals(target.alias()) -> new Expr.Star(row, it.at());
+                    default -> super.expr(expr);
+                };
             }
         };
         return Lists.map(target.columns(), it -> new Scope.Visible(it.name(), mover.expr(it.value())));
